@@ -1,0 +1,4 @@
+// spla::complex and spla::norm_type.
+#pragma once
+
+#include <spla/core/complex.h>

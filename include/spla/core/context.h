@@ -1,0 +1,179 @@
+// Where device work runs and where its memory comes from. Nothing here calls CUDA.
+#pragma once
+
+#include <spla/core/platform.h>
+
+#include <cstddef>
+#include <memory>
+#include <mutex>
+#include <utility>
+#include <vector>
+
+struct CUstream_st;
+
+namespace spla {
+
+/// `cudaStream_t`, spelled so that it needs no CUDA header.
+using stream_handle = CUstream_st*;
+
+/// The caller's own source of device memory. Both calls are made with the context's device current,
+/// from whichever thread uses the context or destroys a container.
+class device_allocator {
+ public:
+  virtual ~device_allocator() = default;
+
+  /// Returns `bytes` (never 0) aligned to 256, usable by later work on `stream`, or throws.
+  virtual void* allocate(std::size_t bytes, stream_handle stream) = 0;
+
+  /// Takes a block back. Work already queued on `stream` may still be using it.
+  virtual void deallocate(void* block, std::size_t bytes, stream_handle stream) noexcept = 0;
+};
+
+/// Stands for whichever device is current when a context first does device work.
+inline constexpr int current_device = -1;
+
+/// What a `context` is made from.
+struct context_options {
+  /// The device's number. `stream` must belong to it.
+  int device = current_device;
+  /// Borrowed: it must be alive during each call, not after. Null is the legacy default stream.
+  stream_handle stream = nullptr;
+  /// Null gives the context a private pool that keeps freed memory until `trim`.
+  std::shared_ptr<device_allocator> allocator = nullptr;
+};
+
+namespace detail {
+
+// What a context holds on one device. Abstract, so that `context` is the same class with or
+// without the CUDA headers.
+class device_binding {
+ public:
+  virtual ~device_binding() = default;
+  [[nodiscard]] virtual int device() const noexcept = 0;
+  [[nodiscard]] virtual std::size_t reserved_bytes() const = 0;
+  virtual void synchronize() const = 0;
+  virtual void trim() = 0;
+};
+
+struct context_state {
+  context_options options;
+  bool is_default = false;  // then it follows the current device, with one binding for each
+  std::vector<std::unique_ptr<device_binding>> bindings = {};
+};
+
+struct context_access;
+
+}  // namespace detail
+
+/// A device, a stream, a source of memory, scratch space and lazily made vendor handles. Every
+/// algorithm takes one as an optional first argument. Making one does not start CUDA, and host
+/// work ignores it. Copies refer to the same context; use it from one thread at a time.
+/// Destroying the last copy waits for the device if the context holds scratch memory.
+class context {
+ public:
+  /// The current device, the default stream and a private pool.
+  context() : context(context_options{}) {}
+
+  /// The current device, the caller's stream, and a private pool or the caller's allocator.
+  explicit context(stream_handle stream, std::shared_ptr<device_allocator> allocator = nullptr)
+      : context(context_options{.stream = stream, .allocator = std::move(allocator)}) {}
+
+  explicit context(context_options options)
+      : state_(std::make_shared<detail::context_state>(std::move(options))) {}
+
+  // No moves, so that no context is ever empty.
+  context(const context&) = default;
+  context& operator=(const context&) = default;
+  ~context() = default;
+
+  /// The stream that the context was given.
+  [[nodiscard]] stream_handle stream() const noexcept { return state_->options.stream; }
+
+  /// The device's number, or `current_device` while none is fixed.
+  [[nodiscard]] int device() const noexcept { return state_->options.device; }
+
+  /// Waits for all work queued through this context. Throws `cuda_exception` if any failed.
+  void synchronize() const {
+    for (const auto& binding : state_->bindings) binding->synchronize();
+  }
+
+  /// The bytes that the private pool holds, in use or not; 0 with the caller's allocator.
+  [[nodiscard]] std::size_t reserved_bytes() const {
+    std::size_t bytes = 0;
+    for (const auto& binding : state_->bindings) bytes += binding->reserved_bytes();
+    return bytes;
+  }
+
+  /// Waits, frees the scratch space and hands the pool's unused memory back to the driver.
+  void trim() const {
+    for (const auto& binding : state_->bindings) binding->trim();
+  }
+
+ private:
+  friend struct detail::context_access;
+  std::shared_ptr<detail::context_state> state_;
+};
+
+namespace detail {
+
+struct context_access {
+  static context_state& state(const context& ctx) noexcept { return *ctx.state_; }
+};
+
+// Default contexts are never destroyed, since freeing vendor handles at exit can crash. A thread
+// that ends leaves its own to the next thread, so that their number stays bounded.
+class default_context_lease {
+ public:
+  static const context& of_this_thread() {
+    if (held() == nullptr) {
+      held() = take();
+      thread_local const default_context_lease lease;
+    }
+    return *held();
+  }
+
+  default_context_lease() = default;
+  default_context_lease(const default_context_lease&) = delete;
+  default_context_lease& operator=(const default_context_lease&) = delete;
+  ~default_context_lease() {
+    const std::scoped_lock lock(spares().mutex);
+    spares().idle.push_back(std::exchange(held(), nullptr));
+  }
+
+ private:
+  struct shelf {
+    std::mutex mutex;
+    std::vector<const context*> idle;
+  };
+
+  static shelf& spares() {
+    static auto* const instance = new shelf;
+    return *instance;
+  }
+
+  static const context*& held() {
+    thread_local const context* instance = nullptr;
+    return instance;
+  }
+
+  static const context* take() {
+    const std::scoped_lock lock(spares().mutex);
+    if (spares().idle.empty()) {
+      const auto* made = new context;
+      context_access::state(*made).is_default = true;
+      return made;
+    }
+    const context* spare = spares().idle.back();
+    spares().idle.pop_back();
+    return spare;
+  }
+};
+
+}  // namespace detail
+
+/// The calling thread's context for calls that are given none: the current device and the legacy
+/// default stream, so that work is ordered with the caller's `cudaMemcpy` and kernels. All threads'
+/// defaults share one pool on each device.
+inline const context& default_context() { return detail::default_context_lease::of_this_thread(); }
+
+}  // namespace spla

@@ -1,0 +1,184 @@
+// Device memory: the private pool, and ownership of one block.
+#pragma once
+
+#include <spla/core/context.h>
+#include <spla/core/cuda_status.h>
+
+#if SPLA_HAS_CUDA
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <memory>
+#include <mutex>
+#include <new>
+#include <utility>
+
+namespace spla::detail {
+
+inline constexpr std::size_t device_alignment = 256;
+
+// Makes a device current and restores the caller's afterwards.
+class device_guard {
+ public:
+  explicit device_guard(int device) : device_guard(device, std::nothrow) {
+    if (status_ != cudaSuccess) check(status_, join("selecting device ", device));
+  }
+
+  device_guard(int device, std::nothrow_t /*unused*/) noexcept
+      : status_(cudaGetDevice(&previous_)) {
+    if (status_ != cudaSuccess || previous_ == device) return;
+    status_ = cudaSetDevice(device);
+    switched_ = status_ == cudaSuccess;
+  }
+
+  device_guard(const device_guard&) = delete;
+  device_guard& operator=(const device_guard&) = delete;
+  ~device_guard() {
+    if (switched_) succeeded(cudaSetDevice(previous_));
+  }
+
+ private:
+  int previous_ = 0;
+  cudaError_t status_;
+  bool switched_ = false;
+};
+
+// A stream-ordered pool that keeps what is freed. The device's default pool is left alone.
+class private_pool final : public device_allocator {
+ public:
+  explicit private_pool(int device) : device_(device) {}
+  private_pool(const private_pool&) = delete;
+  private_pool& operator=(const private_pool&) = delete;
+  ~private_pool() override {
+    if (pool_ != nullptr) succeeded(cudaMemPoolDestroy(pool_));
+  }
+
+  // The one that default contexts share; like them it is never destroyed.
+  static std::shared_ptr<private_pool> shared(int device) {
+    struct registry {
+      std::mutex mutex;
+      std::map<int, std::shared_ptr<private_pool>> pools;
+    };
+    static auto* const all = new registry;
+    const std::scoped_lock lock(all->mutex);
+    auto& pool = all->pools[device];
+    if (!pool) pool = std::make_shared<private_pool>(device);
+    return pool;
+  }
+
+  void* allocate(std::size_t bytes, stream_handle stream) override {
+    void* block = nullptr;
+    const cudaError_t status = cudaMallocFromPoolAsync(&block, bytes, pool(), stream);
+    if (status != cudaSuccess) check(status, join("allocating ", bytes, " bytes of device memory"));
+    return block;
+  }
+
+  void deallocate(void* block, std::size_t /*bytes*/, stream_handle stream) noexcept override {
+    succeeded(cudaFreeAsync(block, stream));
+  }
+
+  std::size_t reserved_bytes() {
+    std::uint64_t bytes = 0;
+    check(cudaMemPoolGetAttribute(pool(), cudaMemPoolAttrReservedMemCurrent, &bytes),
+          "reading the pool's size");
+    return bytes;
+  }
+
+  void trim() { check(cudaMemPoolTrimTo(pool(), 0), "trimming the pool"); }
+
+ private:
+  // Made on first use, so that a context's first call may come during graph capture.
+  cudaMemPool_t pool() {
+    const std::scoped_lock lock(creation_);
+    if (pool_ != nullptr) return pool_;
+    int supported = 0;
+    check(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device_),
+          "querying the device");
+    if (supported == 0) {
+      fail<not_implemented_exception>("context", "device ", device_,
+                                      " has no memory pools; pass a spla::device_allocator");
+    }
+    cudaMemPoolProps properties{};
+    properties.allocType = cudaMemAllocationTypePinned;
+    properties.location.type = cudaMemLocationTypeDevice;
+    properties.location.id = device_;
+    check(cudaMemPoolCreate(&pool_, &properties), "creating a memory pool");
+    std::uint64_t keep_everything = UINT64_MAX;
+    check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep_everything),
+          "configuring the memory pool");
+    return pool_;
+  }
+
+  int device_;
+  std::mutex creation_;
+  cudaMemPool_t pool_ = nullptr;
+};
+
+// Owns one allocation and keeps its allocator alive. It starts as a temporary of one call, freed in
+// the order of that call's stream with no wait.
+class device_block {
+ public:
+  device_block() = default;
+
+  // The device must be current.
+  device_block(int device, std::shared_ptr<device_allocator> allocator, stream_handle stream,
+               std::size_t bytes)
+      : allocator_(std::move(allocator)),
+        data_(allocator_->allocate(bytes, stream)),
+        bytes_(bytes),
+        stream_(stream),
+        device_(device) {
+    if (data_ == nullptr) {
+      fail<runtime_exception>("context", "the allocator returned null for ", bytes, " bytes");
+    }
+    if (reinterpret_cast<std::uintptr_t>(data_) % device_alignment != 0) {
+      allocator_->deallocate(data_, bytes, stream);
+      fail<runtime_exception>("context", "the allocator's blocks must be aligned to ",
+                              device_alignment, " bytes");
+    }
+  }
+
+  device_block(device_block&& other) noexcept { swap(other); }
+  device_block& operator=(device_block&& other) noexcept {
+    device_block(std::move(other)).swap(*this);
+    return *this;
+  }
+
+  ~device_block() {
+    if (data_ == nullptr) return;
+    const device_guard guard(device_, std::nothrow);
+    if (stream_ == nullptr) succeeded(cudaDeviceSynchronize());
+    allocator_->deallocate(data_, bytes_, stream_ != nullptr ? stream_ : cudaStreamLegacy);
+  }
+
+  // For a block that outlives the call. Views of it may be in use on any stream, and its own
+  // stream may be gone, so freeing it waits for the whole device, as cudaFree does.
+  void detach() noexcept { stream_ = nullptr; }
+
+  [[nodiscard]] void* data() const noexcept { return data_; }
+  [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }
+
+  // A context that allocates where this block came from.
+  [[nodiscard]] context home() const {
+    if (data_ == nullptr) return default_context();
+    return context(context_options{.device = device_, .allocator = allocator_});
+  }
+
+ private:
+  void swap(device_block& other) noexcept {
+    std::swap(allocator_, other.allocator_);
+    std::swap(data_, other.data_);
+    std::swap(bytes_, other.bytes_);
+    std::swap(stream_, other.stream_);
+    std::swap(device_, other.device_);
+  }
+
+  std::shared_ptr<device_allocator> allocator_;
+  void* data_ = nullptr;
+  std::size_t bytes_ = 0;
+  stream_handle stream_ = nullptr;
+  int device_ = 0;
+};
+
+}  // namespace spla::detail
+#endif

@@ -1,0 +1,160 @@
+// A context's resources on one device, and the scope in which a back end uses them.
+#pragma once
+
+#include <spla/core/context.h>
+#include <spla/core/device_block.h>
+#include <spla/core/memory_space.h>
+
+#if SPLA_HAS_CUDA
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <utility>
+#endif
+
+namespace spla::detail {
+
+inline void wait_for_stream(const context& /*ctx*/, host_memory /*space*/) {}
+inline void wait_for_device(const context& /*ctx*/, host_memory /*space*/) {}
+inline void wait_for_device(const context& /*ctx*/, any_memory /*space*/) {}
+
+#if SPLA_HAS_CUDA
+
+enum class vendor : std::uint8_t { cusparse, cublas, cusolver };
+
+class device_resources final : public device_binding {
+ public:
+  device_resources(const context_state& owner, int device)
+      : device_(device),
+        // Named outright, since null means another stream under --default-stream per-thread.
+        stream_(owner.options.stream != nullptr ? owner.options.stream : cudaStreamLegacy),
+        allocator_(owner.options.allocator) {
+    if (allocator_) return;
+    pool_ =
+        owner.is_default ? private_pool::shared(device) : std::make_shared<private_pool>(device);
+    allocator_ = pool_;
+  }
+
+  device_resources(const device_resources&) = delete;
+  device_resources& operator=(const device_resources&) = delete;
+  ~device_resources() override {
+    const device_guard guard(device_, std::nothrow);
+    scratch_.detach();
+    handles_ = {};
+  }
+
+  static device_resources& of(const context& ctx) {
+    context_state& state = context_access::state(ctx);
+    int device = state.options.device;
+    if (device == current_device) check(cudaGetDevice(&device), "finding a CUDA device");
+    if (!state.is_default) state.options.device = device;
+    for (const auto& binding : state.bindings) {
+      if (binding->device() == device) return static_cast<device_resources&>(*binding);
+    }
+    state.bindings.push_back(std::make_unique<device_resources>(state, device));
+    return static_cast<device_resources&>(*state.bindings.back());
+  }
+
+  [[nodiscard]] int device() const noexcept override { return device_; }
+  [[nodiscard]] stream_handle stream() const noexcept { return stream_; }
+
+  [[nodiscard]] std::size_t reserved_bytes() const override {
+    return pool_ ? pool_->reserved_bytes() : 0;
+  }
+
+  void synchronize() const override {
+    const device_guard guard(device_);
+    check(cudaStreamSynchronize(stream_), "waiting for the stream");
+  }
+
+  void trim() override {
+    const device_guard guard(device_);
+    scratch_ = {};
+    synchronize();
+    // Containers free their memory on this one.
+    check(cudaStreamSynchronize(cudaStreamLegacy), "waiting for the default stream");
+    if (pool_) pool_->trim();
+  }
+
+  [[nodiscard]] device_block allocate(std::size_t bytes) const {
+    return {device_, allocator_, stream_, bytes};
+  }
+
+  device_block& scratch() noexcept { return scratch_; }
+
+  std::shared_ptr<void>& handle(vendor library) {
+    return handles_.at(static_cast<std::size_t>(library));
+  }
+
+ private:
+  int device_;
+  stream_handle stream_;
+  std::shared_ptr<private_pool> pool_;
+  std::shared_ptr<device_allocator> allocator_;
+  device_block scratch_;
+  std::array<std::shared_ptr<void>, 3> handles_;
+};
+
+// Every CUDA call is made inside one of these, which keeps the context's device current.
+class device_scope {
+ public:
+  explicit device_scope(const context& ctx)
+      : resources_(&device_resources::of(ctx)), guard_(resources_->device()) {}
+
+  [[nodiscard]] device_resources& resources() const noexcept { return *resources_; }
+  [[nodiscard]] stream_handle stream() const noexcept { return resources_->stream(); }
+
+  [[nodiscard]] bool capturing() const {
+    if (stream() == cudaStreamLegacy) return false;
+    cudaStreamCaptureStatus status{};
+    check(cudaStreamIsCapturing(stream(), &status), "querying the stream");
+    return status != cudaStreamCaptureStatusNone;
+  }
+
+  // Copies one object to the host and waits for it.
+  template <class T>
+  T fetch(const T* on_device) const {
+    T value{};
+    check(cudaMemcpyAsync(&value, on_device, sizeof(T), cudaMemcpyDeviceToHost, stream()),
+          "reading a result");
+    resources_->synchronize();
+    return value;
+  }
+
+ private:
+  device_resources* resources_;
+  device_guard guard_;
+};
+
+inline void wait_for_stream(const context& ctx, device_memory /*space*/) {
+  device_resources::of(ctx).synchronize();
+}
+
+inline void wait_for_device(const context& ctx, device_memory /*space*/) {
+  const device_scope scope(ctx);
+  check(cudaDeviceSynchronize(), "waiting for the device");
+}
+
+#else
+
+template <class... Args>
+void needs_cuda_headers() {
+  static_assert(never<Args...>,
+                "spla: device memory needs CUDA; compile this file with nvcc, or put the CUDA "
+                "headers on the include path");
+}
+
+template <std::same_as<device_memory> Space>
+void wait_for_stream(const context& /*ctx*/, Space /*space*/) {
+  needs_cuda_headers<Space>();
+}
+
+template <std::same_as<device_memory> Space>
+void wait_for_device(const context& /*ctx*/, Space /*space*/) {
+  needs_cuda_headers<Space>();
+}
+
+#endif
+
+}  // namespace spla::detail

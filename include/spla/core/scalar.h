@@ -1,0 +1,128 @@
+// Element arithmetic that is the same for integers, reals and every library's complex type.
+#pragma once
+
+#include <spla/core/complex.h>
+#include <spla/core/exception.h>
+
+#include <concepts>
+#include <limits>
+#include <string_view>
+#include <type_traits>
+
+namespace spla::detail {
+
+template <class T>
+concept number = std::is_arithmetic_v<T> || complex_number<T>;
+
+template <class T>
+using real_t = typename norm_type<std::remove_cv_t<T>>::type;
+
+// The type in which an element is handled: any complex type becomes spla's.
+template <class T>
+using compute_t = std::conditional_t<complex_number<T>, complex<real_t<T>>, std::remove_cv_t<T>>;
+
+// The type that holds the result of arithmetic on all of Ts.
+template <class... Ts>
+using common_t =
+    std::conditional_t<(complex_number<Ts> || ...), complex<std::common_type_t<real_t<Ts>...>>,
+                       std::common_type_t<real_t<Ts>...>>;
+
+template <class T>
+SPLA_HOST_DEVICE compute_t<T> read(const T& element) {
+  return element;
+}
+
+template <class To, class From>
+SPLA_HOST_DEVICE compute_t<To> cast(const From& value) {
+  static_assert(complex_number<To> || !complex_number<From>,
+                "spla: a complex value cannot be stored in a real operand");
+  if constexpr (complex_number<To> && !complex_number<From>) {
+    return static_cast<real_t<To>>(value);
+  } else {
+    return static_cast<compute_t<To>>(value);
+  }
+}
+
+template <class T, class From>
+SPLA_HOST_DEVICE void write(T& element, const From& value) {
+  const compute_t<T> converted = detail::cast<T>(value);
+  if constexpr (std::same_as<T, compute_t<T>>) {
+    element = converted;
+  } else {
+    auto* parts = reinterpret_cast<real_t<T>*>(&element);
+    parts[0] = converted.real();
+    parts[1] = converted.imag();
+  }
+}
+
+// A value in Result's precision. A real stays real: 0 * infinity in a made-up part would be NaN.
+template <class Result, class T>
+SPLA_HOST_DEVICE auto widen(const T& value) {
+  return detail::cast<std::conditional_t<complex_number<T>, Result, real_t<Result>>>(value);
+}
+
+template <class Result, class A, class B>
+SPLA_HOST_DEVICE Result times(const A& a, const B& b) {
+  return static_cast<Result>(detail::widen<Result>(a) * detail::widen<Result>(b));
+}
+
+// Whether a value, rounded towards zero, lies in Integer's range. NaN does not.
+template <std::integral Integer>
+struct integer_range {
+  static constexpr Integer lowest = std::numeric_limits<Integer>::lowest();
+  static constexpr Integer highest = std::numeric_limits<Integer>::max();
+
+  template <class From>
+  SPLA_HOST_DEVICE static bool holds(From value) {
+    if constexpr (std::floating_point<From>) {
+      // highest + 1 is a power of two, so unlike highest it is exact in From.
+      constexpr Integer half_past = highest / 2 + 1;
+      return std::trunc(value) >= static_cast<From>(lowest) &&
+             value < static_cast<From>(half_past) * 2;
+    } else {
+      const auto narrowed = static_cast<Integer>(value);
+      return static_cast<From>(narrowed) == value && (narrowed > Integer()) == (value > From());
+    }
+  }
+};
+
+template <class From, class To>
+constexpr bool may_overflow() {
+  if constexpr (!std::integral<To> || std::same_as<To, bool> || !std::is_arithmetic_v<From>) {
+    return false;
+  } else {
+    return std::floating_point<From> || (std::is_signed_v<From> && std::is_unsigned_v<To>) ||
+           std::numeric_limits<From>::digits > std::numeric_limits<To>::digits;
+  }
+}
+
+// Guard an algorithm's body with `if constexpr` on this, so that the message is the only error.
+template <class Result, class Output>
+constexpr bool require_storable() {
+  constexpr bool loses_imaginary = complex_number<Result> && !complex_number<Output>;
+  constexpr bool loses_fraction = !std::integral<Result> && std::integral<Output>;
+  static_assert(!std::is_const_v<Output>, "spla: the output operand is const");
+  static_assert(!loses_imaginary, "spla: the result is complex but the output operand is real");
+  static_assert(loses_imaginary || !loses_fraction,
+                "spla: the result is floating-point but the output operand holds integers");
+  return !std::is_const_v<Output> && !loses_imaginary && !loses_fraction;
+}
+
+// A caller's scalar, or element of a device array, in the type of the arithmetic.
+template <class T, class Scalar>
+compute_t<T> scalar_as(std::string_view call, std::string_view name, const Scalar& scalar) {
+  if constexpr (requires { scalar.value(); }) {
+    return detail::scalar_as<T>(call, name, scalar.value());
+  } else {
+    if constexpr (may_overflow<Scalar, T>()) {
+      if (!integer_range<T>::holds(scalar) ||
+          static_cast<Scalar>(static_cast<T>(scalar)) != scalar) {
+        fail(call, name, " is ", std::to_string(scalar), ", which the operands' integer type ",
+             "cannot hold");
+      }
+    }
+    return detail::cast<T>(scalar);
+  }
+}
+
+}  // namespace spla::detail

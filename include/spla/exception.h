@@ -1,0 +1,4 @@
+// The exceptions that spla throws.
+#pragma once
+
+#include <spla/core/exception.h>

@@ -1,0 +1,6 @@
+// The memory spaces, and the context that says where device work runs and allocates.
+#pragma once
+
+#include <spla/core/context.h>
+#include <spla/core/cuda_status.h>
+#include <spla/core/memory_space.h>

@@ -1,0 +1,107 @@
+// What CSR and COO share: a shape, and three arrays whose sizes follow from it.
+#pragma once
+
+#include <spla/core/checked_size.h>
+#include <spla/views/formats.h>
+
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+
+namespace spla::detail {
+
+template <class Index>
+concept index_number = std::is_integral_v<Index> && (sizeof(Index) == 4 || sizeof(Index) == 8);
+
+// The array that says which row an entry is in.
+template <sparse_matrix Matrix>
+auto& row_array(Matrix& matrix) {
+  if constexpr (has_format<Matrix, csr_format>) {
+    return matrix.row_offsets;
+  } else {
+    return matrix.row_indices;
+  }
+}
+
+template <sparse_matrix Matrix>
+using row_array_value = typename bare<decltype(row_array(std::declval<Matrix&>()))>::value_type;
+
+template <sparse_matrix Matrix>
+inline constexpr std::string_view row_array_name =
+    has_format<Matrix, csr_format> ? "row_offsets" : "row_indices";
+
+template <sparse_matrix Matrix>
+std::size_t row_array_size(std::size_t rows, std::size_t entries) {
+  return has_format<Matrix, csr_format> ? rows + 1 : entries;
+}
+
+template <sparse_matrix Matrix>
+void require_shape_fits(std::string_view call, std::size_t rows, std::size_t cols,
+                        std::size_t entries) {
+  using row_type = row_array_value<Matrix>;
+  static_assert(index_number<row_type> && index_number<typename Matrix::index_type>,
+                "spla: a sparse matrix's indices are 32-bit or 64-bit integers");
+  require_index_fits<row_type>(call, "the number of rows", rows);
+  require_index_fits<typename Matrix::index_type>(call, "the number of columns", cols);
+  require_index_fits<row_type>(call, "the number of entries", entries);
+}
+
+// The data members are public, so every algorithm checks this again. It reads no element.
+template <sparse_matrix Matrix>
+void require_consistent(std::string_view call, const Matrix& matrix) {
+  require_shape_fits<Matrix>(call, matrix.num_rows, matrix.num_cols, matrix.num_entries);
+  const auto require_length = [&](std::string_view name, std::size_t size, std::size_t needed) {
+    if (size == needed || (size == 0 && matrix.num_entries == 0)) return;
+    fail(call, name, " has ", size, " elements but a ", matrix.num_rows, " x ", matrix.num_cols,
+         " matrix with ", matrix.num_entries, " entries needs ", needed);
+  };
+  require_length(row_array_name<Matrix>, row_array(matrix).size(),
+                 row_array_size<Matrix>(matrix.num_rows, matrix.num_entries));
+  require_length("column_indices", matrix.column_indices.size(), matrix.num_entries);
+  require_length("values", matrix.values.size(), matrix.num_entries);
+  if (matrix.num_entries != 0 && (matrix.num_rows == 0 || matrix.num_cols == 0)) {
+    fail(call, "a ", matrix.num_rows, " x ", matrix.num_cols, " matrix has no room for ",
+         matrix.num_entries, " entries");
+  }
+}
+
+template <sparse_matrix View>
+void resize_view(View& view, std::size_t rows, std::size_t cols, std::size_t entries) {
+  require_shape_fits<View>("resize", rows, cols, entries);
+  View resized = view;
+  row_array(resized).resize(row_array_size<View>(rows, entries));
+  resized.column_indices.resize(entries);
+  resized.values.resize(entries);
+  view = View(rows, cols, entries, row_array(resized), resized.column_indices, resized.values);
+}
+
+// Whether View can see the arrays of a Matrix expression, which for a const owner means read-only.
+template <class Matrix, class Format, class View, class Values>
+concept viewable_as =
+    !std::same_as<bare<Matrix>, View> && has_format<Matrix, Format> && lasting<Matrix> &&
+    std::constructible_from<Values, decltype((std::declval<Matrix&>().values))>;
+
+// The nested names and shape of a view; Owner is csr_matrix or coo_matrix.
+template <template <class, class, class> class Owner, class Rows, class Columns, class Values>
+struct sparse_view_base {
+  static_assert(require_one_space<Rows, Columns, Values>());
+
+  using index_type = typename Columns::value_type;
+  using value_type = typename Values::value_type;
+  using memory_space = typename Values::memory_space;
+  using column_indices_array_type = Columns;
+  using values_array_type = Values;
+  using container =
+      Owner<std::common_type_t<typename Rows::value_type, index_type>, value_type, memory_space>;
+  template <class OtherSpace>
+  struct rebind {
+    using type =
+        Owner<std::common_type_t<typename Rows::value_type, index_type>, value_type, OtherSpace>;
+  };
+
+  std::size_t num_rows = 0;
+  std::size_t num_cols = 0;
+  std::size_t num_entries = 0;
+};
+
+}  // namespace spla::detail
