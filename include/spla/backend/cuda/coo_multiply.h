@@ -1,0 +1,285 @@
+// y = alpha A x + beta y for COO in any order, without waiting. One kernel assumes sorted rows and
+// notes if they are not; the next either joins its pieces or starts again by a slower method.
+#pragma once
+
+#include <spla/backend/cuda/for_each.h>
+#include <spla/backend/cuda/phases.h>
+#include <spla/backend/cuda/row_pieces.h>
+#include <spla/backend/cuda/transfer.h>
+#include <spla/backend/cuda/unordered_sum.h>
+#include <spla/core/scratch.h>
+#include <spla/views/coo_matrix_view.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace spla::detail {
+
+#if SPLA_HAS_KERNELS
+
+struct coo_counters {
+  unsigned unsorted;
+  phase_counters phases;
+};
+
+// Writes alpha A x. It never reads its output, since a false start may have overwritten that.
+template <class Row, class Column, class Value, class Input, class Sum, class Output>
+struct coo_product {
+  static constexpr int threads = 512;
+  static constexpr int per_thread = 4;
+  static constexpr int window = threads * per_thread;
+  static constexpr int warps = threads / warp_size;
+
+  using index = std::make_unsigned_t<Row>;
+
+  const index* row_indices;
+  const Column* columns;
+  const Value* values;
+  const Input* x;
+  Output* y;
+  Sum alpha;
+  loose_ends_of_windows<Sum> ends;
+  coo_counters* counters;
+  unordered_sum<Sum>* slice_sums;
+  std::size_t slice_rows;
+  index rows;
+  index entries;
+  bool aligned;
+  bool y_is_zero;
+
+  __device__ void operator()(std::size_t row, Sum sum) const {
+    detail::write(y[row], static_cast<Sum>(alpha * sum));
+  }
+
+  __device__ Sum product(const compute_t<Value>& value, Column column) const {
+    return detail::times<Sum>(value, detail::load<reuse::often>(x + column));
+  }
+
+  __device__ Sum product_at(std::size_t k) const {
+    return product(detail::load<reuse::once>(values + k), detail::load<reuse::once>(columns + k));
+  }
+
+  __device__ void clear_rows(std::size_t first, std::size_t last, std::size_t step) const {
+    if (y_is_zero) return;
+    for (std::size_t row = first; row < last; row += step) detail::write(y[row], Sum());
+  }
+
+  // A thread's consecutive entries, and the row of the one after them.
+  struct run {
+    index rows[per_thread + 1];
+    Sum sums[per_thread];
+  };
+
+  __device__ void load_run(index start, index end_row, run& mine) const {
+    const index first = start + thread_index() * per_thread;
+    if (aligned && entries - start > window) {
+      Column run_columns[per_thread];
+      compute_t<Value> run_values[per_thread];
+      detail::load<reuse::once, per_thread>(run_columns, columns + first);
+      detail::load<reuse::once, per_thread>(run_values, values + first);
+      detail::load<reuse::once, per_thread>(mine.rows, row_indices + first);
+      mine.rows[per_thread] = detail::load<reuse::once>(row_indices + first + per_thread);
+      SPLA_UNROLL()
+      for (int k = 0; k < per_thread; ++k) mine.sums[k] = product(run_values[k], run_columns[k]);
+      return;
+    }
+    SPLA_UNROLL()
+    for (int k = 0; k <= per_thread; ++k) {
+      mine.rows[k] = first + k < entries ? row_indices[first + k] : end_row;
+      if (k < per_thread) mine.sums[k] = first + k < entries ? product_at(first + k) : Sum();
+    }
+  }
+
+  // Sums over the lanes from the nearest one at or below this in which a row ends.
+  __device__ static Sum sum_since_row_end(Sum sum, unsigned ending_lanes) {
+    const unsigned below = ending_lanes & (all_lanes >> (warp_size - 1 - lane_index()));
+    const int nearest = below == 0 ? 0 : warp_size - 1 - __clz(static_cast<int>(below));
+    SPLA_UNROLL()
+    for (int gap = 1; gap < warp_size; gap *= 2) {
+      const Sum lower = from_lower_lane(sum, gap);
+      if (gap <= lane_index() - nearest) sum += lower;
+    }
+    return sum;
+  }
+
+  __device__ void multiply_window() const {
+    __shared__ shared_array<Sum, warps> warp_tails;
+    __shared__ bool warp_ends_row[warps];
+    const index start = index{blockIdx.x} * window;
+    const bool is_last = entries - start <= window;
+    const index first_row = row_indices[start];
+    const index end_row = is_last ? row_indices[entries - 1] + 1 : row_indices[start + window];
+    run mine;
+    load_run(start, end_row, mine);
+
+    Sum open{};  // of the row that this thread does not end
+    bool falls = end_row < first_row || end_row > rows;
+    bool ends_row = false;
+    SPLA_UNROLL()
+    for (int k = 0; k < per_thread; ++k) {
+      open += mine.sums[k];
+      mine.sums[k] = open;
+      falls = falls || mine.rows[k + 1] < mine.rows[k];
+      if (mine.rows[k + 1] != mine.rows[k]) {
+        ends_row = true;
+        open = Sum();
+      }
+    }
+    const unsigned ending_lanes = __ballot_sync(all_lanes, ends_row);
+    open = sum_since_row_end(open, ending_lanes);
+    Sum carried = from_lower_lane(open, 1);
+    if (lane_index() == 0) carried = Sum();
+    if (lane_index() == warp_size - 1) {
+      warp_tails.data()[warp_index()] = open;
+      warp_ends_row[warp_index()] = ending_lanes != 0;
+    }
+    // Only a sorted window clears a wide range of rows, so that unsorted input cannot make every
+    // block clear all of y.
+    const bool is_wide = end_row - first_row > window || end_row > rows;
+    if (!is_wide) clear_rows(std::size_t{first_row} + threadIdx.x, end_row, threads);
+    if (__syncthreads_or(falls || (is_wide && counters->unsorted != 0)) != 0) {
+      if (threadIdx.x == 0) counters->unsorted = 1;
+      return;
+    }
+    if (is_wide) {
+      clear_rows(std::size_t{first_row} + threadIdx.x, end_row, threads);
+      __syncthreads();
+    }
+
+    const bool holds_tail = threadIdx.x == threads - 1;
+    if ((ends_row || holds_tail) && (ending_lanes & ((1U << lane_index()) - 1)) == 0) {
+      Sum earlier{};
+      for (int warp = warp_index() - 1; warp >= 0; --warp) {
+        earlier += warp_tails.data()[warp];
+        if (warp_ends_row[warp]) break;
+      }
+      (ends_row ? carried : open) += earlier;
+    }
+    SPLA_UNROLL()
+    for (int k = 0; k < per_thread; ++k) {
+      if (mine.rows[k + 1] == mine.rows[k]) continue;
+      const auto sum = static_cast<Sum>(carried + mine.sums[k]);
+      carried = Sum();
+      if (mine.rows[k] == first_row && blockIdx.x != 0) {
+        ends.heads[blockIdx.x] = {sum, static_cast<std::int64_t>(first_row)};
+      } else {
+        (*this)(mine.rows[k], sum);
+      }
+    }
+    if (holds_tail) {
+      ends.tails[blockIdx.x] = {open, static_cast<std::int64_t>(end_row)};
+      if (first_row == end_row) ends.heads[blockIdx.x] = {Sum(), row_piece<Sum>::no_row};
+    }
+  }
+
+  // One of four passes over one slice of the rows.
+  __device__ void unsorted_pass(unsigned phase, std::size_t first, std::size_t step) const {
+    const std::size_t first_row = phase / 4 * slice_rows;
+    const std::size_t count = lesser<std::size_t>(slice_rows, rows - first_row);
+    const unsigned pass = phase % 4;
+    if (pass == 0) {
+      for (std::size_t i = first; i < count; i += step) slice_sums[i] = {};
+    } else if (pass == 3) {
+      for (std::size_t i = first; i < count; i += step)
+        (*this)(first_row + i, slice_sums[i].value());
+    } else {
+      for (std::size_t k = first; k < entries; k += step) {
+        const std::size_t i = detail::load<reuse::once>(row_indices + k) - first_row;
+        if (i >= count) continue;
+        const Sum term = product_at(k);
+        if (pass == 1) {
+          slice_sums[i].prepare(term);
+        } else {
+          slice_sums[i].add(term);
+        }
+      }
+    }
+  }
+
+  __device__ void finish() const {
+    if (counters->unsorted == 0) {
+      detail::join_pieces(ends, *this);
+      clear_rows(grid_thread(), row_indices[0], grid_threads());
+      clear_rows(row_indices[entries - 1] + 1 + grid_thread(), rows, grid_threads());
+      return;
+    }
+    const auto phases = static_cast<unsigned>(4 * ceil_div<std::size_t>(rows, slice_rows));
+    const auto work = [this](unsigned phase, std::size_t first, std::size_t step) {
+      unsorted_pass(phase, first, step);
+    };
+    if (detail::run_phases(counters->phases, phases, work)) counters->unsorted = 0;
+  }
+};
+
+template <bool Early, class Product>
+__global__ void SPLA_FULL_OCCUPANCY(Product::threads) coo_windows_kernel(Product product) {
+  let_next_kernel_start<Early>();
+  product.multiply_window();
+}
+
+template <bool Early, class Product>
+__global__ void __launch_bounds__(Product::threads) coo_finish_kernel(Product product) {
+  await_previous_kernel<Early>();
+  product.finish();
+}
+
+template <class Matrix, class Input, class Sum, class Output>
+void multiply_coo(const context& ctx, device_memory space, const Matrix& matrix, const Input* x,
+                  row_update<Sum, Output> update) {
+  using product_type = coo_product<row_array_value<Matrix>, typename Matrix::index_type,
+                                   typename Matrix::value_type, Input, Sum, Output>;
+  using index = typename product_type::index;
+  constexpr bool early = SPLA_CAN_START_EARLY;
+  constexpr int width = product_type::per_thread;
+  constexpr std::size_t most_finishing_blocks = 512;
+  // Unsorted input is summed in slices of rows, so that sorted input pays little memory for it.
+  constexpr std::size_t least_slice = std::size_t{1} << 20U;
+  constexpr std::size_t most_slices = 8;
+
+  const std::size_t rows = matrix.num_rows;
+  const std::size_t windows = ceil_div<std::size_t>(matrix.num_entries, product_type::window);
+  const std::size_t slice_rows = lesser(rows, greater(least_slice, ceil_div(rows, most_slices)));
+  const bool keeps_y = update.beta != Sum();
+  const device_scope scope(ctx);
+  scratch_layout layout;
+  const auto heads = layout.add<row_piece<Sum>>(windows);
+  const auto tails = layout.add<row_piece<Sum>>(windows);
+  const auto slice_sums = layout.add<unordered_sum<Sum>>(slice_rows);
+  const auto apart = layout.add<Output>(keeps_y ? rows : 0);
+  const scratch memory(scope, layout);
+
+  const product_type product{
+      .row_indices = reinterpret_cast<const index*>(matrix.row_indices.raw_data()),
+      .columns = matrix.column_indices.raw_data(),
+      .values = matrix.values.raw_data(),
+      .x = x,
+      .y = keeps_y ? memory[apart] : update.y,
+      .alpha = update.alpha,
+      .ends = {memory[heads], memory[tails], windows},
+      .counters = memory.counters<coo_counters>(),
+      .slice_sums = memory[slice_sums],
+      .slice_rows = slice_rows,
+      .rows = static_cast<index>(rows),
+      .entries = static_cast<index>(matrix.num_entries),
+      .aligned = aligned_for<width>(matrix.row_indices.raw_data()) &&
+                 aligned_for<width>(matrix.column_indices.raw_data()) &&
+                 aligned_for<width>(matrix.values.raw_data()),
+      .y_is_zero = rows / 4 > matrix.num_entries};  // too many empty rows for so few blocks
+  if (product.y_is_zero) detail::clear_bytes(ctx, spla::device_view(product.y, rows));
+  detail::launch(scope, {windows, product_type::threads}, coo_windows_kernel<early, product_type>,
+                 product);
+  const std::size_t finishing_blocks =
+      lesser(greater(windows, rows / product_type::window), most_finishing_blocks);
+  detail::launch(scope, {finishing_blocks, product_type::threads, early},
+                 coo_finish_kernel<early, product_type>, product);
+  if (!keeps_y) return;
+  detail::for_each(ctx, space, rows,
+                   update_from_sums<Output, Sum, Output>{product.y, {update.y, 1, update.beta}});
+}
+
+#else
+SPLA_NEEDS_NVCC(multiply_coo)
+#endif
+
+}  // namespace spla::detail

@@ -1,0 +1,316 @@
+// y = alpha A x + beta y for CSR, with no set-up. docs/architecture.md explains the method.
+#pragma once
+
+#include <spla/backend/cuda/launch.h>
+#include <spla/backend/cuda/row_pieces.h>
+#include <spla/core/scratch.h>
+#include <spla/views/csr_matrix_view.h>
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace spla::detail {
+
+#if SPLA_HAS_KERNELS
+
+template <class Offset, class Column, class Value, class Input, class Sum, class Output>
+struct csr_product {
+  // Wide blocks, because neighbouring rows share their part of x in the L1 cache.
+  static constexpr int threads = 512;
+  static constexpr int per_thread = sizeof(Sum) > 8 ? 4 : 8;
+  static constexpr int window = threads * per_thread;
+  static constexpr int per_load = sizeof(Value) == 8 ? 2 : 1;
+  // A window's own block takes its rows up to the second multiple of this; see `take_spill`.
+  static constexpr unsigned row_chunk = 4096;
+
+  using index = std::make_unsigned_t<Offset>;
+
+  const index* offsets;
+  const Column* columns;
+  const Value* values;
+  const Input* x;
+  row_update<Sum, Output> update;
+  loose_ends_of_windows<Sum> ends;
+  index* first_rows;  // of each window; null if each block searches for its own
+  index rows;
+  index entries;
+  unsigned spill_blocks;
+  bool aligned;
+
+  struct task {
+    index start;  // the window's first entry
+    index first_row;
+    index end_row;
+  };
+
+  struct span {
+    int first;
+    int last;
+  };
+
+  // Rows belong to the window that holds their last entry, or the entry before if they are empty.
+  __device__ static index window_start_of(index row_end) {
+    return row_end == 0 ? 0 : (row_end - 1) / window * window;
+  }
+
+  __device__ void find_first_row(std::size_t w) const {
+    first_rows[w] = w == 0 ? 0 : static_cast<index>(count_at_most(offsets + 1, rows, w * window));
+  }
+
+  // The same search by a whole warp, in a fifth of the steps.
+  __device__ index search_first_row(std::size_t w) const {
+    std::size_t first = 0;
+    std::size_t last = w == 0 ? 0 : rows;
+    while (first < last) {
+      const auto step = ceil_div<std::size_t>(last - first, warp_size);
+      const std::size_t probe = first + (lane_index() + 1) * step;
+      const bool before = probe <= last && offsets[probe] <= w * window;
+      first += __popc(__ballot_sync(all_lanes, before)) * step;
+      last = lesser(last, first + step - 1);
+    }
+    return static_cast<index>(first);
+  }
+
+  // Empty rows can give one window any number of rows. Each chunk of rows has a spare block, which
+  // works only if a window has reached it from two chunks back.
+  __device__ bool take_spill(task& work) const {
+    work.first_row = (blockIdx.x + index{2}) * row_chunk;
+    work.end_row = lesser<index>(work.first_row + row_chunk, rows);
+    work.start = window_start_of(offsets[work.first_row + 1]);
+    return work.start == window_start_of(offsets[work.first_row - row_chunk]) &&
+           work.start < entries;
+  }
+
+  // A row's place in the window. One that ends after the window has last > window.
+  __device__ span span_of(const task& work, index row) const {
+    if (row >= work.end_row) return {0, window + 1};
+    return {place_of(work, offsets[row]), place_of(work, offsets[row + 1])};
+  }
+
+  __device__ static int place_of(const task& work, index entry) {
+    return static_cast<int>(lesser<index>(greater(entry, work.start) - work.start, window + 1));
+  }
+
+  __device__ Sum product(const compute_t<Value>& value, Column column) const {
+    return detail::times<Sum>(value, detail::load<reuse::often>(x + column));
+  }
+
+  struct loaded_entries {
+    Column columns[per_thread];
+    compute_t<Value> values[per_thread];
+  };
+
+  __device__ static int place_of_load(int k) { return k * threads + thread_index() * per_load; }
+
+  __device__ void load_entries(index start, loaded_entries& loaded) const {
+    SPLA_UNROLL()
+    for (int k = 0; k < per_thread; k += per_load) {
+      detail::load<reuse::once, per_load>(loaded.columns + k, columns + start + place_of_load(k));
+    }
+    SPLA_UNROLL()
+    for (int k = 0; k < per_thread; k += per_load) {
+      detail::load<reuse::once, per_load>(loaded.values + k, values + start + place_of_load(k));
+    }
+  }
+
+  __device__ void store_products(const loaded_entries& loaded, Sum* products) const {
+    Sum terms[per_thread];
+    SPLA_UNROLL()
+    for (int k = 0; k < per_thread; ++k) terms[k] = product(loaded.values[k], loaded.columns[k]);
+    SPLA_UNROLL()
+    for (int k = 0; k < per_thread; ++k) {
+      products[place_of_load(k - k % per_load) + k % per_load] = terms[k];
+    }
+  }
+
+  // The same products for the last window, and for arrays that are not aligned for wide loads.
+  __device__ void store_products_singly(index start, int count, Sum* products) const {
+    SPLA_UNROLL(4)
+    for (int i = thread_index(); i < count; i += threads) {
+      products[i] = product(detail::load<reuse::once>(values + start + i),
+                            detail::load<reuse::once>(columns + start + i));
+    }
+  }
+
+  __device__ static Sum strided_sum(const Sum* products, int first, int last, int stride) {
+    Sum sum{};
+    SPLA_UNROLL(4)
+    for (int i = first; i < last; i += stride) sum += products[i];
+    return sum;
+  }
+
+  __device__ static Sum warp_sum(const Sum* products, span range) {
+    return sum_over_lanes(strided_sum(products, range.first + lane_index(), range.last, warp_size));
+  }
+
+  // As many lanes share a row as the block can spare: 2 to this power.
+  __device__ static int lane_shift(const task& work) {
+    const auto count = static_cast<int>(work.end_row - work.first_row);
+    int shift = 0;
+    while (shift < 5 && (count << (shift + 1)) <= threads) ++shift;
+    return shift;
+  }
+
+  // `mine` is the span of this thread's first row, loaded while the products were on their way.
+  __device__ void sum_rows(const task& work, int shift, span mine, const Sum* products,
+                           row_piece<Sum>* head) const {
+    const int lanes = 1 << shift;
+    const int lane = thread_index() & (lanes - 1);
+    for (index base = work.first_row; base < work.end_row; base += threads >> shift) {
+      const index row = base + (thread_index() >> shift);
+      const span next = span_of(work, row + (threads >> shift));
+      const bool ends_here = mine.last <= window;
+      const bool is_long = ends_here && shift < 5 && mine.last - mine.first > (warp_size << shift);
+      Sum sum{};
+      if (ends_here && !is_long) sum = strided_sum(products, mine.first + lane, mine.last, lanes);
+      sum = sum_over_lanes(sum, lanes);
+      for_each_asking_lane(is_long && lane == 0, [&](int asker) {
+        const Sum whole = warp_sum(products, from_lane(mine, asker));
+        if (lane_index() == asker) sum = whole;
+      });
+      if (ends_here && lane == 0) {
+        if (row == work.first_row && head != nullptr) {
+          *head = {sum, static_cast<std::int64_t>(row)};
+        } else {
+          detail::store_once(update.y + row, update.result(row, sum));
+        }
+      }
+      mine = next;
+    }
+  }
+
+  template <bool Early>
+  __device__ void multiply_window() const {
+    __shared__ shared_array<Sum, window> shared_products;
+    __shared__ index found[2];
+    Sum* const products = shared_products.data();
+    const bool is_spill = blockIdx.x < spill_blocks;
+    const unsigned w = blockIdx.x - spill_blocks;
+    task work{index{w} * window, 0, 0};
+    index tail_row = 0;
+
+    if (is_spill) {
+      if (!take_spill(work)) return;
+    } else if (first_rows == nullptr) {
+      if (warp_index() < 2) {
+        const index row = search_first_row(std::size_t{w} + warp_index());
+        if (lane_index() == 0) found[warp_index()] = row;
+      }
+      __syncthreads();
+    }
+
+    const auto count = static_cast<int>(lesser<index>(entries - work.start, window));
+    const bool whole = aligned && count == window;
+    loaded_entries loaded;
+    if (whole) load_entries(work.start, loaded);
+    if (!is_spill) {
+      await_previous_kernel<Early>();
+      work.first_row = first_rows != nullptr ? first_rows[w] : found[0];
+      tail_row = first_rows != nullptr ? first_rows[w + 1] : found[1];
+      work.end_row = lesser<index>(tail_row, (work.first_row / row_chunk + 2) * row_chunk);
+    }
+    const int shift = lane_shift(work);
+    const span mine = span_of(work, work.first_row + (thread_index() >> shift));
+    const bool sums_tail = !is_spill && warp_index() == threads / warp_size - 1;
+    const index tail_start = sums_tail ? offsets[tail_row] : 0;
+    if (whole) {
+      store_products(loaded, products);
+    } else {
+      store_products_singly(work.start, count, products);
+    }
+    __syncthreads();
+
+    if (sums_tail) {
+      const Sum tail = warp_sum(products, {place_of(work, tail_start), count});
+      if (lane_index() == 0) {
+        ends.tails[w] = {tail, static_cast<std::int64_t>(tail_row)};
+        if (work.first_row >= tail_row) ends.heads[w] = {Sum(), row_piece<Sum>::no_row};
+      }
+    }
+    sum_rows(work, shift, mine, products, is_spill || w == 0 ? nullptr : ends.heads + w);
+  }
+
+  // A kernel cannot throw, so offsets that count from 1, or miss the last entry, show as NaN.
+  template <bool Early>
+  __device__ void finish() const {
+    const bool is_sound = offsets[0] == 0 && offsets[rows] == entries;
+    await_previous_kernel<Early>();
+    if (is_sound) {
+      detail::join_pieces(ends, update);
+    } else if constexpr (!std::is_integral_v<Output>) {
+      for (std::size_t row = grid_thread(); row < rows; row += grid_threads()) {
+        detail::write(update.y[row], NAN);
+      }
+    }
+  }
+};
+
+template <bool Early, class Product>
+__global__ void csr_find_rows_kernel(Product product) {
+  let_next_kernel_start<Early>();
+  if (grid_thread() <= product.ends.windows) product.find_first_row(grid_thread());
+}
+
+template <bool Early, class Product>
+__global__ void SPLA_FULL_OCCUPANCY(Product::threads) csr_windows_kernel(Product product) {
+  let_next_kernel_start<Early>();
+  product.template multiply_window<Early>();
+}
+
+template <bool Early, class Product>
+__global__ void csr_finish_kernel(Product product) {
+  product.template finish<Early>();
+}
+
+template <class Matrix, class Input, class Sum, class Output>
+void multiply_csr(const context& ctx, device_memory /*space*/, const Matrix& matrix, const Input* x,
+                  row_update<Sum, Output> update) {
+  using product_type = csr_product<row_array_value<Matrix>, typename Matrix::index_type,
+                                   typename Matrix::value_type, Input, Sum, Output>;
+  using index = typename product_type::index;
+  constexpr bool early = SPLA_CAN_START_EARLY;
+  constexpr std::size_t small_threads = 128;
+  // Up to about one wave of blocks, a search in each block costs less than one more launch.
+  constexpr std::size_t most_searching_blocks = 512;
+
+  const std::size_t windows = ceil_div<std::size_t>(matrix.num_entries, product_type::window);
+  const std::size_t chunks = ceil_div<std::size_t>(matrix.num_rows, product_type::row_chunk);
+  const bool has_table = windows > most_searching_blocks;
+  const device_scope scope(ctx);
+  scratch_layout layout;
+  const auto heads = layout.add<row_piece<Sum>>(windows);
+  const auto tails = layout.add<row_piece<Sum>>(windows);
+  const auto first_rows = layout.add<index>(windows + 1);
+  const scratch memory(scope, layout);
+
+  const product_type product{
+      .offsets = reinterpret_cast<const index*>(matrix.row_offsets.raw_data()),
+      .columns = matrix.column_indices.raw_data(),
+      .values = matrix.values.raw_data(),
+      .x = x,
+      .update = update,
+      .ends = {memory[heads], memory[tails], windows},
+      .first_rows = has_table ? memory[first_rows] : nullptr,
+      .rows = static_cast<index>(matrix.num_rows),
+      .entries = static_cast<index>(matrix.num_entries),
+      .spill_blocks = static_cast<unsigned>(greater<std::size_t>(chunks, 2) - 2),
+      .aligned = aligned_for<product_type::per_load>(matrix.column_indices.raw_data()) &&
+                 aligned_for<product_type::per_load>(matrix.values.raw_data())};
+  const std::size_t small_blocks = ceil_div(windows + 1, small_threads);
+  if (has_table) {
+    detail::launch(scope, {small_blocks, small_threads}, csr_find_rows_kernel<early, product_type>,
+                   product);
+  }
+  detail::launch(scope, {product.spill_blocks + windows, product_type::threads, early && has_table},
+                 csr_windows_kernel<early, product_type>, product);
+  detail::launch(scope, {small_blocks, small_threads, early},
+                 csr_finish_kernel<early, product_type>, product);
+}
+
+#else
+SPLA_NEEDS_NVCC(multiply_csr)
+#endif
+
+}  // namespace spla::detail

@@ -1,0 +1,54 @@
+// Joins rows that were split between thread blocks, in a fixed order and with no atomics.
+#pragma once
+
+#include <spla/backend/cuda/launch.h>
+#include <spla/backend/cuda/warp.h>
+#include <spla/backend/product_rows.h>
+
+#if SPLA_HAS_KERNELS
+#include <cstddef>
+#include <cstdint>
+
+namespace spla::detail {
+
+// A window is a fixed number of consecutive entries, and the work of one thread block. It leaves
+// unfinished the first row that it ends (none for window 0) and the row that it does not end.
+template <class Sum>
+struct loose_ends_of_windows {
+  row_piece<Sum>* heads;
+  row_piece<Sum>* tails;
+  std::size_t windows;
+};
+
+// Every thread of the grid calls this. A thread takes a window; a row that spans more than two
+// takes the whole warp.
+template <class Sum, class Update>
+__device__ void join_pieces(const loose_ends_of_windows<Sum>& ends, const Update& update) {
+  const auto lane = static_cast<std::size_t>(lane_index());
+  for (std::size_t base = grid_thread() - lane; base < ends.windows; base += grid_threads()) {
+    const std::size_t window = base + lane;
+    row_piece<Sum> head{Sum(), row_piece<Sum>::no_row};
+    bool spans_more = false;
+    if (window > 0 && window < ends.windows) {
+      head = ends.heads[window];
+      const row_piece<Sum> tail = ends.tails[window - 1];
+      if (tail.row == head.row) head.sum += tail.sum;
+      spans_more = window > 1 && ends.tails[window - 2].row == head.row;
+    }
+    detail::for_each_asking_lane(spans_more, [&](int asker) {
+      const std::int64_t row = detail::from_lane(head.row, asker);
+      Sum sum{};
+      for (auto i = static_cast<std::int64_t>(base - lane) + asker - 2; i >= 0; i -= warp_size) {
+        const row_piece<Sum> tail = ends.tails[i];
+        if (tail.row != row) break;
+        sum += tail.sum;
+      }
+      sum = detail::sum_over_lanes(sum);
+      if (lane_index() == asker) head.sum += sum;
+    });
+    if (head.row != row_piece<Sum>::no_row) update(static_cast<std::size_t>(head.row), head.sum);
+  }
+}
+
+}  // namespace spla::detail
+#endif

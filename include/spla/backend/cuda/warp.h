@@ -1,0 +1,125 @@
+// Loads, stores and warp exchanges for any element type.
+#pragma once
+
+#include <spla/core/checked_size.h>
+#include <spla/core/scalar.h>
+
+#if SPLA_HAS_KERNELS
+#include <cuda_runtime.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace spla::detail {
+
+inline constexpr int warp_size = 32;
+inline constexpr unsigned all_lanes = 0xffffffffU;
+
+__device__ inline int thread_index() { return static_cast<int>(threadIdx.x); }
+__device__ inline int lane_index() { return thread_index() % warp_size; }
+__device__ inline int warp_index() { return thread_index() / warp_size; }
+
+// The widest word that an address of this alignment can be read in.
+template <std::size_t Alignment>
+using word = std::conditional_t<
+    (Alignment >= 16), uint4,
+    std::conditional_t<
+        Alignment == 8, unsigned long long,
+        std::conditional_t<Alignment == 4, unsigned,
+                           std::conditional_t<Alignment == 2, unsigned short, unsigned char>>>>;
+
+// Data that is used once is marked so, which leaves the caches to x.
+enum class reuse : std::uint8_t { once, often };
+
+// Reads Count elements. If there are several, `from` must pass `aligned_for`.
+template <reuse Reuse, int Count = 1, class T>
+__device__ void load(compute_t<T>* to, const T* from) {
+  using word_type = word<Count == 1 ? alignof(T) : Count * sizeof(T)>;
+  constexpr int word_count = Count * sizeof(T) / sizeof(word_type);
+  const auto* source = reinterpret_cast<const word_type*>(from);
+  word_type words[word_count];
+  SPLA_UNROLL()
+  for (int i = 0; i < word_count; ++i) {
+#if defined(__CUDA_ARCH__)
+    words[i] = Reuse == reuse::once ? __ldcs(source + i) : __ldg(source + i);
+#else
+    words[i] = source[i];
+#endif
+  }
+  memcpy(static_cast<void*>(to), words, sizeof(words));
+}
+
+template <reuse Reuse, class T>
+__device__ compute_t<T> load(const T* from) {
+  compute_t<T> value;
+  detail::load<Reuse>(&value, from);
+  return value;
+}
+
+template <int Count, class T>
+bool aligned_for(const T* address) {
+  return Count == 1 ||
+         reinterpret_cast<std::uintptr_t>(address) % sizeof(word<Count * sizeof(T)>) == 0;
+}
+
+template <class T, class Value>
+__device__ void store_once(T* to, const Value& value) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (std::is_floating_point_v<T>) {
+    __stcs(to, static_cast<T>(value));
+  } else
+#endif
+  {
+    detail::write(*to, value);
+  }
+}
+
+// Shared memory for a type whose constructor a __shared__ variable may not run.
+template <class T, int Count>
+struct shared_array {
+  alignas(16) unsigned char bytes[Count * sizeof(T)];
+
+  __device__ T* data() { return reinterpret_cast<T*>(bytes); }
+};
+
+template <class T, class Exchange>
+__device__ T exchange_words(T value, const Exchange& exchange) {
+  unsigned words[ceil_div(sizeof(T), sizeof(unsigned))] = {};
+  memcpy(words, &value, sizeof(T));
+  SPLA_UNROLL()
+  for (unsigned& part : words) part = exchange(part);
+  memcpy(static_cast<void*>(&value), words, sizeof(T));
+  return value;
+}
+
+template <class T>
+__device__ T from_lane(T value, int lane) {
+  return exchange_words(value, [lane](unsigned w) { return __shfl_sync(all_lanes, w, lane); });
+}
+
+template <class T>
+__device__ T from_lower_lane(T value, unsigned gap) {
+  return exchange_words(value, [gap](unsigned w) { return __shfl_up_sync(all_lanes, w, gap); });
+}
+
+// Gives each lane the sum over its aligned group of `lanes`, a power of two.
+template <class T>
+__device__ T sum_over_lanes(T value, int lanes = warp_size) {
+  for (int gap = lanes / 2; gap > 0; gap /= 2) {
+    value +=
+        exchange_words(value, [gap](unsigned w) { return __shfl_xor_sync(all_lanes, w, gap); });
+  }
+  return value;
+}
+
+// The whole warp calls work(lane) for each lane that asks, in turn.
+template <class Work>
+__device__ void for_each_asking_lane(bool asks, const Work& work) {
+  for (unsigned left = __ballot_sync(all_lanes, asks); left != 0; left &= left - 1) {
+    work(__ffs(static_cast<int>(left)) - 1);
+  }
+}
+
+}  // namespace spla::detail
+#endif

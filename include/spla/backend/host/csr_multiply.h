@@ -1,0 +1,52 @@
+// y = alpha A x + beta y for CSR. Each piece of work holds the same number of entries plus rows.
+#pragma once
+
+#include <spla/backend/host/for_each.h>
+#include <spla/backend/host/row_pieces.h>
+#include <spla/views/csr_matrix_view.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace spla::detail {
+
+template <class Matrix, class Input, class Sum, class Output>
+void multiply_csr(const context& /*ctx*/, host_memory /*space*/, const Matrix& matrix,
+                  const Input* x, row_update<Sum, Output> update) {
+  const auto* const offsets = matrix.row_offsets.raw_data();
+  const std::size_t rows = matrix.num_rows;
+  const auto offset = [offsets](std::size_t row) { return static_cast<std::size_t>(offsets[row]); };
+  if (offset(0) != 0 || offset(rows) != matrix.num_entries) {
+    fail<format_exception>("multiply", "row_offsets runs from ", offsets[0], " to ", offsets[rows],
+                           " but must run from 0 to the number of entries, ", matrix.num_entries);
+  }
+
+  // A walk through the matrix takes one step for each entry and one for each row's end.
+  const std::size_t steps = rows + matrix.num_entries;
+  const auto rows_ended_within = [&](std::size_t taken) {
+    return taken == 0 ? 0 : count_at_most(offsets + 1, rows, taken - 1, 1);
+  };
+
+  std::vector<loose_ends<Sum>> pieces(ceil_div(steps, host_piece));
+  detail::for_each_range(steps, [&](std::size_t first, std::size_t last) {
+    const auto sum = detail::entry_sums_of<Sum>(matrix, x);
+    const auto store = update;  // a local copy, which stores to y cannot alias
+    const std::size_t end_row = rows_ended_within(last);
+    std::size_t row = rows_ended_within(first);
+    std::size_t entry = first - row;
+    loose_ends<Sum>& ends = pieces[first / host_piece];
+    if (row < end_row) {
+      ends.head = {sum(entry, offset(row + 1)), static_cast<std::int64_t>(row)};
+      for (entry = offset(++row); row < end_row; ++row) {
+        const std::size_t next = offset(row + 1);
+        store(row, sum(entry, next));
+        entry = next;
+      }
+    }
+    ends.tail = sum(entry, last - end_row);
+  });
+  detail::join_pieces(pieces, update);
+}
+
+}  // namespace spla::detail

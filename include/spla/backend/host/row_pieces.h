@@ -1,0 +1,60 @@
+// Sums over entries, and the joining of rows that were split between threads.
+#pragma once
+
+#include <spla/backend/product_rows.h>
+
+#include <cstddef>
+#include <vector>
+
+namespace spla::detail {
+
+// The sum of values[k] * x[columns[k]] over a range of entries.
+template <class Sum, class Column, class Value, class Input>
+struct entry_sums {
+  const Column* columns;
+  const Value* values;
+  const Input* x;
+
+  [[nodiscard]] Sum term(std::size_t k) const {
+    return detail::times<Sum>(values[k], x[columns[k]]);
+  }
+
+  Sum operator()(std::size_t first, std::size_t last) const {
+    Sum even{};
+    Sum odd{};
+    for (; first + 1 < last; first += 2) {
+      even += term(first);
+      odd += term(first + 1);
+    }
+    if (first < last) even += term(first);
+    return static_cast<Sum>(even + odd);
+  }
+};
+
+template <class Sum, class Matrix, class Input>
+auto entry_sums_of(const Matrix& matrix, const Input* x) {
+  return entry_sums<Sum, typename Matrix::index_type, typename Matrix::value_type, Input>{
+      matrix.column_indices.raw_data(), matrix.values.raw_data(), x};
+}
+
+// What one piece of work leaves unfinished: the first row that it ends, and the row that it does
+// not.
+template <class Sum>
+struct loose_ends {
+  row_piece<Sum> head{Sum(), row_piece<Sum>::no_row};
+  Sum tail{};
+};
+
+template <class Sum, class Update>
+void join_pieces(const std::vector<loose_ends<Sum>>& pieces, const Update& update) {
+  Sum carried{};
+  for (const auto& [head, tail] : pieces) {
+    if (head.row != row_piece<Sum>::no_row) {
+      update(static_cast<std::size_t>(head.row), static_cast<Sum>(carried + head.sum));
+      carried = Sum();
+    }
+    carried += tail;
+  }
+}
+
+}  // namespace spla::detail

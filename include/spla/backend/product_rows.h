@@ -1,0 +1,65 @@
+// What both back ends' sparse products share: how a row's sum reaches y, and how rows are found.
+#pragma once
+
+#include <spla/core/scalar.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace spla::detail {
+
+// y[row] = alpha * sum + beta * y[row], without reading y when beta is 0.
+template <class Sum, class Output>
+struct row_update {
+  Output* y;
+  Sum alpha;
+  Sum beta;
+
+  [[nodiscard]] SPLA_HOST_DEVICE Sum result(std::size_t row, Sum sum) const {
+    const auto scaled = static_cast<Sum>(alpha * sum);
+    return beta == Sum() ? scaled : static_cast<Sum>(scaled + detail::times<Sum>(beta, y[row]));
+  }
+
+  SPLA_HOST_DEVICE void operator()(std::size_t row, Sum sum) const {
+    detail::write(y[row], result(row, sum));
+  }
+};
+
+// Applies a row_update to sums that were gathered apart.
+template <class Stored, class Sum, class Output>
+struct update_from_sums {
+  const Stored* sums;
+  row_update<Sum, Output> update;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t row) const {
+    update(row, detail::cast<Sum>(sums[row]));
+  }
+};
+
+// Part of the sum of a row that is split between workers.
+template <class Sum>
+struct row_piece {
+  static constexpr std::int64_t no_row = -1;
+
+  Sum sum;
+  std::int64_t row;
+};
+
+// How many of `count` ascending values are at most `limit`. With a slope of 1, value i counts as
+// values[i] + i, which is its place in the merge of the values with 0, 1, 2, ...
+template <class Index>
+SPLA_HOST_DEVICE std::size_t count_at_most(const Index* values, std::size_t count,
+                                           std::size_t limit, std::size_t slope = 0) {
+  std::size_t first = 0;
+  while (first < count) {
+    const std::size_t middle = first + (count - first) / 2;
+    if (static_cast<std::size_t>(values[middle]) + slope * middle <= limit) {
+      first = middle + 1;
+    } else {
+      count = middle;
+    }
+  }
+  return first;
+}
+
+}  // namespace spla::detail

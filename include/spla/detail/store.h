@@ -1,0 +1,228 @@
+// Puts a finished result into an output. An owner takes the result's shape, and keeps its storage
+// if that already fits; a view must have the shape. Whatever can fail comes before the first write.
+#pragma once
+
+#include <spla/detail/copy_elements.h>
+#include <spla/detail/triplets.h>
+
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+namespace spla::detail {
+
+struct array_access {
+  template <class T, class Space>
+  static void adopt(array1d<T, Space>& array, buffer<T, Space> storage) noexcept {
+    storage.detach();
+    array.size_ = storage.size();
+    array.storage_ = std::move(storage);
+  }
+
+  template <class T, class Space>
+  static context home(const array1d<T, Space>& array) {
+    return array.storage_.home();
+  }
+};
+
+// std::vector and the Thrust vectors.
+template <class X>
+concept resizable_range = !spla_type<X> && requires(X& x) { x.resize(std::size_t{}); };
+
+template <class Vector, class From>
+void store_vector(const context& ctx, std::string_view call, const From& from, Vector& to) {
+  using view = view_t<Vector>;
+  if (const view existing = detail::view_of(call, to); existing.size() == from.size()) {
+    detail::copy_elements(ctx, call, from, existing);
+  } else if constexpr (owner<Vector>) {
+    array_access::adopt(
+        to, clone_as<typename view::value_type, typename view::memory_space>(ctx, call, from));
+  } else if constexpr (resizable_range<Vector>) {
+    Vector resized(from.size(), to.get_allocator());
+    detail::copy_elements(ctx, call, from, detail::view_of(call, resized));
+    to.swap(resized);
+  } else {
+    fail(call, "the source has ", from.size(), " elements but the destination view has ",
+         existing.size());
+  }
+}
+
+template <class Matrix>
+bool has_shape(const Matrix& matrix, std::size_t rows, std::size_t cols) {
+  return matrix.num_rows == rows && matrix.num_cols == cols;
+}
+
+template <class Matrix>
+void require_view_shape(std::string_view call, std::size_t rows, std::size_t cols,
+                        const Matrix& to) {
+  if (owner<Matrix> || detail::has_shape(to, rows, cols)) return;
+  fail(call, "the source is ", rows, " x ", cols, " but the destination view is ", to.num_rows,
+       " x ", to.num_cols);
+}
+
+template <dense_matrix Matrix, class From>
+void store_dense(const context& ctx, std::string_view call, const From& from, Matrix& to) {
+  detail::require_view_shape(call, from.num_rows, from.num_cols, to);
+  if (detail::has_shape(to, from.num_rows, from.num_cols)) {
+    detail::copy_elements(ctx, call, from, detail::view_of(call, to));
+  } else if constexpr (owner<Matrix>) {
+    const std::size_t pitch =
+        dense_shape<typename Matrix::orientation>(from.num_rows, from.num_cols).width;
+    buffer<typename Matrix::value_type, typename Matrix::memory_space> storage(ctx,
+                                                                               from.num_entries);
+    detail::copy_elements(
+        ctx, call, from,
+        typename Matrix::view(from.num_rows, from.num_cols, pitch, whole(storage)));
+    to.num_rows = from.num_rows;
+    to.num_cols = from.num_cols;
+    to.num_entries = from.num_entries;
+    to.pitch = pitch;
+    array_access::adopt(to.values, std::move(storage));
+  }
+}
+
+template <sparse_matrix Matrix>
+void require_room(std::string_view call, std::size_t rows, std::size_t cols, std::size_t entries,
+                  const Matrix& to) {
+  require_shape_fits<Matrix>(call, rows, cols, entries);
+  if constexpr (!owner<Matrix>) {
+    detail::require_consistent(call, to);
+    detail::require_view_shape(call, rows, cols, to);
+    if (to.num_entries == entries) return;
+    fail(call, "the result has ", entries, " entries but the destination view has ",
+         to.num_entries);
+  }
+}
+
+template <class Array, class T, class Space>
+void store_array(const context& ctx, std::string_view call, buffer<T, Space> from, Array& to) {
+  if (to.size() == from.size()) {
+    detail::copy_elements(ctx, call, input_of(call, whole(from)), detail::view_of(call, to));
+  } else if constexpr (owner<Array>) {
+    array_access::adopt(to, std::move(from));
+  }
+}
+
+// The three arrays are in the format of `to`, in any space and with any element types.
+template <sparse_matrix Matrix, class Rows, class Columns, class Values>
+void store_sparse(const context& ctx, std::string_view call, std::size_t rows, std::size_t cols,
+                  Rows row_data, Columns columns, Values values, Matrix& to) {
+  using space = typename Matrix::memory_space;
+  const std::size_t entries = values.size();
+  detail::require_room(call, rows, cols, entries, to);
+  auto new_rows = convert_buffer<row_array_value<Matrix>, space>(ctx, call, std::move(row_data));
+  auto new_columns =
+      convert_buffer<typename Matrix::index_type, space>(ctx, call, std::move(columns));
+  auto new_values =
+      convert_buffer<typename Matrix::value_type, space>(ctx, call, std::move(values));
+  detail::store_array(ctx, call, std::move(new_rows), row_array(to));
+  detail::store_array(ctx, call, std::move(new_columns), to.column_indices);
+  detail::store_array(ctx, call, std::move(new_values), to.values);
+  if constexpr (owner<Matrix>) {
+    to.num_rows = rows;
+    to.num_cols = cols;
+    to.num_entries = entries;
+  }
+}
+
+template <class Index>
+struct offset_of_row {
+  const Index* entry_rows;
+  std::size_t entries;
+  Index* offsets;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t row) const {
+    offsets[row] = row == 0 ? 0 : static_cast<Index>(count_at_most(entry_rows, entries, row - 1));
+  }
+};
+
+template <class Index, class Value, class Elements>
+struct scatter_entry {
+  const Index* rows;
+  const Index* columns;
+  const Value* values;
+  Elements dense;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
+    detail::write(dense(static_cast<std::size_t>(rows[k]), static_cast<std::size_t>(columns[k])),
+                  values[k]);
+  }
+};
+
+// A matrix with one row or one column, or no elements, as a vector.
+template <dense_matrix View>
+auto as_vector(const View& matrix) {
+  const bool is_one_line =
+      dense_shape<typename View::orientation>(matrix.num_rows, matrix.num_cols).lines <= 1;
+  const strided_view<typename View::element_type, typename View::memory_space> spaced(
+      matrix.values, is_one_line ? 1 : greater<std::size_t>(matrix.pitch, 1));
+  return spaced.subarray(0, matrix.num_entries);
+}
+
+// Refuses a shape that the output cannot take, before any work is spent on it.
+template <class To>
+void require_shape_storable(std::string_view call, std::size_t rows, std::size_t cols,
+                            const To& to) {
+  require_size(call, "the number of rows", rows);
+  require_size(call, "the number of columns", cols);
+  if constexpr (sparse_matrix<To>) {
+    require_shape_fits<To>(call, rows, cols, 0);
+  } else {
+    checked_product(call, rows, cols);
+  }
+  if constexpr (matrix_operand<To>) {
+    detail::require_view_shape(call, rows, cols, to);
+  } else if (rows > 1 && cols > 1) {
+    fail<format_conversion_exception>(call, "a ", rows, " x ", cols, " matrix is not a vector");
+  }
+}
+
+// The index type in which to gather triplets for this output.
+template <class To>
+struct triplet_index {
+  using type = std::int64_t;
+};
+
+template <sparse_matrix To>
+struct triplet_index<To> {
+  using type = typename To::container::index_type;
+};
+
+template <class Index, class Value, class Space, class To>
+void store_triplets(const context& ctx, std::string_view call, triplets<Index, Value, Space> from,
+                    To& to) {
+  const std::size_t entries = from.values.size();
+  if constexpr (sparse_matrix<To>) {
+    if constexpr (has_format<To, csr_format>) {
+      buffer<Index, Space> offsets(ctx, from.num_rows + 1);
+      detail::for_each(ctx, Space{}, offsets.size(),
+                       offset_of_row<Index>{from.rows.data(), entries, offsets.data()});
+      from.rows = std::move(offsets);
+    }
+    detail::store_sparse(ctx, call, from.num_rows, from.num_cols, std::move(from.rows),
+                         std::move(from.columns), std::move(from.values), to);
+  } else {
+    using order = typename order_of<To>::type;
+    const buffer<Value, Space> storage(ctx, from.num_rows * from.num_cols);
+    const dense_view<Value, Space, order> dense(
+        from.num_rows, from.num_cols, dense_shape<order>(from.num_rows, from.num_cols).width,
+        whole(storage));
+    detail::clear_bytes(ctx, whole(storage));
+    detail::for_each(
+        ctx, Space{}, entries,
+        scatter_entry<Index, Value, decltype(detail::elements_of(dense))>{
+            from.rows.data(), from.columns.data(), from.values.data(), detail::elements_of(dense)});
+    if constexpr (dense_matrix<To>) {
+      detail::store_dense(ctx, call, input_of(call, dense), to);
+    } else {
+      detail::store_vector(ctx, call, input_of(call, dense.values), to);
+    }
+  }
+}
+
+// Duplicates are added in the wider of the two types, and only then rounded to the output's.
+template <class From, class To>
+using sum_t =
+    std::conditional_t<std::same_as<common_t<From, To>, compute_t<To>>, To, common_t<From, To>>;
+
+}  // namespace spla::detail

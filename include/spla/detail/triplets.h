@@ -1,0 +1,167 @@
+// Sorted, unique triplets: the form through which every format converts to every other.
+#pragma once
+
+#include <spla/backend/product_rows.h>
+#include <spla/detail/copy_elements.h>
+#include <spla/detail/entry_order.h>
+#include <spla/detail/structure.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace spla::detail {
+
+template <class Index, class Value, class Space>
+struct triplets {
+  std::size_t num_rows;
+  std::size_t num_cols;
+  buffer<Index, Space> rows;
+  buffer<Index, Space> columns;
+  buffer<Value, Space> values;
+
+  triplets(const context& ctx, std::size_t row_count, std::size_t column_count, std::size_t count)
+      : num_rows(row_count),
+        num_cols(column_count),
+        rows(ctx, count),
+        columns(ctx, count),
+        values(ctx, count) {}
+
+  struct writer {
+    Index* rows;
+    Index* columns;
+    Value* values;
+
+    template <class Row, class Column>
+    SPLA_HOST_DEVICE void operator()(std::size_t k, Row row, Column column,
+                                     compute_t<Value> value) const {
+      rows[k] = static_cast<Index>(row);
+      columns[k] = static_cast<Index>(column);
+      detail::write(values[k], value);
+    }
+  };
+
+  [[nodiscard]] writer write() const { return {rows.data(), columns.data(), values.data()}; }
+};
+
+template <class Coordinates, class Position>
+struct starts_new_entry {
+  Coordinates at;
+  const Position* order;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
+    return k == 0 || at.rows[order[k]] != at.rows[order[k - 1]] ||
+           at.columns[order[k]] != at.columns[order[k - 1]];
+  }
+};
+
+// One thread adds an entry's duplicates in their input order, so both spaces get the same bits.
+template <class Sum, class Coordinates, class Position, class Source, class Writer>
+struct merge_duplicates {
+  Coordinates at;
+  const Source* values;
+  const Position* order;  // null if the entries are sorted and unique as they are
+  const std::uint64_t* starts;
+  std::size_t unique;
+  Writer write;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
+    const std::size_t first = order != nullptr ? order[starts[k]] : k;
+    auto sum = detail::cast<Sum>(values[first]);
+    if (order != nullptr) {
+      const std::size_t end = k + 1 < unique ? starts[k + 1] : at.count;
+      for (std::size_t i = starts[k] + 1; i < end; ++i) sum += detail::cast<Sum>(values[order[i]]);
+    }
+    write(k, at.rows[first], at.columns[first], sum);
+  }
+};
+
+template <class Index, class Value, class Row, class Column, class Space, class Source>
+triplets<Index, Value, Space> sort_and_merge(const context& ctx, std::string_view call,
+                                             const coordinates<Row, Column, Space>& at,
+                                             const Source* values) {
+  using position = position_t<Index>;
+  using places = coordinates<Row, Column, Space>;
+  require_index_fits<position>(call, "the number of entries", at.count);
+  buffer<position, Space> order;
+  buffer<std::uint64_t, Space> starts;
+  std::size_t unique = at.count;
+  if (!detail::is_in_order(ctx, at, entry_order::sorted_and_unique)) {
+    order = detail::sorted_positions<position>(ctx, at, true);
+    starts = detail::select(ctx, Space{}, at.count,
+                            starts_new_entry<places, position>{at, order.data()});
+    unique = starts.size();
+  }
+  triplets<Index, Value, Space> result(ctx, at.num_rows, at.num_cols, unique);
+  detail::for_each(ctx, Space{}, unique,
+                   merge_duplicates<Value, places, position, Source, decltype(result.write())>{
+                       at, values, order.data(), starts.data(), unique, result.write()});
+  return result;
+}
+
+template <class Offset>
+struct row_of_entry {
+  const Offset* offsets;
+  std::size_t rows;
+  Offset* entry_rows;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
+    entry_rows[k] = static_cast<Offset>(detail::count_at_most(offsets + 1, rows, k));
+  }
+};
+
+// Each `to_triplets` takes a const view, checks its structure, and waits.
+template <class Index, class Value, has_format<coo_format> Matrix>
+auto to_triplets(const context& ctx, std::string_view call, const Matrix& matrix) {
+  require_no_fault(call, detail::structure_fault(ctx, matrix));
+  return detail::sort_and_merge<Index, Value>(ctx, call, detail::coordinates_of(matrix),
+                                              matrix.values.raw_data());
+}
+
+template <class Index, class Value, has_format<csr_format> Matrix>
+auto to_triplets(const context& ctx, std::string_view call, const Matrix& matrix) {
+  using offset = row_array_value<Matrix>;
+  using space = typename Matrix::memory_space;
+  require_no_fault(call, detail::structure_fault(ctx, matrix));
+  const buffer<offset, space> rows(ctx, matrix.num_entries);
+  detail::for_each(
+      ctx, space{}, rows.size(),
+      row_of_entry<offset>{matrix.row_offsets.raw_data(), matrix.num_rows, rows.data()});
+  const coordinates<offset, typename Matrix::index_type, space> at{
+      rows.data(), matrix.column_indices.raw_data(), rows.size(), matrix.num_rows, matrix.num_cols};
+  return detail::sort_and_merge<Index, Value>(ctx, call, at, matrix.values.raw_data());
+}
+
+template <class Elements>
+struct is_nonzero {
+  Elements elements;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t k) const { return detail::read(elements[k]) != 0; }
+};
+
+template <class Value, class Elements, class Writer>
+struct gather_nonzeros {
+  Elements elements;
+  const std::uint64_t* places;
+  Writer write;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
+    write(k, places[k] / elements.width, places[k] % elements.width,
+          detail::cast<Value>(elements[places[k]]));
+  }
+};
+
+template <class Index, class Value, dense_matrix Matrix>
+auto to_triplets(const context& ctx, std::string_view /*call*/, const Matrix& matrix) {
+  using space = typename Matrix::memory_space;
+  auto elements = detail::flat_elements<row_major>(matrix);
+  const auto places =
+      detail::select(ctx, space{}, matrix.num_entries, is_nonzero<decltype(elements)>{elements});
+  triplets<Index, Value, space> result(ctx, matrix.num_rows, matrix.num_cols, places.size());
+  detail::for_each(ctx, space{}, places.size(),
+                   gather_nonzeros<Value, decltype(elements), decltype(result.write())>{
+                       elements, places.data(), result.write()});
+  return result;
+}
+
+}  // namespace spla::detail

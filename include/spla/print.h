@@ -1,0 +1,93 @@
+// Writes any container or view as text, for people to read.
+#pragma once
+
+#include <spla/detail/copy_elements.h>
+#include <spla/detail/structure.h>
+#include <spla/memory.h>
+
+#include <cstddef>
+#include <iomanip>
+#include <iostream>
+
+namespace spla {
+namespace detail {
+
+template <class T>
+void print_value(std::ostream& stream, const T& value) {
+  stream << ' ' << std::setw(13);
+  if constexpr (number<T>) {
+    stream << +detail::read(value);  // the plus prints a char as a number
+  } else {
+    stream << value;
+  }
+}
+
+template <class View>
+auto on_host(const context& ctx, const View& vector) {
+  return contiguous_input<host_memory, View>(ctx, "print", vector);
+}
+
+template <vector_operand View>
+void print(const context& ctx, const View& vector, std::ostream& stream) {
+  const auto elements = detail::on_host(ctx, vector);
+  stream << join("array1d <", vector.size(), ">\n");
+  for (const auto& value : elements.view()) {
+    detail::print_value(stream, value);
+    stream << '\n';
+  }
+}
+
+template <dense_matrix View>
+void print(const context& ctx, const View& matrix, std::ostream& stream) {
+  const buffer<typename View::value_type, host_memory> storage(ctx, matrix.num_entries);
+  const auto copy = detail::shaped_like(storage, matrix);
+  detail::copy_elements(ctx, "print", matrix, copy);
+  stream << join("array2d <", matrix.num_rows, ", ", matrix.num_cols, ">\n");
+  for (std::size_t i = 0; i < matrix.num_rows; ++i) {
+    for (std::size_t j = 0; j < matrix.num_cols; ++j) detail::print_value(stream, copy(i, j));
+    stream << '\n';
+  }
+}
+
+template <sparse_matrix View>
+void print(const context& ctx, const View& matrix, std::ostream& stream) {
+  const auto rows = detail::on_host(ctx, row_array(matrix));
+  const auto columns = detail::on_host(ctx, matrix.column_indices);
+  const auto values = detail::on_host(ctx, matrix.values);
+  constexpr bool compressed = has_format<View, csr_format>;
+  if constexpr (compressed) {
+    require_no_fault("print", detail::offsets_fault(ctx, rows.view(), matrix.num_entries));
+  }
+  stream << join("sparse matrix <", matrix.num_rows, ", ", matrix.num_cols, "> with ",
+                 matrix.num_entries, " entries\n");
+  row_array_value<View> row = 0;
+  for (std::size_t k = 0; k < matrix.num_entries; ++k) {
+    if constexpr (compressed) {
+      while (static_cast<std::size_t>(rows.data()[row + 1]) <= k) ++row;
+    } else {
+      row = rows.data()[k];
+    }
+    stream << std::setw(10) << join(row) << ' ' << std::setw(10) << join(columns.data()[k]);
+    detail::print_value(stream, values.data()[k]);
+    stream << '\n';
+  }
+}
+
+}  // namespace detail
+
+/// Writes a line that gives the shape, then the elements: a sparse matrix's as row, column and
+/// value, in their stored order. Values use the stream's precision and flags, which stay as they
+/// are. Waits for the context's stream or, given none, for the whole device. Throws
+/// `format_exception` for broken CSR offsets.
+template <detail::operand X>
+void print(const context& ctx, const X& x, std::ostream& stream = std::cout) {
+  detail::print(ctx, detail::input_of("print", x), stream);
+}
+
+template <detail::operand X>
+void print(const X& x, std::ostream& stream = std::cout) {
+  detail::wait_for_device(default_context(), typename detail::input_t<X>::memory_space{});
+  spla::print(default_context(), x, stream);
+}
+
+}  // namespace spla
