@@ -1,0 +1,13 @@
+find_package(CLI11 REQUIRED)
+find_package(Eigen3 REQUIRED NO_MODULE)
+find_package(OpenMP REQUIRED COMPONENTS CXX)
+
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/multiply_host.cpp")
+  spla_add_program(multiply_host multiply_host.cpp LINK CLI11::CLI11 Eigen3::Eigen)
+endif()
+if(EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/read_matrix_market.cpp")
+  spla_add_program(read_matrix_market read_matrix_market.cpp LINK CLI11::CLI11)
+endif()
+if(spla_has_nvcc AND EXISTS "${CMAKE_CURRENT_SOURCE_DIR}/multiply_device.cu")
+  spla_add_program(multiply_device multiply_device.cu LINK CLI11::CLI11 spla::cusparse)
+endif()

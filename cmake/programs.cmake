@@ -1,0 +1,46 @@
+# How spla's own tests, examples and benchmarks are built and run. None of it reaches users.
+option(SPLA_WARNINGS_AS_ERRORS "Make warnings in spla's own programs errors" ON)
+option(SPLA_REQUIRE_GPU "Fail the device tests, rather than skip them, if there is no GPU" OFF)
+
+add_library(spla_warnings INTERFACE)
+# nvcc's generated host code breaks -Wpedantic.
+target_compile_options(spla_warnings INTERFACE
+  "$<$<COMPILE_LANGUAGE:CXX>:-Wall;-Wextra;-Wshadow;-Wpedantic>"
+  "$<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-Wall,-Wextra,-Wshadow>")
+if(SPLA_WARNINGS_AS_ERRORS)
+  target_compile_options(spla_warnings INTERFACE
+    "$<$<COMPILE_LANGUAGE:CXX>:-Werror>"
+    "$<$<COMPILE_LANGUAGE:CUDA>:--Werror=all-warnings;-Xcompiler=-Werror>")
+endif()
+
+# Programs with a .cu file go to device/, which can be copied to a machine with a GPU.
+set(spla_host_dir "${PROJECT_BINARY_DIR}/host")
+set(spla_device_dir "${PROJECT_BINARY_DIR}/device")
+
+# spla_add_program(<name> <source>... [LINK <library>...])
+function(spla_add_program name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" LINK)
+  add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
+  target_link_libraries(${name} PRIVATE spla::spla spla_warnings ${arg_LINK})
+  if(arg_UNPARSED_ARGUMENTS MATCHES "\\.cu(;|$)")
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${spla_device_dir}")
+  else()
+    set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${spla_host_dir}")
+    # Some distributions put the CUDA headers on the default include path.
+    target_compile_definitions(${name} PRIVATE SPLA_HOST_ONLY)
+  endif()
+endfunction()
+
+# spla_add_test(<name> [GPU] COMMAND <word>...)
+# Exit status 77 means skipped. GPU marks a test that needs one.
+function(spla_add_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg GPU "" COMMAND)
+  add_test(NAME ${name} COMMAND ${arg_COMMAND})
+  set_tests_properties(${name} PROPERTIES SKIP_RETURN_CODE 77 TIMEOUT 900)
+  if(arg_GPU)
+    set_property(TEST ${name} APPEND PROPERTY LABELS gpu)
+    if(SPLA_REQUIRE_GPU)
+      set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT SPLA_REQUIRE_GPU=1)
+    endif()
+  endif()
+endfunction()

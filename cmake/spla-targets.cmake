@@ -1,0 +1,34 @@
+# Defines spla's targets, both in the source tree and in the installed package, so that
+# dependencies are always looked up on the machine that uses them.
+# The includer sets spla_include_dir, and spla_imported to IMPORTED or to nothing.
+
+# Defines spla::<name>, which links the other arguments.
+function(spla_add_library name)
+  add_library(spla_${name} INTERFACE ${spla_imported})
+  add_library(spla::${name} ALIAS spla_${name})
+  target_link_libraries(spla_${name} INTERFACE ${ARGN})
+endfunction()
+
+spla_add_library(spla)
+target_include_directories(spla_spla INTERFACE "${spla_include_dir}")
+target_compile_features(spla_spla INTERFACE cxx_std_20)
+# CMake before 3.25.2 cannot ask nvcc for cuda_std_20.
+target_compile_options(spla_spla INTERFACE $<$<COMPILE_LANGUAGE:CUDA>:-std=c++20>)
+
+find_package(OpenMP QUIET COMPONENTS CXX)
+if(OpenMP_CXX_FOUND)
+  target_link_libraries(spla_spla INTERFACE OpenMP::OpenMP_CXX)
+  target_compile_options(spla_spla INTERFACE
+                         $<$<COMPILE_LANG_AND_ID:CUDA,NVIDIA>:-Xcompiler=${OpenMP_CXX_FLAGS}>)
+endif()
+
+find_package(ZLIB QUIET)
+if(ZLIB_FOUND)
+  target_link_libraries(spla_spla INTERFACE ZLIB::ZLIB)
+  target_compile_definitions(spla_spla INTERFACE SPLA_WITH_ZLIB)
+endif()
+
+find_package(CUDAToolkit QUIET)
+if(CUDAToolkit_FOUND)
+  spla_add_library(cusparse spla::spla CUDA::cusparse CUDA::cudart_static)
+endif()
