@@ -18,9 +18,7 @@ spla_add_variant(host OPTIONS -DSPLA_HOST_ONLY)
 spla_add_variant(sanitized OPTIONS -DSPLA_HOST_ONLY -D_GLIBCXX_ASSERTIONS -O0 -g1 ${sanitizers}
                  LINK ${sanitizers})
 if(spla_has_nvcc)
-  # Only the host side of a .cu file is unoptimized; its kernels are as a user gets them.
-  spla_add_variant(device OPTIONS -DSPLA_TEST_ON_DEVICE $<$<COMPILE_LANGUAGE:CUDA>:-Xcompiler=-O0>
-                   LINK CUDA::cudart_static)
+  spla_add_variant(device OPTIONS -DSPLA_TEST_ON_DEVICE LINK CUDA::cudart_static)
 endif()
 
 # Writes <name>.cu, which includes the other arguments, and sets <result> to its path.
