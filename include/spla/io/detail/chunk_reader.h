@@ -1,0 +1,60 @@
+// Cuts a source's text into chunks of whole lines.
+#pragma once
+
+#include <spla/io/detail/byte_source.h>
+#include <spla/io/detail/line_cursor.h>
+
+#include <array>
+#include <cstddef>
+#include <string>
+#include <string_view>
+
+namespace spla::detail {
+
+// Small enough to stay in a core's cache while it is parsed. Also the limit on a line's length.
+inline constexpr std::size_t chunk_bytes = std::size_t{512} * 1024;
+
+// The extra byte is for the line end that the last line may lack.
+using chunk_storage = std::array<char, chunk_bytes + 1>;
+
+class chunk_reader {
+ public:
+  explicit chunk_reader(byte_source& source) : source_(&source) {}
+
+  [[nodiscard]] const byte_source& source() const { return *source_; }
+  [[nodiscard]] bool at_last_chunk() const { return source_ended_; }
+  [[nodiscard]] bool at_end() const { return source_ended_ && unread_.empty(); }
+
+  // Whole lines, the last with its line end. Throws `bad_line` if the first is too long.
+  std::string_view next(chunk_storage& storage) {
+    std::size_t size = unread_.copy(storage.data(), storage.size());
+    unread_.clear();
+    if (!source_ended_) {
+      size += source_->read(storage.data() + size, chunk_bytes - size);
+      source_ended_ = size < chunk_bytes;
+    }
+    if (source_ended_) {
+      if (size != 0 && !is_line_end(storage[size - 1])) storage[size++] = '\n';
+      return {storage.data(), size};
+    }
+    const std::string_view text(storage.data(), size);
+    // A final CR may be half of a CRLF, so it waits for the next chunk.
+    const std::size_t cut = text.find_last_of("\n\r", size - (text.ends_with('\r') ? 2 : 1));
+    if (cut == std::string_view::npos) {
+      refuse_line("the line is longer than ", chunk_bytes / 1024, " KiB; it starts ",
+                  excerpt(text));
+    }
+    unread_ = text.substr(cut + 1);
+    return text.substr(0, cut + 1);
+  }
+
+  // Makes the end of the latest chunk the start of the next.
+  void put_back(std::string_view lines) { unread_.insert(0, lines); }
+
+ private:
+  byte_source* source_;
+  std::string unread_;
+  bool source_ended_ = false;
+};
+
+}  // namespace spla::detail

@@ -1,0 +1,86 @@
+// Walks through lines of text word by word.
+#pragma once
+
+#include <spla/core/exception.h>
+
+#include <cstddef>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+
+namespace spla::detail {
+
+// Thrown where the line's number is not known yet, and caught where it is.
+class bad_line : public std::runtime_error {
+ public:
+  using std::runtime_error::runtime_error;
+};
+
+template <class... Parts>
+[[noreturn]] void refuse_line(const Parts&... parts) {
+  throw bad_line(detail::join(parts...));
+}
+
+// Text from a file, made short and printable for a message.
+inline std::string excerpt(std::string_view text) {
+  constexpr std::size_t longest = 40;
+  constexpr std::string_view hex = "0123456789abcdef";
+  std::string shown = "\"";
+  for (const char c : text.substr(0, longest)) {
+    const auto byte = static_cast<unsigned char>(c);
+    if (byte >= ' ' && byte <= '~') {
+      shown += c;
+    } else {
+      shown += {'\\', 'x', hex[byte / 16], hex[byte % 16]};
+    }
+  }
+  return shown + (text.size() > longest ? "...\"" : "\"");
+}
+
+inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
+inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
+inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
+inline bool ends_word(char c) { return is_blank(c) || is_line_end(c); }
+
+// The text must finish with a line end, which is what stops every scan.
+struct line_cursor {
+  const char* next = nullptr;
+  const char* end = nullptr;
+
+  line_cursor() = default;
+  explicit line_cursor(std::string_view text) : next(text.data()), end(next + text.size()) {}
+
+  [[nodiscard]] bool at_end() const { return next == end; }
+  [[nodiscard]] std::string_view rest() const { return {next, end}; }
+
+  void skip_blanks() {
+    while (is_blank(*next)) ++next;
+  }
+
+  // Whether the line holds anything more before its end or a comment.
+  bool has_word(char comment) {
+    skip_blanks();
+    return !is_line_end(*next) && *next != comment;
+  }
+
+  // Empty at the end of the line.
+  std::string_view word() {
+    skip_blanks();
+    const char* const first = next;
+    while (!ends_word(*next)) ++next;
+    return {first, next};
+  }
+
+  std::string_view required_word(std::string_view name) {
+    const std::string_view found = word();
+    if (found.empty()) refuse_line("the line ends before the ", name);
+    return found;
+  }
+
+  void skip_line() {
+    while (!is_line_end(*next)) ++next;
+    if (*next++ == '\r' && next != end && *next == '\n') ++next;
+  }
+};
+
+}  // namespace spla::detail

@@ -1,0 +1,208 @@
+// Reads and writes a Matrix Market file's banner and size line.
+#pragma once
+
+#include <spla/core/scalar.h>
+#include <spla/io/detail/chunk_reader.h>
+#include <spla/io/detail/parse_number.h>
+#include <spla/io/matrix_market_header.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+namespace spla::detail::mtx {
+
+using format = io::matrix_market_format;
+using field = io::matrix_market_field;
+using symmetry = io::matrix_market_symmetry;
+
+inline constexpr char comment_mark = '%';
+
+// In the order of the enumerators.
+inline constexpr std::array<std::string_view, 2> format_words{"coordinate", "array"};
+inline constexpr std::array<std::string_view, 4> field_words{"real", "integer", "complex",
+                                                             "pattern"};
+inline constexpr std::array<std::string_view, 4> symmetry_words{"general", "symmetric",
+                                                                "skew-symmetric", "hermitian"};
+
+inline std::string_view word_for(format x) { return format_words.at(static_cast<std::size_t>(x)); }
+inline std::string_view word_for(field x) { return field_words.at(static_cast<std::size_t>(x)); }
+inline std::string_view word_for(symmetry x) {
+  return symmetry_words.at(static_cast<std::size_t>(x));
+}
+
+struct file_header : io::matrix_market_header {
+  bool is_vector = false;  // then no line gives a column
+  std::size_t banner_line = 0;
+  std::size_t size_line = 0;
+};
+
+// The first row that a file lists in a column.
+inline std::size_t first_listed_row(symmetry kind, std::size_t column) {
+  if (kind == symmetry::general) return 0;
+  return kind == symmetry::skew_symmetric ? column + 1 : column;
+}
+
+// The values that an array file lists in its first columns. rows * cols must not overflow.
+inline std::size_t listed_in_columns(const io::matrix_market_header& header, std::size_t columns) {
+  if (columns == 0) return 0;
+  const std::size_t first_and_last =
+      first_listed_row(header.symmetry, 0) + first_listed_row(header.symmetry, columns - 1);
+  return header.num_rows * columns - first_and_last * columns / 2;
+}
+
+// The value across the diagonal. Subtracting keeps a zero from turning into -0.
+template <class Value>
+Value mirror_of(symmetry kind, const Value& value) {
+  if (kind == symmetry::skew_symmetric) return static_cast<Value>(Value() - value);
+  if constexpr (complex_number<Value>) {
+    if (kind == symmetry::hermitian) return {value.real(), real_t<Value>() - value.imag()};
+  }
+  return value;
+}
+
+template <class Value>
+bool has_mirror(symmetry kind, const Value& value) {
+  if constexpr (std::integral<Value>) {
+    if (kind != symmetry::skew_symmetric || value == Value()) return true;
+    return std::is_signed_v<Value> && value != std::numeric_limits<Value>::min();
+  } else {
+    return true;
+  }
+}
+
+// What is wrong with this value on the diagonal, or "".
+template <class Value>
+std::string_view diagonal_fault(symmetry kind, const Value& value) {
+  if (kind == symmetry::skew_symmetric && value != Value()) {
+    return "a skew-symmetric matrix has only zeros on its diagonal";
+  }
+  if constexpr (complex_number<Value>) {
+    if (kind == symmetry::hermitian && value.imag() != 0) {
+      return "a hermitian matrix has only real values on its diagonal";
+    }
+  }
+  return {};
+}
+
+// Not std::tolower, which depends on the locale.
+inline std::string lower_case(std::string_view word) {
+  std::string lowered(word);
+  for (char& c : lowered) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lowered;
+}
+
+template <std::size_t Count>
+std::size_t parse_choice(line_cursor& line, std::string_view name,
+                         const std::array<std::string_view, Count>& choices) {
+  const std::string_view word = line.word();
+  std::string wanted = lower_case(word);
+  if (wanted == "double") wanted = "real";
+  if (wanted == "unsigned-integer") wanted = "integer";  // as SciPy writes it
+  std::string listed;
+  for (std::size_t k = 0; k < Count; ++k) {
+    if (choices[k] == wanted) return k;
+    listed += join(k == 0 ? "" : ", ", choices[k]);
+  }
+  refuse_line("the banner's ", name, " is ", word.empty() ? "missing" : excerpt(word),
+              "; it must be one of ", listed);
+}
+
+inline void parse_banner(line_cursor& line, file_header& header) {
+  const std::string_view text = line.rest().substr(0, line.rest().find_first_of("\r\n"));
+  if (const std::string mark = lower_case(line.word());
+      mark != "%%matrixmarket" && mark != "%matrixmarket") {
+    refuse_line("the file must be ASCII or UTF-8 text that starts with a banner such as ",
+                "\"%%MatrixMarket matrix coordinate real general\", not ", excerpt(text));
+  }
+  constexpr std::array<std::string_view, 2> object_words{"matrix", "vector"};
+  header.is_vector = parse_choice(line, "object", object_words) == 1;
+  header.format = static_cast<format>(parse_choice(line, "format", format_words));
+  header.field = static_cast<field>(parse_choice(line, "field", field_words));
+  header.symmetry = static_cast<symmetry>(parse_choice(line, "symmetry", symmetry_words));
+  if (line.has_word(comment_mark)) {
+    refuse_line("unexpected ", excerpt(line.word()), " after the banner's symmetry");
+  }
+  if (header.format == format::array && header.field == field::pattern) {
+    refuse_line("an array file cannot have the field pattern");
+  }
+}
+
+inline void parse_sizes(line_cursor& line, file_header& header) {
+  std::string_view last_name;
+  const auto parse_size = [&](std::string_view name) {
+    last_name = name;
+    const auto size = parse_integer<std::int64_t>(line, name);
+    if (size < 0) refuse_line("the ", name, " is negative (", size, ")");
+    return static_cast<std::size_t>(size);
+  };
+  const std::size_t rows = header.num_rows = parse_size("number of rows");
+  const std::size_t cols = header.num_cols = header.is_vector ? 1 : parse_size("number of columns");
+  if (header.symmetry != symmetry::general && rows != cols) {
+    refuse_line("a ", word_for(header.symmetry), " matrix is square, not ", rows, " x ", cols);
+  }
+  if (header.format == format::coordinate) {
+    header.num_listed = parse_size("number of entries");
+  } else if (cols != 0 && rows > largest_size / cols) {
+    refuse_line("the size ", rows, " x ", cols, " overflows 64 bits");
+  } else {
+    header.num_listed = listed_in_columns(header, cols);
+  }
+  if (line.has_word(comment_mark)) {
+    refuse_line("unexpected ", excerpt(line.word()), " after the ", last_name, "; the banner says ",
+                word_for(header.format));
+  }
+}
+
+// Leaves the reader at the line after the size line.
+inline file_header read_header(chunk_reader& reader) {
+  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
+  const auto storage = std::make_unique_for_overwrite<chunk_storage>();
+  file_header header;
+  line_cursor line;
+  std::size_t number = 1;
+  try {
+    for (; header.size_line == 0; line.skip_line(), ++number) {
+      if (line.at_end()) line = line_cursor(reader.next(*storage));
+      if (line.at_end()) {
+        number = greater<std::size_t>(number - 1, 1);
+        refuse_line(header.banner_line == 0 ? "the file is empty"
+                                            : "the file ends before its size line");
+      }
+      if (number == 1 && line.rest().starts_with(byte_order_mark)) {
+        line.next += byte_order_mark.size();
+      }
+      line.skip_blanks();
+      if (header.banner_line == 0 && !is_line_end(*line.next)) {
+        parse_banner(line, header);
+        header.banner_line = number;
+      } else if (line.has_word(comment_mark)) {
+        parse_sizes(line, header);
+        header.size_line = number;
+      }
+    }
+  } catch (const bad_line& fault) {
+    fail<io_exception>(reader.source().call_at(number), fault.what());
+  }
+  reader.put_back(line.rest());
+  return header;
+}
+
+inline io::matrix_market_header read_only_header(byte_source& source) {
+  chunk_reader reader(source);
+  const file_header header = read_header(reader);
+  return static_cast<const io::matrix_market_header&>(header);
+}
+
+inline std::string header_text(const io::matrix_market_header& header) {
+  return join("%%MatrixMarket matrix ", word_for(header.format), " ", word_for(header.field), " ",
+              word_for(header.symmetry), "\n", header.num_rows, " ", header.num_cols,
+              header.format == format::coordinate ? join(" ", header.num_listed) : "", "\n");
+}
+
+}  // namespace spla::detail::mtx

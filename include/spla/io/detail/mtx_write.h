@@ -1,0 +1,136 @@
+// Brings any container or view to the host, and writes it as Matrix Market text.
+#pragma once
+
+#include <spla/csr_matrix.h>
+#include <spla/io/detail/byte_sink.h>
+#include <spla/io/detail/host_storage.h>
+#include <spla/io/detail/mtx_header.h>
+#include <spla/io/detail/mtx_write_checks.h>
+#include <spla/io/detail/parallel_tasks.h>
+
+#include <array>
+#include <charconv>
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spla::detail::mtx {
+
+// Called only once the matrix has passed every check.
+using sink_opener = std::function<std::unique_ptr<byte_sink>()>;
+
+// The shortest text that reads back as the same number, then a space.
+template <class Number>
+void append_number(std::string& text, Number number) {
+  std::array<char, 64> digits;
+  char* const end = std::to_chars(digits.data(), digits.data() + digits.size() - 1, +number).ptr;
+  *end = ' ';
+  text.append(digits.data(), static_cast<std::size_t>(end + 1 - digits.data()));
+}
+
+template <class Value>
+void append_entry(std::string& text, const io::matrix_market_header& header,
+                  const placed_value<Value>& entry) {
+  if (header.format == format::coordinate) {
+    append_number(text, entry.row + 1);
+    append_number(text, entry.column + 1);
+  }
+  if (header.field == field::integer && !std::integral<Value>) {
+    append_number(text, static_cast<std::int64_t>(real_part(*entry.value)));
+  } else if (header.field != field::pattern) {
+    append_number(text, real_part(*entry.value));
+  }
+  if (header.field == field::complex) append_number(text, imaginary_part(*entry.value));
+  text.back() = '\n';
+}
+
+template <class Entries>
+void write_entries(const context& ctx, std::string_view call, io::matrix_market_header header,
+                   const Entries& entries, const sink_opener& open) {
+  const std::size_t count = entries.matrix->num_entries;
+  header.num_rows = entries.matrix->num_rows;
+  header.num_cols = entries.matrix->num_cols;
+  if (header.symmetry != symmetry::general && header.num_rows != header.num_cols) {
+    fail<format_conversion_exception>(call, "a ", word_for(header.symmetry),
+                                      " matrix is square, not ", header.num_rows, " x ",
+                                      header.num_cols);
+  }
+  mtx::require_banner_fits(ctx, call, header, entries);
+
+  // A stored zero on a skew-symmetric diagonal is part of a sparse matrix's pattern, so it stays.
+  const bool lists_diagonal = header.format == format::coordinate;
+  const auto is_listed = [&](const auto& entry) {
+    return entry.row >= first_listed_row(header.symmetry, entry.column) ||
+           (lists_diagonal && entry.row == entry.column);
+  };
+  if (header.format == format::coordinate) {
+    for (std::size_t k = 0; k < count; ++k) header.num_listed += is_listed(entries[k]) ? 1 : 0;
+  }
+
+  const std::unique_ptr<byte_sink> sink = open();
+  sink->write(header_text(header));
+  constexpr std::size_t pieces_in_memory = 64;
+  const std::size_t pieces = ceil_div(count, host_piece);
+  std::vector<std::string> texts(lesser(pieces, pieces_in_memory));
+  for (std::size_t first = 0; first < pieces; first += pieces_in_memory) {
+    const std::size_t last = lesser(first + pieces_in_memory, pieces);
+    run_tasks(first, last, [&](std::size_t piece, no_scratch /*unused*/) {
+      std::string text = std::move(texts[piece - first]);  // neighbours share a cache line
+      text.clear();
+      for (std::size_t k = piece * host_piece; k < lesser(count, (piece + 1) * host_piece); ++k) {
+        if (const auto entry = entries[k]; is_listed(entry)) mtx::append_entry(text, header, entry);
+      }
+      texts[piece - first] = std::move(text);
+    });
+    for (std::size_t piece = first; piece < last; ++piece) sink->write(texts[piece - first]);
+  }
+  sink->finish();
+}
+
+// Copies first and converts on the host, so that writing needs no kernel.
+template <class To, class From>
+To converted_on_host(const context& ctx, std::string_view call, const From& from) {
+  To result;
+  if constexpr (std::same_as<typename From::memory_space, device_memory>) {
+    typename From::template rebind<host_memory>::type staged;
+    detail::copy(ctx, call, from, staged);
+    detail::convert(ctx, call, input_of(call, staged), result);
+  } else {
+    detail::convert(ctx, call, from, result);
+  }
+  return result;
+}
+
+// `from` is a const view.
+template <class From>
+void write_matrix(const context& ctx, std::string_view call, const From& from,
+                  const io::matrix_market_options& options, const sink_opener& open) {
+  static_assert(number<typename From::value_type>, "spla: a Matrix Market file holds numbers");
+  using value = compute_t<typename From::value_type>;
+  constexpr field real_or_complex = complex_number<value> ? field::complex : field::real;
+  const io::matrix_market_header header{
+      .format = options.format.value_or(sparse_matrix<From> ? format::coordinate : format::array),
+      .field = options.field.value_or(std::integral<value> ? field::integer : real_or_complex),
+      .symmetry = options.symmetry};
+
+  if (header.format == format::coordinate) {
+    using index = typename triplet_index<From>::type;
+    const auto matrix = converted_on_host<coo_matrix<index, value, host_memory>>(ctx, call, from);
+    mtx::write_entries(ctx, call, header, coordinate_entries<index, value>{&matrix}, open);
+    return;
+  }
+  if (header.field == field::pattern) fail(call, "an array file cannot have the field pattern");
+  if constexpr (sparse_matrix<From>) {
+    require_memory(call, "dense elements", checked_product(call, from.num_rows, from.num_cols),
+                   sizeof(value));
+  }
+  const auto matrix = converted_on_host<host_array<value>>(ctx, call, from);
+  mtx::write_entries(ctx, call, header, array_entries<value>{&matrix}, open);
+}
+
+}  // namespace spla::detail::mtx
