@@ -21,6 +21,24 @@ if(spla_has_nvcc)
   spla_add_variant(device OPTIONS -DSPLA_TEST_ON_DEVICE LINK CUDA::cudart_static)
 endif()
 
+file(GLOB unlisted_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp *_test.cu)
+
+# Sets <variable> to the files <stem>_test.cpp and <stem>_test.cu of the stems that follow.
+function(spla_test_files variable)
+  list(JOIN ARGN "|" stems)
+  set(files ${unlisted_files})
+  list(FILTER files INCLUDE REGEX "^(${stems})_test\\.")
+  list(FILTER unlisted_files EXCLUDE REGEX "^(${stems})_test\\.")
+  set(${variable} "${files}" PARENT_SCOPE)
+  set(unlisted_files "${unlisted_files}" PARENT_SCOPE)
+endfunction()
+
+function(spla_require_every_test_file_listed)
+  if(unlisted_files)
+    message(FATAL_ERROR "Add these to a group in tests/CMakeLists.txt: ${unlisted_files}")
+  endif()
+endfunction()
+
 # Writes <name>.cu, which includes the other arguments, and sets <result> to its path.
 function(spla_write_unity_file result name)
   list(TRANSFORM ARGN REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE lines)

@@ -1,0 +1,41 @@
+# Tests of how spla compiles, links, installs and exits.
+
+# Inlining would hide which copy of a function the linker keeps; without it, this builds faster too.
+string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
+set(CMAKE_CXX_FLAGS_${config} "")
+set(CMAKE_CUDA_FLAGS_${config} "")
+
+set(include_dir "${PROJECT_SOURCE_DIR}/include")
+
+include(headers.cmake)
+include(diagnostics.cmake)
+if(spla_has_nvcc)
+  include(device-programs.cmake)
+endif()
+
+spla_add_test(layers COMMAND "${CMAKE_COMMAND}" "-Droot=${include_dir}/spla"
+                             -P "${CMAKE_CURRENT_SOURCE_DIR}/check-layers.cmake")
+spla_add_test(layers_checker COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/break-layers" "${CMAKE_COMMAND}")
+
+if(SPLA_BUILD_EXAMPLES)
+  set(check_demo "${CMAKE_CURRENT_SOURCE_DIR}/check-demo")
+  spla_add_test(demo_output COMMAND "${check_demo}" $<TARGET_FILE:demo>)
+  if(spla_has_nvcc)
+    spla_add_test(demo_output_gpu GPU COMMAND with_gpu "${check_demo}" $<TARGET_FILE:demo_gpu>)
+  endif()
+endif()
+
+foreach(route install archive subdirectory fetch)
+  # The two kinds of target, imported and in-tree, are each tried once under nvcc.
+  set(options "-DCMAKE_CXX_COMPILER=${CMAKE_CXX_COMPILER}" "-G${CMAKE_GENERATOR}")
+  if(spla_has_nvcc AND route MATCHES "install|subdirectory")
+    list(APPEND options -DWITH_CUDA=ON "-DCMAKE_CUDA_COMPILER=${CMAKE_CUDA_COMPILER}")
+  else()
+    list(APPEND options -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON)
+  endif()
+  if(SPLA_INSTALL OR route MATCHES "subdirectory|fetch")
+    spla_add_test(consume_${route} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/consume" ${route}
+                  "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}" ${options}
+                  -DVERSION=${PROJECT_VERSION})
+  endif()
+endforeach()

@@ -1,0 +1,19 @@
+# Mistakes that must not compile, and whose first error must be spla's own.
+function(spla_expect_error name message)
+  spla_add_test(error_${name} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/expect-error" "${message}"
+                ${ARGN} "-I${include_dir}" "${CMAKE_CURRENT_SOURCE_DIR}/mistakes.cpp")
+endfunction()
+
+set(mixed_spaces "spla: some operands are in host memory and some in device memory")
+set(old_standard "spla needs C++20")
+
+set(compiler "${CMAKE_CXX_COMPILER}" -fsyntax-only)
+spla_expect_error(mixed_spaces "${mixed_spaces}" ${compiler} -std=c++20 -DMIXED_SPACES)
+spla_expect_error(kernel_without_nvcc "compile this file with nvcc" ${compiler} -std=c++20 -DKERNEL)
+spla_expect_error(old_standard "${old_standard}" ${compiler} -std=c++17)
+
+if(spla_has_nvcc)
+  set(compiler "${CMAKE_CUDA_COMPILER}" -x cu -ptx -o mistakes.ptx)
+  spla_expect_error(mixed_spaces_nvcc "${mixed_spaces}" ${compiler} -std=c++20 -DMIXED_SPACES)
+  spla_expect_error(old_standard_nvcc "${old_standard}" ${compiler} -std=c++17)
+endif()

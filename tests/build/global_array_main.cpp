@@ -1,0 +1,4 @@
+// Exits with 0 only if the product is right and the global array is then destroyed cleanly.
+double multiply_into_global(double a, double x);
+
+int main() { return multiply_into_global(6, 7) == 42 ? 0 : 1; }
