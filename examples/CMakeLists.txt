@@ -1,3 +1,21 @@
+# Every .cpp and .cu file here is a program, and a test that it exits with 0.
+file(GLOB examples CONFIGURE_DEPENDS *.cpp)
 if(spla_has_nvcc)
-  spla_add_program(wrap_arrays wrap_arrays.cu)
+  file(GLOB device_examples CONFIGURE_DEPENDS *.cu)
+  file(CONFIGURE OUTPUT demo_gpu.cu CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/demo.cpp\"\n")
+  list(APPEND examples ${device_examples} "${CMAKE_CURRENT_BINARY_DIR}/demo_gpu.cu")
 endif()
+
+foreach(source IN LISTS examples)
+  cmake_path(GET source STEM name)
+  # An example links spla::<name> if it includes <spla/<name>.h> and there is such a target.
+  file(STRINGS "${source}" includes REGEX "^#include <spla/[a-z]+\\.h>")
+  list(TRANSFORM includes REPLACE "^#include <spla/([a-z]+).*" "$<TARGET_NAME_IF_EXISTS:spla::\\1>")
+  spla_add_program(${name} "${source}" LINK ${includes})
+
+  if(SPLA_BUILD_TESTS AND source MATCHES "\\.cu$")
+    spla_add_test(example_${name} GPU COMMAND with_gpu $<TARGET_FILE:${name}>)
+  elseif(SPLA_BUILD_TESTS)
+    spla_add_test(example_${name} COMMAND ${name})
+  endif()
+endforeach()
