@@ -44,21 +44,21 @@ struct context_options {
 
 namespace detail {
 
-// What a context holds on one device. Abstract, so that `context` is the same class with or
-// without the CUDA headers.
-class device_binding {
- public:
-  virtual ~device_binding() = default;
-  [[nodiscard]] virtual int device() const noexcept = 0;
-  [[nodiscard]] virtual std::size_t reserved_bytes() const = 0;
-  virtual void synchronize() const = 0;
-  virtual void trim() = 0;
+// What a context holds on one device, behind function pointers, so that `context` is the same class
+// with or without the CUDA headers. Virtual functions would not do: g++ guesses their one
+// implementation and emits it, and a host program would then have to link CUDA.
+struct device_binding {
+  int device;
+  std::unique_ptr<void, void (*)(void*)> resources;
+  std::size_t (*reserved_bytes)(void*);
+  void (*synchronize)(void*);
+  void (*trim)(void*);
 };
 
 struct context_state {
   context_options options;
   bool is_default = false;  // then it follows the current device, with one binding for each
-  std::vector<std::unique_ptr<device_binding>> bindings = {};
+  std::vector<device_binding> bindings = {};
 };
 
 struct context_access;
@@ -94,19 +94,20 @@ class context {
 
   /// Waits for all work queued through this context. Throws `cuda_exception` if any failed.
   void synchronize() const {
-    for (const auto& binding : state_->bindings) binding->synchronize();
+    for (const auto& binding : state_->bindings) binding.synchronize(binding.resources.get());
   }
 
   /// The bytes that the private pool holds, in use or not; 0 with the caller's allocator.
   [[nodiscard]] std::size_t reserved_bytes() const {
     std::size_t bytes = 0;
-    for (const auto& binding : state_->bindings) bytes += binding->reserved_bytes();
+    for (const auto& binding : state_->bindings)
+      bytes += binding.reserved_bytes(binding.resources.get());
     return bytes;
   }
 
   /// Waits, frees the scratch space and hands the pool's unused memory back to the driver.
   void trim() const {
-    for (const auto& binding : state_->bindings) binding->trim();
+    for (const auto& binding : state_->bindings) binding.trim(binding.resources.get());
   }
 
  private:

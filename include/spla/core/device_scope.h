@@ -23,7 +23,7 @@ inline void wait_for_device(const context& /*ctx*/, any_memory /*space*/) {}
 
 enum class vendor : std::uint8_t { cusparse, cublas, cusolver };
 
-class device_resources final : public device_binding {
+class device_resources {
  public:
   device_resources(const context_state& owner, int device)
       : device_(device),
@@ -38,7 +38,7 @@ class device_resources final : public device_binding {
 
   device_resources(const device_resources&) = delete;
   device_resources& operator=(const device_resources&) = delete;
-  ~device_resources() override {
+  ~device_resources() {
     const device_guard guard(device_, std::nothrow);
     scratch_.detach();
     handles_ = {};
@@ -50,25 +50,27 @@ class device_resources final : public device_binding {
     if (device == current_device) check(cudaGetDevice(&device), "finding a CUDA device");
     if (!state.is_default) state.options.device = device;
     for (const auto& binding : state.bindings) {
-      if (binding->device() == device) return static_cast<device_resources&>(*binding);
+      if (binding.device == device) return *from(binding.resources.get());
     }
-    state.bindings.push_back(std::make_unique<device_resources>(state, device));
-    return static_cast<device_resources&>(*state.bindings.back());
+    device_binding made{device,
+                        {new device_resources(state, device), [](void* r) { delete from(r); }},
+                        [](void* r) { return from(r)->reserved_bytes(); },
+                        [](void* r) { from(r)->synchronize(); },
+                        [](void* r) { from(r)->trim(); }};
+    return *from(state.bindings.emplace_back(std::move(made)).resources.get());
   }
 
-  [[nodiscard]] int device() const noexcept override { return device_; }
+  [[nodiscard]] int device() const noexcept { return device_; }
   [[nodiscard]] stream_handle stream() const noexcept { return stream_; }
 
-  [[nodiscard]] std::size_t reserved_bytes() const override {
-    return pool_ ? pool_->reserved_bytes() : 0;
-  }
+  [[nodiscard]] std::size_t reserved_bytes() const { return pool_ ? pool_->reserved_bytes() : 0; }
 
-  void synchronize() const override {
+  void synchronize() const {
     const device_guard guard(device_);
     check(cudaStreamSynchronize(stream_), "waiting for the stream");
   }
 
-  void trim() override {
+  void trim() {
     const device_guard guard(device_);
     scratch_ = {};
     synchronize();
@@ -88,6 +90,8 @@ class device_resources final : public device_binding {
   }
 
  private:
+  static device_resources* from(void* erased) { return static_cast<device_resources*>(erased); }
+
   int device_;
   stream_handle stream_;
   std::shared_ptr<private_pool> pool_;

@@ -65,20 +65,25 @@ struct coo_product {
     for (std::size_t row = first; row < last; row += step) detail::write(y[row], Sum());
   }
 
+  // The row of the first entry after a window; after the last window, the next row.
+  __device__ index row_after(index start) const {
+    return entries - start > window ? row_indices[start + window] : row_indices[entries - 1] + 1;
+  }
+
   // A thread's consecutive entries, and the row of the one after them.
   struct run {
     index rows[per_thread + 1];
     Sum sums[per_thread];
   };
 
-  __device__ void load_run(index start, index end_row, run& mine) const {
+  __device__ void load_run(index start, run& mine) const {
     const index first = start + thread_index() * per_thread;
     if (aligned && entries - start > window) {
       Column run_columns[per_thread];
       compute_t<Value> run_values[per_thread];
       detail::load<reuse::once, per_thread>(run_columns, columns + first);
-      detail::load<reuse::once, per_thread>(run_values, values + first);
       detail::load<reuse::once, per_thread>(mine.rows, row_indices + first);
+      detail::load<reuse::once, per_thread>(run_values, values + first);
       mine.rows[per_thread] = detail::load<reuse::once>(row_indices + first + per_thread);
       SPLA_UNROLL()
       for (int k = 0; k < per_thread; ++k) mine.sums[k] = product(run_values[k], run_columns[k]);
@@ -86,7 +91,7 @@ struct coo_product {
     }
     SPLA_UNROLL()
     for (int k = 0; k <= per_thread; ++k) {
-      mine.rows[k] = first + k < entries ? row_indices[first + k] : end_row;
+      mine.rows[k] = first + k < entries ? row_indices[first + k] : row_after(start);
       if (k < per_thread) mine.sums[k] = first + k < entries ? product_at(first + k) : Sum();
     }
   }
@@ -107,11 +112,10 @@ struct coo_product {
     __shared__ shared_array<Sum, warps> warp_tails;
     __shared__ bool warp_ends_row[warps];
     const index start = index{blockIdx.x} * window;
-    const bool is_last = entries - start <= window;
-    const index first_row = row_indices[start];
-    const index end_row = is_last ? row_indices[entries - 1] + 1 : row_indices[start + window];
     run mine;
-    load_run(start, end_row, mine);
+    load_run(start, mine);
+    const index first_row = row_indices[start];
+    const index end_row = row_after(start);
 
     Sum open{};  // of the row that this thread does not end
     bool falls = end_row < first_row || end_row > rows;

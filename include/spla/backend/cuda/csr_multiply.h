@@ -22,10 +22,11 @@ struct csr_product {
   static constexpr int per_thread = sizeof(Sum) > 8 ? 4 : 8;
   static constexpr int window = threads * per_thread;
   static constexpr int per_load = sizeof(Value) == 8 ? 2 : 1;
-  // A window's own block takes its rows up to the second multiple of this; see `take_spill`.
+  // A window's own block takes its rows up to the second multiple of this; see `multiply_spill`.
   static constexpr unsigned row_chunk = 4096;
 
   using index = std::make_unsigned_t<Offset>;
+  using sum_type = Sum;
 
   const index* offsets;
   const Column* columns;
@@ -33,16 +34,22 @@ struct csr_product {
   const Input* x;
   row_update<Sum, Output> update;
   loose_ends_of_windows<Sum> ends;
-  index* first_rows;  // of each window; null if each block searches for its own
+  index* first_rows;  // of each window, and of the next too where each block searches
   index rows;
   index entries;
   unsigned spill_blocks;
+  bool blocks_search;
   bool aligned;
 
   struct task {
     index start;  // the window's first entry
     index first_row;
     index end_row;
+  };
+
+  struct entry_range {
+    index first;
+    index last;
   };
 
   struct span {
@@ -73,22 +80,13 @@ struct csr_product {
     return static_cast<index>(first);
   }
 
-  // Empty rows can give one window any number of rows. Each chunk of rows has a spare block, which
-  // works only if a window has reached it from two chunks back.
-  __device__ bool take_spill(task& work) const {
-    work.first_row = (blockIdx.x + index{2}) * row_chunk;
-    work.end_row = lesser<index>(work.first_row + row_chunk, rows);
-    work.start = window_start_of(offsets[work.first_row + 1]);
-    return work.start == window_start_of(offsets[work.first_row - row_chunk]) &&
-           work.start < entries;
+  // A row's entries. Past the task's rows it is a range that ends in no window.
+  __device__ entry_range entries_of(const task& work, index row) const {
+    if (row >= work.end_row) return {0, ~index{}};
+    return {offsets[row], offsets[row + 1]};
   }
 
-  // A row's place in the window. One that ends after the window has last > window.
-  __device__ span span_of(const task& work, index row) const {
-    if (row >= work.end_row) return {0, window + 1};
-    return {place_of(work, offsets[row]), place_of(work, offsets[row + 1])};
-  }
-
+  // An entry's place in the window, or window + 1 for any past its end.
   __device__ static int place_of(const task& work, index entry) {
     return static_cast<int>(lesser<index>(greater(entry, work.start) - work.start, window + 1));
   }
@@ -97,36 +95,32 @@ struct csr_product {
     return detail::times<Sum>(value, detail::load<reuse::often>(x + column));
   }
 
-  struct loaded_entries {
-    Column columns[per_thread];
-    compute_t<Value> values[per_thread];
-  };
-
   __device__ static int place_of_load(int k) { return k * threads + thread_index() * per_load; }
 
-  __device__ void load_entries(index start, loaded_entries& loaded) const {
+  // `meanwhile` runs when the entries have been asked for, and before they are needed.
+  template <class Meanwhile>
+  __device__ void store_products(index start, Sum* products, const Meanwhile& meanwhile) const {
+    Column my_columns[per_thread];
+    compute_t<Value> my_values[per_thread];
     SPLA_UNROLL()
     for (int k = 0; k < per_thread; k += per_load) {
-      detail::load<reuse::once, per_load>(loaded.columns + k, columns + start + place_of_load(k));
+      detail::load<reuse::once, per_load>(my_columns + k, columns + start + place_of_load(k));
     }
     SPLA_UNROLL()
     for (int k = 0; k < per_thread; k += per_load) {
-      detail::load<reuse::once, per_load>(loaded.values + k, values + start + place_of_load(k));
+      detail::load<reuse::once, per_load>(my_values + k, values + start + place_of_load(k));
     }
-  }
-
-  __device__ void store_products(const loaded_entries& loaded, Sum* products) const {
-    Sum terms[per_thread];
-    SPLA_UNROLL()
-    for (int k = 0; k < per_thread; ++k) terms[k] = product(loaded.values[k], loaded.columns[k]);
+    meanwhile();
     SPLA_UNROLL()
     for (int k = 0; k < per_thread; ++k) {
-      products[place_of_load(k - k % per_load) + k % per_load] = terms[k];
+      products[place_of_load(k - k % per_load) + k % per_load] =
+          product(my_values[k], my_columns[k]);
     }
   }
 
   // The same products for the last window, and for arrays that are not aligned for wide loads.
-  __device__ void store_products_singly(index start, int count, Sum* products) const {
+  __device__ void store_products_singly(index start, Sum* products) const {
+    const int count = entries_from(start);
     SPLA_UNROLL(4)
     for (int i = thread_index(); i < count; i += threads) {
       products[i] = product(detail::load<reuse::once>(values + start + i),
@@ -148,19 +142,19 @@ struct csr_product {
   // As many lanes share a row as the block can spare: 2 to this power.
   __device__ static int lane_shift(const task& work) {
     const auto count = static_cast<int>(work.end_row - work.first_row);
-    int shift = 0;
-    while (shift < 5 && (count << (shift + 1)) <= threads) ++shift;
-    return shift;
+    return min(max(__clz(count - 1) - __clz(threads - 1), 0), 5);
   }
 
-  // `mine` is the span of this thread's first row, loaded while the products were on their way.
-  __device__ void sum_rows(const task& work, int shift, span mine, const Sum* products,
+  // `next` holds this thread's first row. Each row's offsets are loaded a step ahead of their use.
+  __device__ void sum_rows(const task& work, entry_range next, const Sum* products,
                            row_piece<Sum>* head) const {
+    const int shift = lane_shift(work);
     const int lanes = 1 << shift;
     const int lane = thread_index() & (lanes - 1);
     for (index base = work.first_row; base < work.end_row; base += threads >> shift) {
       const index row = base + (thread_index() >> shift);
-      const span next = span_of(work, row + (threads >> shift));
+      const span mine{place_of(work, next.first), place_of(work, next.last)};
+      next = entries_of(work, row + (threads >> shift));
       const bool ends_here = mine.last <= window;
       const bool is_long = ends_here && shift < 5 && mine.last - mine.first > (warp_size << shift);
       Sum sum{};
@@ -177,59 +171,65 @@ struct csr_product {
           detail::store_once(update.y + row, update.result(row, sum));
         }
       }
-      mine = next;
     }
   }
 
-  template <bool Early>
-  __device__ void multiply_window() const {
-    __shared__ shared_array<Sum, window> shared_products;
-    __shared__ index found[2];
-    Sum* const products = shared_products.data();
-    const bool is_spill = blockIdx.x < spill_blocks;
-    const unsigned w = blockIdx.x - spill_blocks;
-    task work{index{w} * window, 0, 0};
-    index tail_row = 0;
+  __device__ entry_range my_first_row(const task& work) const {
+    return entries_of(work, work.first_row + (thread_index() >> lane_shift(work)));
+  }
 
-    if (is_spill) {
-      if (!take_spill(work)) return;
-    } else if (first_rows == nullptr) {
+  __device__ int entries_from(index start) const {
+    return static_cast<int>(lesser<index>(entries - start, window));
+  }
+
+  __device__ void multiply_window(unsigned w, Sum* products) const {
+    index* const bounds = first_rows + (blocks_search ? 2 * w : w);
+    if (blocks_search) {
       if (warp_index() < 2) {
         const index row = search_first_row(std::size_t{w} + warp_index());
-        if (lane_index() == 0) found[warp_index()] = row;
+        if (lane_index() == 0) bounds[warp_index()] = row;
       }
       __syncthreads();
     }
-
-    const auto count = static_cast<int>(lesser<index>(entries - work.start, window));
-    const bool whole = aligned && count == window;
-    loaded_entries loaded;
-    if (whole) load_entries(work.start, loaded);
-    if (!is_spill) {
-      await_previous_kernel<Early>();
-      work.first_row = first_rows != nullptr ? first_rows[w] : found[0];
-      tail_row = first_rows != nullptr ? first_rows[w + 1] : found[1];
+    const index tail_row = bounds[1];
+    task work{index{w} * window, bounds[0], 0};
+    entry_range mine{};
+    index tail_start = 0;
+    const auto find_rows = [&] {
       work.end_row = lesser<index>(tail_row, (work.first_row / row_chunk + 2) * row_chunk);
-    }
-    const int shift = lane_shift(work);
-    const span mine = span_of(work, work.first_row + (thread_index() >> shift));
-    const bool sums_tail = !is_spill && warp_index() == threads / warp_size - 1;
-    const index tail_start = sums_tail ? offsets[tail_row] : 0;
-    if (whole) {
-      store_products(loaded, products);
+      mine = my_first_row(work);
+      tail_start = offsets[tail_row];
+    };
+    const int count = entries_from(work.start);
+    if (aligned && count == window) {
+      store_products(work.start, products, find_rows);
     } else {
-      store_products_singly(work.start, count, products);
+      find_rows();
+      store_products_singly(work.start, products);
     }
     __syncthreads();
 
-    if (sums_tail) {
+    if (warp_index() == threads / warp_size - 1) {
       const Sum tail = warp_sum(products, {place_of(work, tail_start), count});
       if (lane_index() == 0) {
         ends.tails[w] = {tail, static_cast<std::int64_t>(tail_row)};
         if (work.first_row >= tail_row) ends.heads[w] = {Sum(), row_piece<Sum>::no_row};
       }
     }
-    sum_rows(work, shift, mine, products, is_spill || w == 0 ? nullptr : ends.heads + w);
+    sum_rows(work, mine, products, w == 0 ? nullptr : ends.heads + w);
+  }
+
+  // Empty rows can give one window any number of rows. Each chunk of rows has a spare block, which
+  // works only if a window has reached it from two chunks back.
+  __device__ void multiply_spill(Sum* products) const {
+    const index first_row = (blockIdx.x + index{2}) * row_chunk;
+    const task work{window_start_of(offsets[first_row + 1]), first_row,
+                    lesser<index>(first_row + row_chunk, rows)};
+    if (work.start != window_start_of(offsets[first_row - row_chunk])) return;
+    if (work.start >= entries) return;
+    store_products_singly(work.start, products);
+    __syncthreads();
+    sum_rows(work, my_first_row(work), products, nullptr);
   }
 
   // A kernel cannot throw, so offsets that count from 1, or miss the last entry, show as NaN.
@@ -256,7 +256,14 @@ __global__ void csr_find_rows_kernel(Product product) {
 template <bool Early, class Product>
 __global__ void SPLA_FULL_OCCUPANCY(Product::threads) csr_windows_kernel(Product product) {
   let_next_kernel_start<Early>();
-  product.template multiply_window<Early>();
+  // Nothing more is shared: with it, four blocks would take the next larger cut of the L1 cache.
+  __shared__ shared_array<typename Product::sum_type, Product::window> products;
+  if (blockIdx.x < product.spill_blocks) {
+    product.multiply_spill(products.data());
+  } else {
+    await_previous_kernel<Early>();
+    product.multiply_window(blockIdx.x - product.spill_blocks, products.data());
+  }
 }
 
 template <bool Early, class Product>
@@ -282,7 +289,7 @@ void multiply_csr(const context& ctx, device_memory /*space*/, const Matrix& mat
   scratch_layout layout;
   const auto heads = layout.add<row_piece<Sum>>(windows);
   const auto tails = layout.add<row_piece<Sum>>(windows);
-  const auto first_rows = layout.add<index>(windows + 1);
+  const auto first_rows = layout.add<index>(2 * windows);
   const scratch memory(scope, layout);
 
   const product_type product{
@@ -292,10 +299,11 @@ void multiply_csr(const context& ctx, device_memory /*space*/, const Matrix& mat
       .x = x,
       .update = update,
       .ends = {memory[heads], memory[tails], windows},
-      .first_rows = has_table ? memory[first_rows] : nullptr,
+      .first_rows = memory[first_rows],
       .rows = static_cast<index>(matrix.num_rows),
       .entries = static_cast<index>(matrix.num_entries),
       .spill_blocks = static_cast<unsigned>(greater<std::size_t>(chunks, 2) - 2),
+      .blocks_search = !has_table,
       .aligned = aligned_for<product_type::per_load>(matrix.column_indices.raw_data()) &&
                  aligned_for<product_type::per_load>(matrix.values.raw_data())};
   const std::size_t small_blocks = ceil_div(windows + 1, small_threads);

@@ -4,9 +4,20 @@
 #include <spla/backend/product_rows.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <vector>
 
 namespace spla::detail {
+
+// The hardware's prefetcher stops at each page boundary; this does not. The address may be past
+// the array's end, so it is worked out as an integer.
+template <class T>
+void prefetch_ahead(const T* element) {
+  constexpr std::uintptr_t distance = 512 * sizeof(T);
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
+  __builtin_prefetch(
+      reinterpret_cast<const T*>(reinterpret_cast<std::uintptr_t>(element) + distance));
+}
 
 // The sum of values[k] * x[columns[k]] over a range of entries.
 template <class Sum, class Column, class Value, class Input>
@@ -23,6 +34,8 @@ struct entry_sums {
     Sum even{};
     Sum odd{};
     for (; first + 1 < last; first += 2) {
+      prefetch_ahead(values + first);
+      prefetch_ahead(columns + first);
       even += term(first);
       odd += term(first + 1);
     }

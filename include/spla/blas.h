@@ -1,0 +1,5 @@
+// The operations of spla::blas.
+#pragma once
+
+#include <spla/blas/elementwise.h>
+#include <spla/blas/reductions.h>

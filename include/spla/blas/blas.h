@@ -1,0 +1,4 @@
+// Another name for <spla/blas.h>.
+#pragma once
+
+#include <spla/blas.h>
