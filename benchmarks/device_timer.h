@@ -1,0 +1,28 @@
+// Times work on the default stream.
+#pragma once
+
+#include <spla/memory.h>
+
+namespace bench {
+
+// From before the first of `repeats` calls to the end of the last one's device work, per call.
+// Where launching takes longer than running, that is what is measured.
+template <class Call>
+double device_microseconds(int repeats, const Call& call) {
+  using spla::detail::check;
+  cudaEvent_t start = nullptr;
+  cudaEvent_t stop = nullptr;
+  check(cudaEventCreate(&start), "timing");
+  check(cudaEventCreate(&stop), "timing");
+  check(cudaEventRecord(start), "timing");
+  for (int i = 0; i < repeats; ++i) call();
+  check(cudaEventRecord(stop), "timing");
+  check(cudaEventSynchronize(stop), "timing");
+  float milliseconds = 0;
+  check(cudaEventElapsedTime(&milliseconds, start, stop), "timing");
+  check(cudaEventDestroy(start), "timing");
+  check(cudaEventDestroy(stop), "timing");
+  return 1000.0 * milliseconds / repeats;
+}
+
+}  // namespace bench

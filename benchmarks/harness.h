@@ -1,0 +1,176 @@
+// What the multiply benchmarks share: their command line, inputs, check and report.
+#pragma once
+
+#include <spla/io/matrix_market.h>
+
+#include <CLI/CLI.hpp>
+#include <algorithm>
+#include <cmath>
+#include <complex>
+#include <cstdio>
+#include <filesystem>
+#include <fstream>
+#include <iomanip>
+#include <limits>
+#include <map>
+#include <stdexcept>
+#include <string>
+#include <vector>
+
+#include "workloads.h"
+
+namespace bench {
+
+struct matrix_name {
+  std::string group;  // "generated" or "files"; each has its own mean
+  std::string name;
+};
+
+struct measurement {
+  matrix_name matrix;
+  std::size_t entries;
+  std::string format;
+  std::size_t precision_bits;
+  double own_microseconds;
+  double rival_microseconds;
+
+  [[nodiscard]] double speedup() const { return rival_microseconds / own_microseconds; }
+};
+
+using results = std::vector<measurement>;
+
+inline double median(std::vector<double> samples) {
+  std::sort(samples.begin(), samples.end());
+  return samples[samples.size() / 2];
+}
+
+// A matrix in the precision under test, a random x, and what A x must be.
+template <class T>
+class problem {
+ public:
+  spla::csr_matrix<int, T, spla::host_memory> matrix;
+  spla::array1d<T, spla::host_memory> x;
+
+  template <class Source>
+  explicit problem(const Source& source)
+      : matrix(source),
+        x(spla::random_array<T>(source.num_cols)),
+        exact_(source.num_rows),
+        allowed_(source.num_rows) {
+#pragma omp parallel for schedule(dynamic, 4096)
+    for (std::size_t row = 0; row < matrix.num_rows; ++row) {
+      double size = 0;
+      for (int k = matrix.row_offsets[row]; k < matrix.row_offsets[row + 1]; ++k) {
+        const wide term = wide(matrix.values[k]) * wide(x[matrix.column_indices[k]]);
+        exact_[row] += term;
+        size += std::abs(term);
+      }
+      const int length = matrix.row_offsets[row + 1] - matrix.row_offsets[row];
+      allowed_[row] =
+          (8 + 2 * std::sqrt(length)) * limits::epsilon() * size + length * limits::min();
+    }
+  }
+
+  // A y for a product to overwrite: any element that it misses fails the check.
+  [[nodiscard]] auto poison() const {
+    return spla::constant_array<T>(matrix.num_rows, limits::quiet_NaN());
+  }
+
+  void verify(const std::string& who, const spla::array1d<T, spla::host_memory>& y) const {
+    for (std::size_t row = 0; row < y.size(); ++row) {
+      if (std::abs(wide(y[row]) - exact_[row]) <= allowed_[row]) continue;
+      throw std::runtime_error(who + " gave a wrong result in row " + std::to_string(row));
+    }
+  }
+
+ private:
+  using limits = std::numeric_limits<typename spla::norm_type<T>::type>;
+  using wide = std::conditional_t<std::is_floating_point_v<T>, double, std::complex<double>>;
+
+  std::vector<wide> exact_;
+  std::vector<double> allowed_;
+};
+
+// Quoted, and never starting as a formula does.
+inline std::string csv_text(const std::string& text) {
+  std::ostringstream quoted;
+  const bool is_formula = text.find_first_of("=+-@\t\r") == 0;
+  quoted << std::quoted((is_formula ? "'" : "") + text, '"', '"');
+  return quoted.str();
+}
+
+inline void write_csv(const std::string& path, const std::string& rival, const results& all) {
+  std::ofstream file(path);
+  file << "group,matrix,entries,format,bits,spla_us," << rival << "_us,speedup\n";
+  for (const measurement& m : all) {
+    file << m.matrix.group << ',' << csv_text(m.matrix.name) << ',' << m.entries << ',' << m.format
+         << ',' << m.precision_bits << ',' << m.own_microseconds << ',' << m.rival_microseconds
+         << ',' << m.speedup() << '\n';
+  }
+  if (!file.flush()) throw std::runtime_error("cannot write " + path);
+}
+
+inline void print_tables(const std::string& rival, const results& all) {
+  std::map<std::string, results> tables;
+  for (const measurement& m : all) {
+    const char* precision = m.precision_bits == 64 ? "double" : "float";
+    tables[m.matrix.group + ", " + m.format + ", " + precision].push_back(m);
+  }
+  for (const auto& [title, rows] : tables) {
+    std::printf("\n%-28s %10s %9s %9s  (microseconds)\n", title.c_str(), "entries", "spla",
+                rival.c_str());
+    double logarithms = 0;
+    double least = std::numeric_limits<double>::infinity();
+    for (const measurement& m : rows) {
+      std::printf("%-28s %10zu %9.1f %9.1f %5.2fx\n", m.matrix.name.c_str(), m.entries,
+                  m.own_microseconds, m.rival_microseconds, m.speedup());
+      logarithms += std::log(m.speedup());
+      least = std::min(least, m.speedup());
+    }
+    std::printf("geometric mean %.3fx, least %.2fx\n",
+                std::exp(logarithms / static_cast<double>(rows.size())), least);
+  }
+}
+
+// Calls measure(name, problem, results) for each matrix in each precision, and reports.
+template <class Measure>
+int run(int argc, char** argv, const std::string& rival, const std::string& machine,
+        const Measure& measure) {
+  CLI::App app("Times spla::multiply against " + rival + ", and checks both results.");
+  std::vector<std::filesystem::path> files;
+  std::string csv;
+  bool files_only = false;
+  app.add_option("files", files, "Matrix Market files to time as well")->check(CLI::ExistingFile);
+  app.add_option("--csv", csv, "Where to write the results");
+  app.add_flag("--files-only", files_only, "Leave out the generated matrices");
+  CLI11_PARSE(app, argc, argv);
+
+  std::printf("%s\n", machine.c_str());
+  results all;
+  const auto measure_real = [&](const matrix_name& name, const host_csr& matrix) {
+    measure(name, problem<double>(matrix), all);
+    measure(name, problem<float>(matrix), all);
+  };
+  if (!files_only) {
+    for (const workload& each : workloads) measure_real({"generated", each.name}, each.make());
+  }
+  for (const auto& path : files) {
+    const matrix_name name{"files", path.stem().stem().string()};
+    if (spla::io::read_matrix_market_header_file(path).field ==
+        spla::io::matrix_market_field::complex) {
+      spla::csr_matrix<int, std::complex<double>, spla::host_memory> matrix;
+      spla::io::read_matrix_market_file(matrix, path);
+      measure(name, problem<std::complex<double>>(matrix), all);
+      measure(name, problem<std::complex<float>>(matrix), all);
+    } else {
+      host_csr matrix;
+      spla::io::read_matrix_market_file(matrix, path);
+      measure_real(name, matrix);
+    }
+  }
+  print_tables(rival, all);
+  if (!csv.empty()) write_csv(csv, rival, all);
+  return 0;
+}
+
+}  // namespace bench

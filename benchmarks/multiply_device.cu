@@ -1,0 +1,80 @@
+// spla::multiply on views against cuSPARSE without preprocessing. cuSPARSE gets the faster of its
+// two algorithms, with descriptors and workspace made beforehand.
+#include <spla/coo_matrix.h>
+#include <spla/cusparse.h>
+#include <spla/system.h>
+
+#include <iostream>
+
+#include "device_timer.h"
+#include "harness.h"
+
+namespace {
+
+template <class T>
+using device_array = spla::array1d<T, spla::device_memory>;
+
+template <class T, class View>
+bench::measurement compare(const bench::matrix_name& name, const bench::problem<T>& problem,
+                           const std::string& format, const View& A,
+                           std::initializer_list<cusparseSpMVAlg_t> algorithms) {
+  using spla::detail::check;
+  const device_array<T> x = problem.x;
+  device_array<T> y;
+  const auto time = [&](const std::string& who, const auto& call) {
+    y = problem.poison();
+    call();
+    problem.verify(who + " on " + name.name + " in " + format, y);
+    std::vector<double> samples(11);
+    const int repeats = A.num_entries < 1'000'000 ? 200 : 4;
+    for (double& sample : samples) sample = bench::device_microseconds(repeats, call);
+    return bench::median(samples);
+  };
+
+  const double own = time("spla", [&] { spla::multiply(A, x, y); });
+  double rival = std::numeric_limits<double>::infinity();
+  for (const cusparseSpMVAlg_t algorithm : algorithms) {
+    constexpr auto as_is = CUSPARSE_OPERATION_NON_TRANSPOSE;
+    constexpr auto type = spla::detail::vendor_type<T>();
+    auto* const handle = spla::cusparse::handle();
+    const auto matrix = spla::cusparse::describe(A);
+    const auto input = spla::cusparse::describe(x);
+    const auto output = spla::cusparse::describe(y);
+    const spla::detail::compute_t<T> one = 1;
+    const spla::detail::compute_t<T> zero = 0;
+    std::size_t bytes = 0;
+    check(cusparseSpMV_bufferSize(handle, as_is, &one, matrix.get(), input.get(), &zero,
+                                  output.get(), type, algorithm, &bytes),
+          "workspace query");
+    device_array<char> workspace(bytes);
+    rival = std::min(rival, time("cuSPARSE", [&] {
+                       check(cusparseSpMV(handle, as_is, &one, matrix.get(), input.get(), &zero,
+                                          output.get(), type, algorithm, workspace.raw_data()),
+                             "SpMV");
+                     }));
+  }
+  return {name, A.num_entries, format, 8 * sizeof(typename spla::norm_type<T>::type), own, rival};
+}
+
+template <class T>
+void measure(const bench::matrix_name& name, const bench::problem<T>& problem,
+             bench::results& results) {
+  const spla::csr_matrix<int, T, spla::device_memory> csr = problem.matrix;
+  results.push_back(compare(name, problem, "csr", spla::make_csr_matrix_view(csr),
+                            {CUSPARSE_SPMV_CSR_ALG1, CUSPARSE_SPMV_CSR_ALG2}));
+  const spla::coo_matrix<int, T, spla::device_memory> coo = csr;
+  results.push_back(compare(name, problem, "coo", spla::make_coo_matrix_view(coo),
+                            {CUSPARSE_SPMV_COO_ALG1, CUSPARSE_SPMV_COO_ALG2}));
+}
+
+}  // namespace
+
+int main(int argc, char** argv) try {
+  const auto devices = spla::devices();
+  const std::string machine = (devices.empty() ? "No GPU" : devices.front().name) + ", CUDA " +
+                              spla::runtime_version() + ", cuSPARSE " + spla::cusparse::version();
+  return bench::run(argc, argv, "cuSPARSE", machine, [](auto&&... args) { measure(args...); });
+} catch (const std::exception& error) {
+  std::cerr << error.what() << '\n';
+  return 1;
+}
