@@ -2,12 +2,6 @@
 #include <spla/csr_matrix.h>
 #include <spla/multiply.h>
 
-template <class Space>
-using matrix = spla::csr_matrix<int, double, Space>;
-
-template <class Space>
-using vector = spla::array1d<double, Space>;
-
 #if defined(MIXED_SPACES)
 using matrix_space = spla::host_memory;
 using vector_space = spla::device_memory;
@@ -19,7 +13,8 @@ using matrix_space = spla::host_memory;
 using vector_space = spla::host_memory;
 #endif
 
-void product(const matrix<matrix_space>::const_view& A, const vector<vector_space>::const_view& x,
-             const vector<vector_space>::view& y) {
-  spla::multiply(A, x, y);
-}
+using indices = spla::array_view<int, matrix_space>;
+using matrix = spla::csr_matrix_view<indices, indices, spla::array_view<double, matrix_space>>;
+using vector = spla::array_view<double, vector_space>;
+
+void product(const matrix& A, const vector& x, const vector& y) { spla::multiply(A, x, y); }
