@@ -115,7 +115,7 @@ TEST_CASE("matrix market: a file reads the same however it was saved") {
 TEST_CASE("matrix market: a broken header is refused with its line and cause") {
   check_refused("", {"read_matrix_market_stream", "line 1", "empty"});
   check_refused("2 2 0\n", {"line 1", "banner", "2 2 0"});
-  check_refused(std::string("\xFF\xFE%\0%\0M\0", 8), {"line 1", "UTF-8", "\\xff\\xfe%\\x00"});
+  check_refused(std::string("\xFF\xFE%\0%\0M\0", 8), {"line 1", "UTF-8", R"(\xff\xfe%\x00)"});
   check_refused(mtx("coordinate real\n1 1 0\n"), {"line 1", "symmetry is missing"});
   check_refused(mtx("sparse real general\n"), {"line 1", "\"sparse\"", "coordinate, array"});
   check_refused(mtx("coordinate real general symmetric\n"), {"line 1", "\"symmetric\""});
@@ -139,6 +139,7 @@ TEST_CASE("matrix market: a broken entry is refused with its line and cause") {
   check_refused(general("2 2 1\n18446744073709551617 1 1\n"), {"line 3", "row index"});
   check_refused(general("2 2 1\n1 1 1 2\n"), {"line 3", "unexpected \"2\"", "real"});
   check_refused(general("2 2 1\n1 1 1,5\n"), {"line 3", "\"1,5\"", "point before decimals"});
+  check_refused(general("2 2 1\n1 1\xC2\xA0 1\n"), {"line 3", "no-break space"});
   check_refused(mtx("coordinate pattern general\n2 2 1\n1 1 5\n"), {"line 3", "pattern"});
   check_refused(mtx("array real general\n2 2\n1 2\n3 4\n"), {"line 3", "one entry"});
   check_refused(one_value("integer", "1.5"), {"line 3", "\"1.5\"", "integer"});
@@ -304,12 +305,14 @@ TEST_CASE("matrix market: large files are sorted and summed in file order on any
 TEST_CASE("matrix market: a large file's first fault is found on any threads") {
   std::string lines;
   for (int k = 0; k < 100000; ++k) lines += "1 1 1\r\n\r\n";
+  const std::string two_faults = "1 1 300000\n" + lines + "1 1 x\n" + lines + "y\n";
+  const std::string too_many = "1 1 90000\n" + lines + "x\n";
   // The padding moves each part of a line, and the middle of a CRLF, onto a chunk's edge.
   for (std::size_t padding = 0; padding < 9; ++padding) {
-    const std::string body = std::string(padding, ' ') + "\n" + lines;
+    const std::string blanks(padding, ' ');
     on_several_thread_counts([&] {
-      check_refused(general("1 1 300000" + body + "1 1 x\n" + lines + "y\n"), {"line 200003:"});
-      check_refused(general("1 1 90000" + body + "x\n"), {"line 180003:", "more than"});
+      check_refused(general(blanks + two_faults), {"line 200003:"});
+      check_refused(general(blanks + too_many), {"line 180003:", "more than"});
     });
   }
 }

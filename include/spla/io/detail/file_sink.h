@@ -10,8 +10,7 @@
 #include <string>
 #include <string_view>
 
-namespace spla::detail {
-inline namespace SPLA_ZLIB_TAG {
+namespace spla::detail::inline SPLA_ZLIB_TAG {
 
 #if defined(SPLA_WITH_ZLIB)
 class gzip_file final : public byte_sink {
@@ -58,5 +57,4 @@ inline std::unique_ptr<byte_sink> open_file_sink(const std::string& call,
 #endif
 }
 
-}  // namespace SPLA_ZLIB_TAG
-}  // namespace spla::detail
+}  // namespace spla::detail::inline SPLA_ZLIB_TAG

@@ -11,8 +11,7 @@
 #include <memory>
 #include <string_view>
 
-namespace spla::detail {
-inline namespace SPLA_ZLIB_TAG {
+namespace spla::detail::inline SPLA_ZLIB_TAG {
 
 #if defined(SPLA_WITH_ZLIB)
 
@@ -76,5 +75,4 @@ class file_source final : public byte_source {
 
 #endif
 
-}  // namespace SPLA_ZLIB_TAG
-}  // namespace spla::detail
+}  // namespace spla::detail::inline SPLA_ZLIB_TAG

@@ -34,7 +34,10 @@ inline std::string excerpt(std::string_view text) {
       shown += {'\\', 'x', hex[byte / 16], hex[byte % 16]};
     }
   }
-  return shown + (text.size() > longest ? "...\"" : "\"");
+  shown += text.size() > longest ? "...\"" : "\"";
+  // Text pasted from a web page has these, and an editor shows them as spaces.
+  const bool has_no_break_space = text.find("\xC2\xA0") != std::string_view::npos;
+  return has_no_break_space ? shown + " (with a no-break space)" : shown;
 }
 
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
@@ -79,7 +82,8 @@ struct line_cursor {
 
   void skip_line() {
     while (!is_line_end(*next)) ++next;
-    if (*next++ == '\r' && next != end && *next == '\n') ++next;
+    const bool is_crlf = *next == '\r' && next + 1 != end && next[1] == '\n';
+    next += is_crlf ? 2 : 1;
   }
 };
 

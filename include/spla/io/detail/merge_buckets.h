@@ -51,16 +51,24 @@ bool sum_overflows(const Value& a, const Value& b) {
   }
 }
 
-// Stable, and quickest on the short or already sorted rows that most files have.
+// Stable, and quickest on the short or already sorted rows that most files have. Unlike
+// std::stable_sort, it does not allocate for each row.
 template <class Entry>
-void sort_by_position(Entry* first, Entry* last) {
+void sort_by_position(Entry* first, Entry* last, std::vector<Entry>& spare) {
   const auto precedes = [](const Entry& a, const Entry& b) {
     return a.row_in_bucket() != b.row_in_bucket() ? a.row_in_bucket() < b.row_in_bucket()
                                                   : a.column < b.column;
   };
   Entry* unsorted = std::is_sorted_until(first, last, precedes);
   if (last - first > 64 && unsorted != last) {
-    std::stable_sort(first, last, precedes);
+    Entry* right = first + (last - first) / 2;
+    detail::sort_by_position(first, right, spare);
+    detail::sort_by_position(right, last, spare);
+    spare.assign(first, right);
+    for (const Entry& left : spare) {
+      while (right != last && precedes(*right, left)) *first++ = *right++;
+      *first++ = left;
+    }
     return;
   }
   for (; unsorted != last; ++unsorted) {
@@ -109,6 +117,7 @@ class bucket_merger {
     std::vector<std::span<entry>> runs;
     std::vector<std::size_t> cell_ends;
     std::vector<entry> entries;
+    std::vector<entry> spare;
   };
 
   // A counting sort into cells, then a sort of each. A cell is one row, unless the bucket has more
@@ -136,7 +145,7 @@ class bucket_merger {
     }
     std::size_t first = 0;
     for (const std::size_t last : ends) {
-      detail::sort_by_position(entries + std::exchange(first, last), entries + last);
+      detail::sort_by_position(entries + std::exchange(first, last), entries + last, space.spare);
     }
     return {entries, count};
   }
@@ -151,8 +160,7 @@ class bucket_merger {
     for (std::size_t k = 0; k < entries.size(); ++place) {
       entry sum = entries[k];
       const std::size_t row = first_row + sum.row_in_bucket();
-      while (++k < entries.size() && entries[k].column == sum.column &&
-             entries[k].row_in_bucket() == sum.row_in_bucket()) {
+      for (++k; k < entries.size() && entries[k].is_at(sum); ++k) {
         add_duplicate(row, sum, entries[k]);
       }
       if (has_offsets) {

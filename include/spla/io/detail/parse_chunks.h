@@ -113,7 +113,8 @@ auto parse_chunks(chunk_reader& reader, const entry_list& list, const Parser& mo
         lock.unlock();
         detail::parse_lines(text, list.comment, parser, *current);
         current->data = parser.finish_chunk();
-        if ((entries += current->entries) > list.declared) stop = true;
+        entries += current->entries;
+        if (entries > list.declared) stop = true;
         current = nullptr;
       }
     } catch (...) {

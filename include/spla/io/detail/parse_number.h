@@ -45,7 +45,7 @@ inline std::string_view without_sign(std::string_view word) {
 
 inline void require_integer(std::string_view name, std::string_view word) {
   const std::string_view digits = without_sign(word);
-  if (digits.empty() || !std::all_of(digits.begin(), digits.end(), is_digit)) {
+  if (digits.empty() || !std::ranges::all_of(digits, is_digit)) {
     refuse_number(name, word, "written as an integer");
   }
 }
@@ -94,7 +94,7 @@ inline bool is_below_one(std::string_view number) {
 template <std::floating_point Real>
 Real parse_any_real(std::string_view name, std::string_view word) {
   std::string number(without_sign(word));
-  std::replace_if(number.begin(), number.end(), [](char c) { return c == 'D' || c == 'd'; }, 'e');
+  std::ranges::replace_if(number, [](char c) { return c == 'D' || c == 'd'; }, 'e');
   Real value = 0;
   const auto [last, status] = std::from_chars(number.data(), number.data() + number.size(), value);
   if (number.empty() || number.starts_with('-') || last != number.data() + number.size()) {

@@ -24,6 +24,9 @@ struct bucket_entry {
 
   [[nodiscard]] std::size_t row_in_bucket() const { return row_and_flag / 2; }
   [[nodiscard]] bool is_mirror() const { return row_and_flag % 2 != 0; }
+  [[nodiscard]] bool is_at(const bucket_entry& other) const {
+    return column == other.column && row_in_bucket() == other.row_in_bucket();
+  }
 };
 
 // Neighbouring buckets share a shelf, whose memory is freed as soon as they are in the result. So
