@@ -5,18 +5,17 @@ function(spla_expect_error name message)
 endfunction()
 
 set(mixed_spaces "spla: some operands are in host memory and some in device memory")
-set(needs_nvcc "compile this file with nvcc")
 set(old_standard "spla needs C++20")
 
 set(compiler "${CMAKE_CXX_COMPILER}" -fsyntax-only -DSPLA_HOST_ONLY)
 spla_expect_error(mixed_spaces "${mixed_spaces}" ${compiler} -std=c++20 -DMIXED_SPACES)
-spla_expect_error(kernel_without_nvcc "${needs_nvcc}" ${compiler} -std=c++20 -DKERNEL)
+spla_expect_error(kernel_without_cuda "device memory needs nvcc" ${compiler} -std=c++20 -DKERNEL)
 spla_expect_error(old_standard "${old_standard}" ${compiler} -std=c++17)
 
 if(spla_has_nvcc)
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE cuda_includes)
-  spla_expect_error(kernel_with_cuda_headers "${needs_nvcc}" "${CMAKE_CXX_COMPILER}" -fsyntax-only
-                    ${cuda_includes} -std=c++20 -DKERNEL)
+  spla_expect_error(kernel_without_nvcc "compile this file with nvcc" "${CMAKE_CXX_COMPILER}"
+                    -fsyntax-only ${cuda_includes} -std=c++20 -DKERNEL)
 
   set(compiler "${CMAKE_CUDA_COMPILER}" -x cu -ptx -o mistakes.ptx)
   spla_expect_error(mixed_spaces_nvcc "${mixed_spaces}" ${compiler} -std=c++20 -DMIXED_SPACES)

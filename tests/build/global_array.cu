@@ -1,4 +1,6 @@
 // A device array that is made before main and outlives it, as the CUDA runtime shuts down.
+#include "global_array.h"
+
 #include <spla/csr_matrix.h>
 #include <spla/multiply.h>
 

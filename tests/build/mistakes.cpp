@@ -17,4 +17,4 @@ using indices = spla::array_view<int, matrix_space>;
 using matrix = spla::csr_matrix_view<indices, indices, spla::array_view<double, matrix_space>>;
 using vector = spla::array_view<double, vector_space>;
 
-void product(const matrix& A, const vector& x, const vector& y) { spla::multiply(A, x, y); }
+int main() { spla::multiply(matrix(), vector(), vector()); }
