@@ -20,6 +20,7 @@ namespace spla::detail {
 
 struct coo_counters {
   unsigned unsorted;
+  unsigned windows_done;
   phase_counters phases;
 };
 
@@ -29,6 +30,9 @@ struct coo_product {
   static constexpr int threads = 512;
   static constexpr int per_thread = 4;
   static constexpr int window = threads * per_thread;
+  static constexpr int resident_blocks = sizeof(Sum) > 8                 ? 2
+                                         : sizeof(Sum) + sizeof(Row) > 8 ? 3
+                                                                         : 4;
   static constexpr int warps = threads / warp_size;
 
   using index = std::make_unsigned_t<Row>;
@@ -85,6 +89,7 @@ struct coo_product {
       detail::load<reuse::once, per_thread>(mine.rows, row_indices + first);
       detail::load<reuse::once, per_thread>(run_values, values + first);
       mine.rows[per_thread] = detail::load<reuse::once>(row_indices + first + per_thread);
+      __syncwarp();  // keeps the compiler from putting these loads off until x has arrived
       SPLA_UNROLL()
       for (int k = 0; k < per_thread; ++k) mine.sums[k] = product(run_values[k], run_columns[k]);
       return;
@@ -201,23 +206,52 @@ struct coo_product {
     }
   }
 
+  __device__ unsigned unsorted_passes() const {
+    return static_cast<unsigned>(4 * ceil_div<std::size_t>(rows, slice_rows));
+  }
+
+  __device__ void finish_sorted(std::size_t first, std::size_t step) const {
+    detail::join_pieces(ends, *this, first, step);
+    clear_rows(first, row_indices[0], step);
+    clear_rows(row_indices[entries - 1] + 1 + first, rows, step);
+  }
+
   __device__ void finish() const {
     if (counters->unsorted == 0) {
-      detail::join_pieces(ends, *this);
-      clear_rows(grid_thread(), row_indices[0], grid_threads());
-      clear_rows(row_indices[entries - 1] + 1 + grid_thread(), rows, grid_threads());
+      finish_sorted(grid_thread(), grid_threads());
       return;
     }
-    const auto phases = static_cast<unsigned>(4 * ceil_div<std::size_t>(rows, slice_rows));
     const auto work = [this](unsigned phase, std::size_t first, std::size_t step) {
       unsorted_pass(phase, first, step);
     };
-    if (detail::run_phases(counters->phases, phases, work)) counters->unsorted = 0;
+    if (detail::run_phases(counters->phases, unsorted_passes(), work)) counters->unsorted = 0;
+  }
+
+  // For a matrix so small that a second launch would cost more than the product.
+  __device__ void finish_in_last_block() const {
+    if (!is_last_block(counters->windows_done)) return;
+    if (counters->unsorted == 0) {
+      finish_sorted(threadIdx.x, threads);
+      return;
+    }
+    for (unsigned phase = 0; phase < unsorted_passes(); ++phase) {
+      unsorted_pass(phase, threadIdx.x, threads);
+      __threadfence();
+      __syncthreads();
+    }
+    if (threadIdx.x == 0) counters->unsorted = 0;
   }
 };
 
+template <class Product>
+__global__ void __launch_bounds__(Product::threads) coo_small_kernel(Product product) {
+  product.multiply_window();
+  product.finish_in_last_block();
+}
+
 template <bool Early, class Product>
-__global__ void SPLA_FULL_OCCUPANCY(Product::threads) coo_windows_kernel(Product product) {
+__global__ void SPLA_OCCUPANCY(Product::threads, Product::resident_blocks)
+    coo_windows_kernel(Product product) {
   let_next_kernel_start<Early>();
   product.multiply_window();
 }
@@ -236,6 +270,7 @@ void multiply_coo(const context& ctx, device_memory space, const Matrix& matrix,
   using index = typename product_type::index;
   constexpr bool early = SPLA_CAN_START_EARLY;
   constexpr int width = product_type::per_thread;
+  constexpr std::size_t most_small_blocks = 32;
   constexpr std::size_t most_finishing_blocks = 512;
   // Unsorted input is summed in slices of rows, so that sorted input pays little memory for it.
   constexpr std::size_t least_slice = std::size_t{1} << 20U;
@@ -271,12 +306,17 @@ void multiply_coo(const context& ctx, device_memory space, const Matrix& matrix,
                  aligned_for<width>(matrix.values.raw_data()),
       .y_is_zero = rows / 4 > matrix.num_entries};  // too many empty rows for so few blocks
   if (product.y_is_zero) detail::clear_bytes(ctx, spla::device_view(product.y, rows));
-  detail::launch(scope, {windows, product_type::threads}, coo_windows_kernel<early, product_type>,
-                 product);
-  const std::size_t finishing_blocks =
-      lesser(greater(windows, rows / product_type::window), most_finishing_blocks);
-  detail::launch(scope, {finishing_blocks, product_type::threads, early},
-                 coo_finish_kernel<early, product_type>, product);
+  const std::size_t blocks_of_work = greater(windows, rows / product_type::window);
+  if (blocks_of_work <= most_small_blocks) {
+    detail::launch(scope, {windows, product_type::threads}, coo_small_kernel<product_type>,
+                   product);
+  } else {
+    detail::launch(scope, {windows, product_type::threads}, coo_windows_kernel<early, product_type>,
+                   product);
+    detail::launch(scope,
+                   {lesser(blocks_of_work, most_finishing_blocks), product_type::threads, early},
+                   coo_finish_kernel<early, product_type>, product);
+  }
   if (!keeps_y) return;
   detail::for_each(ctx, space, rows,
                    update_from_sums<Output, Sum, Output>{product.y, {update.y, 1, update.beta}});

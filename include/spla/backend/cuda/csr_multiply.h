@@ -21,6 +21,7 @@ struct csr_product {
   static constexpr int threads = 512;
   static constexpr int per_thread = sizeof(Sum) > 8 ? 4 : 8;
   static constexpr int window = threads * per_thread;
+  static constexpr int resident_blocks = complex_number<Sum> || sizeof(Offset) > 4 ? 3 : 4;
   static constexpr int per_load = sizeof(Value) == 8 ? 2 : 1;
   // A window's own block takes its rows up to the second multiple of this; see `multiply_spill`.
   static constexpr unsigned row_chunk = 4096;
@@ -238,7 +239,7 @@ struct csr_product {
     const bool is_sound = offsets[0] == 0 && offsets[rows] == entries;
     await_previous_kernel<Early>();
     if (is_sound) {
-      detail::join_pieces(ends, update);
+      detail::join_pieces(ends, update, grid_thread(), grid_threads());
     } else if constexpr (!std::is_integral_v<Output>) {
       for (std::size_t row = grid_thread(); row < rows; row += grid_threads()) {
         detail::write(update.y[row], NAN);
@@ -254,7 +255,8 @@ __global__ void csr_find_rows_kernel(Product product) {
 }
 
 template <bool Early, class Product>
-__global__ void SPLA_FULL_OCCUPANCY(Product::threads) csr_windows_kernel(Product product) {
+__global__ void SPLA_OCCUPANCY(Product::threads, Product::resident_blocks)
+    csr_windows_kernel(Product product) {
   let_next_kernel_start<Early>();
   // Nothing more is shared: with it, four blocks would take the next larger cut of the L1 cache.
   __shared__ shared_array<typename Product::sum_type, Product::window> products;

@@ -20,12 +20,13 @@
 #if SPLA_HAS_KERNELS
 #include <cuda_runtime.h>
 
-// Asks for registers few enough to fill a multiprocessor, where one holds 2048 threads.
+// Asks for registers few enough that so many blocks share a multiprocessor, where one holds 2048
+// threads. Elsewhere the compiler chooses.
 #if defined(__CUDA_ARCH__) && \
     (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ / 100 == 10)
-#define SPLA_FULL_OCCUPANCY(threads) __launch_bounds__(threads, 2048 / (threads))
+#define SPLA_OCCUPANCY(threads, blocks) __launch_bounds__(threads, blocks)
 #else
-#define SPLA_FULL_OCCUPANCY(threads) __launch_bounds__(threads)
+#define SPLA_OCCUPANCY(threads, blocks) __launch_bounds__(threads)
 #endif
 
 namespace spla::detail {

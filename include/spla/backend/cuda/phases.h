@@ -8,6 +8,20 @@
 
 namespace spla::detail {
 
+// Every thread of the grid calls this. It is true in the block that calls last, which then sees all
+// that the others wrote. The counter is zero before and after.
+__device__ inline bool is_last_block(unsigned& arrived) {
+  __syncthreads();
+  if (gridDim.x == 1) return true;
+  bool is_last = false;
+  if (threadIdx.x == 0) {
+    __threadfence();
+    is_last = atomicInc(&arrived, gridDim.x - 1) == gridDim.x - 1;
+    __threadfence();
+  }
+  return __syncthreads_or(static_cast<int>(is_last)) != 0;
+}
+
 struct phase_counters {
   unsigned taken;
   unsigned done;

@@ -20,12 +20,13 @@ struct loose_ends_of_windows {
   std::size_t windows;
 };
 
-// Every thread of the grid calls this. A thread takes a window; a row that spans more than two
-// takes the whole warp.
+// Whole warps call this, as thread `first` of `step`. A thread takes a window; a row that spans
+// more than two takes the whole warp.
 template <class Sum, class Update>
-__device__ void join_pieces(const loose_ends_of_windows<Sum>& ends, const Update& update) {
+__device__ void join_pieces(const loose_ends_of_windows<Sum>& ends, const Update& update,
+                            std::size_t first, std::size_t step) {
   const auto lane = static_cast<std::size_t>(lane_index());
-  for (std::size_t base = grid_thread() - lane; base < ends.windows; base += grid_threads()) {
+  for (std::size_t base = first - lane; base < ends.windows; base += step) {
     const std::size_t window = base + lane;
     row_piece<Sum> head{Sum(), row_piece<Sum>::no_row};
     bool spans_more = false;
