@@ -157,8 +157,9 @@ TEST_CASE("an allocator's misaligned block is refused") {
 TEST_CASE("a CUDA failure is an exception and leaves no error behind") {
   check_throws<spla::cuda_exception>([] { return array<char>(std::size_t{1} << 50U); },
                                      {"1125899906842624 bytes", "out of memory"});
-  const spla::context missing(spla::context_options{.device = 999});
-  check_throws<spla::cuda_exception>([&] { return array<int>(missing, 4); }, {"device 999"});
+  check_throws<spla::cuda_exception>(
+      [] { return array<int>(spla::context(spla::context_options{.device = 999}), 4); },
+      {"device 999"});
   CHECK(cudaGetLastError() == cudaSuccess);
   CHECK(to_std(array<int>(1, 5)) == std::vector{5});
 }

@@ -68,7 +68,7 @@ struct context_access;
 /// A device, a stream, a source of memory, scratch space and lazily made vendor handles. Every
 /// algorithm takes one as an optional first argument. Making one does not start CUDA, and host
 /// work ignores it. Copies refer to the same context; use it from one thread at a time.
-/// Destroying the last copy waits for the device if the context holds scratch memory.
+/// Destroying the last copy waits for the device if the context has used device memory.
 class context {
  public:
   /// The current device, the default stream and a private pool.

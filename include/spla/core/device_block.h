@@ -7,11 +7,11 @@
 #if SPLA_HAS_CUDA
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <memory>
 #include <mutex>
 #include <new>
 #include <utility>
+#include <vector>
 
 namespace spla::detail {
 
@@ -26,9 +26,9 @@ class device_guard {
 
   device_guard(int device, std::nothrow_t /*unused*/) noexcept
       : status_(cudaGetDevice(&previous_)) {
-    if (status_ != cudaSuccess || previous_ == device) return;
+    if (!succeeded(status_) || previous_ == device) return;
     status_ = cudaSetDevice(device);
-    switched_ = status_ == cudaSuccess;
+    switched_ = succeeded(status_);
   }
 
   device_guard(const device_guard&) = delete;
@@ -50,20 +50,26 @@ class private_pool final : public device_allocator {
   private_pool(const private_pool&) = delete;
   private_pool& operator=(const private_pool&) = delete;
   ~private_pool() override {
-    if (pool_ != nullptr) succeeded(cudaMemPoolDestroy(pool_));
+    if (pool_ == nullptr) return;
+    // A pool with frees still queued is torn down inside some later wait, and that can deadlock
+    // the driver against another thread's wait.
+    const device_guard guard(device_, std::nothrow);
+    succeeded(cudaDeviceSynchronize());
+    succeeded(cudaMemPoolDestroy(pool_));
   }
 
   // The one that default contexts share; like them it is never destroyed.
   static std::shared_ptr<private_pool> shared(int device) {
     struct registry {
       std::mutex mutex;
-      std::map<int, std::shared_ptr<private_pool>> pools;
+      std::vector<std::shared_ptr<private_pool>> pools;
     };
     static auto* const all = new registry;
     const std::scoped_lock lock(all->mutex);
-    auto& pool = all->pools[device];
-    if (!pool) pool = std::make_shared<private_pool>(device);
-    return pool;
+    for (const auto& pool : all->pools) {
+      if (pool->device_ == device) return pool;
+    }
+    return all->pools.emplace_back(std::make_shared<private_pool>(device));
   }
 
   void* allocate(std::size_t bytes, stream_handle stream) override {

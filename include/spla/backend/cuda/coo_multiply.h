@@ -210,15 +210,16 @@ struct coo_product {
     return static_cast<unsigned>(4 * ceil_div<std::size_t>(rows, slice_rows));
   }
 
-  __device__ void finish_sorted(std::size_t first, std::size_t step) const {
-    detail::join_pieces(ends, *this, first, step);
-    clear_rows(first, row_indices[0], step);
+  // Those before the first entry's and after the last entry's, which no window reaches.
+  __device__ void clear_outer_rows(std::size_t first, std::size_t step) const {
+    clear_rows(first, lesser(row_indices[0], rows), step);
     clear_rows(row_indices[entries - 1] + 1 + first, rows, step);
   }
 
   __device__ void finish() const {
     if (counters->unsorted == 0) {
-      finish_sorted(grid_thread(), grid_threads());
+      detail::join_pieces(ends, *this, grid_thread(), grid_threads());
+      clear_outer_rows(grid_thread(), grid_threads());
       return;
     }
     const auto work = [this](unsigned phase, std::size_t first, std::size_t step) {
@@ -229,9 +230,10 @@ struct coo_product {
 
   // For a matrix so small that a second launch would cost more than the product.
   __device__ void finish_in_last_block() const {
+    clear_outer_rows(grid_thread(), grid_threads());
     if (!is_last_block(counters->windows_done)) return;
     if (counters->unsorted == 0) {
-      finish_sorted(threadIdx.x, threads);
+      detail::join_pieces(ends, *this, threadIdx.x, threads);
       return;
     }
     for (unsigned phase = 0; phase < unsorted_passes(); ++phase) {
@@ -243,8 +245,10 @@ struct coo_product {
   }
 };
 
-template <class Product>
+template <bool Early, class Product>
 __global__ void __launch_bounds__(Product::threads) coo_small_kernel(Product product) {
+  let_next_kernel_start<Early>();
+  await_previous_kernel<Early>();
   product.multiply_window();
   product.finish_in_last_block();
 }
@@ -308,8 +312,8 @@ void multiply_coo(const context& ctx, device_memory space, const Matrix& matrix,
   if (product.y_is_zero) detail::clear_bytes(ctx, spla::device_view(product.y, rows));
   const std::size_t blocks_of_work = greater(windows, rows / product_type::window);
   if (blocks_of_work <= most_small_blocks) {
-    detail::launch(scope, {windows, product_type::threads}, coo_small_kernel<product_type>,
-                   product);
+    detail::launch(scope, {windows, product_type::threads, early},
+                   coo_small_kernel<early, product_type>, product);
   } else {
     detail::launch(scope, {windows, product_type::threads}, coo_windows_kernel<early, product_type>,
                    product);
