@@ -1,7 +1,7 @@
 // A vector that owns its elements, in host or device memory.
 #pragma once
 
-#include <spla/copy.h>
+#include <spla/detail/conversion.h>
 #include <spla/detail/equality.h>
 #include <spla/memory.h>
 #include <spla/views/array_view.h>

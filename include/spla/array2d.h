@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/array1d.h>
+#include <spla/convert.h>
 #include <spla/detail/owner_shape.h>
 #include <spla/views/array2d_view.h>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/array1d.h>
+#include <spla/convert.h>
 #include <spla/detail/coo_sorting.h>
 #include <spla/detail/sparse_owner.h>
 #include <spla/views/coo_matrix_view.h>

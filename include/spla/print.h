@@ -6,7 +6,6 @@
 #include <spla/memory.h>
 
 #include <cstddef>
-#include <iomanip>
 #include <iostream>
 
 namespace spla {
@@ -14,7 +13,8 @@ namespace detail {
 
 template <class T>
 void print_value(std::ostream& stream, const T& value) {
-  stream << ' ' << std::setw(13);
+  stream << ' ';
+  stream.width(13);
   if constexpr (number<T>) {
     stream << +detail::read(value);  // the plus prints a char as a number
   } else {
@@ -67,7 +67,10 @@ void print(const context& ctx, const View& matrix, std::ostream& stream) {
     } else {
       row = rows.data()[k];
     }
-    stream << std::setw(10) << join(row) << ' ' << std::setw(10) << join(columns.data()[k]);
+    stream.width(10);
+    stream << join(row) << ' ';
+    stream.width(10);
+    stream << join(columns.data()[k]);
     detail::print_value(stream, values.data()[k]);
     stream << '\n';
   }

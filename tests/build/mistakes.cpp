@@ -17,4 +17,8 @@ using indices = spla::array_view<int, matrix_space>;
 using matrix = spla::csr_matrix_view<indices, indices, spla::array_view<double, matrix_space>>;
 using vector = spla::array_view<double, vector_space>;
 
+#if defined(MISSING_INCLUDE)
+int main() { spla::convert(matrix(), matrix()); }
+#else
 int main() { spla::multiply(matrix(), vector(), vector()); }
+#endif

@@ -5,9 +5,12 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
+#include <initializer_list>
 #include <stdexcept>
 #include <string>
 #include <string_view>
+#include <type_traits>
 
 namespace spla {
 
@@ -79,24 +82,58 @@ class numerical_exception : public runtime_exception {
 
 namespace detail {
 
-inline void append(std::string& text, std::string_view part) { text += part; }
+// A word or an integer in a message. Messages are lists of these, and are built out of line: code
+// for each at its call site would cost every program seconds of compile time.
+class text_part {
+ public:
+  text_part(const char* text) : text_(text) {}
+  text_part(std::string_view text) : text_(text) {}
+  text_part(const std::string& text) : text_(text) {}
 
-template <std::integral Number>
-void append(std::string& text, Number part) {
-  text += std::to_string(part);
+  template <std::integral Number>
+  text_part(Number number)
+      : number_(static_cast<std::uint64_t>(+number)),
+        kind_(std::is_signed_v<Number> ? kind::signed_number : kind::unsigned_number) {}
+
+  void append_to(std::string& text) const {
+    if (kind_ == kind::word) {
+      text += text_;
+    } else if (kind_ == kind::signed_number) {
+      text += std::to_string(static_cast<std::int64_t>(number_));
+    } else {
+      text += std::to_string(number_);
+    }
+  }
+
+ private:
+  enum class kind : std::uint8_t { word, signed_number, unsigned_number };
+
+  std::string_view text_;
+  std::uint64_t number_ = 0;
+  kind kind_ = kind::word;
+};
+
+[[gnu::cold]] inline std::string join_parts(std::initializer_list<text_part> parts) {
+  std::string text;
+  for (const text_part& part : parts) part.append_to(text);
+  return text;
+}
+
+template <class Exception>
+[[noreturn, gnu::cold]] void throw_parts(std::string_view call,
+                                         std::initializer_list<text_part> parts) {
+  throw Exception(join_parts({"spla::", call, ": ", join_parts(parts)}));
 }
 
 template <class... Parts>
 std::string join(const Parts&... parts) {
-  std::string text;
-  (detail::append(text, parts), ...);
-  return text;
+  return join_parts({text_part(parts)...});
 }
 
 // Throws with the message "spla::<call>: <parts>".
 template <class Exception = invalid_input_exception, class... Parts>
 [[noreturn]] void fail(std::string_view call, const Parts&... parts) {
-  throw Exception(detail::join("spla::", call, ": ", parts...));
+  throw_parts<Exception>(call, {text_part(parts)...});
 }
 
 }  // namespace detail

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <spla/core/scalar.h>
-#include <spla/detail/primitives.h>
+#include <spla/detail/light_primitives.h>
 
 #include <concepts>
 #include <cstddef>
@@ -62,7 +62,7 @@ struct outside_range {
 template <class To, class View>
 void require_in_range(const context& ctx, std::string_view call, const View& from) {
   if constexpr (may_overflow<typename View::value_type, To>()) {
-    const auto elements = detail::flat_elements<row_major>(from);
+    auto elements = detail::flat_elements<row_major>(from);
     const std::size_t bad = detail::find_first(ctx, space_of<View>{}, element_count(from),
                                                outside_range<To, decltype(elements)>{elements});
     if (bad == element_count(from)) return;

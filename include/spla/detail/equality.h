@@ -39,8 +39,8 @@ bool equal_elements(const A& a, const B& b) {
     return detail::equal_elements(input_of("operator==", shaped_like(storage, a)), b);
   } else {
     detail::wait_for_device(ctx, space_of<A, B>{});
-    const auto left = detail::flat_elements<row_major>(a);
-    const auto right = detail::flat_elements<row_major>(b);
+    auto left = detail::flat_elements<row_major>(a);
+    auto right = detail::flat_elements<row_major>(b);
     const elements_differ<decltype(left), decltype(right)> differ{left, right};
     return detail::find_first(ctx, space_of<A, B>{}, element_count(a), differ) == element_count(a);
   }

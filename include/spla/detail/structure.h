@@ -1,7 +1,7 @@
 // The checks that read a sparse matrix's indices. Each returns the first fault, or "" for none.
 #pragma once
 
-#include <spla/detail/primitives.h>
+#include <spla/detail/light_primitives.h>
 
 #include <cstddef>
 #include <string>

@@ -1,7 +1,7 @@
 // Checks the operands of an element-by-element operation and applies it.
 #pragma once
 
-#include <spla/detail/primitives.h>
+#include <spla/detail/light_primitives.h>
 #include <spla/views/overlap.h>
 
 #include <cstddef>

@@ -1,7 +1,7 @@
 // Reads a Matrix Market file on the host, and stores it in any container or view.
 #pragma once
 
-#include <spla/detail/store.h>
+#include <spla/detail/store_triplets.h>
 #include <spla/io/detail/merge_buckets.h>
 #include <spla/io/detail/mtx_entries.h>
 #include <spla/io/detail/mtx_header.h>

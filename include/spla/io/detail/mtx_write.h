@@ -1,6 +1,7 @@
 // Brings any container or view to the host, and writes it as Matrix Market text.
 #pragma once
 
+#include <spla/convert.h>
 #include <spla/csr_matrix.h>
 #include <spla/io/detail/byte_sink.h>
 #include <spla/io/detail/host_storage.h>

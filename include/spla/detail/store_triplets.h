@@ -1,0 +1,97 @@
+// Puts triplets into an output of any format, and so completes the conversions between formats.
+#pragma once
+
+#include <spla/detail/conversion.h>
+#include <spla/detail/store.h>
+#include <spla/detail/triplets.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace spla::detail {
+
+template <class Index>
+struct offset_of_row {
+  const Index* entry_rows;
+  std::size_t entries;
+  Index* offsets;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t row) const {
+    offsets[row] = row == 0 ? 0 : static_cast<Index>(count_at_most(entry_rows, entries, row - 1));
+  }
+};
+
+template <class Index, class Value, class Elements>
+struct scatter_entry {
+  const Index* rows;
+  const Index* columns;
+  const Value* values;
+  Elements dense;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
+    detail::write(dense(static_cast<std::size_t>(rows[k]), static_cast<std::size_t>(columns[k])),
+                  values[k]);
+  }
+};
+
+// The index type in which to gather triplets for this output.
+template <class To>
+struct triplet_index {
+  using type = std::int64_t;
+};
+
+template <sparse_matrix To>
+struct triplet_index<To> {
+  using type = typename To::container::index_type;
+};
+
+template <class Index, class Value, class Space, class To>
+void store_triplets(const context& ctx, std::string_view call, triplets<Index, Value, Space> from,
+                    To& to) {
+  const std::size_t entries = from.values.size();
+  if constexpr (sparse_matrix<To>) {
+    if constexpr (has_format<To, csr_format>) {
+      buffer<Index, Space> offsets(ctx, from.num_rows + 1);
+      detail::for_each(ctx, Space{}, offsets.size(),
+                       offset_of_row<Index>{from.rows.data(), entries, offsets.data()});
+      from.rows = std::move(offsets);
+    }
+    detail::store_sparse(ctx, call, from.num_rows, from.num_cols, std::move(from.rows),
+                         std::move(from.columns), std::move(from.values), to);
+  } else {
+    using order = typename order_of<To>::type;
+    const buffer<Value, Space> storage(ctx, from.num_rows * from.num_cols);
+    const dense_view<Value, Space, order> dense(
+        from.num_rows, from.num_cols, dense_shape<order>(from.num_rows, from.num_cols).width,
+        whole(storage));
+    detail::clear_bytes(ctx, whole(storage));
+    detail::for_each(
+        ctx, Space{}, entries,
+        scatter_entry<Index, Value, decltype(detail::elements_of(dense))>{
+            from.rows.data(), from.columns.data(), from.values.data(), detail::elements_of(dense)});
+    if constexpr (dense_matrix<To>) {
+      detail::store_dense(ctx, call, input_of(call, dense), to);
+    } else {
+      detail::store_vector(ctx, call, input_of(call, dense.values), to);
+    }
+  }
+}
+
+// Duplicates are added in the wider of the two types, and only then rounded to the output's.
+template <class From, class To>
+using sum_t =
+    std::conditional_t<std::same_as<common_t<From, To>, compute_t<To>>, To, common_t<From, To>>;
+
+template <matrix_operand From, class To>
+void convert_format(through_triplets /*tag*/, const context& ctx, std::string_view call,
+                    const From& from, To& to) {
+  using sum = sum_t<typename From::value_type, typename view_t<To>::value_type>;
+  // A dense output has no index type, and the source's spares the program a second, wider sort.
+  using index = typename triplet_index<std::conditional_t<sparse_matrix<To>, To, From>>::type;
+  detail::store_triplets(ctx, call, detail::to_triplets<index, sum>(ctx, call, from), to);
+}
+
+}  // namespace spla::detail
