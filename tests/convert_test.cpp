@@ -186,6 +186,17 @@ TEST_CASE("a value that an integer cannot hold is refused") {
   CHECK(to_std(target) == ints{INT32_MAX, INT32_MIN});
 }
 
+TEST_CASE("a sum of duplicates that the output's integers cannot hold is refused") {
+  using refusal = spla::format_conversion_exception;
+  const array<int> zeros(2);
+  spla::coo_matrix<int, int, space> A;
+  spla::assemble(A, 1, 1, zeros, zeros, array<int>{INT32_MAX, INT32_MIN});
+  check_throws<refusal>([&] { spla::assemble(A, 1, 1, zeros, zeros, array<int>{INT32_MAX, 1}); },
+                        {"int32_t"});
+  CHECK(to_std(A.values) == ints{-1});
+  check_throws<refusal>([&] { return spla::csr_matrix<int, unsigned, space>(A); }, {"uint32_t"});
+}
+
 TEST_CASE("complex types convert to each other and from reals") {
   const array<std::complex<double>> wide{{1, 2}, {3, -4}};
   const array<spla::complex<float>> narrow = wide;

@@ -82,8 +82,19 @@ void store_triplets(const context& ctx, std::string_view call, triplets<Index, V
 
 // Duplicates are added in the wider of the two types, and only then rounded to the output's.
 template <class From, class To>
-using sum_t =
-    std::conditional_t<std::same_as<common_t<From, To>, compute_t<To>>, To, common_t<From, To>>;
+struct sum_type {
+  using type =
+      std::conditional_t<std::same_as<common_t<From, To>, compute_t<To>>, To, common_t<From, To>>;
+};
+
+// Integers are added in 64 bits that keep their sign, so that the output's range is checked.
+template <std::integral From, std::integral To>
+struct sum_type<From, To> {
+  using type = std::conditional_t<sizeof(From) == 8, From, std::int64_t>;
+};
+
+template <class From, class To>
+using sum_t = typename sum_type<From, To>::type;
 
 template <matrix_operand From, class To>
 void convert_format(through_triplets /*tag*/, const context& ctx, std::string_view call,
