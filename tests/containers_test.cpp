@@ -21,10 +21,20 @@ static_assert(std::is_same_v<csr::rebind<spla::host_memory>::type,
 static_assert(std::is_same_v<coo::const_view::container, coo>);
 static_assert(std::is_nothrow_move_constructible_v<csr>);
 
+// `D.row(0) = D.row(1)` would look like a copy and do nothing.
+template <class View>
+constexpr bool only_lvalues_repoint =
+    std::is_trivially_copyable_v<View> && std::is_assignable_v<View&, View> &&
+    !std::is_assignable_v<View, View>;
+static_assert(only_lvalues_repoint<spla::array2d<double, space>::row_view>);
+static_assert(only_lvalues_repoint<spla::array2d<double, space>::column_view>);
+static_assert(only_lvalues_repoint<spla::array2d<double, space>::view>);
+
 TEST_CASE("array1d has std::vector's constructors") {
   CHECK(array<int>().empty());
   CHECK(to_std(array<int>(3)) == ints{0, 0, 0});
   CHECK(to_std(array<int>(2, 7)) == ints{7, 7});
+  CHECK(to_std(array<double>(2.0, 0.5)) == std::vector{0.5, 0.5});
   CHECK(to_std(array<int>{2, 7}) == ints{2, 7});
   const std::list<short> linked{4, 5};
   const array<int> from_list(linked.begin(), linked.end());
@@ -93,8 +103,8 @@ TEST_CASE("generated arrays are the same in both spaces") {
   const auto drawn = to_std(array<float>(source));
   CHECK((drawn == to_std(source)));
   CHECK((drawn != to_std(spla::random_array<float>(10000, 4))));
-  CHECK(*std::min_element(drawn.begin(), drawn.end()) >= 0);
-  CHECK(*std::max_element(drawn.begin(), drawn.end()) < 1);
+  CHECK(*std::ranges::min_element(drawn) >= 0);
+  CHECK(*std::ranges::max_element(drawn) < 1);
   CHECK(std::accumulate(drawn.begin(), drawn.end(), 0.0) == doctest::Approx(5000).epsilon(0.02));
 }
 

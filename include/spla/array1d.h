@@ -11,6 +11,7 @@
 #include <cstddef>
 #include <initializer_list>
 #include <iterator>
+#include <type_traits>
 #include <utility>
 
 namespace spla {
@@ -75,7 +76,7 @@ class array1d {
 
   /// A copy of a range of host or device iterators.
   template <class Iterator>
-    requires(!std::integral<Iterator>)
+    requires(!std::is_arithmetic_v<Iterator>)
   array1d(Iterator first, Iterator last) : array1d(as_source(first, last)) {}
 
   array1d(std::initializer_list<T> values) : array1d(values.begin(), values.end()) {}
@@ -112,7 +113,7 @@ class array1d {
   void assign(std::size_t size, const T& value) { assign(constant_array<T>(size, value)); }
   void assign(std::initializer_list<T> values) { assign(values.begin(), values.end()); }
   template <class Iterator>
-    requires(!std::integral<Iterator>)
+    requires(!std::is_arithmetic_v<Iterator>)
   void assign(Iterator first, Iterator last) {
     assign(as_source(first, last));
   }
@@ -218,7 +219,7 @@ class array1d {
     return splice<P>(offset_of(at), 0, constant_array<T>(count, value));
   }
   template <class Iterator, class P = pointer>
-    requires(!std::integral<Iterator>)
+    requires(!std::is_arithmetic_v<Iterator>)
   P insert(const_iterator at, Iterator first, Iterator last) {
     return splice<P>(offset_of(at), 0, as_source(first, last));
   }

@@ -73,6 +73,10 @@ class array2d_view {
   ArrayView values;
 
   array2d_view() = default;
+  array2d_view(const array2d_view&) = default;
+
+  /// Repoints the view. A temporary refuses, since that would do nothing: `copy` copies elements.
+  array2d_view& operator=(const array2d_view&) & = default;
 
   /// The last line needs no padding. Throws `invalid_input_exception` if the pitch is shorter than
   /// a line or `elements` is too short.

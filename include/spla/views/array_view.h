@@ -89,6 +89,10 @@ class array_view {
   static constexpr bool is_contiguous = true;
 
   array_view() = default;
+  array_view(const array_view&) = default;
+
+  /// Repoints the view. A temporary refuses, since that would do nothing: `copy` copies elements.
+  array_view& operator=(const array_view&) & = default;
 
   /// `size` elements at an address in Space. Throws `invalid_input_exception` if the size is
   /// negative, or the address is null or not aligned for T.

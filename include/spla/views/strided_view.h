@@ -85,6 +85,10 @@ class strided_view {
   static constexpr bool is_contiguous = false;
 
   strided_view() = default;
+  strided_view(const strided_view&) = default;
+
+  /// Repoints the view. A temporary refuses, since that would do nothing: `copy` copies elements.
+  strided_view& operator=(const strided_view&) & = default;
 
   /// Elements 0, stride, 2 stride, ... of `array`. Throws `invalid_input_exception` if the stride
   /// is not positive.
