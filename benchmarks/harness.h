@@ -40,7 +40,7 @@ struct measurement {
 using results = std::vector<measurement>;
 
 inline double median(std::vector<double> samples) {
-  std::sort(samples.begin(), samples.end());
+  std::ranges::sort(samples);
   return samples[samples.size() / 2];
 }
 

@@ -45,8 +45,8 @@ host_csr square_matrix(int size, const Pattern& pattern) {
          ++row) {
       columns.clear();
       pattern(row, columns);
-      std::sort(columns.begin(), columns.end());
-      const auto end = std::unique(columns.begin(), columns.end());
+      std::ranges::sort(columns);
+      const auto end = std::ranges::unique(columns).begin();
       offsets[row] = static_cast<int>(end - columns.begin());
       batch_columns[batch].insert(batch_columns[batch].end(), columns.begin(), end);
     }

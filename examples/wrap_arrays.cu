@@ -3,6 +3,8 @@
 #include <spla/multiply.h>
 #include <spla/print.h>
 
+namespace {
+
 template <class Matrix, class Vector>
 void multiply_and_print(const Matrix& A, const Vector& x, const Vector& y) {
   spla::multiply(A, x, y);
@@ -20,6 +22,8 @@ T* copy_to_gpu(const T (&host)[N]) {
   }
   return device;
 }
+
+}  // namespace
 
 int main() try {
   // [10  0 20]

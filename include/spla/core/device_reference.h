@@ -119,6 +119,7 @@ class device_reference {
     detail::move_element<value_type>(address_, &value);
     return *this;
   }
+  // NOLINTNEXTLINE(bugprone-unhandled-self-assignment): it compares the elements' addresses
   device_reference& operator=(const device_reference& other) {
     if (address_ != other.address_) *this = other.value();
     return *this;

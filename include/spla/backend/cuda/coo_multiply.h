@@ -30,9 +30,8 @@ struct coo_product {
   static constexpr int threads = 512;
   static constexpr int per_thread = 4;
   static constexpr int window = threads * per_thread;
-  static constexpr int resident_blocks = sizeof(Sum) > 8                 ? 2
-                                         : sizeof(Sum) + sizeof(Row) > 8 ? 3
-                                                                         : 4;
+  static constexpr int blocks_if_narrow = sizeof(Sum) + sizeof(Row) > 8 ? 3 : 4;
+  static constexpr int resident_blocks = sizeof(Sum) > 8 ? 2 : blocks_if_narrow;
   static constexpr int warps = threads / warp_size;
 
   using index = std::make_unsigned_t<Row>;
@@ -135,7 +134,7 @@ struct coo_product {
         open = Sum();
       }
     }
-    const unsigned ending_lanes = __ballot_sync(all_lanes, ends_row);
+    const unsigned ending_lanes = __ballot_sync(all_lanes, static_cast<int>(ends_row));
     open = sum_since_row_end(open, ending_lanes);
     Sum carried = from_lower_lane(open, 1);
     if (lane_index() == 0) carried = Sum();
@@ -147,7 +146,7 @@ struct coo_product {
     // block clear all of y.
     const bool is_wide = end_row - first_row > window || end_row > rows;
     if (!is_wide) clear_rows(std::size_t{first_row} + threadIdx.x, end_row, threads);
-    if (__syncthreads_or(falls || (is_wide && counters->unsorted != 0)) != 0) {
+    if (__syncthreads_or(static_cast<int>(falls || (is_wide && counters->unsorted != 0))) != 0) {
       if (threadIdx.x == 0) counters->unsorted = 1;
       return;
     }
@@ -185,7 +184,7 @@ struct coo_product {
   // One of four passes over one slice of the rows.
   __device__ void unsorted_pass(unsigned phase, std::size_t first, std::size_t step) const {
     const std::size_t first_row = phase / 4 * slice_rows;
-    const std::size_t count = lesser<std::size_t>(slice_rows, rows - first_row);
+    const auto count = lesser<std::size_t>(slice_rows, rows - first_row);
     const unsigned pass = phase % 4;
     if (pass == 0) {
       for (std::size_t i = first; i < count; i += step) slice_sums[i] = {};
@@ -281,7 +280,7 @@ void multiply_coo(const context& ctx, device_memory space, const Matrix& matrix,
   constexpr std::size_t most_slices = 8;
 
   const std::size_t rows = matrix.num_rows;
-  const std::size_t windows = ceil_div<std::size_t>(matrix.num_entries, product_type::window);
+  const auto windows = ceil_div<std::size_t>(matrix.num_entries, product_type::window);
   const std::size_t slice_rows = lesser(rows, greater(least_slice, ceil_div(rows, most_slices)));
   const bool keeps_y = update.beta != Sum();
   const device_scope scope(ctx);

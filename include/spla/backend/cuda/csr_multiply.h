@@ -75,7 +75,7 @@ struct csr_product {
       const auto step = ceil_div<std::size_t>(last - first, warp_size);
       const std::size_t probe = first + (lane_index() + 1) * step;
       const bool before = probe <= last && offsets[probe] <= w * window;
-      first += __popc(__ballot_sync(all_lanes, before)) * step;
+      first += __popc(__ballot_sync(all_lanes, static_cast<int>(before))) * step;
       last = lesser(last, first + step - 1);
     }
     return static_cast<index>(first);
@@ -284,8 +284,8 @@ void multiply_csr(const context& ctx, device_memory /*space*/, const Matrix& mat
   // Up to about one wave of blocks, a search in each block costs less than one more launch.
   constexpr std::size_t most_searching_blocks = 512;
 
-  const std::size_t windows = ceil_div<std::size_t>(matrix.num_entries, product_type::window);
-  const std::size_t chunks = ceil_div<std::size_t>(matrix.num_rows, product_type::row_chunk);
+  const auto windows = ceil_div<std::size_t>(matrix.num_entries, product_type::window);
+  const auto chunks = ceil_div<std::size_t>(matrix.num_rows, product_type::row_chunk);
   const bool has_table = windows > most_searching_blocks;
   const device_scope scope(ctx);
   scratch_layout layout;

@@ -23,7 +23,7 @@ template <class Function>
 void for_each(const context& ctx, device_memory /*space*/, std::size_t count,
               const Function& function) {
   if (count == 0) return;
-  const std::size_t blocks = ceil_div<std::size_t>(count, for_each_threads);
+  const auto blocks = ceil_div<std::size_t>(count, for_each_threads);
   detail::launch(device_scope(ctx), {lesser(blocks, for_each_most_blocks), for_each_threads},
                  for_each_kernel<Function>, count, function);
 }

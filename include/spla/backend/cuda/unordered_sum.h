@@ -19,7 +19,7 @@ class unordered_real_sum {
     if (isfinite(term)) {
       if (exponent_of(term) > exponent_) atomicMax(&exponent_, exponent_of(term));
     } else {
-      atomicOr(&infinities_, isnan(term) ? (rising | falling) : (term > 0 ? rising : falling));
+      atomicOr(&infinities_, isnan(term) ? (rising | falling) : direction_of(term));
     }
   }
 
@@ -51,6 +51,8 @@ class unordered_real_sum {
   static constexpr int unit_exponent = 1023 + fraction_bits;
   static constexpr unsigned rising = 1;
   static constexpr unsigned falling = 2;
+
+  __device__ static unsigned direction_of(double term) { return term > 0 ? rising : falling; }
 
   // Biased, and that of the least normal number for all below it.
   __device__ static int exponent_of(double term) {

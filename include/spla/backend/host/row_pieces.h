@@ -14,9 +14,9 @@ namespace spla::detail {
 template <class T>
 void prefetch_ahead(const T* element) {
   constexpr std::uintptr_t distance = 512 * sizeof(T);
-  // NOLINTNEXTLINE(performance-no-int-to-ptr)
-  __builtin_prefetch(
-      reinterpret_cast<const T*>(reinterpret_cast<std::uintptr_t>(element) + distance));
+  const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(element) + distance;
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never dereferenced
+  __builtin_prefetch(reinterpret_cast<const T*>(ahead));
 }
 
 // The sum of values[k] * x[columns[k]] over a range of entries.
