@@ -32,3 +32,13 @@ find_package(CUDAToolkit QUIET)
 if(CUDAToolkit_FOUND)
   spla_add_library(cusparse spla::spla CUDA::cusparse CUDA::cudart_static)
 endif()
+
+# Each space's libraries are optional, so that a program for one space needs only its own.
+find_package(LAPACK QUIET)
+if(LAPACK_FOUND OR CUDAToolkit_FOUND)
+  spla_add_library(dense spla::spla $<TARGET_NAME_IF_EXISTS:LAPACK::LAPACK>)
+  target_compile_definitions(spla_dense INTERFACE SPLA_WITH_BLAS)
+  if(CUDAToolkit_FOUND)
+    target_link_libraries(spla_dense INTERFACE CUDA::cusolver CUDA::cublas CUDA::cudart_static)
+  endif()
+endif()

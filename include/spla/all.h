@@ -16,5 +16,6 @@
 #include <spla/multiply.h>
 #include <spla/print.h>
 #include <spla/system.h>
+#include <spla/transpose.h>
 #include <spla/verify.h>
 #include <spla/version.h>

@@ -3,6 +3,7 @@
 
 #include <spla/array1d.h>
 #include <spla/convert.h>
+#include <spla/detail/dense_multiply.h>
 #include <spla/detail/owner_shape.h>
 #include <spla/views/array2d_view.h>
 

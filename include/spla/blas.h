@@ -2,4 +2,5 @@
 #pragma once
 
 #include <spla/blas/elementwise.h>
+#include <spla/blas/matrix.h>
 #include <spla/blas/reductions.h>

@@ -26,7 +26,7 @@ void multiply(const context& ctx, const Alpha& alpha, const Matrix& A, const X& 
   };
   static_assert(std::same_as<typename Matrix::memory_space, device_memory>,
                 "spla: cuSPARSE takes device memory");
-  if constexpr (vendor_value<T> && std::same_as<row_array_value<Matrix>, index> &&
+  if constexpr (library_value<T> && std::same_as<row_array_value<Matrix>, index> &&
                 std::is_signed_v<index> && suits(std::type_identity<input_t<X>>{}) &&
                 suits(std::type_identity<view_t<Y>>{})) {
     constexpr const char* call = "cusparse::multiply";

@@ -7,7 +7,6 @@
 #include <memory>
 #include <mutex>
 #include <utility>
-#include <vector>
 
 struct CUstream_st;
 
@@ -49,16 +48,29 @@ namespace detail {
 // implementation and emits it, and a host program would then have to link CUDA.
 struct device_binding {
   int device;
-  std::unique_ptr<void, void (*)(void*)> resources;
+  void* resources;
+  void (*destroy)(void*);
   std::size_t (*reserved_bytes)(void*);
   void (*synchronize)(void*);
   void (*trim)(void*);
+  device_binding* next;
 };
 
+// Lists here are linked by hand, since each standard container adds to every file's compile time.
 struct context_state {
+  explicit context_state(context_options given) : options(std::move(given)) {}
+  context_state(const context_state&) = delete;
+  context_state& operator=(const context_state&) = delete;
+  ~context_state() {
+    while (bindings != nullptr) {
+      bindings->destroy(bindings->resources);
+      delete std::exchange(bindings, bindings->next);
+    }
+  }
+
   context_options options;
   bool is_default = false;  // then it follows the current device, with one binding for each
-  std::vector<device_binding> bindings = {};
+  device_binding* bindings = nullptr;
 };
 
 struct context_access;
@@ -79,7 +91,7 @@ class context {
       : context(context_options{.stream = stream, .allocator = std::move(allocator)}) {}
 
   explicit context(context_options options)
-      : state_(std::make_shared<detail::context_state>(std::move(options))) {}
+      : state_(new detail::context_state(std::move(options))) {}
 
   // No moves, so that no context is ever empty.
   context(const context&) = default;
@@ -94,20 +106,21 @@ class context {
 
   /// Waits for all work queued through this context. Throws `cuda_exception` if any failed.
   void synchronize() const {
-    for (const auto& binding : state_->bindings) binding.synchronize(binding.resources.get());
+    for (const auto* at = state_->bindings; at != nullptr; at = at->next)
+      at->synchronize(at->resources);
   }
 
   /// The bytes that the private pool holds, in use or not; 0 with the caller's allocator.
   [[nodiscard]] std::size_t reserved_bytes() const {
     std::size_t bytes = 0;
-    for (const auto& binding : state_->bindings)
-      bytes += binding.reserved_bytes(binding.resources.get());
+    for (const auto* at = state_->bindings; at != nullptr; at = at->next)
+      bytes += at->reserved_bytes(at->resources);
     return bytes;
   }
 
   /// Waits, frees the scratch space and hands the pool's unused memory back to the driver.
   void trim() const {
-    for (const auto& binding : state_->bindings) binding.trim(binding.resources.get());
+    for (const auto* at = state_->bindings; at != nullptr; at = at->next) at->trim(at->resources);
   }
 
  private:
@@ -130,7 +143,7 @@ class default_context_lease {
       held() = take();
       thread_local const default_context_lease lease;
     }
-    return *held();
+    return held()->ctx;
   }
 
   default_context_lease() = default;
@@ -138,13 +151,19 @@ class default_context_lease {
   default_context_lease& operator=(const default_context_lease&) = delete;
   ~default_context_lease() {
     const std::scoped_lock lock(spares().mutex);
-    spares().idle.push_back(std::exchange(held(), nullptr));
+    held()->next = spares().idle;
+    spares().idle = std::exchange(held(), nullptr);
   }
 
  private:
+  struct entry {
+    context ctx;
+    entry* next = nullptr;
+  };
+
   struct shelf {
     std::mutex mutex;
-    std::vector<const context*> idle;
+    entry* idle = nullptr;
   };
 
   static shelf& spares() {
@@ -152,21 +171,19 @@ class default_context_lease {
     return *instance;
   }
 
-  static const context*& held() {
-    thread_local const context* instance = nullptr;
+  static entry*& held() {
+    thread_local entry* instance = nullptr;
     return instance;
   }
 
-  static const context* take() {
+  static entry* take() {
     const std::scoped_lock lock(spares().mutex);
-    if (spares().idle.empty()) {
-      const auto* made = new context;
-      context_access::state(*made).is_default = true;
+    if (spares().idle == nullptr) {
+      auto* made = new entry;
+      context_access::state(made->ctx).is_default = true;
       return made;
     }
-    const context* spare = spares().idle.back();
-    spares().idle.pop_back();
-    return spare;
+    return std::exchange(spares().idle, spares().idle->next);
   }
 };
 

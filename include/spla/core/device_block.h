@@ -11,7 +11,6 @@
 #include <mutex>
 #include <new>
 #include <utility>
-#include <vector>
 
 namespace spla::detail {
 
@@ -60,16 +59,18 @@ class private_pool final : public device_allocator {
 
   // The one that default contexts share; like them it is never destroyed.
   static std::shared_ptr<private_pool> shared(int device) {
-    struct registry {
-      std::mutex mutex;
-      std::vector<std::shared_ptr<private_pool>> pools;
+    struct entry {
+      std::shared_ptr<private_pool> pool;
+      const entry* next;
     };
-    static auto* const all = new registry;
-    const std::scoped_lock lock(all->mutex);
-    for (const auto& pool : all->pools) {
-      if (pool->device_ == device) return pool;
+    static auto* const mutex = new std::mutex;
+    static const entry* first = nullptr;
+    const std::scoped_lock lock(*mutex);
+    for (const entry* at = first; at != nullptr; at = at->next) {
+      if (at->pool->device_ == device) return at->pool;
     }
-    return all->pools.emplace_back(std::make_shared<private_pool>(device));
+    first = new entry{std::make_shared<private_pool>(device), first};
+    return first->pool;
   }
 
   void* allocate(std::size_t bytes, stream_handle stream) override {

@@ -49,15 +49,17 @@ class device_resources {
     int device = state.options.device;
     if (device == current_device) check(cudaGetDevice(&device), "finding a CUDA device");
     if (!state.is_default) state.options.device = device;
-    for (const auto& binding : state.bindings) {
-      if (binding.device == device) return *from(binding.resources.get());
+    for (const auto* at = state.bindings; at != nullptr; at = at->next) {
+      if (at->device == device) return *from(at->resources);
     }
-    device_binding made{device,
-                        {new device_resources(state, device), [](void* r) { delete from(r); }},
-                        [](void* r) { return from(r)->reserved_bytes(); },
-                        [](void* r) { from(r)->synchronize(); },
-                        [](void* r) { from(r)->trim(); }};
-    return *from(state.bindings.emplace_back(std::move(made)).resources.get());
+    state.bindings = new device_binding{device,
+                                        new device_resources(state, device),
+                                        [](void* r) { delete from(r); },
+                                        [](void* r) { return from(r)->reserved_bytes(); },
+                                        [](void* r) { from(r)->synchronize(); },
+                                        [](void* r) { from(r)->trim(); },
+                                        state.bindings};
+    return *from(state.bindings->resources);
   }
 
   [[nodiscard]] int device() const noexcept { return device_; }

@@ -74,10 +74,34 @@ class cuda_exception : public runtime_exception {
   int status_;
 };
 
+/// Why a method could not work on the values that it was given.
+enum class numerical_cause : std::uint8_t {
+  not_finite,
+  not_hermitian,
+  not_positive_definite,
+  singular,
+  no_convergence,
+  overflow
+};
+
 /// Values on which a method cannot work, such as a singular matrix.
 class numerical_exception : public runtime_exception {
  public:
-  using runtime_exception::runtime_exception;
+  numerical_exception(const std::string& message, numerical_cause cause, std::size_t row,
+                      std::size_t column)
+      : runtime_exception(message), cause_(cause), row_(row), column_(column) {}
+
+  [[nodiscard]] numerical_cause cause() const noexcept { return cause_; }
+
+  /// The element at fault, from 0. For a pivot both are its index; for `no_convergence` both are
+  /// the number that the library reported.
+  [[nodiscard]] std::size_t row() const noexcept { return row_; }
+  [[nodiscard]] std::size_t column() const noexcept { return column_; }
+
+ private:
+  numerical_cause cause_;
+  std::size_t row_;
+  std::size_t column_;
 };
 
 namespace detail {
@@ -134,6 +158,12 @@ std::string join(const Parts&... parts) {
 template <class Exception = invalid_input_exception, class... Parts>
 [[noreturn]] void fail(std::string_view call, const Parts&... parts) {
   throw_parts<Exception>(call, {text_part(parts)...});
+}
+
+template <class... Parts>
+[[noreturn]] void fail_at(std::string_view call, numerical_cause cause, std::size_t row,
+                          std::size_t column, const Parts&... parts) {
+  throw numerical_exception(detail::join("spla::", call, ": ", parts...), cause, row, column);
 }
 
 }  // namespace detail

@@ -17,6 +17,10 @@ concept number = std::is_arithmetic_v<T> || complex_number<T>;
 template <class T>
 using real_t = typename norm_type<std::remove_cv_t<T>>::type;
 
+// What BLAS, LAPACK and the CUDA libraries take.
+template <class T>
+concept library_value = std::same_as<real_t<T>, float> || std::same_as<real_t<T>, double>;
+
 // The type in which an element is handled: any complex type becomes spla's.
 template <class T>
 using compute_t = std::conditional_t<complex_number<T>, complex<real_t<T>>, std::remove_cv_t<T>>;

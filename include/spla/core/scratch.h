@@ -13,6 +13,12 @@ namespace spla::detail {
 // During capture the graph owns what is allocated, so a replay never touches a context's memory.
 class graph_allocator final : public device_allocator {
  public:
+  // It has no state, so one serves all, and the pointer owns nothing.
+  static std::shared_ptr<device_allocator> shared() {
+    static auto* const instance = new graph_allocator;
+    return {std::shared_ptr<device_allocator>(), instance};
+  }
+
   void* allocate(std::size_t bytes, stream_handle stream) override {
     void* block = nullptr;
     check(cudaMallocAsync(&block, bytes, stream), "allocating scratch memory in a graph");
@@ -53,9 +59,9 @@ class scratch {
   scratch(const device_scope& scope, const scratch_layout& layout) {
     device_resources& resources = scope.resources();
     if (scope.capturing()) {
-      captured_ = with_zero_counters(
-          scope, device_block(resources.device(), std::make_shared<graph_allocator>(),
-                              scope.stream(), layout.bytes()));
+      captured_ =
+          with_zero_counters(scope, device_block(resources.device(), graph_allocator::shared(),
+                                                 scope.stream(), layout.bytes()));
       base_ = static_cast<std::byte*>(captured_.data());
       return;
     }

@@ -19,6 +19,12 @@ struct array_access {
   }
 
   template <class T, class Space>
+  static buffer<T, Space> release(array1d<T, Space>& array) noexcept {
+    array.size_ = 0;
+    return std::move(array.storage_);
+  }
+
+  template <class T, class Space>
   static context home(const array1d<T, Space>& array) {
     return array.storage_.home();
   }

@@ -16,11 +16,8 @@
 namespace spla::detail {
 
 template <class T>
-concept vendor_value = std::same_as<real_t<T>, float> || std::same_as<real_t<T>, double>;
-
-template <class T>
 constexpr cudaDataType vendor_type() {
-  static_assert(vendor_value<T>,
+  static_assert(library_value<T>,
                 "spla: the CUDA libraries take float, double and their complex forms");
   constexpr bool single = std::same_as<real_t<T>, float>;
   if constexpr (complex_number<T>) {

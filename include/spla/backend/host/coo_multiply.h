@@ -7,12 +7,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 namespace spla::detail {
 
 template <class Matrix, class Input, class Sum, class Output>
-void multiply_sorted_coo(const Matrix& matrix, const Input* x, row_update<Sum, Output> update) {
+void multiply_sorted_coo(const context& ctx, const Matrix& matrix, const Input* x,
+                         row_update<Sum, Output> update) {
   const auto* const rows = matrix.row_indices.raw_data();
   const auto row_of = [rows](std::size_t k) { return static_cast<std::size_t>(rows[k]); };
 
@@ -22,7 +22,7 @@ void multiply_sorted_coo(const Matrix& matrix, const Input* x, row_update<Sum, O
     return taken == 0 ? 0 : count_at_most(rows, matrix.num_entries, taken - 1, 1);
   };
 
-  std::vector<loose_ends<Sum>> pieces(ceil_div(steps, host_piece));
+  const buffer<loose_ends<Sum>, host_memory> pieces(ctx, ceil_div(steps, host_piece));
   detail::for_each_range(steps, [&](std::size_t first, std::size_t last) {
     const auto products = detail::entry_sums_of<Sum>(matrix, x);
     const auto store = update;  // a local copy, which stores to y cannot alias
@@ -35,7 +35,8 @@ void multiply_sorted_coo(const Matrix& matrix, const Input* x, row_update<Sum, O
       for (; entry < end_entry && row_of(entry) == row; ++entry) sum += products.term(entry);
       return sum;
     };
-    loose_ends<Sum>& ends = pieces[first / host_piece];
+    loose_ends<Sum>& ends = pieces.data()[first / host_piece];
+    ends = {};
     if (row < end_row) {
       ends.head = {sum_row(), static_cast<std::int64_t>(row)};
       for (++row; row < end_row; ++row) store(row, sum_row());
@@ -59,14 +60,15 @@ void multiply_coo(const context& ctx, host_memory space, const Matrix& matrix, c
   if (detail::find_first(ctx, space, pairs, falls) == pairs) {
     require_row(0);
     require_row(pairs);
-    detail::multiply_sorted_coo(matrix, x, update);
+    detail::multiply_sorted_coo(ctx, matrix, x, update);
     return;
   }
   const auto products = detail::entry_sums_of<Sum>(matrix, x);
-  std::vector<Sum> sums(matrix.num_rows);
+  const buffer<Sum, host_memory> sums(ctx, matrix.num_rows);
+  for (std::size_t row = 0; row < sums.size(); ++row) sums.data()[row] = Sum();
   for (std::size_t k = 0; k < matrix.num_entries; ++k) {
     require_row(k);
-    sums[static_cast<std::size_t>(rows[k])] += products.term(k);
+    sums.data()[static_cast<std::size_t>(rows[k])] += products.term(k);
   }
   detail::for_each(ctx, space, sums.size(),
                    update_from_sums<Sum, Sum, Output>{sums.data(), update});

@@ -7,13 +7,12 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 namespace spla::detail {
 
 template <class Matrix, class Input, class Sum, class Output>
-void multiply_csr(const context& /*ctx*/, host_memory /*space*/, const Matrix& matrix,
-                  const Input* x, row_update<Sum, Output> update) {
+void multiply_csr(const context& ctx, host_memory /*space*/, const Matrix& matrix, const Input* x,
+                  row_update<Sum, Output> update) {
   const auto* const offsets = matrix.row_offsets.raw_data();
   const std::size_t rows = matrix.num_rows;
   const auto offset = [offsets](std::size_t row) { return static_cast<std::size_t>(offsets[row]); };
@@ -28,14 +27,15 @@ void multiply_csr(const context& /*ctx*/, host_memory /*space*/, const Matrix& m
     return taken == 0 ? 0 : count_at_most(offsets + 1, rows, taken - 1, 1);
   };
 
-  std::vector<loose_ends<Sum>> pieces(ceil_div(steps, host_piece));
+  const buffer<loose_ends<Sum>, host_memory> pieces(ctx, ceil_div(steps, host_piece));
   detail::for_each_range(steps, [&](std::size_t first, std::size_t last) {
     const auto sum = detail::entry_sums_of<Sum>(matrix, x);
     const auto store = update;  // a local copy, which stores to y cannot alias
     const std::size_t end_row = rows_ended_within(last);
     std::size_t row = rows_ended_within(first);
     std::size_t entry = first - row;
-    loose_ends<Sum>& ends = pieces[first / host_piece];
+    loose_ends<Sum>& ends = pieces.data()[first / host_piece];
+    ends = {};
     if (row < end_row) {
       ends.head = {sum(entry, offset(row + 1)), static_cast<std::int64_t>(row)};
       for (entry = offset(++row); row < end_row; ++row) {

@@ -2,10 +2,10 @@
 #pragma once
 
 #include <spla/backend/product_rows.h>
+#include <spla/core/buffer.h>
 
 #include <cstddef>
 #include <cstdint>
-#include <vector>
 
 namespace spla::detail {
 
@@ -59,9 +59,10 @@ struct loose_ends {
 };
 
 template <class Sum, class Update>
-void join_pieces(const std::vector<loose_ends<Sum>>& pieces, const Update& update) {
+void join_pieces(const buffer<loose_ends<Sum>, host_memory>& pieces, const Update& update) {
   Sum carried{};
-  for (const auto& [head, tail] : pieces) {
+  for (std::size_t k = 0; k < pieces.size(); ++k) {
+    const auto& [head, tail] = pieces.data()[k];
     if (head.row != row_piece<Sum>::no_row) {
       update(static_cast<std::size_t>(head.row), static_cast<Sum>(carried + head.sum));
       carried = Sum();

@@ -1,0 +1,181 @@
+// LAPACK. Every matrix is stored by columns and is not empty; inputs are overwritten as in LAPACK.
+#pragma once
+
+#include <spla/backend/dense_library.h>
+
+#include <cstddef>
+#include <vector>
+
+#if __has_include(<lapack.h>)
+#include <lapack.h>
+
+#define SPLA_LAPACK(T, real_name, complex_name, ...) \
+  SPLA_CALL_TYPED(T, static_cast<void>, LAPACK_, s, d, c, z, real_name, complex_name, __VA_ARGS__)
+
+namespace spla::detail {
+
+constexpr lapack_int pivot_of(host_memory /*space*/) { return 0; }
+
+// A size that lives to the end of the call that is given its address.
+class lapack_size {
+ public:
+  explicit lapack_size(std::size_t size) : size_(narrow<lapack_int>("LAPACK", size)) {}
+  operator const lapack_int*() const { return &size_; }
+
+ private:
+  lapack_int size_;
+};
+
+inline library_info checked_info(lapack_int info, const char* routine) {
+  if (info < 0) fail<runtime_exception>("dense", "LAPACK's ", routine, " refused argument ", -info);
+  return static_cast<library_info>(info);
+}
+
+// Calls routine(work, length) twice: with length -1, to which it answers in work[0], and in
+// earnest.
+template <class T, class Routine>
+void with_workspace(std::vector<compute_t<T>>& work, const Routine& routine) {
+  compute_t<T> wanted{};
+  const lapack_int query = -1;
+  routine(&wanted, &query);
+  // A large length was rounded on its way into a float.
+  const auto length =
+      static_cast<std::size_t>(static_cast<double>(spla::real(wanted)) * 1.0001) + 1;
+  const lapack_size checked(length);
+  if (work.size() < length) work.resize(length);
+  routine(work.data(), checked);
+}
+
+template <class T>
+library_info potrf(const context& /*ctx*/, host_memory /*space*/, dense_block<T> a) {
+  using n = lapack_size;
+  lapack_int info = 0;
+  SPLA_LAPACK(T, potrf, potrf, "L", n(a.rows), raw(a), n(a.pitch), &info);
+  return checked_info(info, "potrf");
+}
+
+template <class T>
+library_info getrf(const context& /*ctx*/, host_memory /*space*/, dense_block<T> a,
+                   lapack_int* pivots) {
+  using n = lapack_size;
+  lapack_int info = 0;
+  SPLA_LAPACK(T, getrf, getrf, n(a.rows), n(a.cols), raw(a), n(a.pitch), pivots, &info);
+  return checked_info(info, "getrf");
+}
+
+template <class T>
+void getrs(const context& /*ctx*/, host_memory /*space*/, dense_block<const T> a,
+           const lapack_int* pivots, dense_block<T> b) {
+  using n = lapack_size;
+  lapack_int info = 0;
+  SPLA_LAPACK(T, getrs, getrs, "N", n(a.rows), n(b.cols), raw(a), n(a.pitch), pivots, raw(b),
+              n(b.pitch), &info);
+  checked_info(info, "getrs");
+}
+
+template <class T>
+void geqrf(const context& /*ctx*/, host_memory /*space*/, dense_block<T> a, T* scales) {
+  using n = lapack_size;
+  lapack_int info = 0;
+  std::vector<compute_t<T>> workspace;
+  with_workspace<T>(workspace, [&](compute_t<T>* work, const lapack_int* length) {
+    SPLA_LAPACK(T, geqrf, geqrf, n(a.rows), n(a.cols), raw(a), n(a.pitch), raw(scales), raw(work),
+                length, &info);
+  });
+  checked_info(info, "geqrf");
+}
+
+// C = Q C, or Q^H C, where Q has one reflector for each column of `a`. LAPACK writes to `a` and
+// restores it, so two threads may not share one.
+template <class T>
+void apply_q(const context& /*ctx*/, host_memory /*space*/, dense_block<const T> a, const T* scales,
+             bool adjoint, dense_block<T> c) {
+  using n = lapack_size;
+  constexpr const char* reversed = complex_number<T> ? "C" : "T";
+  lapack_int info = 0;
+  thread_local std::vector<compute_t<T>> workspace;  // small, and kept for the next solve
+  with_workspace<T>(workspace, [&](compute_t<T>* work, const lapack_int* length) {
+    SPLA_LAPACK(T, ormqr, unmqr, "L", adjoint ? reversed : "N", n(c.rows), n(c.cols), n(a.cols),
+                raw(a), n(a.pitch), raw(scales), raw(c), n(c.pitch), raw(work), length, &info);
+  });
+  checked_info(info, "ormqr");
+}
+
+// A has no more columns than rows. U is thin or square; it and Vh are empty for the values alone.
+template <class T>
+library_info gesvd(const context& /*ctx*/, host_memory /*space*/, dense_block<T> a, real_t<T>* s,
+                   dense_block<T> u, dense_block<T> vh) {
+  using n = lapack_size;
+  const char* const thin_or_full = u.cols == a.cols ? "S" : "A";
+  const char* const job = u.empty() ? "N" : thin_or_full;
+  lapack_int info = 0;
+  std::vector<lapack_int> integers(8 * a.cols);
+  const std::size_t per_column = u.empty() ? 7 : greater(5 * a.cols + 7, 2 * (a.rows + a.cols) + 1);
+  std::vector<real_t<T>> reals(complex_number<T> ? a.cols * per_column : 0);
+  std::vector<compute_t<T>> workspace;
+  with_workspace<T>(workspace, [&](compute_t<T>* work, const lapack_int* length) {
+    const auto run = [&](auto... real_work) {
+      SPLA_LAPACK(T, gesdd, gesdd, job, n(a.rows), n(a.cols), raw(a), n(a.pitch), raw(s), raw(u),
+                  n(u.pitch), raw(vh), n(vh.pitch), raw(work), length, real_work...,
+                  integers.data(), &info);
+    };
+    if constexpr (complex_number<T>) {
+      run(raw(reals.data()));
+    } else {
+      run();
+    }
+  });
+  return checked_info(info, "gesdd");
+}
+
+// Reads the lower triangle, and leaves the eigenvectors in its place if they are wanted.
+template <class T>
+library_info heevd(const context& /*ctx*/, host_memory /*space*/, dense_block<T> a, real_t<T>* w,
+                   bool vectors) {
+  using n = lapack_size;
+  const std::size_t size = a.rows;
+  const std::size_t most_reals = vectors ? 1 + 6 * size + 2 * size * size : size;
+  const n real_count(most_reals);  // LAPACK's own sum would overflow unnoticed
+  lapack_int info = 0;
+  std::vector<lapack_int> integers(3 + 5 * size);
+  std::vector<real_t<T>> reals(complex_number<T> ? most_reals : 0);
+  std::vector<compute_t<T>> workspace;
+  with_workspace<T>(workspace, [&](compute_t<T>* work, const lapack_int* length) {
+    const auto run = [&](auto... real_work) {
+      SPLA_LAPACK(T, syevd, heevd, vectors ? "V" : "N", "L", n(size), raw(a), n(a.pitch), raw(w),
+                  raw(work), length, real_work..., integers.data(), n(integers.size()), &info);
+    };
+    if constexpr (complex_number<T>) {
+      run(raw(reals.data()), real_count);
+    } else {
+      run();
+    }
+  });
+  return checked_info(info, "syevd");
+}
+
+}  // namespace spla::detail
+
+#undef SPLA_LAPACK
+#else
+namespace spla::detail {
+constexpr int pivot_of(host_memory /*space*/) { return 0; }
+SPLA_NEEDS_LIBRARY(host_memory, potrf, "lapack.h, from LAPACKE")
+SPLA_NEEDS_LIBRARY(host_memory, getrf, "lapack.h, from LAPACKE")
+SPLA_NEEDS_LIBRARY(host_memory, getrs, "lapack.h, from LAPACKE")
+SPLA_NEEDS_LIBRARY(host_memory, geqrf, "lapack.h, from LAPACKE")
+SPLA_NEEDS_LIBRARY(host_memory, apply_q, "lapack.h, from LAPACKE")
+SPLA_NEEDS_LIBRARY(host_memory, gesvd, "lapack.h, from LAPACKE")
+SPLA_NEEDS_LIBRARY(host_memory, heevd, "lapack.h, from LAPACKE")
+}  // namespace spla::detail
+#endif
+
+namespace spla::detail {
+
+// The host's limits are those of LAPACK's integers, which each call checks.
+inline void require_dense_call(const context& /*ctx*/, host_memory /*space*/,
+                               std::string_view /*call*/) {}
+inline void require_lu_shape(host_memory /*space*/, std::string_view /*call*/,
+                             std::size_t /*pitch*/, std::size_t /*cols*/) {}
+
+}  // namespace spla::detail

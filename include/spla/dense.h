@@ -1,0 +1,12 @@
+// Dense factorizations and solves, by LAPACK and cuSOLVER. CMake target spla::dense.
+#pragma once
+
+#include <spla/dense/cholesky.h>
+#include <spla/dense/eigh.h>
+#include <spla/dense/least_squares.h>
+#include <spla/dense/lu.h>
+#include <spla/dense/mixed_cholesky.h>
+#include <spla/dense/on_device.h>
+#include <spla/dense/qr.h>
+#include <spla/dense/solve.h>
+#include <spla/dense/svd.h>

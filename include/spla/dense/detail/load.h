@@ -1,0 +1,162 @@
+// Brings an operand into a solve's own storage, checking its values on the way.
+#pragma once
+
+#include <spla/array2d.h>
+#include <spla/backend/cuda/blas.h>
+#include <spla/backend/cuda/lapack.h>
+#include <spla/backend/host/blas.h>
+#include <spla/backend/host/lapack.h>
+#include <spla/dense/on_device.h>
+#include <spla/detail/dense_operands.h>
+
+#include <cmath>
+#include <cstddef>
+#include <limits>
+#include <string_view>
+#include <utility>
+
+namespace spla::detail {
+
+template <class T>
+inline constexpr double epsilon = std::numeric_limits<real_t<T>>::epsilon();
+
+// What rounding can leave of a pivot that should be zero, relative to the elements it came from.
+template <class T>
+double noise_level(std::size_t size) {
+  return 16 * std::sqrt(static_cast<double>(size)) * epsilon<T>;
+}
+
+// Elements are numbered row by row, so that the first fault is the same in any layout.
+template <class T>
+struct is_faulty {
+  dense_block<const T> matrix;
+  triangle part;
+  double allowed_asymmetry;  // infinity looks for values that are not finite instead
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
+    const std::size_t i = k / matrix.cols;
+    const std::size_t j = k % matrix.cols;
+    if ((part == triangle::lower && i < j) || (part == triangle::upper && i > j)) return false;
+    if (std::isinf(allowed_asymmetry)) return std::isinf(magnitude(matrix.value(i, j)));
+    return (part == triangle::both || i == j) &&
+           magnitude(matrix.value(i, j) - spla::conj(matrix.value(j, i))) > allowed_asymmetry;
+  }
+};
+
+template <class Space, class T>
+std::pair<std::size_t, std::size_t> first_fault(const context& ctx, Space space,
+                                                dense_block<const T> matrix, triangle part,
+                                                double allowed_asymmetry = INFINITY) {
+  const std::size_t k = detail::find_first(ctx, space, matrix.rows * matrix.cols,
+                                           is_faulty<T>{matrix, part, allowed_asymmetry});
+  return {k / matrix.cols, k % matrix.cols};
+}
+
+template <class Space, class T>
+[[noreturn]] void fail_not_finite(const context& ctx, Space space, std::string_view call,
+                                  std::string_view name, dense_block<const T> matrix,
+                                  triangle part) {
+  const auto [i, j] = detail::first_fault(ctx, space, matrix, part);
+  fail_at(call, numerical_cause::not_finite, i, j, name, " is not finite at (", i, ", ", j, ")");
+}
+
+// The operand where the work is done: itself if it is there already, else a copy in `landing`,
+// which has its shape.
+template <class Space, class T, class View>
+dense_block<const T> bring(const context& ctx, std::string_view call, const View& from,
+                           dense_block<T> landing) {
+  static_assert(library_value<T>, "spla: dense solves take float, double and their complex forms");
+  static_assert(
+      !any_on_device<typename View::memory_space> || any_on_device<Space>,
+      "spla: the matrix was factored in host memory but this operand is in device memory");
+  if constexpr (std::same_as<typename View::memory_space, Space> &&
+                std::same_as<typename View::value_type, T>) {
+    return block_of(from);
+  } else {
+    const auto target = view_of_block<Space>(landing);
+    if constexpr (dense_matrix<View>) {
+      detail::copy_elements(ctx, call, from, target);
+    } else {
+      detail::copy_elements(ctx, call, from, target.column(0));
+    }
+    return landing.read_only();
+  }
+}
+
+// Copies, and returns the largest magnitude. The two may be the same elements. Waits.
+template <class Space, class T>
+double load_block(const context& ctx, Space space, std::string_view call, std::string_view name,
+                  dense_block<const T> from, dense_block<T> to) {
+  const double largest = detail::copy_and_survey(ctx, space, from, to).largest;
+  if (std::isinf(largest)) fail_not_finite(ctx, space, call, name, from, triangle::both);
+  return largest;
+}
+
+template <class Space, class T, class View>
+double load(const context& ctx, Space space, std::string_view call, std::string_view name,
+            const View& from, dense_block<T> to) {
+  return detail::load_block(ctx, space, call, name, bring<Space>(ctx, call, from, to), to);
+}
+
+// Loads A if it is at least as tall as it is wide, else its adjoint.
+template <class Space, class T, class View>
+double load_tall(const context& ctx, Space space, std::string_view call, const View& from,
+                 dense_storage<T, Space>& to) {
+  to.reshape(ctx, greater(from.num_rows, from.num_cols), lesser(from.num_rows, from.num_cols));
+  if (from.num_rows >= from.num_cols) return detail::load(ctx, space, call, "A", from, to.block());
+  auto source = bring<Space>(ctx, call, from.T(), to.block());
+  source.conjugated = true;
+  return detail::load_block(ctx, space, call, "A", source.flipped(), to.block().flipped());
+}
+
+// Throws unless `source`, which the survey describes, is finite and Hermitian to half its digits.
+template <class Space, class T>
+void require_hermitian(const context& ctx, Space space, std::string_view call,
+                       dense_block<const T> source, triangle part, survey found) {
+  if (std::isinf(found.largest)) fail_not_finite(ctx, space, call, "A", source, part);
+  const double allowed = std::sqrt(epsilon<T>) * found.largest;
+  if (found.asymmetry <= allowed) return;
+  const auto [i, j] = detail::first_fault(ctx, space, source, part, allowed);
+  fail_at(call, numerical_cause::not_hermitian, i, j, "A is not ",
+          complex_number<T> ? "Hermitian" : "symmetric", " at (", i, ", ", j, ")",
+          i == j ? "" : "; if only one triangle is filled in, pass spla::triangle::lower or upper");
+}
+
+// Writes the lower triangle with zeros above it or, if `fills`, its mirror. The two may be the same
+// memory. Returns the largest magnitude. Waits.
+template <class Space, class T>
+double load_hermitian(const context& ctx, Space space, std::string_view call,
+                      dense_block<const T> source, triangle part, bool fills, dense_block<T> to) {
+  const bool in_place = source.data == to.data;
+  dense_block<T> first_target = to;
+  if (in_place) first_target.data = nullptr;  // a fault must still be there to be found
+  const survey found = detail::copy_hermitian(ctx, space, source, first_target, part, fills);
+  detail::require_hermitian(ctx, space, call, source, part, found);
+  if (in_place) detail::copy_hermitian(ctx, space, source, to, part, fills);
+  return found.largest;
+}
+
+// Whether an argument of this type has given up storage that a factor can work in.
+template <class Matrix, class T, class Space>
+concept surrendered = !std::is_reference_v<Matrix> && !std::is_const_v<Matrix> && owner<Matrix> &&
+                      std::same_as<typename Matrix::values_array_type, array1d<T, Space>>;
+
+// Gives `storage` the shape of A, and returns A's elements in its space, perhaps already in it.
+// A surrendered matrix becomes the storage if it is stored by columns, or is Hermitian.
+template <bool Hermitian, class T, class Space, class Matrix>
+dense_block<const T> take_matrix(const context& ctx, std::string_view call, Matrix&& matrix,
+                                 dense_storage<T, Space>& storage) {
+  const auto view = detail::input_of(call, matrix);
+  if constexpr (surrendered<Matrix, T, Space> &&
+                (Hermitian || !by_rows<typename bare<Matrix>::orientation>)) {
+    bare<Matrix> taken = std::forward<Matrix>(matrix);
+    storage = {array_access::release(taken.values), view.num_rows, view.num_cols, view.pitch};
+    return block_of(view);
+  } else {
+    if (share_memory(view, storage.view())) fail(call, "A shares memory with this factor");
+    storage.reshape_to_keep(ctx, view.num_rows, view.num_cols);
+    return bring<Space>(ctx, call, view, storage.block());
+  }
+}
+
+}  // namespace spla::detail

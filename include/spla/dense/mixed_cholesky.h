@@ -1,0 +1,118 @@
+// Cholesky in low precision, with solutions refined to double accuracy.
+#pragma once
+
+#include <spla/dense/cholesky.h>
+#include <spla/dense/detail/refinement.h>
+
+#include <cmath>
+#include <cstddef>
+#include <utility>
+
+namespace spla {
+namespace detail {
+
+// Powers of two, which scale exactly, and bring the diagonal to between 1 and 4.
+template <class T>
+struct scale_or_refuse_diagonal {
+  dense_block<const T> matrix;
+  double* scales;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t i) const {
+    const double diagonal = spla::real(matrix.value(i, i));
+    if (diagonal <= 0) return true;
+    scales[i] = std::ldexp(1.0, -std::ilogb(std::sqrt(diagonal)));
+    return false;
+  }
+};
+
+}  // namespace detail
+
+namespace dense {
+
+/// What a `mixed_cholesky` solve did.
+struct refinement_report {
+  /// The corrections after the first low-precision solve, whether or not they were enough.
+  std::size_t steps = 0;
+  /// Whether the solution came from a factor in double.
+  bool fell_back = false;
+};
+
+/// `cholesky` for double and complex double that factors in float, on tensor cores on the device,
+/// and refines each solution until its residual is as small as a double factor would leave. `solve`
+/// returns a `refinement_report`. If the low factor fails or refinement stalls, it factors in
+/// double once and stays so until `refactor`; `solve` may then be the first to find A not positive
+/// definite. It holds 1.5 times A's bytes. Move-only. Every member waits.
+template <class T, class Space>
+class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T, Space> {
+  static_assert(std::same_as<detail::real_t<T>, double>,
+                "spla: mixed_cholesky refines to double; use cholesky for a float matrix");
+
+ public:
+  /// Takes A, and throws, as `cholesky` does.
+  template <detail::dense_matrix Matrix>
+  mixed_cholesky(const context& ctx, Matrix&& A, triangle part = triangle::both)
+      : mixed_cholesky::factorization(ctx) {
+    refactor(ctx, std::forward<Matrix>(A), part);
+  }
+  template <detail::dense_matrix Matrix>
+  explicit mixed_cholesky(Matrix&& A, triangle part = triangle::both)
+      : mixed_cholesky(default_context(), std::forward<Matrix>(A), part) {}
+
+  /// Factors another matrix, in the same storage unless it is larger. Throws as the constructor.
+  template <detail::dense_matrix Matrix>
+  void refactor(const context& ctx, Matrix&& A, triangle part = triangle::both) {
+    using namespace detail;
+    require_square(name, A);
+    this->overwrite(ctx, [&] {
+      const auto source = take_matrix<true>(ctx, name, std::forward<Matrix>(A), this->factors_);
+      const auto matrix = this->factors_.input();
+      largest_ = load_hermitian(ctx, Space{}, name, source, part, true, this->factors_.block());
+      fell_back_ = false;
+      scales_.reshape_to_keep(ctx, matrix.rows, 1);
+      double* const scales = scales_.block().data;
+      const scale_or_refuse_diagonal<T> scale{matrix, scales};
+      const bool is_scaled = find_first(ctx, Space{}, matrix.rows, scale) == matrix.rows;
+      if (!is_scaled || !low_.factor(ctx, matrix, scales)) fall_back(ctx);
+    });
+  }
+  template <detail::dense_matrix Matrix>
+  void refactor(Matrix&& A, triangle part = triangle::both) {
+    refactor(this->home(), std::forward<Matrix>(A), part);
+  }
+
+ private:
+  friend typename mixed_cholesky::factorization;
+  static constexpr const char* name = "dense::mixed_cholesky";
+
+  // The copy of A becomes its factor.
+  void fall_back(const context& ctx) const {
+    fell_back_ = true;
+    detail::factor_cholesky(ctx, Space{}, name, this->factors_.block(), largest_);
+  }
+
+  refinement_report solve_in_place(const context& ctx, detail::dense_block<T> columns) const {
+    refinement_report report{.fell_back = fell_back_};
+    if (columns.empty()) return report;
+    const auto matrix = this->factors_.input();
+    if (!fell_back_) {
+      if (refinement_.run(ctx, matrix, scales_.input().data, low_, columns, report.steps))
+        return report;
+      this->overwrite(ctx, [&] { fall_back(ctx); });
+    }
+    detail::solve_cholesky(ctx, Space{}, matrix, columns);
+    report.fell_back = true;
+    return report;
+  }
+
+  double largest_ = 0;
+  detail::dense_storage<double, Space> scales_;
+  detail::low_factor<T, Space> low_;
+  // A solve changes these under the base's lock.
+  mutable detail::refinement<T, Space> refinement_;
+  mutable bool fell_back_ = false;
+};
+
+SPLA_DEDUCE_FACTOR(mixed_cholesky);
+
+}  // namespace dense
+}  // namespace spla

@@ -1,0 +1,111 @@
+// Checks and small operations on dense operands, shared by the products and the solves.
+#pragma once
+
+#include <spla/backend/cuda/dense_copy.h>
+#include <spla/backend/host/dense_copy.h>
+#include <spla/detail/copy_elements.h>
+#include <spla/views/dense_block.h>
+#include <spla/views/overlap.h>
+
+#include <cstddef>
+#include <string_view>
+
+namespace spla::detail {
+
+// A dense matrix, or a vector that stands for one column.
+template <class X>
+concept columns_operand = dense_matrix<X> || vector_operand<X>;
+
+template <columns_operand X>
+std::size_t rows_of(const X& x) {
+  if constexpr (dense_matrix<X>) {
+    return x.num_rows;
+  } else {
+    return std::size(x);
+  }
+}
+
+template <columns_operand X>
+std::size_t cols_of(const X& x) {
+  if constexpr (dense_matrix<X>) {
+    return x.num_cols;
+  } else {
+    return 1;
+  }
+}
+
+template <columns_operand X>
+void require_shape(std::string_view call, std::string_view name, const X& x, std::size_t rows,
+                   std::size_t cols) {
+  if (rows_of(x) == rows && cols_of(x) == cols) return;
+  if (!dense_matrix<X> && cols == 1) {
+    fail(call, name, " has ", rows_of(x), " elements but must have ", rows);
+  }
+  fail(call, name, " is ", rows_of(x), " x ", cols_of(x), " but must be ", rows, " x ", cols);
+}
+
+template <dense_matrix Matrix>
+void require_square(std::string_view call, const Matrix& matrix) {
+  if (matrix.num_rows == matrix.num_cols) return;
+  fail(call, "A is ", matrix.num_rows, " x ", matrix.num_cols, " but must be square");
+}
+
+// A matrix that is stored by columns, in storage that only ever grows.
+template <class T, class Space>
+class dense_storage {
+ public:
+  dense_storage() = default;
+  dense_storage(const context& ctx, std::size_t rows, std::size_t cols) {
+    reshape(ctx, rows, cols);
+  }
+
+  dense_storage(buffer<T, Space> storage, std::size_t rows, std::size_t cols, std::size_t pitch)
+      : storage_(std::move(storage)), rows_(rows), cols_(cols), pitch_(pitch) {}
+
+  // The elements are left undefined.
+  void reshape(const context& ctx, std::size_t rows, std::size_t cols) {
+    const std::size_t size = checked_product("dense", rows, cols);
+    if (storage_.size() < size) storage_ = {ctx, size};
+    rows_ = rows;
+    cols_ = cols;
+    pitch_ = rows;
+  }
+
+  // As `reshape`, for storage that outlives the call.
+  void reshape_to_keep(const context& ctx, std::size_t rows, std::size_t cols) {
+    reshape(ctx, rows, cols);
+    storage_.detach();
+  }
+
+  [[nodiscard]] dense_block<T> block() const {
+    const bool moved_from = storage_.size() == 0 && rows_ != 0 && cols_ != 0;
+    if (moved_from) return {};
+    return {storage_.data(), rows_, cols_, greater<std::size_t>(pitch_, 1)};
+  }
+  [[nodiscard]] dense_block<const T> input() const { return block().read_only(); }
+  [[nodiscard]] auto view() const { return view_of_block<Space>(input()); }
+
+ private:
+  buffer<T, Space> storage_;
+  std::size_t rows_ = 0;
+  std::size_t cols_ = 0;
+  std::size_t pitch_ = 0;
+};
+
+template <class T>
+struct set_diagonal {
+  dense_block<T> matrix;
+  compute_t<T> diagonal;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i, std::size_t j) const {
+    detail::write(matrix(i, j), i == j ? diagonal : compute_t<T>());
+  }
+};
+
+// Zeros, with `diagonal` on the diagonal.
+template <class Space, class T>
+void make_diagonal(const context& ctx, Space space, dense_block<T> matrix, compute_t<T> diagonal) {
+  detail::for_each_element(ctx, space, matrix.rows, matrix.cols, set_diagonal<T>{matrix, diagonal});
+}
+
+}  // namespace spla::detail
