@@ -6,6 +6,9 @@ spla_test_files(arithmetic blas multiply context cusparse)
 spla_add_suite(tests HOST ${host_only} GROUPS storage arithmetic
                DEVICE_LINK spla::cusparse CUDA::cublas CUDA::cusolver)
 
+spla_test_files(dense dense_factor dense_spectral dense_blas dense_device)
+spla_add_suite(dense_tests GROUPS dense LINK spla::dense)
+
 spla_test_files(files data_files)
 spla_add_suite(data_tests NEEDS_DATA GROUPS files)
 
