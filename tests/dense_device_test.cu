@@ -119,6 +119,7 @@ TEST_CASE("dense work stays in order on a non-blocking stream behind a slow kern
 
 TEST_CASE("eight threads solve at once, each with its context") {
   std::vector<std::future<void>> threads;
+  threads.reserve(8);
   for (std::size_t t = 0; t < 8; ++t) {
     threads.push_back(std::async(std::launch::async, [t] {
       const lone_stream stream;
@@ -160,7 +161,7 @@ TEST_CASE("one deterministic handle serves 1000 solves") {
   const auto right = stored<double>(b);
   owner<double> x;
   la::solve(ctx, input, x, right);
-  const cusolverDnHandle_t handle = spla::cusolver::handle(ctx);
+  cusolverDnHandle_t handle = spla::cusolver::handle(ctx);
   const std::size_t reserved = ctx.reserved_bytes();
   for (int round = 0; round < 1000; ++round) la::solve(ctx, input, x, right);
   CHECK(spla::cusolver::handle(ctx) == handle);
@@ -249,7 +250,7 @@ TEST_CASE("shapes past the libraries' limits are refused before any memory is to
   const array<double> small(16);
   const auto claimed = [&](std::size_t rows, std::size_t cols) {
     return spla::make_array2d_view(
-        rows, cols, rows, spla::device_view(small.data().get(), rows * cols), column_major());
+        rows, cols, rows, spla::device_view(small.raw_data(), rows * cols), column_major());
   };
   // 46341 is the least n whose square passes 2^31 - 1.
   const auto square = claimed(46341, 46341);
@@ -290,7 +291,7 @@ TEST_CASE("least squares with more than 2^31 elements (big)" * doctest::skip(gpu
   const spla::context ctx;
   owner<float> A(ctx, rows, cols);
   array<float> b(ctx, rows);
-  fill_tall_system<<<rows / 256 + 1, 256>>>(rows, cols, A.values.data().get(), b.data().get());
+  fill_tall_system<<<rows / 256 + 1, 256>>>(rows, cols, A.values.raw_data(), b.raw_data());
   array<float> x;
   CHECK(la::least_squares(ctx, A, x, b) == cols);
   const matrix wanted = tabulate(cols, 1, [](auto j, auto) { return j % 5 - 2.0; });

@@ -374,15 +374,15 @@ TEST_CASE("a column-major matrix passed by move is factored where it is") {
   const matrix b = random_matrix(doubles, 35, 2, 13);
   for (const std::size_t padding : {0, 3}) {
     auto first = stored<double>(A, padding);
-    auto address = first.values.data();
+    const double* address = first.values.raw_data();
     la::cholesky cholesky(std::move(first));
-    CHECK((cholesky.factor().values.data() == address));
+    CHECK(cholesky.factor().values.raw_data() == address);
     check_cholesky(doubles, A, seen(cholesky.factor()));
 
     auto second = stored<double>(A, padding);
-    address = second.values.data();
+    address = second.values.raw_data();
     la::lu lu(std::move(second));
-    CHECK((lu.factors().values.data() == address));
+    CHECK(lu.factors().values.raw_data() == address);
     CHECK(solve_residual(doubles, A, solution<double>(lu, b), b) < threshold);
 
     la::qr qr(stored<double>(A, padding));

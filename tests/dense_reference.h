@@ -105,7 +105,8 @@ inline matrix adjoint(const matrix& A) {
 // `inside` in the triangle, diagonal included, and `outside` elsewhere.
 inline matrix merged(triangle part, const matrix& inside, const matrix& outside) {
   return tabulate(inside.rows, inside.cols, [&](auto i, auto j) {
-    return (part == triangle::lower ? i >= j : i <= j) ? inside(i, j) : outside(i, j);
+    const bool is_inside = part == triangle::lower ? i >= j : i <= j;
+    return is_inside ? inside(i, j) : outside(i, j);
   });
 }
 
