@@ -61,6 +61,7 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
     require_square(name, A);
     this->overwrite(ctx, [&] {
       const auto source = take_matrix<true>(ctx, name, std::forward<Matrix>(A), this->factors_);
+      is_triangular_ = false;
       const auto matrix = this->factors_.block();
       const double largest = load_hermitian(ctx, Space{}, name, source, part, false, matrix);
       factor_cholesky(ctx, Space{}, name, matrix, largest);
@@ -74,6 +75,14 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
   /// A read-only, column-major view of L, with zeros above the diagonal, valid until `refactor`.
   [[nodiscard]] auto factor() const {
     this->require_usable();
+    const std::scoped_lock lock(this->solving_->mutex);
+    if (!is_triangular_) {
+      const auto matrix = this->factors_.block();
+      detail::keep_upper_triangle(this->home(), Space{}, matrix.read_only().flipped(),
+                                  matrix.flipped());
+      detail::wait_for_stream(this->home(), Space{});
+      is_triangular_ = true;
+    }
     return this->factors_.view();
   }
 
@@ -91,6 +100,8 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
   void solve_in_place(const context& ctx, detail::dense_block<T> columns) const {
     detail::solve_cholesky(ctx, Space{}, this->factors_.input(), columns);
   }
+
+  mutable bool is_triangular_ = false;  // no solve reads above the diagonal, so it is cleared late
 };
 
 SPLA_DEDUCE_FACTOR(cholesky);

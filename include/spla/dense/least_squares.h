@@ -42,7 +42,7 @@ std::size_t solve_truncated(const context& ctx, Space space, dense_block<const T
                             dense_block<T> columns) {
   const std::size_t k = factors.cols;
   const dense_storage<T, Space> r(ctx, k, k);
-  extract_r(ctx, space, factors, r.block());
+  keep_upper_triangle(ctx, space, factors, r.block());
   const tall_svd<T, Space> svd(ctx, least_squares_call, r.block(), largest, true, {});
   const auto stored = clone_as<real_t<T>, host_memory>(ctx, least_squares_call,
                                                        view_of_block<Space>(svd.values()).values);

@@ -33,21 +33,6 @@ std::size_t factor_qr(const context& ctx, Space space, std::string_view call, de
                           longest_column);
 }
 
-template <class T>
-struct copy_upper_triangle {
-  dense_block<const T> from;
-  dense_block<T> to;
-
-  SPLA_HOST_DEVICE void operator()(std::size_t i, std::size_t j) const {
-    detail::write(to(i, j), i <= j ? from.value(i, j) : compute_t<T>());
-  }
-};
-
-template <class Space, class T>
-void extract_r(const context& ctx, Space space, dense_block<const T> factors, dense_block<T> r) {
-  detail::for_each_element(ctx, space, r.rows, r.cols, copy_upper_triangle<T>{factors, r});
-}
-
 }  // namespace detail
 
 namespace dense {
@@ -110,8 +95,8 @@ class qr : public detail::factorization<qr<T, Space>, T, Space> {
     const context& ctx = this->home();
     matrix_type result(ctx, rank_bound(), this->size());
     const std::scoped_lock lock(this->solving_->mutex);
-    detail::extract_r(ctx, Space{}, this->factors_.input(),
-                      detail::block_of(spla::make_array2d_view(result)));
+    detail::keep_upper_triangle(ctx, Space{}, this->factors_.input(),
+                                detail::block_of(spla::make_array2d_view(result)));
     detail::wait_for_stream(ctx, Space{});
     return result;
   }

@@ -64,7 +64,9 @@ class dense_storage {
 
   // The elements are left undefined.
   void reshape(const context& ctx, std::size_t rows, std::size_t cols) {
-    const std::size_t size = checked_product("dense", rows, cols);
+    // LAPACK hands rows to OpenBLAS's complex gemv, which in 0.3.21 reads one stride too far.
+    constexpr std::size_t spare = complex_number<T> && std::same_as<Space, host_memory> ? 1 : 0;
+    const std::size_t size = checked_product("dense", rows, cols + spare);
     if (storage_.size() < size) storage_ = {ctx, size};
     rows_ = rows;
     cols_ = cols;
@@ -106,6 +108,23 @@ struct set_diagonal {
 template <class Space, class T>
 void make_diagonal(const context& ctx, Space space, dense_block<T> matrix, compute_t<T> diagonal) {
   detail::for_each_element(ctx, space, matrix.rows, matrix.cols, set_diagonal<T>{matrix, diagonal});
+}
+
+template <class T>
+struct copy_upper_triangle {
+  dense_block<const T> from;
+  dense_block<T> to;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i, std::size_t j) const {
+    detail::write(to(i, j), i <= j ? from.value(i, j) : compute_t<T>());
+  }
+};
+
+// The two may be the same elements.
+template <class Space, class T>
+void keep_upper_triangle(const context& ctx, Space space, dense_block<const T> from,
+                         dense_block<T> to) {
+  detail::for_each_element(ctx, space, to.rows, to.cols, copy_upper_triangle<T>{from, to});
 }
 
 }  // namespace spla::detail

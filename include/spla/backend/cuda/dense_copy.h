@@ -132,13 +132,13 @@ __global__ void __launch_bounds__(tile_threads)
     if (top + i < left + j) return;
     const auto value =
         hermitian_element(below(i, j), above(j, i), top + i == left + j, part, found);
-    mirror(j, i) = fills ? spla::conj(value) : compute_t<T>();
+    mirror(j, i) = spla::conj(value);
     below(i, j) = value;
   });
   __syncthreads();
   if (to.data != nullptr) {
     below.store(to, top, left);
-    if (top != left) above.store(to, left, top);
+    if (fills && top != left) above.store(to, left, top);
   }
   raise_to(total->largest, found.largest);
   raise_to(total->asymmetry, found.asymmetry);
@@ -179,7 +179,7 @@ survey copy_and_survey(const context& ctx, device_memory /*space*/, dense_block<
   return detail::run_survey(ctx, to, tile_count(to), copy_block_kernel<T>, from, to);
 }
 
-// Reads `part`, and writes the lower triangle with zeros above it or, if `fills`, its mirror.
+// Reads `part`, and writes the lower triangle and, if `fills`, its mirror.
 // The two may be the same memory, in either layout. With null data in `to` it only surveys. Waits.
 template <class T>
 survey copy_hermitian(const context& ctx, device_memory /*space*/, dense_block<const T> from,

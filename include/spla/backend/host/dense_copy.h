@@ -58,7 +58,7 @@ survey copy_and_survey(const context& /*ctx*/, host_memory /*space*/, dense_bloc
   });
 }
 
-// Reads `part`, and writes the lower triangle with zeros above it or, if `fills`, its mirror.
+// Reads `part`, and writes the lower triangle and, if `fills`, its mirror.
 // The two may be the same memory, in either layout. With null data in `to` it only surveys.
 template <class T>
 survey copy_hermitian(const context& /*ctx*/, host_memory /*space*/, dense_block<const T> from,
@@ -67,7 +67,7 @@ survey copy_hermitian(const context& /*ctx*/, host_memory /*space*/, dense_block
     if (i < j) return;
     const auto value = hermitian_element(from.value(i, j), from.value(j, i), i == j, part, found);
     if (to.data == nullptr) return;
-    detail::write(to(j, i), fills ? spla::conj(value) : compute_t<T>());
+    if (fills) detail::write(to(j, i), spla::conj(value));
     detail::write(to(i, j), value);
   });
 }

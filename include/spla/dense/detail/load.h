@@ -122,7 +122,7 @@ void require_hermitian(const context& ctx, Space space, std::string_view call,
           i == j ? "" : "; if only one triangle is filled in, pass spla::triangle::lower or upper");
 }
 
-// Writes the lower triangle with zeros above it or, if `fills`, its mirror. The two may be the same
+// Writes the lower triangle and, if `fills`, its mirror. The two may be the same
 // memory. Returns the largest magnitude. Waits.
 template <class Space, class T>
 double load_hermitian(const context& ctx, Space space, std::string_view call,

@@ -1,6 +1,10 @@
 // A Cholesky factor in float, made and applied almost wholly by matrix products.
 #pragma once
 
+#include <spla/backend/cuda/invert_lower.h>
+#include <spla/backend/cuda/refinement_products.h>
+#include <spla/backend/host/invert_lower.h>
+#include <spla/backend/host/refinement_products.h>
 #include <spla/dense/detail/load.h>
 
 #include <cstddef>
@@ -45,8 +49,9 @@ struct scale_to_low {
   }
 };
 
-// U with U^H U = D A D. Each diagonal block holds the inverse of its adjoint instead, which turns
-// the panel's triangular solve, and every later one, into a product.
+// L with L L^H = D A D. Each diagonal block holds its inverse instead, which turns the panel's
+// triangular solve, and every later one, into a product. The adjoint is stored too, in the upper
+// triangle, so that every product reads down columns.
 template <class T, class Space>
 class low_factor {
   using low = low_t<T>;
@@ -74,13 +79,19 @@ class low_factor {
       }
       if (potrf(ctx, space, diagonal) != 0) return false;
       make_diagonal(ctx, space, inverse, 1);
-      trsm(ctx, space, side::left, triangle::lower, 1, diagonal.read_only(), inverse);
+      invert_lower(ctx, space, diagonal, inverse);
       if (rest == 0) break;
       const auto row = u.part(k, k + height, height, rest);
       round(ctx, inverse);
       gemm(ctx, space, 1, inverse.read_only(), panel.part(0, height, height, rest).read_only(), 0,
            row, fast);
       round(ctx, row);
+      copy_block(ctx, space, row.read_only().adjoint(), u.part(k + height, k, rest, height));
+    }
+    for (std::size_t k = 0; k < n; k += width) {
+      const std::size_t height = lesser(width, n - k);
+      copy_block(ctx, space, u.part(k, k, height, height).read_only().adjoint(),
+                 panel_.block().part(0, k, height, height));
     }
     wait_for_stream(ctx, space);
     return true;
@@ -91,27 +102,22 @@ class low_factor {
     const Space space;
     const auto u = storage_.input();
     const std::size_t n = u.cols;
-    const auto rows = [](dense_block<low> block, std::size_t k, std::size_t height) {
-      return block.part(k, 0, height, block.cols);
+    const auto product = [&](float alpha, dense_block<const low> a, dense_block<low> x,
+                             std::size_t x_top, float beta, dense_block<low> y, std::size_t y_top) {
+      if (a.empty()) return;
+      adjoint_product(ctx, space, alpha, a, x.part(x_top, 0, a.rows, x.cols).read_only(), beta,
+                      y.part(y_top, 0, a.cols, y.cols));
     };
     for (std::size_t k = 0; k < n; k += width) {
       const std::size_t height = lesser(width, n - k);
-      if (k != 0) {
-        gemm(ctx, space, -1, u.part(0, k, k, height).adjoint(), spare.top(k).read_only(), 1,
-             rows(columns, k, height));
-      }
-      gemm(ctx, space, 1, u.part(k, k, height, height), rows(columns, k, height).read_only(), 0,
-           rows(spare, k, height));
+      product(-1, u.part(0, k, k, height), spare, 0, 1, columns, k);
+      product(1, panel_.input().part(0, k, height, height), columns, k, 0, spare, k);
     }
     for (std::size_t block = ceil_div(n, width); block > 0; --block) {
       const std::size_t k = (block - 1) * width;
       const std::size_t height = lesser(width, n - k);
-      gemm(ctx, space, 1, u.part(k, k, height, height).adjoint(),
-           rows(spare, k, height).read_only(), 0, rows(columns, k, height));
-      if (k != 0) {
-        gemm(ctx, space, -1, u.part(0, k, k, height), rows(columns, k, height).read_only(), 1,
-             spare.top(k));
-      }
+      product(-1, u.part(k + height, k, n - k - height, height), columns, k + height, 1, spare, k);
+      product(1, u.part(k, k, height, height), spare, k, 0, columns, k);
     }
   }
 
@@ -121,7 +127,7 @@ class low_factor {
   // Tensor cores want aligned columns.
   static std::size_t padded(std::size_t rows) { return ceil_div<std::size_t>(rows, 32) * 32; }
 
-  // The solves then use the very numbers that the updates did, which halves the steps needed.
+  // The solves then use the very numbers that the updates did.
   static void round(const context& ctx, dense_block<low> block) {
     if constexpr (any_on_device<Space>) {
       for_each_element(ctx, Space{}, block.rows, block.cols, round_for_tensor_cores<low>{block});
@@ -129,7 +135,7 @@ class low_factor {
   }
 
   dense_storage<low, Space> storage_;
-  dense_storage<low, Space> panel_;
+  dense_storage<low, Space> panel_;  // afterwards, the adjoints of the diagonal blocks
 };
 
 }  // namespace spla::detail

@@ -110,7 +110,7 @@ class refinement {
       for_each_element(
           ctx, space, n, count,
           add_correction<T>{low, scales, sizes_.input().data, b.read_only(), solution, residual});
-      gemm(ctx, space, -1, matrix.adjoint(), solution.read_only(), 1, residual);
+      subtract_hermitian_product(ctx, space, matrix, solution.read_only(), residual);
       measure(ctx, residual, solution, scales);
       const double error = backward_error();
       if (error <= target) break;

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstddef>
 #include <limits>
-#include <optional>
+#include <memory>
 #include <string_view>
 
 namespace spla::detail {
@@ -58,11 +58,11 @@ class pending_output {
   pending_output(const context& ctx, X& x, std::size_t rows, std::size_t cols) : x_(&x) {
     if (rows_of(x) == rows && cols_of(x) == cols) return;
     if constexpr (dense_matrix<X> && owner<X>) {
-      resized_.emplace(ctx, rows, cols);
+      resized_ = std::make_unique<X>(ctx, rows, cols);
     } else if constexpr (owner<X>) {
-      resized_.emplace(ctx, rows);
+      resized_ = std::make_unique<X>(ctx, rows);
     } else if constexpr (resizable<X>) {
-      resized_.emplace(rows, x.get_allocator());
+      resized_ = std::make_unique<X>(rows, x.get_allocator());
     }
   }
 
@@ -96,7 +96,7 @@ class pending_output {
 
  private:
   X* x_;
-  std::optional<std::conditional_t<resizable<X>, X, int>> resized_;
+  std::unique_ptr<X> resized_;
 };
 
 template <class Space, class T, class X>
