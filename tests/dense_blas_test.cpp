@@ -1,6 +1,8 @@
 #include <spla/blas.h>
 #include <spla/multiply.h>
 #include <spla/transpose.h>
+#include <sys/mman.h>
+#include <unistd.h>
 
 #include "dense_reference.h"
 
@@ -231,6 +233,28 @@ TEST_CASE("BLAS defaults to a = 1, b = 0 and the upper triangle, and takes strid
   blas::syrk(A, C);
   CHECK(seen(C) == from_rows({{5, 108}, {21, 10016}}));
 }
+
+#if !defined(SPLA_TEST_ON_DEVICE)
+// Sanitizers do not see inside the library, so the page after x is made unreadable.
+TEST_CASE("complex products read nothing past the end of x") {
+  constexpr precision type = precision_of<complex_double>;
+  constexpr std::size_t n = 70;
+  const auto page = static_cast<std::size_t>(sysconf(_SC_PAGESIZE));
+  void* pages = mmap(nullptr, 2 * page, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+  REQUIRE(mprotect(pages, page, PROT_READ | PROT_WRITE) == 0);
+  const auto x =
+      spla::host_view(static_cast<complex_double*>(pages) + page / sizeof(complex_double) - n, n);
+  const matrix A = triangle_of(triangle::upper, whole_matrix(type, n, n, 22) + 20.0 * identity(n));
+  const matrix b = whole_matrix(type, n, 1, 23);
+  spla::copy(stored_vector<complex_double>(b), x);
+  array<complex_double> y(n);
+  spla::multiply(stored<complex_double>(A), x, y);
+  CHECK(seen(y) == A * b);
+  blas::trsv(stored<complex_double>(A), x);
+  CHECK(solve_residual(type, A, seen(x), b) < threshold);
+  munmap(pages, 2 * page);
+}
+#endif
 
 TEST_CASE("a zero on the diagonal stops a triangular solve") {
   const auto A = stored<double>(from_rows({{1, 2, 3}, {4, 0, 5}, {6, 7, 8}}));

@@ -466,6 +466,18 @@ TEST_CASE_TEMPLATE("mixed Cholesky reaches double accuracy, and says how", T, do
   CHECK(refine<T>(positive_definite(type, 128, 1e10), random_matrix(type, 128, 1, 16)).fell_back);
 }
 
+TEST_CASE_TEMPLATE("mixed Cholesky over several blocks", T, double, spla::complex<double>) {
+  constexpr precision type = precision_of<T>;
+  const std::size_t n = std::is_same_v<space, spla::device_memory> ? 2201 : 401;
+  const matrix noise = random_matrix(type, n, n, 19);
+  const matrix A = noise + adjoint(noise) + 4 * std::sqrt(static_cast<double>(n)) * identity(n);
+  for (const std::size_t columns : {1, 2}) {
+    const auto report = refine<T>(A, random_matrix(type, n, columns, 20));
+    CHECK_FALSE(report.fell_back);
+    CHECK(report.steps <= 8);
+  }
+}
+
 TEST_CASE("mixed Cholesky scales values that low precision cannot hold") {
   const matrix A = positive_definite(doubles, 50);
   const matrix b = random_matrix(doubles, 50, 2, 17);

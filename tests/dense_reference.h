@@ -277,7 +277,7 @@ struct problem {
 // Sizes on both sides of the libraries' block sizes, well and badly conditioned.
 inline std::vector<problem> square_problems(precision type) {
   std::vector<problem> problems;
-  for (const std::size_t n : {1, 2, 3, 7, 32, 33, 65}) {
+  for (const std::size_t n : {1, 2, 3, 7, 32, 33, 70}) {
     problems.push_back({n, n, 10});
     problems.push_back({n, n, type.worst_condition()});
   }
@@ -403,7 +403,7 @@ inline void check_failure(const failure& got, cause why, const std::string& word
 
 inline void check_not_finite(const failure& got, std::size_t i, std::size_t j) {
   check_failure(got, cause::not_finite, "not finite", i, j);
-  CHECK_MESSAGE(got.says("(" + std::to_string(i) + ", " + std::to_string(j) + ")"), got.message);
+  CHECK_MESSAGE(got.says(spla::detail::join("(", i, ", ", j, ")")), got.message);
 }
 
 struct spoiled_matrix {

@@ -33,6 +33,10 @@ auto scalar(const T& value) {
   }
 }
 
+// OpenBLAS 0.3.21's complex gemv, which its trsv calls, reads one stride past the end of x.
+template <class T>
+inline constexpr bool has_safe_gemv = !complex_number<T>;
+
 }  // namespace cblas
 
 // C = alpha A B + beta C
@@ -41,7 +45,7 @@ void gemm(const context& /*ctx*/, host_memory /*space*/, compute_t<T> alpha, den
           dense_block<const T> b, compute_t<T> beta, dense_block<T> c,
           product_precision /*precision*/ = product_precision::full) {
   using namespace cblas;
-  if (c.cols == 1 && a.cols != 0 && !b.conjugated) {
+  if (has_safe_gemv<T> && c.cols == 1 && a.cols != 0 && !b.conjugated) {
     const auto stored = a.transposed ? a.flipped() : a;
     SPLA_BLAS(T, gemv, operation(a), size(stored.rows), size(stored.cols), scalar(alpha), a.data,
               size(a.pitch), b.data, size(b.step()), scalar(beta), c.data, 1);
@@ -94,7 +98,7 @@ template <class T>
 void trsm(const context& /*ctx*/, host_memory /*space*/, side which, triangle part,
           compute_t<T> alpha, dense_block<const T> a, dense_block<T> b) {
   using namespace cblas;
-  if (b.cols == 1 && which == side::left && alpha == compute_t<T>(1)) {
+  if (has_safe_gemv<T> && b.cols == 1 && which == side::left && alpha == compute_t<T>(1)) {
     SPLA_BLAS(T, trsv, fill(part), operation(a), CblasNonUnit, size(b.rows), a.data, size(a.pitch),
               b.data, 1);
     return;
