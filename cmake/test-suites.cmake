@@ -18,6 +18,8 @@ spla_add_variant(host OPTIONS -DSPLA_HOST_ONLY)
 spla_add_variant(sanitized OPTIONS -DSPLA_HOST_ONLY -D_GLIBCXX_ASSERTIONS -O0 -g1 ${sanitizers}
                  LINK ${sanitizers})
 if(spla_has_nvcc)
+  # This is the host code's level alone, which at -O3 is most of nvcc's time.
+  string(REPLACE -O3 -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
   spla_add_variant(device OPTIONS -DSPLA_TEST_ON_DEVICE LINK CUDA::cudart_static)
 endif()
 

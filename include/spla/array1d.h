@@ -179,7 +179,7 @@ class array1d {
   /// Keeps the first elements; new ones are zero, or `value`.
   void resize(std::size_t size) {
     if (size > size_) {
-      reserve(size);
+      if (size > capacity()) reserve(detail::greater(size, 2 * size_));
       const context home = storage_.home();
       detail::wait_for_device(home, Space{});
       detail::value_initialize(home, view(raw_data() + size_, size - size_));

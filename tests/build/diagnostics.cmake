@@ -10,6 +10,7 @@ set(old_standard "spla needs C++20")
 set(compiler "${CMAKE_CXX_COMPILER}" -fsyntax-only -DSPLA_HOST_ONLY)
 spla_expect_error(mixed_spaces "${mixed_spaces}" ${compiler} -std=c++20 -DMIXED_SPACES)
 spla_expect_error(kernel_without_cuda "device memory needs nvcc" ${compiler} -std=c++20 -DKERNEL)
+spla_expect_error(missing_include "this conversion needs" ${compiler} -std=c++20 -DMISSING_INCLUDE)
 spla_expect_error(old_standard "${old_standard}" ${compiler} -std=c++17)
 
 if(spla_has_nvcc)
