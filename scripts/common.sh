@@ -11,6 +11,8 @@ install_packages() {
   fi
   local package missing=() as_root=()
   for package in "$@"; do
+    # A program may have come from elsewhere, as CMake and Ninja do from pip.
+    if command -v "${package%-build}" >/dev/null; then continue; fi
     if [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) != installed* ]]; then
       missing+=("$package")
     fi
