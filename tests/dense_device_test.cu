@@ -298,5 +298,21 @@ TEST_CASE("least squares with more than 2^31 elements (big)" * doctest::skip(gpu
   CHECK(one_norm(seen(x) - wanted) < 1e-3 * one_norm(wanted));
 }
 
+TEST_CASE("least squares past a million rows or columns, where Q is applied without cuSOLVER") {
+  using T = spla::complex<double>;
+  constexpr precision type = precision_of<T>;
+  const matrix tall = random_matrix(type, 1'100'000, 3, 31);
+  const matrix wanted = random_matrix(type, 3, 2, 32);
+  const matrix spanned = tall * wanted;
+  owner<T> x;
+  CHECK(la::least_squares(stored<T>(tall), x, stored<T>(spanned)) == 3);
+  CHECK(one_norm(seen(x) - wanted) < 1e-12 * one_norm(wanted));
+  // The shortest solution of a wide system lies in the span of its rows.
+  const matrix wide = adjoint(tall);
+  owner<T> shortest;
+  CHECK(la::least_squares(stored<T>(wide), shortest, stored<T>(wide * spanned)) == 3);
+  CHECK(one_norm(seen(shortest) - spanned) < 1e-12 * one_norm(spanned));
+}
+
 }  // namespace
 }  // namespace test::dense::device

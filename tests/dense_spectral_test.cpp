@@ -230,6 +230,7 @@ TEST_CASE("with a tolerance, least squares sees a loss of rank that the diagonal
   // Ones on the diagonal and -1 above it: the smallest singular value is about 2^-n.
   const matrix A = merged(triangle::lower, identity(80), filled(80, 80, -1));
   CHECK(fit_of<double>(A, filled(80, 1, 1), {.tolerance = 1e-14}).rank == 79);
+  CHECK(fit_of<double>(A, filled(80, 1, 1)).rank == 79);
 }
 
 TEST_CASE("least squares fits a line through 600000 points") {

@@ -35,6 +35,27 @@ struct divide_rows {
   }
 };
 
+template <class T>
+struct draw_probe {
+  dense_block<const T> r;
+  dense_block<T> probe;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i, std::size_t j) const {
+    const bool negative = split_mix(j, i) % 2 == 1;
+    detail::write(probe(i, j), negative ? -r.value(i, i) : r.value(i, i));
+  }
+};
+
+// R can be nearly singular with no small pivot. A solve for random signs then grows, and this
+// returns by how much, with each column scaled to a pivot of 1.
+template <class Space, class T>
+double inverse_growth(const context& ctx, Space space, dense_block<const T> r) {
+  const dense_storage<T, Space> probe(ctx, r.cols, 2);
+  for_each_element(ctx, space, r.cols, 2, draw_probe<T>{r, probe.block()});
+  trsm(ctx, space, side::left, triangle::upper, 1, r.adjoint(), probe.block());
+  return copy_and_survey(ctx, space, probe.input(), probe.block()).largest;
+}
+
 // Applies the pseudo-inverse of R, or of its adjoint, to the columns. Returns R's rank.
 template <class Space, class T>
 std::size_t solve_truncated(const context& ctx, Space space, dense_block<const T> factors,
@@ -69,9 +90,10 @@ std::size_t solve_least_squares(const context& ctx, Space space, dense_block<T> 
   const dense_storage<T, Space> scales(ctx, k, 1);
   // Without pivoting R's diagonal only hints at the rank, so half the digits lost is enough doubt.
   const double doubt = greater(std::sqrt(epsilon<T>), noise_level<T>(tall.rows));
-  const bool is_doubtful =
-      factor_qr(ctx, space, least_squares_call, tall, largest, scales.block().data, doubt) < k;
   const auto factors = tall.read_only();
+  const bool is_doubtful =
+      factor_qr(ctx, space, least_squares_call, tall, largest, scales.block().data, doubt) < k ||
+      inverse_growth(ctx, space, factors.top(k)) > 1 / doubt;
   const auto reflect = [&](bool adjoint) {
     if (!columns.empty()) apply_q(ctx, space, factors, scales.input().data, adjoint, columns);
   };

@@ -1,6 +1,7 @@
 // A = Q R, by Householder reflections, for a matrix of any shape.
 #pragma once
 
+#include <spla/backend/cuda/reflectors.h>
 #include <spla/dense/detail/factorization.h>
 #include <spla/dense/detail/pivots.h>
 
@@ -13,7 +14,7 @@
 namespace spla {
 namespace detail {
 
-// Both libraries apply Q with 32-bit sizes.
+// LAPACK's limit, kept on the device too so that both spaces take the same shapes.
 inline void require_qr_shape(std::string_view call, std::size_t rows) {
   if (rows <= INT32_MAX) return;
   fail(call, "A has ", rows, " rows or columns, and the limit is ", INT32_MAX);

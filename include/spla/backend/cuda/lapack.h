@@ -1,5 +1,4 @@
-// cuSOLVER. The host's file of this name says what each function does. All but getrs and apply_q
-// wait.
+// cuSOLVER. The host's file of this name says what each function does. All but getrs wait.
 #pragma once
 
 #include <spla/backend/dense_library.h>
@@ -138,42 +137,6 @@ void geqrf(const context& ctx, device_memory /*space*/, dense_block<T> a, T* sca
   cusolver_call(ctx, "geqrf")
       .with(cusolverDnXgeqrf_bufferSize, cusolverDnXgeqrf)(size(a.rows), size(a.cols), type, a.data,
                                                            size(a.pitch), type, scales, type);
-}
-
-template <class T>
-void apply_panel(const cusolver_call& call, dense_block<const T> a, const T* scales, bool adjoint,
-                 dense_block<T> c) {
-  const auto n = [](std::size_t size) { return narrow("cuSOLVER's ormqr", size); };
-  const auto operation = cuda_blas::operation(adjoint ? a.adjoint() : a);
-  int length = 0;
-  SPLA_CALL_TYPED(T, call.checked, cusolverDn, S, D, C, Z, ormqr_bufferSize, unmqr_bufferSize,
-                  call.handle(), CUBLAS_SIDE_LEFT, operation, n(c.rows), n(c.cols), n(a.cols),
-                  raw(a), n(a.pitch), raw(scales), raw(c), n(c.pitch), &length);
-  if (length < 0) fail("dense::qr", "cuSOLVER's workspace for ", c.rows, " rows overflows 32 bits");
-  scratch_layout layout;
-  const auto info = layout.add<int>(1);
-  const auto work = layout.add<T>(static_cast<std::size_t>(length));
-  const scratch memory(call.scope(), layout);
-  SPLA_CALL_TYPED(T, call.checked, cusolverDn, S, D, C, Z, ormqr, unmqr, call.handle(),
-                  CUBLAS_SIDE_LEFT, operation, n(c.rows), n(c.cols), n(a.cols), raw(a), n(a.pitch),
-                  raw(scales), raw(c), n(c.pitch), raw(memory[work]), length, memory[info]);
-}
-
-// ormqr has 32-bit sizes and a workspace that grows as rows times reflectors, so it gets panels.
-template <class T>
-void apply_q(const context& ctx, device_memory /*space*/, dense_block<const T> a, const T* scales,
-             bool adjoint, dense_block<T> c) {
-  constexpr std::size_t most_elements = std::size_t{1} << 27U;
-  const cusolver_call call(ctx, "ormqr");
-  const std::size_t width = greater<std::size_t>(most_elements / greater(a.pitch, c.pitch), 1);
-  const std::size_t panels = ceil_div(a.cols, width);
-  for (std::size_t step = 0; step < panels; ++step) {
-    const std::size_t k = (adjoint ? step : panels - 1 - step) * width;
-    for (std::size_t j = 0; j < c.cols; j += width) {
-      detail::apply_panel(call, a.part(k, k, a.rows - k, lesser(width, a.cols - k)), scales + k,
-                          adjoint, c.part(k, j, c.rows - k, lesser(width, c.cols - j)));
-    }
-  }
 }
 
 template <class T>

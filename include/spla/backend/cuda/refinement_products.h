@@ -13,23 +13,41 @@ namespace spla::detail {
 
 #if SPLA_HAS_KERNELS
 
-inline constexpr int column_threads = 256;
+inline constexpr int column_threads = 128;
 
-// A block takes a column. A triangular solve is a long chain of these, so they start early.
+// A block takes a column. A triangular solve is a long chain of these, so they overlap on the
+// device: each reads the top of A, which must have been written earlier, while it awaits x.
 template <bool Early, class T>
-__global__ void __launch_bounds__(column_threads)
+__global__ void SPLA_OCCUPANCY(column_threads, sizeof(T) > 4 ? 8 : 12)
     adjoint_product_kernel(real_t<T> alpha, dense_block<const T> a, const T* x, real_t<T> beta,
                            T* y) {
   using sum_type = compute_t<T>;
   constexpr int warps = column_threads / warp_size;
   __shared__ shared_array<sum_type, warps> warp_sums;
+  constexpr int batch = 8;
+  constexpr std::size_t step = std::size_t{batch} * column_threads;
   let_next_kernel_start<Early>();
-  await_previous_kernel<Early>();
   const T* const column = a.data + blockIdx.x * a.pitch;
+  const auto load_batch = [&](std::size_t first, sum_type* to) {
+    SPLA_UNROLL()
+    for (int k = 0; k < batch; ++k, first += column_threads) {
+      to[k] = first < a.rows ? detail::load<reuse::once>(column + first) : sum_type();
+    }
+  };
+  sum_type now[batch];
+  sum_type next[batch];
+  load_batch(threadIdx.x, now);
+  load_batch(threadIdx.x + step, next);
+  await_previous_kernel<Early>();
   sum_type sum{};
-  SPLA_UNROLL(8)
-  for (std::size_t i = threadIdx.x; i < a.rows; i += column_threads) {
-    sum += spla::conj(detail::load<reuse::once>(column + i)) * detail::read(x[i]);
+  for (std::size_t first = threadIdx.x; first < a.rows; first += step) {
+    SPLA_UNROLL()
+    for (int k = 0; k < batch; ++k) {
+      const std::size_t i = first + std::size_t{column_threads} * k;
+      if (i < a.rows) sum += spla::conj(now[k]) * detail::read(x[i]);
+      now[k] = next[k];
+    }
+    load_batch(first + 2 * step, next);
   }
   sum = sum_over_lanes(sum);
   if (lane_index() == 0) warp_sums.data()[warp_index()] = sum;
