@@ -47,7 +47,7 @@ double milliseconds(int runs, const Prepare& prepare, const Call& call) {
         std::chrono::steady_clock::now() - start;
     if (run > 0) samples.push_back(spent.count());
   }
-  std::sort(samples.begin(), samples.end());
+  std::ranges::sort(samples);
   return samples[samples.size() / 2];
 }
 

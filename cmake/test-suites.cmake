@@ -55,6 +55,9 @@ function(spla_add_suite_test program needs_data)
     list(PREPEND command "${PROJECT_SOURCE_DIR}/tests/build/with-data")
   endif()
   spla_add_test(${program} ${ARGN} COMMAND ${command})
+  # CTest runs programs side by side, where idle threads that spin take each other's cores.
+  set_property(TEST ${program} APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive
+               OPENBLAS_NUM_THREADS=1)
   if(needs_data AND SPLA_TEST_DATA)
     set_property(TEST ${program} APPEND PROPERTY ENVIRONMENT "SPLA_TEST_DATA=${SPLA_TEST_DATA}")
   endif()

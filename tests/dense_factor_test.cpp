@@ -466,6 +466,14 @@ TEST_CASE_TEMPLATE("mixed Cholesky reaches double accuracy, and says how", T, do
   CHECK(refine<T>(positive_definite(type, 128, 1e10), random_matrix(type, 128, 1, 16)).fell_back);
 }
 
+TEST_CASE("a factor moves, and the one left behind says so") {
+  la::cholesky first(stored<double>(from_rows({{4}})));
+  const la::cholesky second = std::move(first);
+  CHECK(seen(second.factor()) == from_rows({{2}}));
+  // NOLINTNEXTLINE(*-use-after-move, *.Move): that use is what is tested
+  check_throws<spla::invalid_input_exception>([&] { return first.factor(); }, {"moved from"});
+}
+
 TEST_CASE_TEMPLATE("mixed Cholesky over several blocks", T, double, spla::complex<double>) {
   constexpr precision type = precision_of<T>;
   const std::size_t n = std::is_same_v<space, spla::device_memory> ? 2201 : 401;

@@ -74,8 +74,7 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
 
   /// A read-only, column-major view of L, with zeros above the diagonal, valid until `refactor`.
   [[nodiscard]] auto factor() const {
-    this->require_usable();
-    const std::scoped_lock lock(this->solving_->mutex);
+    const auto lock = this->take_turn();
     if (!is_triangular_) {
       const auto matrix = this->factors_.block();
       detail::keep_upper_triangle(this->home(), Space{}, matrix.read_only().flipped(),

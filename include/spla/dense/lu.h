@@ -9,9 +9,7 @@
 #include <string_view>
 #include <utility>
 
-namespace spla {
-
-namespace dense {
+namespace spla::dense {
 
 /// The LU factors of a dense matrix, with row pivoting, kept for many solves. Move-only. Every
 /// member waits.
@@ -109,5 +107,4 @@ class lu : public detail::factorization<lu<T, Space>, T, Space> {
 
 SPLA_DEDUCE_FACTOR(lu);
 
-}  // namespace dense
-}  // namespace spla
+}  // namespace spla::dense

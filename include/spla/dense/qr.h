@@ -78,12 +78,11 @@ class qr : public detail::factorization<qr<T, Space>, T, Space> {
 
   /// Q, with orthonormal columns, as many as the lesser of A's rows and columns.
   [[nodiscard]] matrix_type q() const {
-    this->require_usable();
+    const auto lock = this->take_turn();
     const context& ctx = this->home();
     matrix_type result(ctx, this->factors_.block().rows, rank_bound());
     const auto block = detail::block_of(spla::make_array2d_view(result));
     if (block.empty()) return result;
-    const std::scoped_lock lock(this->solving_->mutex);
     detail::make_diagonal(ctx, Space{}, block, 1);
     apply(ctx, false, block);
     detail::wait_for_stream(ctx, Space{});
@@ -92,10 +91,9 @@ class qr : public detail::factorization<qr<T, Space>, T, Space> {
 
   /// R, upper triangular, with as many rows as Q has columns.
   [[nodiscard]] matrix_type r() const {
-    this->require_usable();
+    const auto lock = this->take_turn();
     const context& ctx = this->home();
     matrix_type result(ctx, rank_bound(), this->size());
-    const std::scoped_lock lock(this->solving_->mutex);
     detail::keep_upper_triangle(ctx, Space{}, this->factors_.input(),
                                 detail::block_of(spla::make_array2d_view(result)));
     detail::wait_for_stream(ctx, Space{});

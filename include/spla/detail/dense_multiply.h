@@ -16,8 +16,7 @@
 #define SPLA_BLAS_TAG without_blas
 #endif
 
-namespace spla {
-inline namespace SPLA_BLAS_TAG {
+namespace spla::inline SPLA_BLAS_TAG {
 
 /// C = alpha A B + beta C, where B and C are dense matrices or vectors of any layout. With beta =
 /// 0, C is overwritten, NaN included. It needs no library. If SPLA_WITH_BLAS is defined, as
@@ -100,5 +99,4 @@ void multiply(const MatrixA& A, const Right& B, Result&& C) {
   SPLA_BLAS_TAG::multiply(default_context(), A, B, C);
 }
 
-}  // namespace SPLA_BLAS_TAG
-}  // namespace spla
+}  // namespace spla::inline SPLA_BLAS_TAG

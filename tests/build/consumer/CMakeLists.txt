@@ -40,6 +40,12 @@ add_executable(host host.cpp)
 target_link_libraries(host PRIVATE spla::spla)
 add_test(NAME host COMMAND host)
 
+if(NOT spla_dir)
+  add_executable(dense dense.cpp)
+  target_link_libraries(dense PRIVATE spla::dense)
+  add_test(NAME dense COMMAND dense)
+endif()
+
 if(WITH_CUDA)
   add_executable(vendor vendor.cu)
   target_link_libraries(vendor PRIVATE spla::cusparse)

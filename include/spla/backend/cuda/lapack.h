@@ -26,7 +26,6 @@ inline void require_lu_shape(device_memory /*space*/, std::string_view call, std
 #include <spla/backend/cuda/cusolver_handle.h>
 #include <spla/core/scratch.h>
 
-#include <memory>
 #include <vector>
 
 namespace spla::detail {
@@ -36,15 +35,14 @@ inline void require_dense_call(const context& ctx, device_memory /*space*/, std:
   fail(call, "a dense solve waits for its checks, so it cannot be captured in a CUDA graph");
 }
 
+// No parameters choose each routine's default algorithm.
+inline constexpr std::nullptr_t default_params = nullptr;
+
 // One call of cuSOLVER's 64-bit interface, with its two workspaces and its `info`.
 class cusolver_call {
  public:
   cusolver_call(const context& ctx, const char* routine)
-      : scope_(ctx), routine_(routine), handle_(cusolver::handle(ctx)) {
-    cusolverDnParams_t made = nullptr;
-    checked(cusolverDnCreateParams(&made));
-    params_.reset(made);
-  }
+      : scope_(ctx), routine_(routine), handle_(cusolver::handle(ctx)) {}
 
   void checked(cusolverStatus_t status) const { check(status, routine_); }
 
@@ -54,7 +52,7 @@ class cusolver_call {
     return [=, this](auto... args) {
       std::size_t device_bytes = 0;
       std::size_t host_bytes = 0;
-      checked(query(handle_, params_.get(), args..., &device_bytes, &host_bytes));
+      checked(query(handle_, default_params, args..., &device_bytes, &host_bytes));
       std::vector<std::byte> host_work(host_bytes);  // in use until the wait below
       scratch_layout layout;
       const auto info = layout.add<int>(1);
@@ -62,7 +60,7 @@ class cusolver_call {
       const scratch memory(scope_, layout);
       check(cudaMemsetAsync(memory[info], 0, sizeof(int), scope_.stream()), routine_);
       const cusolverStatus_t status =
-          routine(handle_, params_.get(), args..., memory[work], device_bytes, host_work.data(),
+          routine(handle_, default_params, args..., memory[work], device_bytes, host_work.data(),
                   host_bytes, memory[info], last...);
       const int reported = scope_.fetch(memory[info]);
       checked(status);
@@ -75,17 +73,11 @@ class cusolver_call {
 
   [[nodiscard]] const device_scope& scope() const { return scope_; }
   [[nodiscard]] cusolverDnHandle_t handle() const { return handle_; }
-  [[nodiscard]] cusolverDnParams_t params() const { return params_.get(); }
 
  private:
-  struct destroy_params {
-    void operator()(cusolverDnParams_t params) const { cusolverDnDestroyParams(params); }
-  };
-
   device_scope scope_;
   const char* routine_;
   cusolverDnHandle_t handle_;
-  std::unique_ptr<std::remove_pointer_t<cusolverDnParams_t>, destroy_params> params_;
 };
 
 template <class T>
@@ -122,9 +114,9 @@ void getrs(const context& ctx, device_memory /*space*/, dense_block<const T> a,
   const auto info = layout.add<int>(1);
   const scratch memory(call.scope(), layout);
   // The row swaps are those of getrf, so they too stay within 32-bit offsets.
-  const std::size_t most = greater<std::size_t>(INT32_MAX / b.pitch, 1);
+  const auto most = greater<std::size_t>(INT32_MAX / b.pitch, 1);
   for (std::size_t j = 0; j < b.cols; j += most) {
-    call.checked(cusolverDnXgetrs(call.handle(), call.params(), CUBLAS_OP_N, size(a.rows),
+    call.checked(cusolverDnXgetrs(call.handle(), default_params, CUBLAS_OP_N, size(a.rows),
                                   size(lesser(most, b.cols - j)), type, a.data, size(a.pitch),
                                   pivots, type, &b(0, j), size(b.pitch), memory[info]));
   }

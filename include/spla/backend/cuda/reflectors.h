@@ -94,7 +94,7 @@ void apply_q(const context& ctx, device_memory /*space*/, dense_block<const T> a
     return;
   }
   const cusolver_call call(ctx, "ormqr");
-  const std::size_t width = greater<std::size_t>(most_elements / greater(a.pitch, c.pitch), 1);
+  const auto width = greater<std::size_t>(most_elements / greater(a.pitch, c.pitch), 1);
   const std::size_t panels = ceil_div(a.cols, width);
   for (std::size_t step = 0; step < panels; ++step) {
     const std::size_t k = (adjoint ? step : panels - 1 - step) * width;

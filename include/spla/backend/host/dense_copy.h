@@ -13,8 +13,8 @@ namespace spla::detail {
 template <class Function>
 survey survey_tiles(std::size_t rows, std::size_t cols, const Function& function) {
   if (rows == 0 || cols == 0) return {};
-  const std::size_t width = lesser<std::size_t>(cols, greater<std::size_t>(64, host_piece / rows));
-  const std::size_t height = greater<std::size_t>(host_piece / width, 1);
+  const auto width = lesser<std::size_t>(cols, greater<std::size_t>(64, host_piece / rows));
+  const auto height = greater<std::size_t>(host_piece / width, 1);
   const std::size_t down = ceil_div(rows, height);
   survey total;
   std::mutex mutex;

@@ -33,10 +33,8 @@ class factorization {
   auto solve(const context& ctx, X&& x, const B& b) const {
     static_assert(require_storable<common_t<T, typename input_t<B>::value_type>,
                                    typename view_t<X>::element_type>());
-    const std::string call = join(Derived::name, "::solve");
-    if (!solving_) fail(call, "the factor has been moved from");
-    const std::scoped_lock lock(solving_->mutex);
-    require_usable();
+    static const std::string call = join(Derived::name, "::solve");
+    const auto lock = take_turn();
     const auto matrix = factors_.block();
     require_system_shapes(call, matrix.rows, matrix.cols, x, b);
     detail::require_dense_call(ctx, Space{}, call);
@@ -70,13 +68,27 @@ class factorization {
 
   [[nodiscard]] const context& home() const { return home_ ? *home_ : default_context(); }
 
+  void require_present() const {
+    if (!solving_) fail(Derived::name, "the factor has been moved from");
+  }
+
+  // For a use that writes to anything.
+  [[nodiscard]] std::unique_lock<std::mutex> take_turn() const {
+    require_present();
+    std::unique_lock lock(solving_->mutex);
+    require_usable();
+    return lock;
+  }
+
   void require_usable() const {
+    require_present();
     if (failure_) std::rethrow_exception(failure_);
   }
 
   // For work that overwrites the factors: if it throws, so does every use until it next succeeds.
   template <class Work>
   void overwrite(const context& ctx, const Work& work) const {
+    require_present();
     detail::require_dense_call(ctx, Space{}, Derived::name);
     try {
       work();
