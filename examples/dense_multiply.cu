@@ -5,7 +5,7 @@
 #include <spla/transpose.h>
 
 template <class Space>
-void print_gram_matrix() {
+static void print_gram_matrix() {
   const spla::array2d<float, Space> A{{1, 2, 3}, {4, 5, 6}};
   spla::array2d<float, Space> At;
   spla::array2d<float, Space> gram;
