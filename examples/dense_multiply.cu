@@ -4,8 +4,10 @@
 #include <spla/print.h>
 #include <spla/transpose.h>
 
+namespace {
+
 template <class Space>
-static void print_gram_matrix() {
+void print_gram_matrix() {
   const spla::array2d<float, Space> A{{1, 2, 3}, {4, 5, 6}};
   spla::array2d<float, Space> At;
   spla::array2d<float, Space> gram;
@@ -13,6 +15,8 @@ static void print_gram_matrix() {
   spla::multiply(A, At, gram);
   spla::print(gram);  // 14 32, 32 77
 }
+
+}  // namespace
 
 int main() try {
   print_gram_matrix<spla::host_memory>();
