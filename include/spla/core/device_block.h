@@ -1,6 +1,7 @@
 // Device memory: the private pool, and ownership of one block.
 #pragma once
 
+#include <spla/core/alignment.h>
 #include <spla/core/context.h>
 #include <spla/core/cuda_status.h>
 
@@ -138,7 +139,7 @@ class device_block {
     if (data_ == nullptr) {
       fail<runtime_exception>("context", "the allocator returned null for ", bytes, " bytes");
     }
-    if (reinterpret_cast<std::uintptr_t>(data_) % device_alignment != 0) {
+    if (!is_aligned(data_, device_alignment)) {
       allocator_->deallocate(data_, bytes, stream);
       fail<runtime_exception>("context", "the allocator's blocks must be aligned to ",
                               device_alignment, " bytes");

@@ -4,9 +4,9 @@
 
 #include <spla/backend/cuda/dense_multiply.h>
 #include <spla/backend/host/dense_multiply.h>
+#include <spla/core/alignment.h>
 #include <spla/detail/dense_operands.h>
 
-#include <cstdint>
 #include <string_view>
 
 #if defined(SPLA_WITH_BLAS)
@@ -59,7 +59,7 @@ void multiply(const context& ctx, const Alpha& alpha, const MatrixA& A, const Ri
     if constexpr (library_value<left_type> && std::same_as<left_type, right_type> &&
                   std::same_as<left_type, typename view_t<Result>::value_type>) {
       const auto aligned = [](const auto&... blocks) {
-        return ((reinterpret_cast<std::uintptr_t>(blocks.data) % sizeof(left_type) == 0) && ...);
+        return (is_aligned(blocks.data, sizeof(left_type)) && ...);
       };
       if (depth != 0 && aligned(a, b, c)) {
         gemm_any_layout(ctx, space_of<MatrixA>{}, weight, a, b, kept, c);

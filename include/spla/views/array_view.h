@@ -1,12 +1,12 @@
 // A view of consecutive elements.
 #pragma once
 
+#include <spla/core/alignment.h>
 #include <spla/core/checked_size.h>
 #include <spla/core/device_reference.h>
 #include <spla/views/formats.h>
 
 #include <cstddef>
-#include <cstdint>
 #include <iterator>
 #include <span>
 #include <type_traits>
@@ -103,7 +103,7 @@ class array_view {
     if (address == nullptr && size_ != 0) {
       detail::fail("array1d_view", "the pointer is null but the size is ", size_);
     }
-    if (reinterpret_cast<std::uintptr_t>(address) % alignof(T) != 0) {
+    if (!detail::is_aligned(address, alignof(T))) {
       detail::fail("array1d_view", "the pointer is not aligned to ", alignof(T), " bytes");
     }
   }

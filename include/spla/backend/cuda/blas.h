@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/backend/dense_library.h>
+#include <spla/core/alignment.h>
 
 #if SPLA_HAS_CUDA && __has_include(<cublas_v2.h>)
 #include <spla/backend/cuda/cublas_handle.h>
@@ -23,7 +24,7 @@ struct cublas_call {
   template <class... Blocks>
   cublas_call(const context& ctx, const char* routine, const Blocks&... blocks)
       : scope(ctx), name(routine), handle(cublas::handle(ctx)) {
-    if (((reinterpret_cast<std::uintptr_t>(blocks.data) % sizeof(*blocks.data) != 0) || ...)) {
+    if (!(is_aligned(blocks.data, sizeof(*blocks.data)) && ...)) {
       fail(join("blas::", routine), "cuBLAS needs complex values aligned to their full size");
     }
   }

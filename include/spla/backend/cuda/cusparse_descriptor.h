@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/backend/cuda/cusparse_handle.h>
+#include <spla/core/alignment.h>
 #include <spla/views/operand.h>
 
 #if SPLA_HAS_CUDA
@@ -32,11 +33,6 @@ using descriptor = std::unique_ptr<std::remove_pointer_t<Raw>, detail::destroy_d
 }  // namespace cusparse
 
 namespace detail {
-
-template <class T>
-bool is_aligned(const T* address, std::size_t bytes) {
-  return reinterpret_cast<std::uintptr_t>(address) % bytes == 0;
-}
 
 // cuSPARSE prints what it rejects, so it is only ever given what has been checked here.
 template <class T>

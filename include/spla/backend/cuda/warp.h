@@ -1,6 +1,7 @@
 // Loads, stores and warp exchanges for any element type.
 #pragma once
 
+#include <spla/core/alignment.h>
 #include <spla/core/checked_size.h>
 #include <spla/core/scalar.h>
 
@@ -59,8 +60,7 @@ __device__ compute_t<T> load(const T* from) {
 
 template <int Count, class T>
 bool aligned_for(const T* address) {
-  return Count == 1 ||
-         reinterpret_cast<std::uintptr_t>(address) % sizeof(word<Count * sizeof(T)>) == 0;
+  return Count == 1 || is_aligned(address, sizeof(word<Count * sizeof(T)>));
 }
 
 template <class T, class Value>
