@@ -1,7 +1,8 @@
 // Writes any container or view as text, for people to read.
 #pragma once
 
-#include <spla/detail/copy_elements.h>
+#include <spla/backend/slots.h>
+#include <spla/detail/conversion.h>
 #include <spla/detail/structure.h>
 #include <spla/memory.h>
 
@@ -49,7 +50,7 @@ void print(const context& ctx, const View& matrix, std::ostream& stream) {
   }
 }
 
-template <sparse_matrix View>
+template <bool Conjugated = false, bool Flipped = false, sparse_matrix View>
 void print(const context& ctx, const View& matrix, std::ostream& stream) {
   const auto rows = detail::on_host(ctx, row_array(matrix));
   const auto columns = detail::on_host(ctx, matrix.column_indices);
@@ -58,8 +59,9 @@ void print(const context& ctx, const View& matrix, std::ostream& stream) {
   if constexpr (compressed) {
     require_no_fault("print", detail::offsets_fault(ctx, rows.view(), matrix.num_entries));
   }
-  stream << join("sparse matrix <", matrix.num_rows, ", ", matrix.num_cols, "> with ",
-                 matrix.num_entries, " entries\n");
+  stream << join("sparse matrix <", Flipped ? matrix.num_cols : matrix.num_rows, ", ",
+                 Flipped ? matrix.num_rows : matrix.num_cols, "> with ", matrix.num_entries,
+                 " entries\n");
   row_array_value<View> row = 0;
   for (std::size_t k = 0; k < matrix.num_entries; ++k) {
     if constexpr (compressed) {
@@ -68,20 +70,34 @@ void print(const context& ctx, const View& matrix, std::ostream& stream) {
       row = rows.data()[k];
     }
     stream.width(10);
-    stream << join(row) << ' ';
+    stream << (Flipped ? join(columns.data()[k]) : join(row)) << ' ';
     stream.width(10);
-    stream << join(columns.data()[k]);
-    detail::print_value(stream, values.data()[k]);
+    stream << (Flipped ? join(row) : join(columns.data()[k]));
+    detail::print_value(stream, conjugate_if<Conjugated>(detail::read(values.data()[k])));
     stream << '\n';
   }
+}
+
+template <bool Conjugated = false, bool Flipped = false, padded_matrix View>
+void print(const context& ctx, const View& matrix, std::ostream& stream) {
+  using list =
+      coo_matrix<typename View::container::index_type, typename View::value_type, host_memory>;
+  const auto entries = detail::converted_on_host<list>(ctx, "print", matrix);
+  detail::print<Conjugated, Flipped>(ctx, input_of("print", entries), stream);
+}
+
+template <has_format<transposed_format> View>
+void print(const context& ctx, const View& matrix, std::ostream& stream) {
+  detail::print<View::is_conjugated, View::is_flipped>(ctx, matrix.base, stream);
 }
 
 }  // namespace detail
 
 /// Writes a line that gives the shape, then the elements: a sparse matrix's as row, column and
-/// value, in their stored order. Values use the stream's precision and flags, which stay as they
-/// are. Waits for the context's stream or, given none, for the whole device. Throws
-/// `format_exception` for broken CSR offsets.
+/// value, in their stored order for CSR and COO, else sorted and without padding. Values use the
+/// stream's precision and flags, which stay as they are. Waits for the context's stream or, given
+/// none, for the whole device. Throws `format_exception` for broken CSR offsets, and for any broken
+/// index in DIA, ELL, HYB or BSR.
 template <detail::operand X>
 void print(const context& ctx, const X& x, std::ostream& stream = std::cout) {
   detail::print(ctx, detail::input_of("print", x), stream);

@@ -18,8 +18,8 @@ std::string matrix_fault(const context& ctx, std::string_view call, const Matrix
   } catch (const invalid_input_exception& mismatch) {
     return mismatch.what();
   }
-  if constexpr (sparse_matrix<Matrix>) {
-    const std::string fault = detail::structure_fault(ctx, view);
+  if constexpr (sparse_operand<Matrix>) {
+    const std::string fault = structure_fault(ctx, view);
     if (!fault.empty()) return join("spla::", call, ": ", fault);
   }
   return {};

@@ -7,7 +7,7 @@ set(layers
     "core|version"
     "views"
     "backend"
-    "top|detail|blas"
+    "top|detail|blas|multiply"
     "io|gallery|graph|dense"
     "relaxation|precond|krylov|eigen|direct"
     "distributed"

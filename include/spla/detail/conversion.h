@@ -74,9 +74,25 @@ void copy(const context& ctx, std::string_view call, const From& from, To& to) {
     detail::store_sparse(ctx, call, from.num_rows, from.num_cols, std::move(rows),
                          clone_as<typename To::index_type, space>(ctx, call, from.column_indices),
                          clone_as<typename To::value_type, space>(ctx, call, from.values), to);
+  } else if constexpr (padded_matrix<From> && has_format<To, typename From::format>) {
+    copy_padded(ctx, call, from, to);
   } else {
     detail::convert(ctx, call, from, to);
   }
+}
+
+// Copies first and converts on the host, so that a stored matrix needs no kernel.
+template <class To, class From>
+To converted_on_host(const context& ctx, std::string_view call, const From& from) {
+  To result;
+  if constexpr (std::same_as<typename From::memory_space, device_memory>) {
+    typename From::template rebind<host_memory>::type staged;
+    detail::copy(ctx, call, from, staged);
+    detail::convert(ctx, call, input_of(call, staged), result);
+  } else {
+    detail::convert(ctx, call, from, result);
+  }
+  return result;
 }
 
 // A constructor or assignment has finished its device work when it returns.

@@ -146,7 +146,8 @@ void require_shape_storable(std::string_view call, std::size_t rows, std::size_t
                             const To& to) {
   require_size(call, "the number of rows", rows);
   require_size(call, "the number of columns", cols);
-  if constexpr (sparse_matrix<To>) {
+  static_assert(!has_format<To, transposed_format>, "spla: a transposed view is read-only");
+  if constexpr (sparse_operand<To>) {
     require_shape_fits<To>(call, rows, cols, 0);
   } else {
     checked_product(call, rows, cols);

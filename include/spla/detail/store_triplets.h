@@ -13,17 +13,6 @@
 
 namespace spla::detail {
 
-template <class Index>
-struct offset_of_row {
-  const Index* entry_rows;
-  std::size_t entries;
-  Index* offsets;
-
-  SPLA_HOST_DEVICE void operator()(std::size_t row) const {
-    offsets[row] = row == 0 ? 0 : static_cast<Index>(count_at_most(entry_rows, entries, row - 1));
-  }
-};
-
 template <class Index, class Value, class Elements>
 struct scatter_entry {
   const Index* rows;
@@ -43,7 +32,7 @@ struct triplet_index {
   using type = std::int64_t;
 };
 
-template <sparse_matrix To>
+template <sparse_operand To>
 struct triplet_index<To> {
   using type = typename To::container::index_type;
 };
@@ -54,13 +43,12 @@ void store_triplets(const context& ctx, std::string_view call, triplets<Index, V
   const std::size_t entries = from.values.size();
   if constexpr (sparse_matrix<To>) {
     if constexpr (has_format<To, csr_format>) {
-      buffer<Index, Space> offsets(ctx, from.num_rows + 1);
-      detail::for_each(ctx, Space{}, offsets.size(),
-                       offset_of_row<Index>{from.rows.data(), entries, offsets.data()});
-      from.rows = std::move(offsets);
+      from.rows = detail::offsets_of_rows(ctx, whole(from.rows), from.num_rows);
     }
     detail::store_sparse(ctx, call, from.num_rows, from.num_cols, std::move(from.rows),
                          std::move(from.columns), std::move(from.values), to);
+  } else if constexpr (padded_matrix<To>) {
+    store_padded(ctx, call, from, to);
   } else {
     using order = typename order_of<To>::type;
     const buffer<Value, Space> storage(ctx, from.num_rows * from.num_cols);
@@ -101,7 +89,7 @@ void convert_format(through_triplets /*tag*/, const context& ctx, std::string_vi
                     const From& from, To& to) {
   using sum = sum_t<typename From::value_type, typename view_t<To>::value_type>;
   // A dense output has no index type, and the source's spares the program a second, wider sort.
-  using index = typename triplet_index<std::conditional_t<sparse_matrix<To>, To, From>>::type;
+  using index = typename triplet_index<std::conditional_t<sparse_operand<To>, To, From>>::type;
   detail::store_triplets(ctx, call, detail::to_triplets<index, sum>(ctx, call, from), to);
 }
 

@@ -70,6 +70,11 @@ std::string structure_fault(const context& ctx, const Matrix& matrix) {
                              "columns");
 }
 
+template <has_format<transposed_format> Matrix>
+std::string structure_fault(const context& ctx, const Matrix& matrix) {
+  return structure_fault(ctx, matrix.base);
+}
+
 template <class Exception = format_exception>
 void require_no_fault(std::string_view call, const std::string& fault) {
   if (!fault.empty()) fail<Exception>(call, fault);

@@ -4,6 +4,7 @@
 #include <spla/backend/product_rows.h>
 #include <spla/detail/copy_elements.h>
 #include <spla/detail/entry_order.h>
+#include <spla/detail/for_each_entry.h>
 #include <spla/detail/structure.h>
 
 #include <cstddef>
@@ -130,6 +131,61 @@ auto to_triplets(const context& ctx, std::string_view call, const Matrix& matrix
   const coordinates<offset, typename Matrix::index_type, space> at{
       rows.data(), matrix.column_indices.raw_data(), rows.size(), matrix.num_rows, matrix.num_cols};
   return detail::sort_and_merge<Index, Value>(ctx, call, at, matrix.values.raw_data());
+}
+
+template <class Slots>
+struct holds_entry {
+  Slots slots;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
+    bool found = false;
+    slots.visit(k, k + 1, [&](const auto&... /*entry*/) { found = true; });
+    return found;
+  }
+};
+
+template <class Slots, class Writer>
+struct gather_slot {
+  Slots slots;
+  const std::uint64_t* places;
+  Writer write;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
+    slots.visit(places[k], places[k] + 1,
+                [&](std::size_t /*slot*/, const auto&... entry) { write(k, entry...); });
+  }
+};
+
+// The entries in the order of their slots, so neither sorted nor unique.
+template <class Matrix>
+auto list_entries(const context& ctx, const Matrix& matrix) {
+  using space = typename Matrix::memory_space;
+  using list = triplets<typename Matrix::container::index_type, typename Matrix::value_type, space>;
+  using slots_type = decltype(slots_of(matrix));
+  const slots_type slots = slots_of(matrix);
+  if constexpr (slots_type::has_padding) {
+    const auto places = detail::select(ctx, space{}, slots.count, holds_entry<slots_type>{slots});
+    list result(ctx, matrix.num_rows, matrix.num_cols, places.size());
+    detail::for_each(
+        ctx, space{}, places.size(),
+        gather_slot<slots_type, typename list::writer>{slots, places.data(), result.write()});
+    return result;
+  } else {
+    list result(ctx, matrix.num_rows, matrix.num_cols, slots.count);
+    detail::for_each_entry(ctx, space{}, slots, result.write());
+    return result;
+  }
+}
+
+template <class Index, class Value, sparse_operand Matrix>
+  requires(!sparse_matrix<Matrix>)
+auto to_triplets(const context& ctx, std::string_view call, const Matrix& matrix) {
+  using index = typename Matrix::container::index_type;
+  require_no_fault(call, structure_fault(ctx, matrix));
+  const auto list = detail::list_entries(ctx, matrix);
+  const coordinates<index, index, typename Matrix::memory_space> at{
+      list.rows.data(), list.columns.data(), list.rows.size(), matrix.num_rows, matrix.num_cols};
+  return detail::sort_and_merge<Index, Value>(ctx, call, at, list.values.data());
 }
 
 template <class Elements>

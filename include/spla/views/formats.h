@@ -13,6 +13,11 @@ struct array1d_format {};
 struct array2d_format {};
 struct csr_format {};
 struct coo_format {};
+struct dia_format {};
+struct ell_format {};
+struct hyb_format {};
+struct bsr_format {};
+struct transposed_format {};
 
 /// Element (i, j) of a dense matrix is `values[i * pitch + j]`.
 struct row_major {};
@@ -28,6 +33,14 @@ template <class Index, class Value, class Space>
 class csr_matrix;
 template <class Index, class Value, class Space>
 class coo_matrix;
+template <class Index, class Value, class Space>
+class dia_matrix;
+template <class Index, class Value, class Space>
+class ell_matrix;
+template <class Index, class Value, class Space>
+class hyb_matrix;
+template <class Index, class Value, class Space>
+class bsr_matrix;
 
 namespace detail {
 
@@ -48,6 +61,15 @@ concept has_format = spla_type<X> && (std::same_as<typename bare<X>::format, For
 
 template <class X>
 concept sparse_matrix = has_format<X, csr_format, coo_format>;
+
+// The formats that store more than a matrix's entries. Their headers add overloads that the shared
+// code finds by unqualified calls, so a program compiles only the formats that it includes.
+template <class X>
+concept padded_matrix = has_format<X, dia_format, ell_format, hyb_format, bsr_format>;
+
+// Every sparse format, and the transposed and adjoint views of each.
+template <class X>
+concept sparse_operand = sparse_matrix<X> || padded_matrix<X> || has_format<X, transposed_format>;
 
 template <class X>
 concept dense_matrix = has_format<X, array2d_format>;

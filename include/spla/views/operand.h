@@ -7,6 +7,7 @@
 #include <spla/views/csr_matrix_view.h>
 #include <spla/views/generated_array.h>
 #include <spla/views/strided_view.h>
+#include <spla/views/transposed_view.h>
 
 #include <cstddef>
 #include <string_view>
@@ -18,7 +19,7 @@ template <class X>
 concept vector_operand = has_format<X, array1d_format> || contiguous_range<X>;
 
 template <class X>
-concept matrix_operand = sparse_matrix<X> || dense_matrix<X>;
+concept matrix_operand = sparse_operand<X> || dense_matrix<X>;
 
 template <class X>
 concept operand = vector_operand<X> || matrix_operand<X>;
@@ -26,7 +27,7 @@ concept operand = vector_operand<X> || matrix_operand<X>;
 // A view that can write wherever x can. A matrix's arrays are checked against its shape.
 template <operand X>
 auto view_of(std::string_view call, X& x) {
-  if constexpr (sparse_matrix<X>) require_consistent(call, x);
+  if constexpr (sparse_operand<X>) require_consistent(call, x);
   if constexpr (dense_matrix<X>) {
     return spla::make_array2d_view(x);
   } else if constexpr (!spla_type<X>) {

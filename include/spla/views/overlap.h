@@ -56,11 +56,12 @@ template <class Input, class Output>
 bool share_memory(const Input& input, const Output& output) {
   if constexpr (!std::same_as<typename Input::memory_space, typename Output::memory_space>) {
     return false;
-  } else if constexpr (sparse_matrix<Input>) {
-    return share_memory(row_array(input), output) || share_memory(input.column_indices, output) ||
-           share_memory(input.values, output);
-  } else {
+  } else if constexpr (vector_operand<Input> || dense_matrix<Input>) {
     return overlap(footprint_of(input), footprint_of(output));
+  } else {
+    bool shared = false;
+    visit_arrays([&](const auto& array) { shared = shared || share_memory(array, output); }, input);
+    return shared;
   }
 }
 

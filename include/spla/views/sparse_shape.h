@@ -23,6 +23,14 @@ auto& row_array(Matrix& matrix) {
   }
 }
 
+// Calls visit once for each of a format's arrays, with that array of every matrix.
+template <class Visit, sparse_matrix... Matrices>
+void visit_arrays(const Visit& visit, Matrices&... matrices) {
+  visit(row_array(matrices)...);
+  visit(matrices.column_indices...);
+  visit(matrices.values...);
+}
+
 template <sparse_matrix Matrix>
 using row_array_value = typename bare<decltype(row_array(std::declval<Matrix&>()))>::value_type;
 

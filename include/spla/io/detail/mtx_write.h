@@ -93,20 +93,6 @@ void write_entries(const context& ctx, std::string_view call, io::matrix_market_
   sink->finish();
 }
 
-// Copies first and converts on the host, so that writing needs no kernel.
-template <class To, class From>
-To converted_on_host(const context& ctx, std::string_view call, const From& from) {
-  To result;
-  if constexpr (std::same_as<typename From::memory_space, device_memory>) {
-    typename From::template rebind<host_memory>::type staged;
-    detail::copy(ctx, call, from, staged);
-    detail::convert(ctx, call, input_of(call, staged), result);
-  } else {
-    detail::convert(ctx, call, from, result);
-  }
-  return result;
-}
-
 // `from` is a const view.
 template <class From>
 void write_matrix(const context& ctx, std::string_view call, const From& from,
@@ -115,7 +101,7 @@ void write_matrix(const context& ctx, std::string_view call, const From& from,
   using value = compute_t<typename From::value_type>;
   constexpr field real_or_complex = complex_number<value> ? field::complex : field::real;
   const io::matrix_market_header header{
-      .format = options.format.value_or(sparse_matrix<From> ? format::coordinate : format::array),
+      .format = options.format.value_or(sparse_operand<From> ? format::coordinate : format::array),
       .field = options.field.value_or(std::integral<value> ? field::integer : real_or_complex),
       .symmetry = options.symmetry};
 
@@ -126,7 +112,7 @@ void write_matrix(const context& ctx, std::string_view call, const From& from,
     return;
   }
   if (header.field == field::pattern) fail(call, "an array file cannot have the field pattern");
-  if constexpr (sparse_matrix<From>) {
+  if constexpr (sparse_operand<From>) {
     require_memory(call, "dense elements", checked_product(call, from.num_rows, from.num_cols),
                    sizeof(value));
   }

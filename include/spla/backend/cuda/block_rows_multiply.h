@@ -1,0 +1,117 @@
+// A product over any ring for compressed rows. A few lanes take each row and a whole warp takes a
+// long one. Chunks that lie inside one row are summed beforehand, so no row holds up the rest.
+#pragma once
+
+#include <spla/backend/block_rows.h>
+#include <spla/backend/cuda/launch.h>
+#include <spla/core/scratch.h>
+
+#include <cstddef>
+
+namespace spla::detail {
+
+#if SPLA_HAS_KERNELS
+
+template <class Rows>
+struct block_rows_product {
+  using sum_type = typename Rows::sum_type;
+  static constexpr int threads = 256;
+  static constexpr std::size_t chunk = 1024;
+
+  Rows rows;
+  sum_type* chunk_sums;  // by chunk, then by line
+  int lane_shift;        // 2 to this power lanes share a row
+
+  struct span {
+    std::size_t first;
+    std::size_t last;
+    unsigned line;
+  };
+
+  // The first of each aligned group of lanes gets the group's sum.
+  __device__ sum_type over_lanes(sum_type sum, int lanes) const {
+    for (int gap = lanes / 2; gap > 0; gap /= 2) {
+      sum = rows.ring.add(sum, detail::exchange_words(sum, [gap](unsigned w) {
+                            return __shfl_xor_sync(all_lanes, w, gap);
+                          }));
+    }
+    return sum;
+  }
+
+  __device__ void sum_chunk() const {
+    const std::size_t task = grid_thread() / warp_size;
+    const std::size_t first = task / rows.height() * chunk;
+    if (first + chunk > rows.blocks) return;
+    const std::size_t row = detail::count_at_most(rows.offsets + 1, rows.count - 1, first);
+    if (rows.offset(row + 1) < first + chunk) return;
+    const sum_type sum = over_lanes(
+        rows.sum(task % rows.height(), first + lane_index(), first + chunk, warp_size), warp_size);
+    if (lane_index() == 0) chunk_sums[task] = sum;
+  }
+
+  __device__ sum_type long_sum(span row) const {
+    const std::size_t inner_first = lesser(ceil_div(row.first, chunk) * chunk, row.last);
+    const std::size_t inner_last = greater(row.last / chunk * chunk, inner_first);
+    sum_type sum = rows.sum(row.line, row.first + lane_index(), inner_first, warp_size);
+    for (std::size_t c = inner_first / chunk + lane_index(); c < inner_last / chunk;
+         c += warp_size) {
+      sum = rows.ring.add(sum, chunk_sums[c * rows.height() + row.line]);
+    }
+    sum = rows.ring.add(sum, rows.sum(row.line, inner_last + lane_index(), row.last, warp_size));
+    return over_lanes(sum, warp_size);
+  }
+
+  __device__ void sum_row() const {
+    const int lanes = 1 << lane_shift;
+    const int lane = thread_index() & (lanes - 1);
+    const std::size_t row = grid_thread() >> lane_shift;
+    const std::size_t block_row = row / rows.height();
+    const bool exists = block_row < rows.count;
+    span mine{0, 0, static_cast<unsigned>(row - block_row * rows.height())};
+    if (exists) mine = {rows.offset(block_row), rows.offset(block_row + 1), mine.line};
+    const bool is_long = mine.last - mine.first > (std::size_t{16} << lane_shift);
+    sum_type sum =
+        over_lanes(rows.sum(mine.line, mine.first + lane, is_long ? 0 : mine.last, lanes), lanes);
+    detail::for_each_asking_lane(is_long && lane == 0, [&](int asker) {
+      const sum_type whole = long_sum(detail::from_lane(mine, asker));
+      if (lane_index() == asker) sum = whole;
+    });
+    if (exists && lane == 0) rows.ring.finish(row, sum);
+  }
+};
+
+template <class Product>
+__global__ void __launch_bounds__(Product::threads) block_chunks_kernel(Product product) {
+  product.sum_chunk();
+}
+
+template <class Product>
+__global__ void __launch_bounds__(Product::threads) block_rows_kernel(Product product) {
+  product.sum_row();
+}
+
+template <class Rows>
+void multiply_block_rows(const context& ctx, device_memory /*space*/, const Rows& rows) {
+  using product_type = block_rows_product<Rows>;
+  constexpr std::size_t threads = product_type::threads;
+  const std::size_t chunk_lines = rows.blocks / product_type::chunk * rows.height();
+  const device_scope scope(ctx);
+  scratch_layout layout;
+  const auto chunk_sums = layout.add<typename Rows::sum_type>(chunk_lines);
+  const scratch memory(scope, layout);
+
+  // Each lane gets about two batches of an average row.
+  int shift = 0;
+  while (shift < 5 && (rows.count * 2 * Rows::batch << shift) < rows.blocks) ++shift;
+  const product_type product{rows, memory[chunk_sums], shift};
+  detail::launch(scope, {ceil_div(chunk_lines * warp_size, threads), threads},
+                 block_chunks_kernel<product_type>, product);
+  detail::launch(scope, {ceil_div(rows.count * rows.height() << shift, threads), threads},
+                 block_rows_kernel<product_type>, product);
+}
+
+#else
+SPLA_NEEDS_NVCC(multiply_block_rows)
+#endif
+
+}  // namespace spla::detail

@@ -1,0 +1,60 @@
+// What can stand for A in a product with a vector, and the checks that all such products share.
+#pragma once
+
+#include <spla/detail/copy_elements.h>
+#include <spla/memory.h>
+#include <spla/views/overlap.h>
+
+#include <cstddef>
+#include <string_view>
+
+namespace spla::detail {
+
+// A class opts in with `value_type`, `memory_space` and a member `product_view(call)`. What that
+// returns has `num_rows`, `num_cols` and `memory_space`, and overloads in this namespace of
+//   visit_arrays(visit, view)                   calls visit(array) for each that y may not overlap
+//   multiply_stored(ctx, space, view, x, row_update)
+//   multiply_over(ctx, view, x, ring)
+// The products get at least one row, but perhaps no entries.
+template <class X>
+concept product_operand =
+    sparse_operand<X> || requires(const X& x) { x.product_view(std::string_view()); };
+
+template <product_operand Matrix>
+auto product_view_of(std::string_view call, const Matrix& matrix) {
+  if constexpr (sparse_operand<Matrix>) {
+    return detail::input_of(call, matrix);
+  } else {
+    return matrix.product_view(call);
+  }
+}
+
+template <class Matrix, class X, class Y>
+void require_product_operands(std::string_view call, const Matrix& matrix, const X& x, const Y& y,
+                              std::string_view y_name = "y") {
+  if (x.size() != matrix.num_cols) {
+    fail(call, "x has ", x.size(), " elements but A has ", matrix.num_cols, " columns");
+  }
+  if (y.size() != matrix.num_rows) {
+    fail(call, y_name, " has ", y.size(), " elements but A has ", matrix.num_rows, " rows");
+  }
+  require_disjoint(call, "x", x, y_name, y);
+  require_disjoint(call, "A", matrix, y_name, y);
+}
+
+// Calls work(address) on a vector's elements; a strided one goes through a contiguous copy.
+template <class View, class Work>
+void update_contiguously(const context& ctx, std::string_view call, const View& y,
+                         const Work& work) {
+  if (y.empty()) return;
+  if constexpr (View::is_contiguous) {
+    work(y.raw_data());
+  } else {
+    const auto packed =
+        detail::clone_as<typename View::value_type, typename View::memory_space>(ctx, call, y);
+    work(packed.data());
+    detail::copy_elements(ctx, call, input_of(call, whole(packed)), y);
+  }
+}
+
+}  // namespace spla::detail

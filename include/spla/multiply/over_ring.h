@@ -1,0 +1,161 @@
+// Chooses the kernel for a product over the caller's ring. That must see each entry once and
+// whole, so a matrix that may hold duplicates is first sorted into a copy.
+#pragma once
+
+#include <spla/backend/cuda/block_rows_multiply.h>
+#include <spla/backend/host/block_rows_multiply.h>
+#include <spla/detail/coordinates.h>
+#include <spla/detail/copy_elements.h>
+#include <spla/detail/for_each_entry.h>
+#include <spla/detail/merge_sort.h>
+#include <spla/detail/structure.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace spla::detail {
+
+template <class Offset, class Column>
+struct next_column_does_not_rise {
+  const Offset* offsets;
+  std::size_t rows;
+  const Column* columns;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
+    if (columns[k] < columns[k + 1]) return false;
+    return static_cast<std::size_t>(offsets[detail::count_at_most(offsets, rows, k)]) != k + 1;
+  }
+};
+
+// Each `is_ordered` says whether columns rise within every row, and waits. Where they do,
+// `multiply_ordered` takes the matrix as it is.
+template <has_format<csr_format, bsr_format> Matrix>
+bool is_ordered(const context& ctx, const Matrix& matrix) {
+  const std::size_t pairs = greater<std::size_t>(matrix.column_indices.size(), 1) - 1;
+  using offset = typename decltype(matrix.row_offsets)::value_type;
+  const next_column_does_not_rise<offset, typename Matrix::index_type> falls{
+      matrix.row_offsets.raw_data(), matrix.row_offsets.size() - 1,
+      matrix.column_indices.raw_data()};
+  return detail::find_first(ctx, space_of<Matrix>{}, pairs, falls) == pairs;
+}
+
+template <has_format<coo_format> Matrix>
+bool is_ordered(const context& ctx, const Matrix& matrix) {
+  return detail::is_in_order(ctx, coordinates_of(matrix), entry_order::sorted_and_unique);
+}
+
+template <class Ring>
+struct finish_empty_row {
+  Ring ring;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t row) const { ring.finish(row, ring.zero()); }
+};
+
+template <has_format<csr_format> Matrix, class Input, class Ring>
+void multiply_ordered(const context& ctx, const Matrix& matrix, const Input* x, const Ring& ring) {
+  using rows = block_rows<0, row_array_value<Matrix>, typename Matrix::index_type,
+                          typename Matrix::value_type, Input, Ring>;
+  detail::multiply_block_rows(
+      ctx, space_of<Matrix>{},
+      rows{matrix.row_offsets.raw_data(), matrix.column_indices.raw_data(),
+           matrix.values.raw_data(), x, ring, matrix.num_rows, matrix.num_entries});
+}
+
+template <has_format<coo_format> Matrix, class Input, class Ring>
+void multiply_ordered(const context& ctx, const Matrix& matrix, const Input* x, const Ring& ring) {
+  const auto offsets = detail::offsets_of_rows(ctx, matrix.row_indices, matrix.num_rows);
+  const auto csr = spla::make_csr_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_entries,
+                                              whole(offsets), matrix.column_indices, matrix.values);
+  detail::multiply_ordered(ctx, input_of("multiply", csr), x, ring);
+}
+
+template <class Index, class Value>
+struct placed_entry {
+  Index row;
+  Index column;
+  compute_t<Value> value;
+
+  SPLA_HOST_DEVICE bool operator<(const placed_entry& other) const {
+    return row != other.row ? row < other.row : column < other.column;
+  }
+};
+
+template <class Index, class Value>
+struct place_entry {
+  placed_entry<Index, Value>* entries;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k, std::size_t row, std::size_t column,
+                                   const compute_t<Value>& value) const {
+    entries[k] = {static_cast<Index>(row), static_cast<Index>(column), value};
+  }
+};
+
+// The first of an entry's duplicates gets their sum, and the others become padding.
+template <class Index, class Value>
+struct merge_in_place {
+  const placed_entry<Index, Value>* entries;
+  std::size_t count;
+  Index* rows;
+  Index* columns;
+  Value* values;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
+    auto entry = entries[k];
+    if (k != 0 && !(entries[k - 1] < entry)) entry.column = no_column<Index>;
+    if (entry.column != no_column<Index>) {
+      for (std::size_t i = k + 1; i < count && !(entry < entries[i]); ++i) {
+        entry.value += entries[i].value;
+      }
+    }
+    rows[k] = entry.row;
+    columns[k] = entry.column;
+    detail::write(values[k], entry.value);
+  }
+};
+
+template <class Matrix, class Input, class Ring>
+void multiply_sorted_copy(const context& ctx, const Matrix& matrix, const Input* x,
+                          const Ring& ring) {
+  using index = typename Matrix::container::index_type;
+  using value = typename Matrix::value_type;
+  using space = space_of<Matrix>;
+  using entry = placed_entry<index, value>;
+  const auto slots = slots_of(matrix);
+  require_index_fits<index>("multiply", "the number of slots", slots.count);
+  buffer<entry, space> entries(ctx, slots.count);
+  if constexpr (decltype(slots)::has_padding) {
+    detail::copy_elements(ctx, "multiply",
+                          constant_array<entry>(slots.count, {0, no_column<index>, {}}),
+                          whole(entries));
+  }
+  detail::for_each_entry(ctx, space{}, slots, place_entry<index, value>{entries.data()});
+  detail::merge_sort(ctx, entries);
+
+  const buffer<index, space> rows(ctx, slots.count);
+  const buffer<index, space> columns(ctx, slots.count);
+  const buffer<value, space> values(ctx, slots.count);
+  detail::for_each(ctx, space{}, slots.count,
+                   merge_in_place<index, value>{entries.data(), slots.count, rows.data(),
+                                                columns.data(), values.data()});
+  const auto coo = spla::make_coo_matrix_view(matrix.num_rows, matrix.num_cols, slots.count,
+                                              whole(rows), whole(columns), whole(values));
+  detail::multiply_ordered(ctx, input_of("multiply", coo), x, ring);
+}
+
+template <sparse_operand Matrix, class Input, class Ring>
+void multiply_over(const context& ctx, const Matrix& matrix, const Input* x, const Ring& ring) {
+  require_no_fault("multiply", structure_fault(ctx, matrix));
+  if (matrix.num_cols == 0 || slots_of(matrix).count == 0) {
+    detail::for_each(ctx, space_of<Matrix>{}, matrix.num_rows, finish_empty_row<Ring>{ring});
+    return;
+  }
+  if constexpr (!has_format<Matrix, transposed_format>) {
+    if (is_ordered(ctx, matrix)) {
+      multiply_ordered(ctx, matrix, x, ring);
+      return;
+    }
+  }
+  detail::multiply_sorted_copy(ctx, matrix, x, ring);
+}
+
+}  // namespace spla::detail

@@ -1,0 +1,75 @@
+// The product of a sparse matrix and a vector.
+#pragma once
+
+#include <spla/multiply/operand.h>
+#include <spla/multiply/stored.h>
+
+namespace spla {
+namespace detail {
+
+// The operands are checked views; a strided or generated vector goes through a contiguous copy.
+template <class Sum, class Matrix, class X, class Y>
+void multiply(const context& ctx, Sum alpha, const Matrix& matrix, const X& x, Sum beta,
+              const Y& y) {
+  using space = typename Y::memory_space;
+  using output = typename Y::value_type;
+  detail::update_contiguously(ctx, "multiply", y, [&](output* packed_y) {
+    if (alpha == Sum()) {
+      detail::scale_rows(ctx, space{}, y.size(), packed_y, beta);
+      return;
+    }
+    const contiguous_input<space, X> input(ctx, "multiply", x);
+    multiply_stored(ctx, space{}, matrix, input.data(),
+                    row_update<Sum, output>{packed_y, alpha, beta});
+  });
+}
+
+}  // namespace detail
+
+/// y = alpha A x + beta y, for a sparse matrix of any format and order, or its `transposed` or
+/// `adjoint` view, in the widest of the three element types. With beta = 0, y is overwritten, NaN
+/// included; with alpha = 0, A and x are not read.
+/// The same input gives the same bits on one device, and on the host with any number of threads.
+///
+/// A's indices must pass `is_valid_matrix`. CSR offsets that do not run from 0 to the number of
+/// entries throw `format_exception` on the host and give NaN on the device.
+///
+/// Does not wait. Throws `invalid_input_exception`, with y untouched, if a size does not match or y
+/// shares memory with x or A; y is never resized.
+template <class Alpha, detail::product_operand Matrix, detail::vector_operand X, class Beta,
+          detail::vector_operand Y>
+void multiply(const context& ctx, const Alpha& alpha, const Matrix& A, const X& x, const Beta& beta,
+              Y&& y) {
+  using namespace detail;
+  using sum = common_t<typename Matrix::value_type, typename input_t<X>::value_type,
+                       typename view_t<Y>::value_type>;
+  if constexpr (require_one_space<Matrix, input_t<X>, view_t<Y>>() &&
+                require_storable<sum, typename view_t<Y>::element_type>()) {
+    constexpr const char* call = "multiply";
+    const auto matrix = product_view_of(call, A);
+    const auto input = input_of(call, x);
+    const auto output = view_of(call, y);
+    require_product_operands(call, matrix, input, output);
+    detail::multiply(ctx, scalar_as<sum>(call, "alpha", alpha), matrix, input,
+                     scalar_as<sum>(call, "beta", beta), output);
+  }
+}
+
+template <class Alpha, detail::product_operand Matrix, detail::vector_operand X, class Beta,
+          detail::vector_operand Y>
+void multiply(const Alpha& alpha, const Matrix& A, const X& x, const Beta& beta, Y&& y) {
+  spla::multiply(default_context(), alpha, A, x, beta, y);
+}
+
+/// y = A x; otherwise as the form with alpha and beta.
+template <detail::product_operand Matrix, detail::vector_operand X, detail::vector_operand Y>
+void multiply(const context& ctx, const Matrix& A, const X& x, Y&& y) {
+  spla::multiply(ctx, 1, A, x, 0, y);
+}
+
+template <detail::product_operand Matrix, detail::vector_operand X, detail::vector_operand Y>
+void multiply(const Matrix& A, const X& x, Y&& y) {
+  spla::multiply(default_context(), 1, A, x, 0, y);
+}
+
+}  // namespace spla
