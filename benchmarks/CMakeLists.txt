@@ -6,5 +6,6 @@ spla_add_program(multiply_host multiply_host.cpp LINK CLI11::CLI11 Eigen3::Eigen
 spla_add_program(read_matrix_market read_matrix_market.cpp LINK CLI11::CLI11)
 if(spla_has_nvcc)
   spla_add_program(multiply_device multiply_device.cu LINK CLI11::CLI11 spla::cusparse)
+  spla_add_program(block_multiply_device block_multiply_device.cu LINK CLI11::CLI11 spla::cusparse)
   spla_add_program(dense_device dense_device.cu LINK CLI11::CLI11 spla::dense)
 endif()

@@ -2,7 +2,7 @@ include("${PROJECT_SOURCE_DIR}/cmake/test-suites.cmake")
 
 spla_test_files(host_only core matrix_market_host)
 spla_test_files(storage containers views convert matrix_market)
-spla_test_files(arithmetic blas multiply context cusparse)
+spla_test_files(arithmetic blas multiply block_multiply context cusparse)
 spla_add_suite(tests HOST ${host_only} GROUPS storage arithmetic
                DEVICE_LINK spla::cusparse CUDA::cublas CUDA::cusolver)
 

@@ -82,15 +82,8 @@ void multiply(const Alpha& alpha, const MatrixA& A, const Right& B, const Beta& 
 template <detail::dense_matrix MatrixA, detail::columns_operand Right,
           detail::columns_operand Result>
 void multiply(const context& ctx, const MatrixA& A, const Right& B, Result&& C) {
-  if constexpr (detail::dense_matrix<Result> && detail::owner<Result>) {
-    if (C.num_rows != A.num_rows || C.num_cols != detail::cols_of(B)) {
-      detail::bare<Result> product(ctx, A.num_rows, detail::cols_of(B));
-      SPLA_BLAS_TAG::multiply(ctx, 1, A, B, 0, product);
-      C.swap(product);
-      return;
-    }
-  }
-  SPLA_BLAS_TAG::multiply(ctx, 1, A, B, 0, C);
+  detail::overwrite_as(ctx, C, A.num_rows, detail::cols_of(B),
+                       [&](auto& product) { SPLA_BLAS_TAG::multiply(ctx, 1, A, B, 0, product); });
 }
 
 template <detail::dense_matrix MatrixA, detail::columns_operand Right,

@@ -50,6 +50,21 @@ void require_square(std::string_view call, const Matrix& matrix) {
   fail(call, "A is ", matrix.num_rows, " x ", matrix.num_cols, " but must be square");
 }
 
+// Calls overwrite(result). An `array2d` of another shape is replaced, once that call has succeeded.
+template <class Result, class Overwrite>
+void overwrite_as(const context& ctx, Result& result, std::size_t rows, std::size_t cols,
+                  const Overwrite& overwrite) {
+  if constexpr (dense_matrix<Result> && owner<Result> && !std::is_const_v<Result>) {
+    if (result.num_rows != rows || result.num_cols != cols) {
+      Result replacement(ctx, rows, cols);
+      overwrite(replacement);
+      result.swap(replacement);
+      return;
+    }
+  }
+  overwrite(result);
+}
+
 // A matrix that is stored by columns, in storage that only ever grows.
 template <class T, class Space>
 class dense_storage {

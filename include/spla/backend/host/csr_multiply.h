@@ -10,9 +10,10 @@
 
 namespace spla::detail {
 
-template <class Matrix, class Input, class Sum, class Output>
-void multiply_csr(const context& ctx, host_memory /*space*/, const Matrix& matrix, const Input* x,
-                  row_update<Sum, Output> update) {
+// Calls update(row, sum) once for each row; sums(first, last) adds up a range of entries.
+template <class Sum, class Matrix, class Sums, class Update>
+void sum_csr_rows(const context& ctx, const Matrix& matrix, const Sums& sums,
+                  const Update& update) {
   const auto* const offsets = matrix.row_offsets.raw_data();
   const std::size_t rows = matrix.num_rows;
   const auto offset = [offsets](std::size_t row) { return static_cast<std::size_t>(offsets[row]); };
@@ -29,8 +30,9 @@ void multiply_csr(const context& ctx, host_memory /*space*/, const Matrix& matri
 
   const buffer<loose_ends<Sum>, host_memory> pieces(ctx, ceil_div(steps, host_piece));
   detail::for_each_range(steps, [&](std::size_t first, std::size_t last) {
-    const auto sum = detail::entry_sums_of<Sum>(matrix, x);
-    const auto store = update;  // a local copy, which stores to y cannot alias
+    // Local copies, which stores to y cannot alias.
+    const auto sum = sums;
+    const auto store = update;
     const std::size_t end_row = rows_ended_within(last);
     std::size_t row = rows_ended_within(first);
     std::size_t entry = first - row;
@@ -47,6 +49,12 @@ void multiply_csr(const context& ctx, host_memory /*space*/, const Matrix& matri
     ends.tail = sum(entry, last - end_row);
   });
   detail::join_pieces(pieces, update);
+}
+
+template <class Matrix, class Input, class Sum, class Output>
+void multiply_csr(const context& ctx, host_memory /*space*/, const Matrix& matrix, const Input* x,
+                  row_update<Sum, Output> update) {
+  detail::sum_csr_rows<Sum>(ctx, matrix, detail::entry_sums_of<Sum>(matrix, x), update);
 }
 
 }  // namespace spla::detail

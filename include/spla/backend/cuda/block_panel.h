@@ -1,0 +1,248 @@
+// The kernel that multiplies one window of a CSR matrix by one panel of a dense block's columns.
+#pragma once
+
+#include <spla/backend/cuda/block_runs.h>
+#include <spla/backend/cuda/block_windows.h>
+
+#if SPLA_HAS_KERNELS
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace spla::detail {
+
+// A group of 2^group_shift lanes spans the panel. Each lane reads `Runs` runs of `Width` columns
+// from a row of X; a width over 1 needs X stored by rows and aligned for it.
+template <int Runs, int Width, class Index, class Column, class Value, class Input, class Sum,
+          class Output>
+struct panel_product {
+  static constexpr int block_shift = 8;
+  static constexpr int threads = 1 << block_shift;
+  static constexpr int per_thread = sizeof(Column) + sizeof(Value) > 12 ? 4 : 8;
+  static constexpr int window = threads * per_thread;
+  static constexpr int resident_blocks = sizeof(Index) > 4 ? 3 : 4;
+  static constexpr int batch = Runs > 2 ? 2 : 4;  // rows of X that a lane asks for at once
+  // A row this short is not worth the two barriers of `sum_long_row`.
+  static constexpr int never_long = 128;
+
+  using strip = sum_strip<Sum, Runs * Width>;
+  using byte_count = std::conditional_t<(Width > 1), std::uint32_t, std::size_t>;
+
+  block_row_pieces<Index, Sum, Output> pieces;
+  const Column* columns;
+  const Value* values;
+  const Input* x;
+  byte_count x_row_bytes;
+  std::size_t x_column_step;
+  int group_shift;
+  bool stores_runs;
+
+  struct workspace {
+    shared_array<compute_t<Value>, window> values;
+    shared_array<strip, threads> partial_sums;
+    std::make_unsigned_t<Column> columns[window + batch];
+    int long_rows[window / never_long];
+    int long_row_count;
+  };
+
+  // Rows count from the window's first, and entries from its start.
+  struct task {
+    unsigned w;
+    Index first_row;
+    int tail;  // the row that the window does not end
+    Index start;
+    int count;
+    unsigned column;  // this lane's first
+  };
+
+  struct entry_range {
+    Index first;
+    Index last;
+  };
+
+  struct span {
+    int first;
+    int last;
+  };
+
+  __device__ unsigned cols() const { return static_cast<unsigned>(pieces.update.cols); }
+
+  __device__ unsigned column_of(const task& work, int run) const {
+    return work.column + (run * Width << group_shift);
+  }
+
+  __device__ task my_task() const {
+    const csr_windows<Index>& windows = pieces.windows;
+    const unsigned w = blockIdx.x % windows.count;
+    const unsigned panel = blockIdx.x / windows.count;
+    const Index first_row = windows.first_rows[w];
+    const Index tail_row = windows.first_rows[w + 1];
+    const Index start = windows.first_entry(w, first_row);
+    const unsigned lane = threadIdx.x & ((1U << group_shift) - 1);
+    return {w,
+            first_row,
+            static_cast<int>(tail_row - first_row),
+            start,
+            static_cast<int>(windows.first_entry(w + 1, tail_row) - start),
+            ((panel * Runs << group_shift) + lane) * Width};
+  }
+
+  __device__ entry_range entries_of(const task& work, int row) const {
+    const Index at = work.first_row + row;
+    if (row < 0 || row > work.tail || at >= pieces.windows.rows) return {};
+    return {pieces.windows.offsets[at], pieces.windows.offsets[at + 1]};
+  }
+
+  __device__ static span within_window(const task& work, entry_range range) {
+    const auto place = [&](Index entry) {
+      return static_cast<int>(lesser<Index>(greater(entry, work.start) - work.start, work.count));
+    };
+    return {place(range.first), place(range.last)};
+  }
+
+  __device__ void stage_entries(const task& work, workspace& shared) const {
+    Column my_columns[per_thread] = {};
+    compute_t<Value> my_values[per_thread] = {};
+    SPLA_UNROLL()
+    for (int k = 0; k < per_thread; ++k) {
+      const int i = k * threads + thread_index();
+      if (i < work.count) detail::load<reuse::once>(my_columns + k, columns + work.start + i);
+      if (i < work.count) detail::load<reuse::once>(my_values + k, values + work.start + i);
+    }
+    SPLA_UNROLL()
+    for (int k = 0; k < per_thread; ++k) {
+      shared.columns[k * threads + thread_index()] = my_columns[k];
+      shared.values.data()[k * threads + thread_index()] = my_values[k];
+    }
+  }
+
+  // Adds the entries from `first` on: a batch of them, or the `left` that remain.
+  __device__ void add_batch(const task& work, workspace& shared, int first, int left,
+                            strip& total) const {
+    compute_t<Input> inputs[batch][Runs * Width] = {};
+    SPLA_UNROLL()
+    for (int run = 0; run < Runs; ++run) {
+      const unsigned j = column_of(work, run);
+      const auto* const top =
+          reinterpret_cast<const char*>(x + (Width > 1 ? j : j * x_column_step));
+      const int wanted = j < cols() ? left : 0;
+      SPLA_UNROLL()
+      for (int k = 0; k < batch; ++k) {
+        const auto* const source = reinterpret_cast<const Input*>(
+            top + std::size_t{shared.columns[first + k]} * x_row_bytes);
+        if (k < wanted) detail::load<reuse::often, Width>(inputs[k] + run * Width, source);
+      }
+    }
+    SPLA_UNROLL()
+    for (int k = 0; k < batch; ++k) {
+      const auto value = k < left ? shared.values.data()[first + k] : compute_t<Value>();
+      SPLA_UNROLL()
+      for (int j = 0; j < Runs * Width; ++j) {
+        total.sums[j] += detail::times<Sum>(value, inputs[k][j]);
+      }
+    }
+  }
+
+  // The sums over a range that a team of 2^team_shift threads shares, as far as one warp has them.
+  __device__ strip team_sum(const task& work, workspace& shared, span range, int team_shift) const {
+    const int groups = 1 << (team_shift - group_shift);
+    const int group = (thread_index() >> group_shift) & (groups - 1);
+    strip total;
+    SPLA_UNROLL(1)
+    for (int i = range.first + group * batch; i < range.last; i += groups * batch) {
+      add_batch(work, shared, i, range.last - i, total);
+    }
+    for (int gap = 1 << group_shift; gap < min(1 << team_shift, warp_size); gap *= 2) {
+      total += detail::from_lane(total, lane_index() ^ gap);
+    }
+    return total;
+  }
+
+  __device__ void update_run(Index row, unsigned column, const Sum* sums) const {
+    const block_update<Sum, Output>& update = pieces.update;
+    if (Width > 1 && stores_runs) {
+      const row_update<Sum, Output> run{update.y + row * update.row_step + column, update.alpha,
+                                        update.beta};
+      compute_t<Output> results[Width];
+      SPLA_UNROLL()
+      for (int j = 0; j < Width; ++j) results[j] = detail::cast<Output>(run.result(j, sums[j]));
+      detail::store_run<reuse::once>(run.y, results);
+      return;
+    }
+    SPLA_UNROLL()
+    for (int j = 0; j < Width; ++j) {
+      if (column + j < cols()) update(row, column + j, sums[j]);
+    }
+  }
+
+  __device__ void store(const task& work, int row, const strip& total) const {
+    SPLA_UNROLL()
+    for (int run = 0; run < Runs; ++run) {
+      const unsigned column = column_of(work, run);
+      const Sum* const sums = total.sums + run * Width;
+      if (row != 0 && row != work.tail) {
+        if (column < cols()) update_run(work.first_row + row, column, sums);
+        continue;
+      }
+      Sum* const piece =
+          (row == work.tail ? pieces.tails : pieces.heads) + std::size_t{work.w} * cols() + column;
+      SPLA_UNROLL()
+      for (int j = 0; j < Width; ++j) {
+        if (column + j < cols()) piece[j] = sums[j];
+      }
+    }
+  }
+
+  // The whole block sums one row.
+  __device__ void sum_long_row(const task& work, workspace& shared, int row) const {
+    strip* const partial_sums = shared.partial_sums.data();
+    strip total = team_sum(work, shared, within_window(work, entries_of(work, row)), block_shift);
+    __syncthreads();
+    partial_sums[thread_index()] = total;
+    __syncthreads();
+    if (thread_index() >> group_shift != 0) return;
+    for (int other = warp_size; other < threads; other += warp_size) {
+      total += partial_sums[other + lane_index()];
+    }
+    store(work, row, total);
+  }
+
+  __device__ void multiply(workspace& shared) const {
+    const task work = my_task();
+    // Where Y is stored by columns, a warp's rows start on a sector's boundary.
+    const int skipped = pieces.update.row_step == 1 ? static_cast<int>(work.first_row % 8) : 0;
+    // As many groups share a row as the block can spare, up to a warp.
+    const int team_shift =
+        min(max(__clz(work.tail + skipped) - __clz(threads - 1), group_shift), 5);
+    const int member = thread_index() & ((1 << team_shift) - 1);
+    int row = (thread_index() >> team_shift) - skipped;
+    entry_range next = entries_of(work, row);
+    if (thread_index() == 0) shared.long_row_count = 0;
+    stage_entries(work, shared);
+    __syncthreads();
+
+    for (; row - (lane_index() >> team_shift) <= work.tail; row += threads >> team_shift) {
+      const span mine = within_window(work, next);
+      next = entries_of(work, row + (threads >> team_shift));
+      const bool is_long = mine.last - mine.first > max(never_long, per_thread * 2 << team_shift);
+      // The order of this list varies, but no sum depends on it.
+      if (is_long && member == 0) shared.long_rows[atomicAdd(&shared.long_row_count, 1)] = row;
+      const strip total = team_sum(work, shared, is_long ? span{} : mine, team_shift);
+      if (!is_long && member >> group_shift == 0 && row >= 0 && row <= work.tail) {
+        store(work, row, total);
+      }
+    }
+    __syncthreads();
+    for (int k = 0; k < shared.long_row_count; ++k) sum_long_row(work, shared, shared.long_rows[k]);
+  }
+};
+
+template <class Product>
+__global__ void SPLA_OCCUPANCY(Product::threads, Product::resident_blocks)
+    panel_product_kernel(Product product) {
+  __shared__ typename Product::workspace shared;
+  product.multiply(shared);
+}
+
+}  // namespace spla::detail
+#endif

@@ -1,0 +1,73 @@
+// Cuts a CSR matrix into windows for the product with a dense block, and joins the rows so cut.
+#pragma once
+
+#include <spla/backend/block_update.h>
+#include <spla/backend/cuda/launch.h>
+
+#if SPLA_HAS_KERNELS
+#include <cmath>
+#include <cstddef>
+#include <type_traits>
+
+namespace spla::detail {
+
+// A walk through the matrix takes one step for each entry and one for each row's end. A window is
+// a fixed number of steps, so neither long rows nor empty ones make one slow.
+template <class Index>
+struct csr_windows {
+  const Index* offsets;
+  Index* first_rows;  // of each window, and of the one past the last
+  Index rows;
+  Index entries;
+  unsigned steps;
+  unsigned count;
+
+  // Kept within the arrays even if the offsets are not.
+  __device__ Index first_entry(unsigned w, Index first_row) const {
+    return static_cast<Index>(lesser<std::size_t>(std::size_t{w} * steps - first_row, entries));
+  }
+
+  __device__ void operator()(std::size_t w) const {
+    first_rows[w] =
+        w == 0 ? 0 : static_cast<Index>(count_at_most(offsets + 1, rows, w * steps - 1, 1));
+  }
+};
+
+// Each window leaves a row of sums for the first row that it ends, and one for the row that it
+// does not end. This adds them in a fixed order, a thread to each window and column.
+template <class Index, class Sum, class Output>
+struct block_row_pieces {
+  csr_windows<Index> windows;
+  block_update<Sum, Output> update;
+  Sum* heads;
+  Sum* tails;
+
+  __device__ void operator()(std::size_t piece) const {
+    const std::size_t cols = update.cols;
+    const std::size_t w = piece / cols;
+    const std::size_t j = piece % cols;
+    const std::size_t row = windows.first_rows[w];
+    if (windows.offsets[0] != 0 || windows.offsets[windows.rows] != windows.entries) {
+      poison(w, j);
+    } else if (row != windows.first_rows[w + 1]) {
+      Sum sum{};
+      SPLA_UNROLL(16)
+      for (std::size_t v = (windows.offsets[row] + row) / windows.steps; v < w; ++v) {
+        sum += tails[v * cols + j];
+      }
+      update(row, j, static_cast<Sum>(sum + heads[piece]));
+    }
+  }
+
+  // A kernel cannot throw, so offsets that count from 1, or miss the last entry, show as NaN.
+  __device__ void poison(std::size_t w, std::size_t j) const {
+    if constexpr (!std::is_integral_v<Output>) {
+      for (std::size_t row = w; row < windows.rows; row += windows.count) {
+        detail::write(update.at(row, j), NAN);
+      }
+    }
+  }
+};
+
+}  // namespace spla::detail
+#endif
