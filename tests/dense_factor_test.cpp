@@ -392,6 +392,23 @@ TEST_CASE("a column-major matrix passed by move is factored where it is") {
   check_cholesky(doubles, A, seen(upper.factor()));
 }
 
+TEST_CASE("a complex matrix passed by move is copied on the host, where OpenBLAS reads past it") {
+  using complex = spla::complex<double>;
+  constexpr precision type = precision_of<complex>;
+  constexpr bool in_place = std::is_same_v<space, spla::device_memory>;
+  const matrix A = positive_definite(type, 35);
+  auto given = stored<complex>(A);
+  const complex* address = given.values.raw_data();
+  const la::cholesky cholesky(std::move(given));
+  CHECK((cholesky.factor().values.raw_data() == address) == in_place);
+  check_cholesky(type, A, seen(cholesky.factor()));
+
+  given = stored<complex>(A);
+  address = given.values.raw_data();
+  const la::lu lu(std::move(given));
+  CHECK((lu.factors().values.raw_data() == address) == in_place);
+}
+
 TEST_CASE("wrong shapes are refused, and outputs keep their values") {
   const auto square = stored<double>(identity(3));
   const auto tall = stored<double>(general(doubles, 4, 3));

@@ -41,7 +41,8 @@ namespace dense {
 template <class T, class Space>
 class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
  public:
-  /// Factors a copy of A, in any layout; an `array2d` passed by `std::move` is factored in place.
+  /// Factors a copy of A, in any layout; an `array2d` passed by `std::move` is factored in place,
+  /// unless it is complex and on the host.
   /// With `triangle::both` A must be Hermitian to half its digits; otherwise only `part` is read.
   /// Throws `invalid_input_exception` if A is not square, and `numerical_exception` if it is not
   /// finite, not Hermitian, or not positive definite to working precision.

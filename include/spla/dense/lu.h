@@ -17,9 +17,9 @@ template <class T, class Space>
 class lu : public detail::factorization<lu<T, Space>, T, Space> {
  public:
   /// Factors a copy of A, in any layout; a column-major `array2d` passed by `std::move` is factored
-  /// in place. Throws `invalid_input_exception` if A is not square or, on the device, has 2^31
-  /// elements or more, and `numerical_exception` if it is not finite or is singular to working
-  /// precision.
+  /// in place, unless it is complex and on the host. Throws `invalid_input_exception` if A is not
+  /// square or, on the device, has 2^31 elements or more, and `numerical_exception` if it is not
+  /// finite or is singular to working precision.
   template <detail::dense_matrix Matrix>
   lu(const context& ctx, Matrix&& A) : lu::factorization(ctx) {
     refactor(ctx, std::forward<Matrix>(A));

@@ -48,8 +48,8 @@ class qr : public detail::factorization<qr<T, Space>, T, Space> {
   using matrix_type = array2d<T, Space, column_major>;
 
   /// Factors a copy of A, in any layout; a column-major `array2d` passed by `std::move` is factored
-  /// in place. Throws `numerical_exception` if A is not finite, and `invalid_input_exception` if it
-  /// has 2^31 rows or more.
+  /// in place, unless it is complex and on the host. Throws `numerical_exception` if A is not
+  /// finite, and `invalid_input_exception` if it has 2^31 rows or more.
   template <detail::dense_matrix Matrix>
   qr(const context& ctx, Matrix&& A) : qr::factorization(ctx) {
     refactor(ctx, std::forward<Matrix>(A));

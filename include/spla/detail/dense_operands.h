@@ -69,6 +69,10 @@ void overwrite_as(const context& ctx, Result& result, std::size_t rows, std::siz
 template <class T, class Space>
 class dense_storage {
  public:
+  // LAPACK hands rows to OpenBLAS's complex gemv, which in 0.3.21 reads one stride too far.
+  static constexpr std::size_t spare_columns =
+      complex_number<T> && std::same_as<Space, host_memory> ? 1 : 0;
+
   dense_storage() = default;
   dense_storage(const context& ctx, std::size_t rows, std::size_t cols) {
     reshape(ctx, rows, cols);
@@ -79,9 +83,7 @@ class dense_storage {
 
   // The elements are left undefined.
   void reshape(const context& ctx, std::size_t rows, std::size_t cols) {
-    // LAPACK hands rows to OpenBLAS's complex gemv, which in 0.3.21 reads one stride too far.
-    constexpr std::size_t spare = complex_number<T> && std::same_as<Space, host_memory> ? 1 : 0;
-    const std::size_t size = checked_product("dense", rows, cols + spare);
+    const std::size_t size = checked_product("dense", rows, cols + spare_columns);
     if (storage_.size() < size) storage_ = {ctx, size};
     rows_ = rows;
     cols_ = cols;

@@ -136,10 +136,12 @@ double load_hermitian(const context& ctx, Space space, std::string_view call,
   return found.largest;
 }
 
-// Whether an argument of this type has given up storage that a factor can work in.
+// Whether an argument of this type has given up storage that a factor can work in. An owner
+// has no spare columns.
 template <class Matrix, class T, class Space>
 concept surrendered = !std::is_reference_v<Matrix> && !std::is_const_v<Matrix> && owner<Matrix> &&
-                      std::same_as<typename Matrix::values_array_type, array1d<T, Space>>;
+                      std::same_as<typename Matrix::values_array_type, array1d<T, Space>> &&
+                      dense_storage<T, Space>::spare_columns == 0;
 
 // Gives `storage` the shape of A, and returns A's elements in its space, perhaps already in it.
 // A surrendered matrix becomes the storage if it is stored by columns, or is Hermitian.
