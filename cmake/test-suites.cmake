@@ -13,13 +13,13 @@ function(spla_add_variant variant)
 endfunction()
 
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
-spla_add_variant(host OPTIONS -DSPLA_HOST_ONLY)
-# Optimizing instrumented code takes far longer than running the tests unoptimized.
+# Optimizing the tests takes far longer than running them. The examples are built at -O3.
+spla_add_variant(host OPTIONS -DSPLA_HOST_ONLY -Og)
 spla_add_variant(sanitized OPTIONS -DSPLA_HOST_ONLY -D_GLIBCXX_ASSERTIONS -O0 -g1 ${sanitizers}
                  LINK ${sanitizers})
 if(spla_has_nvcc)
-  # This is the host code's level alone, which at -O3 is most of nvcc's time.
-  string(REPLACE -O3 -O1 CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+  # This is the host code's level alone: kernels are optimized as a user's are.
+  string(REPLACE -O3 -Xcompiler=-Og CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
   spla_add_variant(device OPTIONS -DSPLA_TEST_ON_DEVICE LINK CUDA::cudart_static)
 endif()
 
@@ -41,52 +41,63 @@ function(spla_require_every_test_file_listed)
   endif()
 endfunction()
 
-# Writes <name>.cu, which includes the other arguments, and sets <result> to its path.
-function(spla_write_unity_file result name)
-  list(TRANSFORM ARGN REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE lines)
-  string(JOIN "" text ${lines})
-  file(CONFIGURE OUTPUT ${name}.cu CONTENT "${text}")
-  set(${result} "${CMAKE_CURRENT_BINARY_DIR}/${name}.cu" PARENT_SCOPE)
+# Writes a file that includes the other arguments, if there are any, and appends it to <list>.
+function(spla_add_unity_file list name)
+  if(ARGN)
+    list(TRANSFORM ARGN REPLACE "(.+)" "#include \"\\1\"\n" OUTPUT_VARIABLE lines)
+    string(JOIN "" text ${lines})
+    file(CONFIGURE OUTPUT ${name} CONTENT "${text}")
+    set(${list} ${${list}} "${CMAKE_CURRENT_BINARY_DIR}/${name}" PARENT_SCOPE)
+  endif()
 endfunction()
 
-function(spla_add_suite_test program needs_data)
+# Adds the test <program> and, for the cases in <data file> if there is one, <program>_data.
+function(spla_add_suite_tests program data_file)
+  set(tests ${program})
   set(command $<TARGET_FILE:${program}>)
-  if(needs_data)
-    list(PREPEND command "${PROJECT_SOURCE_DIR}/tests/build/with-data")
+  if(data_file)
+    spla_add_test(${program}_data ${ARGN} COMMAND "${PROJECT_SOURCE_DIR}/tests/build/with-data"
+                  ${command} "--source-file=*/${data_file}")
+    if(SPLA_TEST_DATA)
+      set_property(TEST ${program}_data APPEND PROPERTY ENVIRONMENT
+                   "SPLA_TEST_DATA=${SPLA_TEST_DATA}")
+    endif()
+    list(APPEND tests ${program}_data)
+    list(APPEND command "--source-file-exclude=*/${data_file}")
   endif()
   spla_add_test(${program} ${ARGN} COMMAND ${command})
+  set_tests_properties(${tests} PROPERTIES FAIL_REGULAR_EXPRESSION "assertions: +0 ")
   # CTest runs programs side by side, where idle threads that spin take each other's cores.
-  set_property(TEST ${program} APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive
+  set_property(TEST ${tests} APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive
                OPENBLAS_NUM_THREADS=1)
-  if(needs_data AND SPLA_TEST_DATA)
-    set_property(TEST ${program} APPEND PROPERTY ENVIRONMENT "SPLA_TEST_DATA=${SPLA_TEST_DATA}")
-  endif()
 endfunction()
 
-# spla_add_suite(<name> [NEEDS_DATA] [HOST <file>...] [GROUPS <variable>...]
+# spla_add_suite(<name> GROUPS <variable>... [HOST <file>...] [NEEDS_DATA <file>]
 #                [LINK <library>...] [DEVICE_LINK <library>...])
 # Adds the programs and tests host_<name>, sanitized_<name> and device_<name>. Each variable in
-# GROUPS lists files that nvcc compiles as one, since it pays for Thrust once per compilation;
-# their .cpp files are built for the host too. HOST files are built for the host only.
+# GROUPS lists files that are compiled as one, so that they share their headers and instantiations;
+# the host gets the .cpp files. HOST files join the first group, for the host only. The cases in
+# the NEEDS_DATA file, which is in a group, are a test of their own that skips without the data.
 function(spla_add_suite name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg NEEDS_DATA "" "HOST;GROUPS;LINK;DEVICE_LINK")
-  set(host_files ${arg_HOST})
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" NEEDS_DATA "HOST;GROUPS;LINK;DEVICE_LINK")
+  set(host_files "")
   set(device_files "")
   foreach(group IN LISTS arg_GROUPS)
-    list(APPEND host_files ${${group}})
-    spla_write_unity_file(unity_file ${name}_${group} ${${group}})
-    list(APPEND device_files "${unity_file}")
+    set(for_host ${${group}} ${arg_HOST})
+    set(arg_HOST "")
+    list(FILTER for_host INCLUDE REGEX "\\.cpp$")
+    spla_add_unity_file(host_files ${name}_${group}.cpp ${for_host})
+    spla_add_unity_file(device_files ${name}_${group}.cu ${${group}})
   endforeach()
-  list(FILTER host_files INCLUDE REGEX "\\.cpp$")
 
   if(host_files)
     foreach(variant host sanitized)
       spla_add_program(${variant}_${name} ${host_files} LINK ${variant}_main ${arg_LINK})
-      spla_add_suite_test(${variant}_${name} ${arg_NEEDS_DATA})
+      spla_add_suite_tests(${variant}_${name} "${arg_NEEDS_DATA}")
     endforeach()
   endif()
   if(device_files AND spla_has_nvcc)
     spla_add_program(device_${name} ${device_files} LINK device_main ${arg_LINK} ${arg_DEVICE_LINK})
-    spla_add_suite_test(device_${name} ${arg_NEEDS_DATA} GPU)
+    spla_add_suite_tests(device_${name} "${arg_NEEDS_DATA}" GPU)
   endif()
 endfunction()

@@ -30,5 +30,8 @@ configure() {
   cmake -S "$root" -G Ninja -B "$@"
 }
 
+# From version 22 clang-tidy passes over system headers, which were most of its time.
+export CLANG_TIDY=${CLANG_TIDY:-clang-tidy-22}
+
 # Ninja's own default is more jobs than cores, which only costs memory here.
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}

@@ -1,16 +1,14 @@
 include("${PROJECT_SOURCE_DIR}/cmake/test-suites.cmake")
 
 spla_test_files(host_only core matrix_market_host)
-spla_test_files(storage containers views convert matrix_market)
+spla_test_files(storage containers views convert matrix_market data_files)
 spla_test_files(arithmetic blas multiply block_multiply context cusparse)
 spla_add_suite(tests HOST ${host_only} GROUPS storage arithmetic
+               NEEDS_DATA data_files_test.cpp
                DEVICE_LINK spla::cusparse CUDA::cublas CUDA::cusolver)
 
 spla_test_files(dense dense_factor dense_spectral dense_blas dense_device)
 spla_add_suite(dense_tests GROUPS dense LINK spla::dense)
-
-spla_test_files(files data_files)
-spla_add_suite(data_tests NEEDS_DATA GROUPS files)
 
 spla_require_every_test_file_listed()
 
