@@ -14,6 +14,7 @@
 #include <spla/io/matrix_market.h>
 #include <spla/memory.h>
 #include <spla/multiply.h>
+#include <spla/plan.h>
 #include <spla/print.h>
 #include <spla/system.h>
 #include <spla/transpose.h>

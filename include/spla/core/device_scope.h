@@ -23,6 +23,13 @@ inline void wait_for_device(const context& /*ctx*/, any_memory /*space*/) {}
 
 enum class vendor : std::uint8_t { cusparse, cublas, cusolver };
 
+// Scratch memory that a plan lends to a context for one call.
+struct lent_scratch {
+  void* data = nullptr;
+  std::size_t bytes = 0;
+  std::size_t most_wanted = 0;
+};
+
 class device_resources {
  public:
   device_resources(const context_state& owner, int device)
@@ -86,6 +93,7 @@ class device_resources {
   }
 
   device_block& scratch() noexcept { return scratch_; }
+  lent_scratch& loan() noexcept { return loan_; }
 
   std::shared_ptr<void>& handle(vendor library) {
     return handles_.at(static_cast<std::size_t>(library));
@@ -99,6 +107,7 @@ class device_resources {
   std::shared_ptr<private_pool> pool_;
   std::shared_ptr<device_allocator> allocator_;
   device_block scratch_;
+  lent_scratch loan_;
   std::array<std::shared_ptr<void>, 3> handles_;
 };
 

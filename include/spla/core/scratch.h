@@ -58,6 +58,12 @@ class scratch {
  public:
   scratch(const device_scope& scope, const scratch_layout& layout) {
     device_resources& resources = scope.resources();
+    lent_scratch& loan = resources.loan();
+    loan.most_wanted = greater(loan.most_wanted, layout.bytes());
+    if (loan.bytes >= layout.bytes()) {
+      base_ = static_cast<std::byte*>(loan.data);
+      return;
+    }
     if (scope.capturing()) {
       captured_ =
           with_zero_counters(scope, device_block(resources.device(), graph_allocator::shared(),
@@ -84,12 +90,12 @@ class scratch {
     return reinterpret_cast<Counters*>(base_);
   }
 
- private:
   static device_block with_zero_counters(const device_scope& scope, device_block block) {
     check(cudaMemsetAsync(block.data(), 0, device_alignment, scope.stream()), "clearing scratch");
     return block;
   }
 
+ private:
   device_block captured_;
   std::byte* base_ = nullptr;
 };

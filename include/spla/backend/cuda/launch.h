@@ -60,6 +60,7 @@ struct grid {
   std::size_t blocks;
   int threads;
   bool starts_early = false;  // then the kernel calls await_previous_kernel
+  std::size_t shared_bytes = 0;
 };
 
 template <class... Parameters, class... Args>
@@ -73,6 +74,7 @@ void launch(const device_scope& scope, grid shape, void (*kernel)(Parameters...)
   cudaLaunchConfig_t config{};
   config.gridDim = dim3(static_cast<unsigned>(shape.blocks));
   config.blockDim = dim3(static_cast<unsigned>(shape.threads));
+  config.dynamicSmemBytes = shape.shared_bytes;
   config.stream = scope.stream();
   config.attrs = &early;
   config.numAttrs = shape.starts_early ? 1 : 0;

@@ -75,6 +75,19 @@ __device__ void store_once(T* to, const Value& value) {
   }
 }
 
+// The same value, but the compiler keeps it in a register instead of working it out at each use.
+template <class T>
+__device__ T opaque(T value) {
+#if defined(__CUDA_ARCH__)
+  if constexpr (sizeof(T) == 8) {
+    asm("" : "+l"(value));
+  } else {
+    asm("" : "+r"(value));
+  }
+#endif
+  return value;
+}
+
 // Shared memory for a type whose constructor a __shared__ variable may not run.
 template <class T, int Count>
 struct shared_array {

@@ -1,0 +1,17 @@
+// Gives each task to a team of one thread.
+#pragma once
+
+#include <spla/backend/host/for_each.h>
+#include <spla/backend/team.h>
+
+#include <cstddef>
+
+namespace spla::detail {
+
+template <class Work>
+void for_each_team(const context& /*ctx*/, host_memory /*space*/, std::size_t tasks,
+                   const Work& work) {
+  detail::for_each_piece(tasks, [&](std::size_t task) { work(team<1>{task, 0}); });
+}
+
+}  // namespace spla::detail

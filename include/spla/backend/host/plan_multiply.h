@@ -1,0 +1,192 @@
+// The product over a plan's layouts.
+#pragma once
+
+#include <spla/backend/host/for_each.h>
+#include <spla/backend/host/row_pieces.h>
+#include <spla/backend/plan_layouts.h>
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace spla::detail {
+
+// Fixed figures, so that results do not depend on the machine or the number of threads.
+inline plan_hardware hardware_of(const context& /*ctx*/, host_memory /*space*/) {
+  return {.processors = 64, .workspace_bytes = 256 << 10};
+}
+
+// Memory that a thread keeps from call to call. Each use names its own Purpose.
+template <class T, class Purpose>
+T* thread_workspace(std::size_t count) {
+  thread_local buffer<T, host_memory> kept;
+  if (kept.size() < count) kept = {default_context(), count};
+  return kept.data();
+}
+
+template <class T>
+void prefetch_run_ahead(const T* first, std::size_t count) {
+  for (std::size_t k = 0; k < count; k += ceil_div<std::size_t>(64, sizeof(T))) {
+    prefetch_ahead(first + k);
+  }
+}
+
+template <class Stored, class Input, class Ring>
+void multiply_strip(const diagonal_layout& layout, const diagonal_layout::strip strip,
+                    const Stored* values, const Input* x, const Ring ring) {
+  constexpr std::uint32_t lanes = diagonal_layout::slice_rows;
+  std::array<typename Ring::sum_type, lanes> sums;
+  sums.fill(ring.zero());
+  values += strip.first_value;
+  std::uint32_t done = 0;
+  for (std::size_t s = strip.first_slot; s < strip.first_slot + strip.slots; ++s) {
+    const diagonal_layout::slot slot = layout.slots[s];
+    prefetch_run_ahead(values, lanes);
+    if (slot.rows == UINT32_MAX) {
+      const Input* const run = x + slot.column(0);
+      SPLA_OMP(simd)
+      for (std::size_t i = 0; i < lanes; ++i) {
+        sums[i] = ring.add(sums[i], ring.term(values[i], detail::read(run[i])));
+      }
+      values += lanes;
+    } else {
+      for (std::uint32_t left = slot.rows; left != 0; left &= left - 1) {
+        const auto i = static_cast<std::uint32_t>(std::countr_zero(left));
+        sums[i] = ring.add(sums[i], ring.term(*values++, detail::read(x[slot.column(i)])));
+      }
+    }
+    if (!slot.ends_slice()) continue;
+    const std::size_t count = lesser(strip.rows - done, lanes);
+    for (std::size_t i = 0; i < count; ++i) ring.finish(strip.first_row + done + i, sums[i]);
+    sums.fill(ring.zero());
+    done += lanes;
+  }
+}
+
+template <class Input>
+const compute_t<Input>* load_window(const window_layout& layout, const window_layout::block& block,
+                                    const Input* x) {
+  auto* const window = thread_workspace<compute_t<Input>, window_layout>(layout.widest_window);
+  for (std::size_t g = 0; g < block.granules; ++g) {
+    const std::uint32_t first = layout.granules[block.first_granule + g];
+    const auto copy = [&](std::size_t count) {
+      for (std::size_t i = 0; i < count; ++i) {
+        window[g * window_layout::granule + i] = detail::read(x[first + i]);
+      }
+    };
+    if (layout.cols - first >= window_layout::granule) {
+      copy(window_layout::granule);  // a fixed count makes vector moves
+    } else {
+      copy(layout.cols - first);
+    }
+  }
+  return window;
+}
+
+// `x` is the block's window, or all of x, and `places` are in it.
+template <class Place, class Stored, class Input, class Ring>
+void multiply_pieces(const window_layout& layout, std::size_t b, const Place* places,
+                     const Stored* values, const Input* x, const Ring ring) {
+  using sum_type = typename Ring::sum_type;
+  const window_layout::block block = layout.blocks[b];
+  auto* const sorted =
+      thread_workspace<sum_type, window_layout::block>(std::size_t{2} * layout.most_pieces);
+  auto* const sums = sorted + layout.most_pieces;
+  std::fill_n(sorted, block.pieces, ring.zero());
+  for (std::size_t k = 0; k < window_layout::longest_piece; ++k) {
+    constexpr std::size_t run = 32;
+    const window_layout::level level = layout.levels[b * window_layout::longest_piece + k];
+    const Stored* const level_values = values + block.first_value + level.start();
+    const Place* const level_places = places + block.first_value + level.start();
+    for (std::size_t first = 0; first < level.pieces(); first += run) {
+      prefetch_run_ahead(level_values + first, run);
+      prefetch_run_ahead(level_places + first, run);
+      const auto last = lesser<std::size_t>(first + run, level.pieces());
+      SPLA_OMP(simd)
+      for (std::size_t i = first; i < last; ++i) {
+        sorted[i] =
+            ring.add(sorted[i], ring.term(level_values[i], detail::read(x[level_places[i]])));
+      }
+    }
+  }
+  for (std::size_t i = 0; i < block.pieces; ++i)
+    sums[layout.homes[block.first_piece + i]] = sorted[i];
+  std::size_t piece = 0;
+  for (std::size_t r = 0; r < block.rows; ++r) {
+    const std::size_t end =
+        block.splits_rows() ? layout.row_ends[block.first_row_end + r + 1] : r + 1;
+    sum_type sum = sums[piece];
+    for (++piece; piece < end; ++piece) sum = ring.add(sum, sums[piece]);
+    ring.finish(block.first_row + r, sum);
+  }
+}
+
+template <class Stored, class Input, class Ring, class Sum = typename Ring::sum_type>
+sweep_ends<Sum> multiply_sweep(const sweep_layout layout, const sweep_layout::block block,
+                               const Stored* values, const Input* x, const Ring ring) {
+  constexpr std::uint32_t group = sweep_layout::group;
+  auto* const sums = thread_workspace<Sum, sweep_layout>(layout.largest_block);
+  std::fill_n(sums, block.sums, ring.zero());
+  for (std::uint32_t first = 0; first < block.entries; first += group) {
+    const std::size_t at = block.first_value + first;
+    const std::uint32_t base = layout.bases[at / group];
+    prefetch_run_ahead(values + at, group);
+    prefetch_run_ahead(layout.entries + at, group);
+    for (std::uint32_t i = 0; i < lesser(group, block.entries - first); ++i) {
+      const sweep_layout::entry entry = layout.entries[at + i];
+      const Sum term = ring.term(values[at + i], detail::read(x[layout.column(base, entry, i)]));
+      sums[entry.sum()] = ring.add(sums[entry.sum()], term);
+    }
+  }
+  std::uint32_t next = 0;
+  const auto sum_up_to = [&](std::uint32_t end) {
+    Sum sum = ring.zero();
+    for (; next < end; ++next) sum = ring.add(sum, sums[next]);
+    return sum;
+  };
+  sweep_ends<Sum> ends{ring.zero(), ring.zero()};
+  for (std::uint32_t row = block.first_row; row < block.end_row; ++row) {
+    const Sum sum = sum_up_to(layout.row_sums[row + 1] - block.first_sum);
+    if (row == block.first_row && block.earlier_blocks != 0) {
+      ends.head = sum;
+    } else {
+      ring.finish(layout.matrix_row(row), sum);
+    }
+  }
+  ends.tail = sum_up_to(block.sums);
+  return ends;
+}
+
+template <class Stored, class Input, class Ring, class Planned>
+void multiply_plan(const context& /*ctx*/, host_memory /*space*/, const plan_arrays<Stored>& plan,
+                   const Input* x, const Ring& ring, std::type_identity<Planned> /*sized_for*/) {
+  constexpr std::size_t strips_per_task = 32;
+  const std::size_t strips = plan.diagonals.strip_count;
+  const std::size_t sweeps = plan.sweeps.block_count;
+  auto* const ends = thread_workspace<sweep_ends<typename Ring::sum_type>, void>(sweeps);
+  detail::for_each_piece(sweeps, [&](std::size_t b) {
+    ends[b] =
+        detail::multiply_sweep(plan.sweeps, plan.sweeps.blocks[b], plan.sweep_values, x, ring);
+  });
+  const join_swept_row<Ring> join{plan.sweeps, ends, ring};
+  for (std::size_t b = 0; b < sweeps; ++b) join(b);
+  detail::for_each_piece(plan.windows.block_count, [&](std::size_t b) {
+    detail::multiply_pieces(plan.windows, b, plan.windows.places, plan.window_values,
+                            detail::load_window(plan.windows, plan.windows.blocks[b], x), ring);
+  });
+  detail::for_each_piece(plan.gathers.block_count, [&](std::size_t b) {
+    detail::multiply_pieces(plan.gathers, b, plan.gathers.columns, plan.gather_values, x, ring);
+  });
+  detail::for_each_piece(ceil_div(strips, strips_per_task), [&](std::size_t task) {
+    for (std::size_t s = task * strips_per_task; s < lesser(strips, (task + 1) * strips_per_task);
+         ++s) {
+      detail::multiply_strip(plan.diagonals, plan.diagonals.strips[s], plan.diagonal_values, x,
+                             ring);
+    }
+  });
+}
+
+}  // namespace spla::detail

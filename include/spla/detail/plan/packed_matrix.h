@@ -1,0 +1,174 @@
+// A CSR matrix copied into a plan's layouts.
+#pragma once
+
+#include <spla/backend/cuda/plan_multiply.h>
+#include <spla/backend/host/plan_multiply.h>
+#include <spla/detail/plan/values.h>
+#include <spla/multiply/over_ring.h>
+#include <spla/plan_options.h>
+
+#include <cfloat>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace spla::detail {
+
+// The sum of these tells patterns apart, but for a chance of one in 2^64.
+template <class Pattern>
+struct pattern_hash_term {
+  Pattern pattern;
+
+  SPLA_HOST_DEVICE std::uint64_t operator()(std::size_t i) const {
+    const std::uint64_t number = i < pattern.entries
+                                     ? static_cast<std::uint64_t>(pattern.columns[i])
+                                     : pattern.start(i - pattern.entries);
+    return split_mix(number ^ i << 32U, i >> 32U);
+  }
+};
+
+template <class Value>
+struct is_beyond_float {
+  const Value* values;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
+    const auto value = detail::cast<complex<double>>(values[k]);
+    const double size = greater(::fabs(value.real()), ::fabs(value.imag()));
+    return (size > 0 && size < FLT_MIN) || (size > FLT_MAX && size <= DBL_MAX);
+  }
+};
+
+// `Value` is what the plan is sized for. Every `Matrix` is a const CSR view.
+template <class Value, class Space>
+class packed_matrix {
+  static constexpr bool can_narrow = std::same_as<real_t<Value>, double>;
+  using narrow_value = std::conditional_t<complex_number<Value>, complex<float>, float>;
+
+ public:
+  packed_matrix() = default;
+
+  // Checks A and lays it out, but holds no values yet. Waits.
+  template <class Matrix>
+  packed_matrix(const context& ctx, const Matrix& A, bool in_float, const plan_hardware& hardware)
+      : hardware_(hardware),
+        rows_(A.num_rows),
+        entries_(A.num_entries),
+        in_float_(can_narrow && in_float) {
+    require_no_fault(plan_call, detail::structure_fault(ctx, A));
+    if (entries_ == 0) return;
+    hash_ = hash_of(ctx, A);
+    is_ordered_ = detail::is_ordered(ctx, A);
+    structure_ = {ctx, detail::pattern_of(A), plan_sizes(hardware_, sizeof(Value))};
+  }
+
+  // With the values, whether they are there yet or not.
+  [[nodiscard]] std::size_t bytes() const {
+    std::size_t sum = structure_.value_count() * (in_float_ ? sizeof(narrow_value) : sizeof(Value));
+    plan_structure<Space>::for_each_buffer(structure_, [&](const auto&... buffers) {
+      ((sum += buffers.size() * sizeof(*buffers.data())), ...);
+    });
+    return sum;
+  }
+
+  // What a product over any ring of numbers needs, unless it spills.
+  [[nodiscard]] std::size_t scratch_bytes() const {
+    return structure_.sweeps.layout().block_count * 4 * sizeof(complex<double>);
+  }
+
+  // After this the memory may outlive the context's stream.
+  void allocate_values(const context& ctx) {
+    const auto detach = [](auto&... buffers) { (buffers.detach(), ...); };
+    plan_structure<Space>::for_each_buffer(structure_, detach);
+    with_values(*this, [&](auto& values) {
+      values = {ctx, structure_};
+      values.detach();
+    });
+  }
+
+  // Needs A to have this one's shape. Waits.
+  template <class Matrix>
+  [[nodiscard]] bool has_pattern_of(const context& ctx, const Matrix& A) const {
+    return A.num_entries == entries_ && (entries_ == 0 || hash_of(ctx, A) == hash_);
+  }
+
+  // Whatever can fail comes before the first write.
+  template <class Matrix>
+  void take_values(const context& ctx, std::string_view call, const Matrix& A) {
+    if (in_float_) require_float_range(ctx, call, A.values);
+    with_values(*this, [&](auto& values) {
+      values.fill(ctx, structure_, detail::pattern_of(A), A.values.raw_data());
+    });
+  }
+
+  template <class Input, class Ring>
+  void multiply(const context& ctx, const Input* x, const Ring& ring) const {
+    if (entries_ == 0) {
+      detail::for_each(ctx, Space{}, rows_, finish_empty_row<Ring>{ring});
+      return;
+    }
+    with_values(*this, [&](const auto& values) {
+      detail::multiply_plan(ctx, Space{}, values.arrays(structure_, hardware_), x, ring,
+                            std::type_identity<Value>());
+    });
+  }
+
+  [[nodiscard]] bool is_in_float() const { return in_float_; }
+
+  // Whether columns rise within every row, so that there are no duplicates.
+  [[nodiscard]] bool is_ordered() const { return is_ordered_; }
+
+  [[nodiscard]] std::vector<plan_layout> layouts() const {
+    std::vector<plan_layout> used;
+    const auto add = [&](std::string_view name, layout_share share) {
+      if (share.rows != 0) used.push_back({name, share.rows, share.entries});
+    };
+    add("diagonals", entries_ == 0 ? layout_share{rows_, 0} : structure_.diagonals.share());
+    add("windows", structure_.windows.share());
+    add("gathers", structure_.gathers.share());
+    add("sweeps", structure_.sweeps.share());
+    return used;
+  }
+
+ private:
+  template <class Self, class Work>
+  static void with_values(Self& self, const Work& work) {
+    if constexpr (can_narrow) {
+      if (self.in_float_) return work(self.narrow_values_);
+    }
+    work(self.values_);
+  }
+
+  template <class Matrix>
+  static std::uint64_t hash_of(const context& ctx, const Matrix& A) {
+    const auto pattern = detail::pattern_of(A);
+    return detail::total_of<Space>(ctx, A.num_entries + A.num_rows + 1,
+                                   pattern_hash_term<bare<decltype(pattern)>>{pattern});
+  }
+
+  template <class Values>
+  static void require_float_range(const context& ctx, std::string_view call, const Values& values) {
+    if constexpr (can_narrow) {
+      const std::size_t bad =
+          detail::find_first(ctx, Space{}, values.size(),
+                             is_beyond_float<typename Values::value_type>{values.raw_data()});
+      if (bad == values.size()) return;
+      fail<format_conversion_exception>(call, "entry ", bad, " of ", values.size(),
+                                        ", in row order, is too large or too near 0 for a float "
+                                        "copy; scale A, or use plan_storage::copy");
+    }
+  }
+
+  plan_hardware hardware_{};
+  plan_structure<Space> structure_;
+  plan_values<Value, Space> values_;
+  plan_values<narrow_value, Space> narrow_values_;
+  std::size_t rows_ = 0;
+  std::size_t entries_ = 0;
+  std::uint64_t hash_ = 0;
+  bool in_float_ = false;
+  bool is_ordered_ = true;
+};
+
+}  // namespace spla::detail

@@ -1,0 +1,84 @@
+// What a plan needs to know of the matrix that it is made from.
+#pragma once
+
+#include <spla/convert.h>
+#include <spla/csr_matrix.h>
+#include <spla/detail/plan/row_blocks.h>
+
+#include <cstdint>
+#include <new>
+#include <string_view>
+
+namespace spla::detail {
+
+template <class Index, class Value, class Space>
+using const_csr_view = typename csr_matrix<Index, Value, Space>::const_view;
+
+// The index type of the plan for a matrix, and the view through which it can follow that.
+template <class Matrix>
+struct plan_source {
+  using index_type = typename Matrix::container::index_type;
+  using view = input_t<Matrix>;
+};
+
+template <dense_matrix Matrix>
+struct plan_source<Matrix> {
+  using index_type = std::int64_t;
+  using view =
+      const_csr_view<index_type, typename Matrix::value_type, typename Matrix::memory_space>;
+};
+
+// How a matrix was handed over, as a caller would write it.
+template <class View>
+constexpr std::string_view spelling_of() {
+  if constexpr (!has_format<View, transposed_format>) {
+    return "A";
+  } else if constexpr (!View::is_flipped) {
+    return "transposed(adjoint(A))";
+  } else {
+    return View::is_conjugated ? "adjoint(A)" : "transposed(A)";
+  }
+}
+
+// Where a zero is filler, new values can change which entries there are.
+template <class View>
+constexpr bool drops_zeros() {
+  if constexpr (has_format<View, transposed_format>) {
+    return drops_zeros<decltype(View::base)>();
+  } else {
+    return has_format<View, dia_format, array2d_format>;
+  }
+}
+
+// Calls work(csr) with a const view of the matrix itself if that is CSR, or else of a copy.
+template <class View, class Work>
+void with_csr(const context& ctx, std::string_view call, const View& matrix, const Work& work) {
+  if constexpr (has_format<View, csr_format>) {
+    work(matrix);
+  } else {
+    csr_matrix<typename plan_source<View>::index_type, typename View::value_type,
+               typename View::memory_space>
+        converted;
+    detail::convert(ctx, call, matrix, converted);
+    work(input_of(call, converted));
+  }
+}
+
+// Runs the work and returns true, or returns false if that runs out of memory.
+template <class Work>
+bool fits_in_memory(const Work& work) {
+  constexpr int cuda_out_of_memory = 2;
+  try {
+    work();
+    return true;
+  } catch (const std::bad_alloc&) {
+    return false;
+  } catch (const cuda_exception& error) {
+    if (error.library() == "CUDA" && error.status() == cuda_out_of_memory) return false;
+    throw;
+  } catch (const runtime_exception&) {
+    return false;
+  }
+}
+
+}  // namespace spla::detail

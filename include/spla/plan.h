@@ -1,0 +1,237 @@
+// A matrix analysed once, for fast products with many vectors.
+#pragma once
+
+#include <spla/detail/owner_shape.h>
+#include <spla/detail/plan/plan_view.h>
+#include <spla/detail/plan/source.h>
+#include <spla/multiply.h>
+#include <spla/plan_options.h>
+
+#include <concepts>
+#include <cstddef>
+#include <optional>
+#include <string_view>
+#include <type_traits>
+#include <utility>
+
+namespace spla {
+
+/// Stands for a matrix in `multiply`. By default it holds a copy, laid out to move few bytes; the
+/// layouts follow from the pattern alone, so results repeat bit for bit.
+///
+/// A product with contiguous vectors allocates nothing, does not wait and can be captured in a CUDA
+/// graph. Several contexts may use one plan at once, and each but the one that built it allocates
+/// scratch memory on its first product. A graph may not run beside another use of its plan.
+///
+/// The template arguments are deduced. `Source` is the view type that a plan with no copy follows.
+/// A plan moves but does not copy; freeing one waits for the device.
+template <class Index, class Value, class Space,
+          class Source = detail::const_csr_view<Index, Value, Space>>
+class spmv_plan : public detail::owner_shape {
+ public:
+  using index_type = Index;
+  using value_type = Value;
+  using memory_space = Space;
+
+  /// The plan of a 0 x 0 matrix.
+  spmv_plan() = default;
+
+  /// Plans any matrix or view in `Space`, `transposed(A)` and `adjoint(A)` included. Waits.
+  ///
+  /// Throws `format_exception` for broken indices, `format_conversion_exception` for a value that a
+  /// float copy cannot hold, `invalid_input_exception` for `no_copy` of a temporary or of another
+  /// type than `Source`, and `runtime_exception` if a copy does not fit and it cannot fall back.
+  template <detail::matrix_operand Matrix>
+  spmv_plan(const context& ctx, Matrix&& A, const plan_options& options = {})
+      : owner_shape(A.num_rows, A.num_cols, A.num_entries),
+        spelling_(detail::spelling_of<detail::bare<Matrix>>()) {
+    using namespace detail;
+    const auto matrix = checked_view(plan_call, A);
+    if (options.storage == plan_storage::float_copy && !library_value<Value>) {
+      fail(plan_call, "a float copy needs float or double values");
+    }
+    const bool wants_copy = options.storage != plan_storage::no_copy;
+    if (!wants_copy || !try_to_copy(ctx, matrix, options)) {
+      if (wants_copy && !(options.may_fall_back && can_follow<Matrix>)) {
+        fail<runtime_exception>(plan_call, "a copy of this ", num_rows, " x ", num_cols,
+                                " matrix with ", num_entries,
+                                " entries does not fit in memory or in max_bytes");
+      }
+      start_following<Matrix>(ctx, matrix);
+    }
+    wait_for_stream(ctx, Space{});
+  }
+
+  /// The same on the default context, once the whole device is idle.
+  template <detail::matrix_operand Matrix>
+  explicit spmv_plan(Matrix&& A, const plan_options& options = {})
+      : spmv_plan(after_all_streams(), std::forward<Matrix>(A), options) {}
+
+  /// Takes the values of a matrix with the planned one's pattern, in the same order and through the
+  /// same `transposed` or `adjoint`. A plan with no copy follows that matrix from now on. Captured
+  /// graphs see a copy's new values.
+  ///
+  /// Waits while it checks the pattern; the values then move in the order of the stream. Anything
+  /// but CSR is first converted, and a format that drops zeros is planned afresh if its entries
+  /// have changed, unless a graph has captured the plan. Throws `invalid_input_exception` for
+  /// another shape or pattern, and otherwise as the constructor; the plan is then as it was.
+  template <detail::matrix_operand Matrix>
+  void update_values(const context& ctx, Matrix&& A) {
+    using namespace detail;
+    constexpr const char* call = "spmv_plan::update_values";
+    const auto matrix = checked_view(call, A);
+    if (const std::string_view given = spelling_of<bare<Matrix>>(); given != spelling_) {
+      fail(call, "the plan was made from ", spelling_, " but is given ", given);
+    }
+    if (matrix.num_rows != num_rows || matrix.num_cols != num_cols) {
+      fail(call, "A is ", matrix.num_rows, " x ", matrix.num_cols, " but the plan is ", num_rows,
+           " x ", num_cols);
+    }
+    if (!drops_zeros<bare<Matrix>>() && matrix.num_entries != num_entries) {
+      fail(call, "A has ", matrix.num_entries, " entries but the plan has ", num_entries);
+    }
+    if (followed_) {
+      follow<Matrix>(call, matrix);
+    } else {
+      with_csr(ctx, call, matrix, [&](const auto& csr) {
+        if (packed_.has_pattern_of(ctx, csr)) {
+          packed_.take_values(ctx, call, csr);
+        } else if (!drops_zeros<bare<Matrix>>() || scratch_.is_in_a_graph()) {
+          fail(call, "A's pattern is not the one that was planned; make a new plan");
+        } else if (!try_to_pack(ctx, csr, packed_.is_in_float())) {
+          fail<runtime_exception>(call,
+                                  "A has new entries, and its copy does not fit in max_bytes");
+        }
+      });
+    }
+    num_entries = matrix.num_entries;
+  }
+
+  /// The same on the default context. Waits for the whole device, before and after.
+  template <detail::matrix_operand Matrix>
+  void update_values(Matrix&& A) {
+    update_values(after_all_streams(), std::forward<Matrix>(A));
+    detail::wait_for_stream(default_context(), Space{});
+  }
+
+  /// The storage and layouts that were chosen, and the bytes held. It prints with `<<`. Does not
+  /// wait.
+  [[nodiscard]] plan_description describe() const {
+    if (followed_) {
+      return {plan_storage::no_copy, scratch_.bytes(), {{"original", num_rows, num_entries}}};
+    }
+    return {packed_.is_in_float() ? plan_storage::float_copy : plan_storage::copy,
+            packed_.bytes() + scratch_.bytes(), packed_.layouts()};
+  }
+
+  void swap(spmv_plan& other) noexcept { std::swap(*this, other); }
+
+  /// For spla's own use: how `multiply` sees a plan.
+  [[nodiscard]] auto product_view(std::string_view call) const {
+    if (num_rows != shape_.num_rows || num_cols != shape_.num_cols) {
+      detail::fail(call, "the plan's num_rows or num_cols has been changed");
+    }
+    return detail::plan_view<stored_value, Space, Source>{
+        num_rows, num_cols, &packed_, followed_ ? &*followed_ : nullptr, &scratch_};
+  }
+
+ private:
+  using stored_value = detail::compute_t<Value>;
+
+  template <class Matrix>
+  static constexpr bool can_follow =
+      detail::lasting<Matrix> && std::same_as<detail::input_t<Matrix>, Source>;
+
+  static context after_all_streams() {
+    detail::wait_for_device(default_context(), Space{});
+    return default_context();
+  }
+
+  template <class Matrix>
+  static auto checked_view(std::string_view call, const Matrix& A) {
+    static_assert(std::same_as<typename Matrix::memory_space, Space>,
+                  "spla: a plan is made from a matrix in its own memory space");
+    static_assert(
+        std::same_as<detail::compute_t<typename Matrix::value_type>, stored_value>,
+        "spla: a plan has its matrix's value type; for less, use plan_storage::float_copy");
+    return detail::input_of(call, A);
+  }
+
+  // Returns false, and changes nothing, if the copy would be larger than allowed.
+  template <class Csr>
+  bool try_to_pack(const context& ctx, const Csr& csr, bool in_float) {
+    detail::packed_matrix<stored_value, Space> packed(ctx, csr, in_float,
+                                                      detail::hardware_of(ctx, Space{}));
+    detail::kept_scratch<Space> scratch;
+    scratch.reserve(ctx, packed.scratch_bytes());
+    if (packed.bytes() + scratch.bytes() > max_bytes_) return false;
+    packed.allocate_values(ctx);
+    packed.take_values(ctx, detail::plan_call, csr);
+    packed_ = std::move(packed);
+    scratch_ = std::move(scratch);
+    return true;
+  }
+
+  template <class View>
+  bool try_to_copy(const context& ctx, const View& matrix, const plan_options& options) {
+    if (detail::greater(num_rows, num_cols) > detail::largest_planned_dimension) return false;
+    max_bytes_ = options.max_bytes;
+    bool is_packed = false;
+    const bool fits = detail::fits_in_memory([&] {
+      detail::with_csr(ctx, detail::plan_call, matrix, [&](const auto& csr) {
+        is_packed = try_to_pack(ctx, csr, options.storage == plan_storage::float_copy);
+      });
+    });
+    return fits && is_packed;
+  }
+
+  template <class Matrix, class View>
+  void follow(std::string_view call, [[maybe_unused]] const View& matrix) {
+    if constexpr (can_follow<Matrix>) {
+      followed_ = matrix;
+    } else {
+      detail::fail(call, "a plan with no copy cannot follow ",
+                   detail::lasting<Matrix> ? "a matrix whose view type is not its Source"
+                                           : "a temporary matrix");
+    }
+  }
+
+  template <class Matrix, class View>
+  void start_following(const context& ctx, const View& matrix) {
+    using namespace detail;
+    follow<Matrix>(plan_call, matrix);
+    if constexpr (can_follow<Matrix>) {
+      require_no_fault(plan_call, structure_fault(ctx, matrix));
+      if (num_rows == 0) return;
+      // Without room for the trial, the first product finds its own scratch memory.
+      fits_in_memory([&] {
+        scratch_.reserve_for(ctx, [&] {
+          const buffer<stored_value, Space> vectors(ctx, num_cols + num_rows);
+          clear_bytes(ctx, whole(vectors));
+          const stored_value* const x = vectors.data();
+          multiply_stored(ctx, Space{}, matrix, x,
+                          row_update<stored_value, stored_value>{vectors.data() + num_cols, 1, 1});
+        });
+      });
+    }
+  }
+
+  detail::owner_shape shape_{num_rows, num_cols, 0};  // the public one can be written to
+  detail::packed_matrix<stored_value, Space> packed_;
+  std::optional<Source> followed_;
+  detail::kept_scratch<Space> scratch_;
+  std::size_t max_bytes_ = SIZE_MAX;
+  std::string_view spelling_ = "A";
+};
+
+template <detail::matrix_operand Matrix>
+spmv_plan(const context&, const Matrix&, const plan_options& = {})
+    -> spmv_plan<typename detail::plan_source<Matrix>::index_type, typename Matrix::value_type,
+                 typename Matrix::memory_space, typename detail::plan_source<Matrix>::view>;
+
+template <detail::matrix_operand Matrix>
+spmv_plan(const Matrix&, const plan_options& = {})
+    -> spmv_plan<typename detail::plan_source<Matrix>::index_type, typename Matrix::value_type,
+                 typename Matrix::memory_space, typename detail::plan_source<Matrix>::view>;
+
+}  // namespace spla

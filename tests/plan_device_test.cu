@@ -1,0 +1,163 @@
+// What only a device plan has: streams, graphs and an allocator.
+#include <spla/array2d.h>
+#include <spla/plan.h>
+
+#include <memory>
+#include <thread>
+
+#include "plan_patterns.h"
+#include "streams.h"
+
+namespace test::plan_device {
+namespace {
+
+using doubles = std::vector<double>;
+using plan_type = spla::spmv_plan<int, double, space>;
+using spla::plan_storage;
+
+class captured {
+ public:
+  template <class Work>
+  captured(const lone_stream& stream, const Work& work) : stream_(stream.get()) {
+    REQUIRE(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeGlobal) == cudaSuccess);
+    work();
+    REQUIRE(cudaStreamEndCapture(stream_, &graph_) == cudaSuccess);
+    REQUIRE(cudaGraphInstantiate(&replay_, graph_) == cudaSuccess);
+  }
+  captured(const captured&) = delete;
+  captured& operator=(const captured&) = delete;
+  ~captured() {
+    cudaGraphExecDestroy(replay_);
+    cudaGraphDestroy(graph_);
+  }
+
+  void replay() const { REQUIRE(cudaGraphLaunch(replay_, stream_) == cudaSuccess); }
+
+  [[nodiscard]] bool has_only_kernels() const {
+    std::vector<cudaGraphNode_t> nodes(64);
+    std::size_t count = nodes.size();
+    REQUIRE(cudaGraphGetNodes(graph_, nodes.data(), &count) == cudaSuccess);
+    nodes.resize(count);
+    return count != 0 && std::ranges::all_of(nodes, [](cudaGraphNode_t node) {
+             cudaGraphNodeType type{};
+             return cudaGraphNodeGetType(node, &type) == cudaSuccess &&
+                    type == cudaGraphNodeTypeKernel;
+           });
+  }
+
+ private:
+  cudaStream_t stream_;
+  cudaGraph_t graph_ = nullptr;
+  cudaGraphExec_t replay_ = nullptr;
+};
+
+TEST_CASE("a planned product is captured as kernels alone, and replays with new x and values") {
+  std::mt19937 random(1);
+  for (auto list : {sample<double>(), in_every_layout<double>(random)}) {
+    for (const auto storage : {plan_storage::copy, plan_storage::no_copy}) {
+      auto A = list.csr();
+      plan_type plan(A, {.storage = storage});
+      array<double> x(list.cols);
+      array<double> y(list.rows);
+      const lone_stream stream;
+      const captured graph(stream,
+                           [&] { spla::multiply(spla::context(stream.get()), plan, x, y); });
+      CHECK(graph.has_only_kernels());
+      for (int round = 0; round < 3; ++round) {
+        const auto host_x = small_values<double>(random, list.cols);
+        x = host_x;
+        graph.replay();
+        CHECK((y == list.times(host_x)));
+        for (auto& e : list.entries) e.value = small_value<double>(random);
+        A = list.csr();
+        plan.update_values(A);
+      }
+    }
+  }
+}
+
+TEST_CASE("a plan that a graph uses is never laid out afresh") {
+  spla::array2d<double, space> dense = sample<double>().csr();
+  plan_type plan(dense);
+  const array<double> x(3, 2);
+  array<double> y(4);
+  const lone_stream stream;
+  const captured graph(stream, [&] { spla::multiply(spla::context(stream.get()), plan, x, y); });
+  dense(1, 1) = 7;
+  check_throws<spla::invalid_input_exception>([&] { plan.update_values(dense); }, {"pattern"});
+  graph.replay();
+  CHECK(y == doubles{60, 0, 60, 300});
+}
+
+TEST_CASE("a planned product keeps to its stream, allocates nothing and does not wait") {
+  std::mt19937 random(2);
+  const auto list = in_every_layout<double>(random);
+  const auto host_x = small_values<double>(random, list.cols);
+  const auto A = list.csr();
+  const array<double> ready_x = host_x;
+  for (const auto storage : {plan_storage::copy, plan_storage::no_copy}) {
+    const lone_stream stream;
+    const auto allocator = std::make_shared<counting_allocator>();
+    spla::context ctx(spla::context_options{.stream = stream.get(), .allocator = allocator});
+    stream.stall();
+    const plan_type plan(ctx, A, {.storage = storage});
+    array<double> x(list.cols);
+    array<double> y(list.rows);
+    spla::multiply(plan, x, y);  // the driver waits while it loads a kernel
+    ctx.trim();
+    const std::size_t made = allocator->made;
+    stream.stall();
+    spla::copy(ctx, ready_x, x);
+    spla::multiply(ctx, plan, x, y);
+    CHECK(cudaStreamQuery(stream.get()) == cudaErrorNotReady);
+    CHECK(allocator->made == made);
+    CHECK((y == list.times(host_x)));
+  }
+}
+
+TEST_CASE("whichever allocation fails, a plan falls back or throws, and nothing leaks") {
+  std::mt19937 random(3);
+  const auto list = in_every_layout<double>(random);
+  const auto x = small_values<double>(random, list.cols);
+  const doubles expected = list.times(x);
+  const auto A = list.csr();
+  int fallbacks = 0;
+  for (std::size_t failing = 0;; ++failing) {
+    const auto allocator = std::make_shared<counting_allocator>();
+    allocator->failing = failing;
+    {
+      const spla::context ctx(spla::context_options{.allocator = allocator});
+      const plan_type plan(ctx, A);
+      CHECK((product_with(plan, x) == expected));
+      const bool has_failed = allocator->made > failing;
+      CHECK(plan.describe().storage == (has_failed ? plan_storage::no_copy : plan_storage::copy));
+      if (!has_failed) break;
+      ++fallbacks;
+    }
+    CHECK(allocator->live == 0);
+  }
+  CHECK(fallbacks > 20);
+}
+
+TEST_CASE("threads with their own streams share one plan") {
+  std::mt19937 random(4);
+  const auto list = in_every_layout<double>(random);
+  const plan_type plan(list.csr());
+  std::vector<std::jthread> threads;
+  threads.reserve(4);
+  for (int t = 0; t < 4; ++t) {
+    threads.emplace_back([&, host_x = small_values<double>(random, list.cols)] {
+      const lone_stream stream;
+      const spla::context ctx(stream.get());
+      const array<double> x(ctx, host_x);
+      array<double> y(ctx, list.rows);
+      for (int run = 0; run < 200; ++run) spla::multiply(ctx, 1, plan, x, 1, y);
+      auto expected = list.times(host_x);
+      for (double& element : expected) element *= 200;
+      CHECK((y == expected));
+    });
+  }
+}
+
+}  // namespace
+}  // namespace test::plan_device
