@@ -3,6 +3,8 @@
 
 #include <spla/memory.h>
 
+#include <chrono>
+
 namespace bench {
 
 // From before the first of `repeats` calls to the end of the last one's device work, per call.
@@ -23,6 +25,17 @@ double device_microseconds(int repeats, const Call& call) {
   check(cudaEventDestroy(start), "timing");
   check(cudaEventDestroy(stop), "timing");
   return 1000.0 * milliseconds / repeats;
+}
+
+// The time that the host waits for work that starts and ends on an idle device.
+template <class Call>
+double waiting_microseconds(const Call& call) {
+  spla::detail::check(cudaDeviceSynchronize(), "timing");
+  const auto start = std::chrono::steady_clock::now();
+  call();
+  spla::detail::check(cudaDeviceSynchronize(), "timing");
+  return std::chrono::duration<double, std::micro>(std::chrono::steady_clock::now() - start)
+      .count();
 }
 
 }  // namespace bench

@@ -15,6 +15,7 @@
 #include <map>
 #include <stdexcept>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "workloads.h"
@@ -22,7 +23,7 @@
 namespace bench {
 
 struct matrix_name {
-  std::string group;  // "generated" or "files"; each has its own mean
+  std::string group;  // "generated", "files" or "repeated"; each has its own mean
   std::string name;
 };
 
@@ -33,6 +34,7 @@ struct measurement {
   std::size_t precision_bits;
   double own_microseconds;
   double rival_microseconds;
+  std::vector<std::pair<std::string, double>> details{};  // the same names in each of a run
 
   [[nodiscard]] double speedup() const { return rival_microseconds / own_microseconds; }
 };
@@ -56,10 +58,11 @@ class problem {
       : matrix(source),
         x(spla::random_array<T>(source.num_cols)),
         exact_(source.num_rows),
-        allowed_(source.num_rows) {
+        allowed_(source.num_rows),
+        sizes_(source.num_rows) {
 #pragma omp parallel for schedule(dynamic, 4096)
     for (std::size_t row = 0; row < matrix.num_rows; ++row) {
-      double size = 0;
+      double& size = sizes_[row];
       for (int k = matrix.row_offsets[row]; k < matrix.row_offsets[row + 1]; ++k) {
         const wide term = wide(matrix.values[k]) * wide(x[matrix.column_indices[k]]);
         exact_[row] += term;
@@ -76,11 +79,16 @@ class problem {
     return spla::constant_array<T>(matrix.num_rows, limits::quiet_NaN());
   }
 
-  void verify(const std::string& who, const spla::array1d<T, spla::host_memory>& y) const {
-    for (std::size_t row = 0; row < y.size(); ++row) {
-      if (std::abs(wide(y[row]) - exact_[row]) <= allowed_[row]) continue;
-      throw std::runtime_error(who + " gave a wrong result in row " + std::to_string(row));
-    }
+  // `value_error` is the relative error that the matrix's values may have.
+  void verify(const std::string& who, const spla::array1d<T, spla::host_memory>& y,
+              double value_error = 0) const {
+    const std::size_t wrong = spla::detail::find_first(
+        spla::default_context(), spla::host_memory{}, y.size(), [&](std::size_t row) {
+          return !(std::abs(wide(y[row]) - exact_[row]) <=
+                   allowed_[row] + value_error * sizes_[row]);
+        });
+    if (wrong == y.size()) return;
+    throw std::runtime_error(who + " gave a wrong result in row " + std::to_string(wrong));
   }
 
  private:
@@ -89,6 +97,7 @@ class problem {
 
   std::vector<wide> exact_;
   std::vector<double> allowed_;
+  std::vector<double> sizes_;
 };
 
 // Quoted, and never starting as a formula does.
@@ -101,11 +110,17 @@ inline std::string csv_text(const std::string& text) {
 
 inline void write_csv(const std::string& path, const std::string& rival, const results& all) {
   std::ofstream file(path);
-  file << "group,matrix,entries,format,bits,spla_us," << rival << "_us,speedup\n";
+  file << "group,matrix,entries,format,bits,spla_us," << rival << "_us,speedup";
+  if (!all.empty()) {
+    for (const auto& detail : all.front().details) file << ',' << detail.first;
+  }
+  file << '\n';
   for (const measurement& m : all) {
     file << m.matrix.group << ',' << csv_text(m.matrix.name) << ',' << m.entries << ',' << m.format
          << ',' << m.precision_bits << ',' << m.own_microseconds << ',' << m.rival_microseconds
-         << ',' << m.speedup() << '\n';
+         << ',' << m.speedup();
+    for (const auto& detail : m.details) file << ',' << detail.second;
+    file << '\n';
   }
   if (!file.flush()) throw std::runtime_error("cannot write " + path);
 }
@@ -117,13 +132,18 @@ inline void print_tables(const std::string& rival, const results& all) {
     tables[m.matrix.group + ", " + m.format + ", " + precision].push_back(m);
   }
   for (const auto& [title, rows] : tables) {
-    std::printf("\n%-28s %10s %9s %9s  (microseconds)\n", title.c_str(), "entries", "spla",
-                rival.c_str());
+    std::printf("\n%-28s %10s %9s %9s  (us) ", title.c_str(), "entries", "spla", rival.c_str());
+    for (const auto& detail : rows.front().details) std::printf(" %s", detail.first.c_str());
+    std::printf("\n");
     double logarithms = 0;
     double least = std::numeric_limits<double>::infinity();
     for (const measurement& m : rows) {
-      std::printf("%-28s %10zu %9.1f %9.1f %5.2fx\n", m.matrix.name.c_str(), m.entries,
+      std::printf("%-28s %10zu %9.1f %9.1f %5.2fx", m.matrix.name.c_str(), m.entries,
                   m.own_microseconds, m.rival_microseconds, m.speedup());
+      for (const auto& [name, value] : m.details) {
+        std::printf(" %*.3g", static_cast<int>(name.size()), value);
+      }
+      std::printf("\n");
       logarithms += std::log(m.speedup());
       least = std::min(least, m.speedup());
     }
@@ -143,6 +163,9 @@ int run(int argc, char** argv, const std::string& rival, const std::string& mach
   app.add_option("files", files, "Matrix Market files to time as well")->check(CLI::ExistingFile);
   app.add_option("--csv", csv, "Where to write the results");
   app.add_flag("--files-only", files_only, "Leave out the generated matrices");
+  std::size_t repeat_to = 0;
+  app.add_option("--repeat-to", repeat_to, "Repeat each file along the diagonal to so many entries")
+      ->check(CLI::Range(1, 1'000'000'000));
   CLI11_PARSE(app, argc, argv);
 
   std::printf("%s\n", machine.c_str());
@@ -155,16 +178,18 @@ int run(int argc, char** argv, const std::string& rival, const std::string& mach
     for (const workload& each : workloads) measure_real({"generated", each.name}, each.make());
   }
   for (const auto& path : files) {
-    const matrix_name name{"files", path.stem().stem().string()};
+    const matrix_name name{repeat_to != 0 ? "repeated" : "files", path.stem().stem().string()};
     if (spla::io::read_matrix_market_header_file(path).field ==
         spla::io::matrix_market_field::complex) {
       spla::csr_matrix<int, std::complex<double>, spla::host_memory> matrix;
       spla::io::read_matrix_market_file(matrix, path);
+      matrix = repeated(matrix, repeat_to);
       measure(name, problem<std::complex<double>>(matrix), all);
       measure(name, problem<std::complex<float>>(matrix), all);
     } else {
       host_csr matrix;
       spla::io::read_matrix_market_file(matrix, path);
+      matrix = repeated(matrix, repeat_to);
       measure_real(name, matrix);
     }
   }

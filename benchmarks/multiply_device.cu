@@ -6,6 +6,7 @@
 
 #include <iostream>
 
+#include "cusparse_product.h"
 #include "device_timer.h"
 #include "harness.h"
 
@@ -18,9 +19,8 @@ template <class T, class View>
 bench::measurement compare(const bench::matrix_name& name, const bench::problem<T>& problem,
                            const std::string& format, const View& A,
                            std::initializer_list<cusparseSpMVAlg_t> algorithms) {
-  using spla::detail::check;
   const device_array<T> x = problem.x;
-  device_array<T> y;
+  device_array<T> y(A.num_rows);
   const auto time = [&](const std::string& who, const auto& call) {
     y = problem.poison();
     call();
@@ -34,24 +34,8 @@ bench::measurement compare(const bench::matrix_name& name, const bench::problem<
   const double own = time("spla", [&] { spla::multiply(A, x, y); });
   double rival = std::numeric_limits<double>::infinity();
   for (const cusparseSpMVAlg_t algorithm : algorithms) {
-    constexpr auto as_is = CUSPARSE_OPERATION_NON_TRANSPOSE;
-    constexpr auto type = spla::detail::vendor_type<T>();
-    auto* const handle = spla::cusparse::handle();
-    const auto matrix = spla::cusparse::describe(A);
-    const auto input = spla::cusparse::describe(x);
-    const auto output = spla::cusparse::describe(y);
-    const spla::detail::compute_t<T> one = 1;
-    const spla::detail::compute_t<T> zero = 0;
-    std::size_t bytes = 0;
-    check(cusparseSpMV_bufferSize(handle, as_is, &one, matrix.get(), input.get(), &zero,
-                                  output.get(), type, algorithm, &bytes),
-          "workspace query");
-    device_array<char> workspace(bytes);
-    rival = std::min(rival, time("cuSPARSE", [&] {
-                       check(cusparseSpMV(handle, as_is, &one, matrix.get(), input.get(), &zero,
-                                          output.get(), type, algorithm, workspace.raw_data()),
-                             "SpMV");
-                     }));
+    const bench::cusparse_product<T> product(spla::cusparse::describe(A), x, y, algorithm);
+    rival = std::min(rival, time("cuSPARSE", product));
   }
   return {name, A.num_entries, format, 8 * sizeof(typename spla::norm_type<T>::type), own, rival};
 }

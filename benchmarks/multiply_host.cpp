@@ -1,6 +1,6 @@
-// spla::multiply on the host against Eigen, on the same arrays and the same OpenMP threads.
+// spla::multiply on the host, with and without a plan, against Eigen on the same OpenMP threads.
 #include <omp.h>
-#include <spla/multiply.h>
+#include <spla/plan.h>
 
 #include <Eigen/Sparse>
 #include <chrono>
@@ -25,6 +25,7 @@ void measure(const bench::matrix_name& name, const bench::problem<T>& problem,
   const auto rows = static_cast<Eigen::Index>(A.num_rows);
   const auto cols = static_cast<Eigen::Index>(A.num_cols);
   spla::array1d<T, spla::host_memory> own_y = problem.poison();
+  spla::array1d<T, spla::host_memory> planned_y = problem.poison();
   spla::array1d<T, spla::host_memory> rival_y = problem.poison();
   const Eigen::Map<const Eigen::SparseMatrix<T, Eigen::RowMajor>> eigen_matrix(
       rows, cols, static_cast<Eigen::Index>(A.num_entries), A.row_offsets.data(),
@@ -32,18 +33,33 @@ void measure(const bench::matrix_name& name, const bench::problem<T>& problem,
   const Eigen::Map<const Eigen::VectorX<T>> eigen_x(problem.x.data(), cols);
   Eigen::Map<Eigen::VectorX<T>> eigen_y(rival_y.data(), rows);
 
+  spla::spmv_plan<int, T, spla::host_memory> plan;
+  const double build = microseconds(1, [&] { plan = spla::spmv_plan(A); });
+
   // Taking turns spreads the machine's noise over both.
   const int repeats = A.num_entries < 1'000'000 ? 50 : 1;
   std::vector<double> own;
+  std::vector<double> planned;
   std::vector<double> rival;
   for (int round = 0; round < 15; ++round) {
     own.push_back(microseconds(repeats, [&] { spla::multiply(A, problem.x, own_y); }));
+    planned.push_back(microseconds(repeats, [&] { spla::multiply(plan, problem.x, planned_y); }));
     rival.push_back(microseconds(repeats, [&] { eigen_y.noalias() = eigen_matrix * eigen_x; }));
   }
   problem.verify("spla on " + name.name, own_y);
   problem.verify("Eigen on " + name.name, rival_y);
-  results.push_back({name, A.num_entries, "csr", 8 * sizeof(typename spla::norm_type<T>::type),
-                     bench::median(own), bench::median(rival)});
+  problem.verify("the plan of " + name.name, planned_y);
+  const auto report = [&](const char* format, const std::vector<double>& times, double set_up) {
+    results.push_back({name,
+                       A.num_entries,
+                       format,
+                       8 * sizeof(typename spla::norm_type<T>::type),
+                       bench::median(times),
+                       bench::median(rival),
+                       {{"build_in_eigen_products", set_up / bench::median(rival)}}});
+  };
+  report("csr", own, 0);
+  report("plan", planned, build);
 }
 
 }  // namespace

@@ -137,6 +137,26 @@ inline host_csr circuit() {
   });
 }
 
+// Copies of a matrix along the diagonal: one, or as many as make up `entries`.
+template <class Matrix>
+Matrix repeated(const Matrix& one, std::size_t entries) {
+  if (one.num_entries == 0 || entries <= one.num_entries) return one;
+  const std::size_t copies = (entries + one.num_entries - 1) / one.num_entries;
+  Matrix all(copies * one.num_rows, copies * one.num_cols, copies * one.num_entries);
+#pragma omp parallel for
+  for (std::size_t copy = 0; copy < copies; ++copy) {
+    const std::size_t first = copy * one.num_entries;
+    for (std::size_t row = 1; row <= one.num_rows; ++row) {
+      all.row_offsets[copy * one.num_rows + row] = static_cast<int>(first) + one.row_offsets[row];
+    }
+    for (std::size_t k = 0; k < one.num_entries; ++k) {
+      all.column_indices[first + k] = static_cast<int>(copy * one.num_cols) + one.column_indices[k];
+      all.values[first + k] = one.values[k];
+    }
+  }
+  return all;
+}
+
 struct workload {
   const char* name;
   host_csr (*make)();
