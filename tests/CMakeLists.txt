@@ -3,7 +3,8 @@ include("${PROJECT_SOURCE_DIR}/cmake/test-suites.cmake")
 spla_test_files(host_only core matrix_market_host)
 spla_test_files(storage containers views convert matrix_market data_files)
 spla_test_files(arithmetic blas multiply block_multiply context cusparse)
-spla_add_suite(tests HOST ${host_only} GROUPS storage arithmetic
+spla_test_files(formats formats format_products)
+spla_add_suite(tests HOST ${host_only} GROUPS storage arithmetic formats
                NEEDS_DATA data_files_test.cpp
                DEVICE_LINK spla::cusparse CUDA::cublas CUDA::cusolver)
 

@@ -1,7 +1,10 @@
 // Matrix Market into and out of each container and view.
 #include <spla/array2d.h>
+#include <spla/bsr_matrix.h>
 #include <spla/coo_matrix.h>
 #include <spla/csr_matrix.h>
+#include <spla/dia_matrix.h>
+#include <spla/hyb_matrix.h>
 #include <spla/io/matrix_market.h>
 
 #include <complex>
@@ -66,6 +69,18 @@ TEST_CASE("matrix market: a symmetric file is expanded in each format") {
   CHECK(to_std(B.column_indices) == ints{0, 1, 0, 1});
   CHECK(to_std(B.values) == values);
   CHECK(to_std(from_text<dense>(text).values) == values);
+  const auto check_padded = [&](auto matrix) {
+    read_text(matrix, text);
+    CHECK(matrix.num_entries == 4);
+    CHECK(to_text(matrix) == to_text(A));
+  };
+  check_padded(spla::dia_matrix<int, double, test::space>());
+  check_padded(spla::hyb_matrix<int, double, test::space>());
+  spla::bsr_matrix<int, double, test::space> blocks({2, 2});
+  check_padded(blocks);
+  test::check_throws<spla::io_exception>([&] { read_text(blocks, sparse_text); },
+                                         {"blocks of 2 x 2"});
+  CHECK(to_text(spla::transposed(B)) == to_text(A));
 }
 
 TEST_CASE("matrix market: either format is read into any matrix") {

@@ -5,12 +5,16 @@
 #include <spla/array2d.h>
 #include <spla/assemble.h>
 #include <spla/blas.h>
+#include <spla/bsr_matrix.h>
 #include <spla/complex.h>
 #include <spla/convert.h>
 #include <spla/coo_matrix.h>
 #include <spla/copy.h>
 #include <spla/csr_matrix.h>
+#include <spla/dia_matrix.h>
+#include <spla/ell_matrix.h>
 #include <spla/exception.h>
+#include <spla/hyb_matrix.h>
 #include <spla/io/matrix_market.h>
 #include <spla/memory.h>
 #include <spla/multiply.h>

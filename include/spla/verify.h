@@ -19,7 +19,10 @@ std::string matrix_fault(const context& ctx, std::string_view call, const Matrix
     return mismatch.what();
   }
   if constexpr (sparse_operand<Matrix>) {
-    const std::string fault = structure_fault(ctx, view);
+    std::string fault = structure_fault(ctx, view);
+    if constexpr (has_format<Matrix, ell_format, hyb_format>) {
+      if (fault.empty()) fault = entry_count_fault(ctx, matrix);
+    }
     if (!fault.empty()) return join("spla::", call, ": ", fault);
   }
   return {};
@@ -27,9 +30,9 @@ std::string matrix_fault(const context& ctx, std::string_view call, const Matrix
 
 }  // namespace detail
 
-/// Whether the arrays' sizes fit the shape, CSR offsets rise from 0 to the number of entries, and
-/// every index is in range. Any order, and duplicates, are valid. Writes the first fault to
-/// `stream`, if one is given. Waits.
+/// Whether the arrays' sizes fit the shape, offsets rise from 0 to the number of entries or blocks,
+/// every index is in range, and ELL and HYB hold `num_entries` entries. Any order, and duplicates,
+/// are valid. Writes the first fault to `stream`, if one is given. Waits.
 template <detail::matrix_operand Matrix>
 bool is_valid_matrix(const context& ctx, const Matrix& matrix, std::ostream& stream) {
   const std::string fault = detail::matrix_fault(ctx, "is_valid_matrix", matrix);

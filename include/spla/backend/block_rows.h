@@ -5,6 +5,7 @@
 #include <spla/backend/product_rows.h>
 
 #include <cstddef>
+#include <type_traits>
 
 namespace spla::detail {
 
@@ -46,40 +47,40 @@ struct block_rows {
     return static_cast<std::size_t>(offsets[block_row]);
   }
 
-  // The sum over one line of every `stride`-th block, with the loads of Batch blocks in flight.
-  template <int Batch = batch>
+  // The sum over one line of every `stride`-th block. Count holds the length of the range.
+  template <int Batch, class Count>
   [[nodiscard]] SPLA_HOST_DEVICE sum_type sum(unsigned line, std::size_t first, std::size_t last,
-                                              unsigned stride) const {
+                                              Count stride) const {
     sum_type total = ring.zero();
-    const std::size_t area = std::size_t{height()} * width();
-    for (; first < last; first += Batch * stride) {
-      Column at[Batch];
+    const unsigned area = height() * width();
+    const auto length = static_cast<Count>(greater(first, last) - first);
+    for (Count base = 0; base < length; base += Batch * stride) {
+      const Value* left[Batch];
+      const Input* right[Batch];
+      bool counts[Batch];
       SPLA_UNROLL()
       for (int b = 0; b < Batch; ++b) {
-        const std::size_t k = first + std::size_t{stride} * b;
-        at[b] = k < last ? detail::fetch<is_scalar>(columns + k) : no_column<Column>;
+        // A place past the end reads the first again, so that no load waits for a branch.
+        counts[b] = base + b * stride < length;
+        const std::size_t k = first + (counts[b] ? base + b * stride : base);
+        const Column column = detail::fetch<false>(columns + k);
+        const bool is_padding = is_scalar && column == no_column<Column>;
+        counts[b] = counts[b] && !is_padding;
+        left[b] = values + k * area + static_cast<std::size_t>(line * width());
+        right[b] = x + std::size_t{width()} * std::make_unsigned_t<Column>(is_padding ? 0 : column);
       }
-      const Value* const row = values + first * area + std::size_t{line} * width();
       for (unsigned c = 0; c < width(); c += step) {
-        compute_t<Value> a[Batch * step] = {};
-        compute_t<Input> b[Batch * step] = {};
+        compute_t<Value> a[Batch * step];
+        compute_t<Input> b[Batch * step];
+        SPLA_UNROLL()
+        for (int i = 0; i < Batch * step; ++i) a[i] = detail::fetch<false>(left[i / step]++);
+        SPLA_UNROLL()
+        for (int i = 0; i < Batch * step; ++i) b[i] = detail::fetch<false>(right[i / step]++);
         SPLA_UNROLL()
         for (int i = 0; i < Batch * step; ++i) {
-          const std::size_t ahead = std::size_t{stride} * (i / step);
-          if (first + ahead < last) {
-            a[i] = detail::fetch<is_scalar>(row + ahead * area + c + i % step);
-          }
+          if (counts[i / step]) total = ring.add(total, ring.term(a[i], b[i]));
         }
-        SPLA_UNROLL()
-        for (int i = 0; i < Batch * step; ++i) {
-          if (at[i / step] == no_column<Column>) continue;
-          b[i] = detail::fetch<false>(x + static_cast<std::size_t>(at[i / step]) * width() + c +
-                                      i % step);
-        }
-        SPLA_UNROLL()
-        for (int i = 0; i < Batch * step; ++i) {
-          if (at[i / step] != no_column<Column>) total = ring.add(total, ring.term(a[i], b[i]));
-        }
+        if (width() == step) break;
       }
     }
     return total;

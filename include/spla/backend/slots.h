@@ -112,6 +112,17 @@ auto slots_of(const View& matrix) {
       slots_of(matrix.base)};
 }
 
+template <class Slots>
+struct holds_entry {
+  Slots slots;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
+    bool found = false;
+    slots.visit(k, k + 1, [&](const auto&... /*entry*/) { found = true; });
+    return found;
+  }
+};
+
 // Index i stands for the i-th run of slots.
 template <class Slots, class Visit>
 struct visit_run {

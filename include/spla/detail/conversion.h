@@ -114,15 +114,15 @@ void assign(const context& home, std::string_view call, const From& from, To& to
 /// Gives `to` the matrix or vector that `from` stands for, in any format, space and element type.
 ///
 /// A sparse result is sorted by row and column with duplicates summed. It keeps a sparse source's
-/// explicit zeros and drops a dense source's. A vector is an n x 1 matrix; a matrix with one row or
-/// column converts to a vector. An owner or a std or Thrust vector is resized, and keeps its
+/// explicit zeros and drops a dense or DIA source's. A vector is an n x 1 matrix; a matrix with one
+/// row or column converts to a vector. An owner or a std or Thrust vector is resized, and keeps its
 /// storage if that fits; a view must have the result's shape. The two may share memory. With both
 /// on the device, the data stays there.
 ///
 /// Waits, except for a dense copy within the device. Throws `invalid_input_exception` for a view of
 /// the wrong shape or a size past the index type, `format_exception` for a broken sparse source and
-/// `format_conversion_exception` for a value outside an integer type's range; `to` is then as it
-/// was.
+/// `format_conversion_exception` for a value outside an integer type's range or a result past the
+/// `fill_limit` of a DIA, ELL or BSR matrix; `to` is then as it was.
 template <detail::operand From, detail::operand To>
 void convert(const context& ctx, const From& from, To&& to) {
   detail::convert(ctx, "convert", detail::input_of("convert", from), to);
@@ -134,7 +134,8 @@ void convert(const From& from, To&& to) {
 }
 
 /// As `convert`, except that between two matrices of one sparse format it copies the arrays as they
-/// are, unchecked, with their order and duplicates, and within the device does not wait.
+/// are, unchecked, with their order and duplicates, and for CSR and COO within the device does not
+/// wait.
 template <detail::operand From, detail::operand To>
 void copy(const context& ctx, const From& from, To&& to) {
   detail::copy(ctx, "copy", detail::input_of("copy", from), to);

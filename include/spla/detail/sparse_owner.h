@@ -1,4 +1,4 @@
-// What csr_matrix and coo_matrix share.
+// What the owners of sparse matrices share.
 #pragma once
 
 #include <spla/array1d.h>

@@ -40,7 +40,7 @@ std::string index_fault(const context& ctx, std::string_view name,
 
 template <class Index, class Space>
 std::string offsets_fault(const context& ctx, array_view<const Index, Space> offsets,
-                          std::size_t entries) {
+                          std::size_t entries, std::string_view unit = "entries") {
   if (offsets.empty()) return {};
   const std::size_t rows = offsets.size() - 1;
   const auto at = [&](std::size_t row) { return detail::element_at(ctx, offsets, row); };
@@ -48,7 +48,7 @@ std::string offsets_fault(const context& ctx, array_view<const Index, Space> off
     return join("row_offsets[0] is ", first, " but must be 0");
   }
   if (const Index last = at(rows); static_cast<std::size_t>(last) != entries) {
-    return join("row_offsets[", rows, "] is ", last, " but the matrix has ", entries, " entries");
+    return join("row_offsets[", rows, "] is ", last, " but the matrix has ", entries, " ", unit);
   }
   const std::size_t bad =
       detail::find_first(ctx, Space{}, rows, next_is_less<Index>{offsets.raw_data()});

@@ -133,17 +133,6 @@ auto to_triplets(const context& ctx, std::string_view call, const Matrix& matrix
   return detail::sort_and_merge<Index, Value>(ctx, call, at, matrix.values.raw_data());
 }
 
-template <class Slots>
-struct holds_entry {
-  Slots slots;
-
-  SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
-    bool found = false;
-    slots.visit(k, k + 1, [&](const auto&... /*entry*/) { found = true; });
-    return found;
-  }
-};
-
 template <class Slots, class Writer>
 struct gather_slot {
   Slots slots;

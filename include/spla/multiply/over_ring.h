@@ -15,27 +15,38 @@
 
 namespace spla::detail {
 
-template <class Offset, class Column>
-struct next_column_does_not_rise {
+template <class Offset>
+struct mark_row_start {
   const Offset* offsets;
-  std::size_t rows;
-  const Column* columns;
+  bool* starts_row;
 
-  SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
-    if (columns[k] < columns[k + 1]) return false;
-    return static_cast<std::size_t>(offsets[detail::count_at_most(offsets, rows, k)]) != k + 1;
+  SPLA_HOST_DEVICE void operator()(std::size_t row) const {
+    if (offsets[row] != offsets[row + 1]) starts_row[offsets[row]] = true;
   }
 };
 
-// Each `is_ordered` says whether columns rise within every row, and waits. Where they do,
-// `multiply_ordered` takes the matrix as it is.
+template <class Column>
+struct next_column_does_not_rise {
+  const Column* columns;
+  const bool* starts_row;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
+    return columns[k + 1] <= columns[k] && !starts_row[k + 1];
+  }
+};
+
+// Each `is_ordered` takes a valid matrix that has slots, says whether columns rise within every
+// row, and waits. Where they do, `multiply_by_rows` takes the matrix as it is.
 template <has_format<csr_format, bsr_format> Matrix>
 bool is_ordered(const context& ctx, const Matrix& matrix) {
-  const std::size_t pairs = greater<std::size_t>(matrix.column_indices.size(), 1) - 1;
-  using offset = typename decltype(matrix.row_offsets)::value_type;
-  const next_column_does_not_rise<offset, typename Matrix::index_type> falls{
-      matrix.row_offsets.raw_data(), matrix.row_offsets.size() - 1,
-      matrix.column_indices.raw_data()};
+  const std::size_t pairs = matrix.column_indices.size() - 1;
+  const buffer<bool, space_of<Matrix>> starts_row(ctx, pairs + 1);
+  detail::clear_bytes(ctx, whole(starts_row));
+  detail::for_each(ctx, space_of<Matrix>{}, matrix.row_offsets.size() - 1,
+                   mark_row_start<typename Matrix::row_offsets_array_type::value_type>{
+                       matrix.row_offsets.raw_data(), starts_row.data()});
+  const next_column_does_not_rise<typename Matrix::index_type> falls{
+      matrix.column_indices.raw_data(), starts_row.data()};
   return detail::find_first(ctx, space_of<Matrix>{}, pairs, falls) == pairs;
 }
 
@@ -52,7 +63,7 @@ struct finish_empty_row {
 };
 
 template <has_format<csr_format> Matrix, class Input, class Ring>
-void multiply_ordered(const context& ctx, const Matrix& matrix, const Input* x, const Ring& ring) {
+void multiply_by_rows(const context& ctx, const Matrix& matrix, const Input* x, const Ring& ring) {
   using rows = block_rows<0, row_array_value<Matrix>, typename Matrix::index_type,
                           typename Matrix::value_type, Input, Ring>;
   detail::multiply_block_rows(
@@ -62,11 +73,11 @@ void multiply_ordered(const context& ctx, const Matrix& matrix, const Input* x, 
 }
 
 template <has_format<coo_format> Matrix, class Input, class Ring>
-void multiply_ordered(const context& ctx, const Matrix& matrix, const Input* x, const Ring& ring) {
+void multiply_by_rows(const context& ctx, const Matrix& matrix, const Input* x, const Ring& ring) {
   const auto offsets = detail::offsets_of_rows(ctx, matrix.row_indices, matrix.num_rows);
   const auto csr = spla::make_csr_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_entries,
                                               whole(offsets), matrix.column_indices, matrix.values);
-  detail::multiply_ordered(ctx, input_of("multiply", csr), x, ring);
+  detail::multiply_by_rows(ctx, input_of("multiply", csr), x, ring);
 }
 
 template <class Index, class Value>
@@ -139,7 +150,7 @@ void multiply_sorted_copy(const context& ctx, const Matrix& matrix, const Input*
                                                 columns.data(), values.data()});
   const auto coo = spla::make_coo_matrix_view(matrix.num_rows, matrix.num_cols, slots.count,
                                               whole(rows), whole(columns), whole(values));
-  detail::multiply_ordered(ctx, input_of("multiply", coo), x, ring);
+  detail::multiply_by_rows(ctx, input_of("multiply", coo), x, ring);
 }
 
 template <sparse_operand Matrix, class Input, class Ring>
@@ -149,9 +160,9 @@ void multiply_over(const context& ctx, const Matrix& matrix, const Input* x, con
     detail::for_each(ctx, space_of<Matrix>{}, matrix.num_rows, finish_empty_row<Ring>{ring});
     return;
   }
-  if constexpr (!has_format<Matrix, transposed_format>) {
+  if constexpr (requires { is_ordered(ctx, matrix); }) {
     if (is_ordered(ctx, matrix)) {
-      multiply_ordered(ctx, matrix, x, ring);
+      multiply_by_rows(ctx, matrix, x, ring);
       return;
     }
   }

@@ -1,10 +1,11 @@
-// What CSR and COO share: a shape, and three arrays whose sizes follow from it.
+// What the sparse formats share: a shape, and arrays whose sizes follow from it.
 #pragma once
 
 #include <spla/core/checked_size.h>
 #include <spla/views/formats.h>
 
 #include <cstddef>
+#include <string>
 #include <string_view>
 #include <type_traits>
 
@@ -43,15 +44,33 @@ std::size_t row_array_size(std::size_t rows, std::size_t entries) {
   return has_format<Matrix, csr_format> ? rows + 1 : entries;
 }
 
+template <class Matrix>
+struct row_number {
+  using type = typename Matrix::index_type;
+};
+
 template <sparse_matrix Matrix>
+struct row_number<Matrix> {
+  using type = row_array_value<Matrix>;
+};
+
+template <sparse_operand Matrix>
 void require_shape_fits(std::string_view call, std::size_t rows, std::size_t cols,
                         std::size_t entries) {
-  using row_type = row_array_value<Matrix>;
+  using row_type = typename row_number<Matrix>::type;
   static_assert(index_number<row_type> && index_number<typename Matrix::index_type>,
                 "spla: a sparse matrix's indices are 32-bit or 64-bit integers");
   require_index_fits<row_type>(call, "the number of rows", rows);
   require_index_fits<typename Matrix::index_type>(call, "the number of columns", cols);
   require_index_fits<row_type>(call, "the number of entries", entries);
+}
+
+template <class Matrix>
+void require_room_for_entries(std::string_view call, const Matrix& matrix) {
+  if (matrix.num_entries != 0 && (matrix.num_rows == 0 || matrix.num_cols == 0)) {
+    fail(call, "a ", matrix.num_rows, " x ", matrix.num_cols, " matrix has no room for ",
+         matrix.num_entries, " entries");
+  }
 }
 
 // The data members are public, so every algorithm checks this again. It reads no element.
@@ -67,10 +86,7 @@ void require_consistent(std::string_view call, const Matrix& matrix) {
                  row_array_size<Matrix>(matrix.num_rows, matrix.num_entries));
   require_length("column_indices", matrix.column_indices.size(), matrix.num_entries);
   require_length("values", matrix.values.size(), matrix.num_entries);
-  if (matrix.num_entries != 0 && (matrix.num_rows == 0 || matrix.num_cols == 0)) {
-    fail(call, "a ", matrix.num_rows, " x ", matrix.num_cols, " matrix has no room for ",
-         matrix.num_entries, " entries");
-  }
+  require_room_for_entries(call, matrix);
 }
 
 template <sparse_matrix View>
@@ -83,13 +99,42 @@ void resize_view(View& view, std::size_t rows, std::size_t cols, std::size_t ent
   view = View(rows, cols, entries, row_array(resized), resized.column_indices, resized.values);
 }
 
+template <class Matrix>
+std::string shape_text(const Matrix& matrix) {
+  return join(matrix.num_rows, " x ", matrix.num_cols, " with ", matrix.num_entries, " entries");
+}
+
+// DIA and ELL keep their slots in a column-major table, with a row for each of the matrix's.
+template <dense_matrix Table>
+void require_slots(std::string_view call, std::string_view name, const Table& table,
+                   std::size_t rows, std::size_t width) {
+  if (table.num_cols == width && (table.num_rows == rows || width == 0)) return;
+  fail(call, name, " is ", table.num_rows, " x ", table.num_cols, " but must be ", rows, " x ",
+       width);
+}
+
+inline std::size_t aligned_pitch(std::string_view call, std::size_t rows, std::size_t alignment) {
+  if (alignment == 0) fail(call, "the alignment is 0 but must be at least 1");
+  return checked_product(call, ceil_div(rows, alignment), alignment);
+}
+
+inline constexpr std::size_t present_pitch = 0;
+
+template <dense_matrix Table>
+Table resized_slots(Table table, std::size_t rows, std::size_t width, std::size_t alignment) {
+  table.resize(rows, width,
+               alignment == present_pitch ? greater(table.pitch, rows)
+                                          : aligned_pitch("resize", rows, alignment));
+  return table;
+}
+
 // Whether View can see the arrays of a Matrix expression, which for a const owner means read-only.
 template <class Matrix, class Format, class View, class Values>
 concept viewable_as =
     !std::same_as<bare<Matrix>, View> && has_format<Matrix, Format> && lasting<Matrix> &&
     std::constructible_from<Values, decltype((std::declval<Matrix&>().values))>;
 
-// The nested names and shape of a view; Owner is csr_matrix or coo_matrix.
+// The nested names and shape of a view; Owner is the container of its format.
 template <template <class, class, class> class Owner, class Rows, class Columns, class Values>
 struct sparse_view_base {
   static_assert(require_one_space<Rows, Columns, Values>());

@@ -64,6 +64,8 @@ template <bool Conjugate, class Matrix>
 auto flip(const Matrix& matrix) {
   using view = typename Matrix::const_view;
   constexpr bool conjugates = Conjugate && complex_number<typename Matrix::value_type>;
+  if constexpr (sparse_operand<Matrix>)
+    require_consistent(Conjugate ? "adjoint" : "transposed", matrix);
   if constexpr (dense_matrix<Matrix>) {
     static_assert(!conjugates, "spla: a complex dense matrix has no adjoint view");
     return view(matrix).T();

@@ -3,7 +3,7 @@
 #pragma once
 
 #include <spla/backend/block_rows.h>
-#include <spla/backend/cuda/launch.h>
+#include <spla/backend/cuda/row_pieces.h>
 #include <spla/core/scratch.h>
 
 #include <cstddef>
@@ -38,26 +38,33 @@ struct block_rows_product {
     return sum;
   }
 
+  // This lane's share of a range no longer than a chunk.
+  __device__ sum_type share(span part, unsigned lane, unsigned lanes) const {
+    return rows.template sum<Rows::batch>(part.line, part.first + lane, part.last, lanes);
+  }
+
   __device__ void sum_chunk() const {
-    const std::size_t task = grid_thread() / warp_size;
-    const std::size_t first = task / rows.height() * chunk;
+    const std::size_t number = grid_thread() / warp_size;
+    const std::size_t first = number * chunk;
     if (first + chunk > rows.blocks) return;
-    const std::size_t row = detail::count_at_most(rows.offsets + 1, rows.count - 1, first);
+    const std::size_t row = detail::warp_count_at_most(rows.offsets + 1, rows.count - 1, first);
     if (rows.offset(row + 1) < first + chunk) return;
-    const sum_type sum = over_lanes(
-        rows.sum(task % rows.height(), first + lane_index(), first + chunk, warp_size), warp_size);
-    if (lane_index() == 0) chunk_sums[task] = sum;
+    for (unsigned line = 0; line < rows.height(); ++line) {
+      const sum_type sum =
+          over_lanes(share({first, first + chunk, line}, lane_index(), warp_size), warp_size);
+      if (lane_index() == 0) chunk_sums[number * rows.height() + line] = sum;
+    }
   }
 
   __device__ sum_type long_sum(span row) const {
     const std::size_t inner_first = lesser(ceil_div(row.first, chunk) * chunk, row.last);
     const std::size_t inner_last = greater(row.last / chunk * chunk, inner_first);
-    sum_type sum = rows.sum(row.line, row.first + lane_index(), inner_first, warp_size);
+    sum_type sum = share({row.first, inner_first, row.line}, lane_index(), warp_size);
     for (std::size_t c = inner_first / chunk + lane_index(); c < inner_last / chunk;
          c += warp_size) {
       sum = rows.ring.add(sum, chunk_sums[c * rows.height() + row.line]);
     }
-    sum = rows.ring.add(sum, rows.sum(row.line, inner_last + lane_index(), row.last, warp_size));
+    sum = rows.ring.add(sum, share({inner_last, row.last, row.line}, lane_index(), warp_size));
     return over_lanes(sum, warp_size);
   }
 
@@ -69,9 +76,9 @@ struct block_rows_product {
     const bool exists = block_row < rows.count;
     span mine{0, 0, static_cast<unsigned>(row - block_row * rows.height())};
     if (exists) mine = {rows.offset(block_row), rows.offset(block_row + 1), mine.line};
-    const bool is_long = mine.last - mine.first > (std::size_t{16} << lane_shift);
+    const bool is_long = mine.last - mine.first >= (chunk / warp_size << lane_shift);
     sum_type sum =
-        over_lanes(rows.sum(mine.line, mine.first + lane, is_long ? 0 : mine.last, lanes), lanes);
+        over_lanes(share({mine.first, is_long ? 0 : mine.last, mine.line}, lane, lanes), lanes);
     detail::for_each_asking_lane(is_long && lane == 0, [&](int asker) {
       const sum_type whole = long_sum(detail::from_lane(mine, asker));
       if (lane_index() == asker) sum = whole;
@@ -94,17 +101,17 @@ template <class Rows>
 void multiply_block_rows(const context& ctx, device_memory /*space*/, const Rows& rows) {
   using product_type = block_rows_product<Rows>;
   constexpr std::size_t threads = product_type::threads;
-  const std::size_t chunk_lines = rows.blocks / product_type::chunk * rows.height();
+  const std::size_t chunks = rows.blocks / product_type::chunk;
   const device_scope scope(ctx);
   scratch_layout layout;
-  const auto chunk_sums = layout.add<typename Rows::sum_type>(chunk_lines);
+  const auto chunk_sums = layout.add<typename Rows::sum_type>(chunks * rows.height());
   const scratch memory(scope, layout);
 
-  // Each lane gets about two batches of an average row.
+  // Each lane gets at most eight blocks of an average row.
   int shift = 0;
-  while (shift < 5 && (rows.count * 2 * Rows::batch << shift) < rows.blocks) ++shift;
+  while (shift < 5 && (rows.count * 8 << shift) < rows.blocks) ++shift;
   const product_type product{rows, memory[chunk_sums], shift};
-  detail::launch(scope, {ceil_div(chunk_lines * warp_size, threads), threads},
+  detail::launch(scope, {ceil_div(chunks * warp_size, threads), threads},
                  block_chunks_kernel<product_type>, product);
   detail::launch(scope, {ceil_div(rows.count * rows.height() << shift, threads), threads},
                  block_rows_kernel<product_type>, product);

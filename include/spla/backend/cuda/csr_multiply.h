@@ -67,18 +67,8 @@ struct csr_product {
     first_rows[w] = w == 0 ? 0 : static_cast<index>(count_at_most(offsets + 1, rows, w * window));
   }
 
-  // The same search by a whole warp, in a fifth of the steps.
   __device__ index search_first_row(std::size_t w) const {
-    std::size_t first = 0;
-    std::size_t last = w == 0 ? 0 : rows;
-    while (first < last) {
-      const auto step = ceil_div<std::size_t>(last - first, warp_size);
-      const std::size_t probe = first + (lane_index() + 1) * step;
-      const bool before = probe <= last && offsets[probe] <= w * window;
-      first += __popc(__ballot_sync(all_lanes, static_cast<int>(before))) * step;
-      last = lesser(last, first + step - 1);
-    }
-    return static_cast<index>(first);
+    return static_cast<index>(warp_count_at_most(offsets + 1, w == 0 ? 0 : rows, w * window));
   }
 
   // A row's entries. Past the task's rows it is a range that ends in no window.

@@ -11,6 +11,20 @@
 
 namespace spla::detail {
 
+// `count_at_most` by a whole warp, in a fifth of the steps.
+template <class Index>
+__device__ std::size_t warp_count_at_most(const Index* values, std::size_t count, std::size_t limit) {
+  std::size_t first = 0;
+  while (first < count) {
+    const auto step = ceil_div<std::size_t>(count - first, warp_size);
+    const std::size_t probe = first + (lane_index() + 1) * step;
+    const bool before = probe <= count && static_cast<std::size_t>(values[probe - 1]) <= limit;
+    first += __popc(__ballot_sync(all_lanes, static_cast<int>(before))) * step;
+    count = lesser(count, first + step - 1);
+  }
+  return first;
+}
+
 // A window is a fixed number of consecutive entries, and the work of one thread block. It leaves
 // unfinished the first row that it ends (none for window 0) and the row that it does not end.
 template <class Sum>

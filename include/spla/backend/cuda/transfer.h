@@ -45,11 +45,12 @@ void transfer([[maybe_unused]] const context& ctx,
 
 template <class T>
 void clear_bytes([[maybe_unused]] const context& ctx,
-                 [[maybe_unused]] array_view<T, device_memory> array) {
+                 [[maybe_unused]] array_view<T, device_memory> array,
+                 [[maybe_unused]] unsigned char byte = 0) {
 #if SPLA_HAS_CUDA
   if (array.empty()) return;
   const device_scope scope(ctx);
-  check(cudaMemsetAsync(array.raw_data(), 0, array.size() * sizeof(T), scope.stream()),
+  check(cudaMemsetAsync(array.raw_data(), byte, array.size() * sizeof(T), scope.stream()),
         "clearing an array");
 #else
   needs_cuda_headers<T>();

@@ -19,7 +19,7 @@ void multiply_block_rows(const context& /*ctx*/, host_memory /*space*/, const Ro
     for (std::size_t i = rows_ended_within(first); i < end; ++i) {
       for (unsigned line = 0; line < local.height(); ++line) {
         local.ring.finish(i * local.height() + line,
-                          local.template sum<1>(line, local.offset(i), local.offset(i + 1), 1));
+                          local.template sum<1>(line, local.offset(i), local.offset(i + 1), std::size_t{1}));
       }
     }
   });

@@ -29,9 +29,9 @@ void transfer(const context& /*ctx*/, dense_view<const T, host_memory, Order> fr
 }
 
 template <class T>
-void clear_bytes(const context& /*ctx*/, array_view<T, host_memory> array) {
+void clear_bytes(const context& /*ctx*/, array_view<T, host_memory> array, unsigned char byte = 0) {
   detail::for_each_range(array.size(), [&](std::size_t first, std::size_t last) {
-    std::memset(static_cast<void*>(array.raw_data() + first), 0, (last - first) * sizeof(T));
+    std::memset(static_cast<void*>(array.raw_data() + first), byte, (last - first) * sizeof(T));
   });
 }
 

@@ -102,11 +102,14 @@ void require_sizes_storable(const std::string& call, const file_header& header, 
   const std::size_t rows = header.num_rows;
   const std::size_t cols = header.num_cols;
   detail::require_shape_storable(call, rows, cols, to);
-  if constexpr (sparse_matrix<To>) {
+  if constexpr (sparse_operand<To>) {
     require_shape_fits<To>(call, rows, cols,
                            header.format == format::array ? rows * cols : header.num_listed);
     if constexpr (has_format<To, csr_format>) {
       require_memory(call, "row offsets", rows + 1, sizeof(row_array_value<To>));
+    } else if constexpr (has_format<To, bsr_format>) {
+      require_memory(call, "row offsets", rows / greater<std::size_t>(to.block.rows, 1) + 1,
+                     sizeof(typename triplet_index<To>::type));
     }
   } else {
     require_memory(call, "dense elements", rows * cols, sizeof(typename view_t<To>::value_type));
@@ -131,7 +134,17 @@ auto blaming_the_file(const Step& step) {
   }
 }
 
-template <sparse_matrix To>
+template <class Index, class Element>
+auto as_triplets(const context& ctx, const file_header& header,
+                 sparse_arrays<Index, Element> arrays) {
+  triplets<Index, Element, host_memory> entries(ctx, header.num_rows, header.num_cols, 0);
+  entries.rows = std::move(arrays.rows);
+  entries.columns = std::move(arrays.columns);
+  entries.values = std::move(arrays.values);
+  return entries;
+}
+
+template <sparse_operand To>
 void read_entries(const context& ctx, chunk_reader& reader, const file_header& header, To& to) {
   using index = typename triplet_index<To>::type;
   using element = typename To::value_type;
@@ -141,11 +154,19 @@ void read_entries(const context& ctx, chunk_reader& reader, const file_header& h
     auto found = header.format == format::array
                      ? read_array_as_sparse<index, element>(ctx, reader, header, kind)
                      : read_coordinates<index, element>(ctx, reader, header, kind);
-    detail::require_room(call, header.num_rows, header.num_cols, found.values.size(), to);
+    if constexpr (sparse_matrix<To>) {
+      detail::require_room(call, header.num_rows, header.num_cols, found.values.size(), to);
+    }
     return found;
   });
-  detail::store_sparse(ctx, call, header.num_rows, header.num_cols, std::move(arrays.rows),
-                       std::move(arrays.columns), std::move(arrays.values), to);
+  if constexpr (sparse_matrix<To>) {
+    detail::store_sparse(ctx, call, header.num_rows, header.num_cols, std::move(arrays.rows),
+                         std::move(arrays.columns), std::move(arrays.values), to);
+  } else {
+    mtx::blaming_the_file([&] {
+      detail::store_triplets(ctx, call, as_triplets(ctx, header, std::move(arrays)), to);
+    });
+  }
 }
 
 template <class To>
@@ -155,11 +176,7 @@ void read_entries(const context& ctx, chunk_reader& reader, const file_header& h
   if (header.format == format::coordinate) {
     auto arrays =
         read_coordinates<std::int64_t, element>(ctx, reader, header, row_storage::indices);
-    triplets<std::int64_t, element, host_memory> entries(ctx, header.num_rows, header.num_cols, 0);
-    entries.rows = std::move(arrays.rows);
-    entries.columns = std::move(arrays.columns);
-    entries.values = std::move(arrays.values);
-    detail::store_triplets(ctx, call, std::move(entries), to);
+    detail::store_triplets(ctx, call, as_triplets(ctx, header, std::move(arrays)), to);
     return;
   }
   using order = typename order_of<To>::type;
@@ -179,7 +196,7 @@ void read_matrix(const context& ctx, byte_source& source, To& to) {
   using view = view_t<To>;
   static_assert(number<typename view::value_type>, "spla: a Matrix Market file holds numbers");
   static_assert(!(owner<To> && std::is_const_v<To>), "spla: the destination is const");
-  if constexpr (sparse_matrix<To> && !owner<To>) detail::require_consistent(source.call(), to);
+  if constexpr (sparse_operand<To> && !owner<To>) require_consistent(source.call(), to);
   chunk_reader reader(source);
   const file_header header = read_header(reader);
   require_field_storable<typename view::value_type>(source, header);
