@@ -164,7 +164,7 @@ TEST_CASE("views of shifted arrays and strided vectors") {
   CHECK(to_std(y) == doubles{0, 30, 150});
 
   spla::generalized_spmv(list.csr(), array<double>(3, 1), Y.column(1), Y.column(0),
-                         std::multiplies<double>(), std::plus<double>());
+                         std::multiplies<>(), std::plus<>());
   CHECK(to_std(Y.column(0)) == doubles{60, 0, 60, 300});
 }
 
@@ -179,7 +179,7 @@ TEST_CASE("transposed and semiring products repeat bit for bit") {
     array<double> y(list.cols);
     array<double> z(list.rows);
     spla::multiply(spla::transposed(A), x, y);
-    spla::generalized_spmv(A, y, x, z, std::multiplies<double>(), std::plus<double>());
+    spla::generalized_spmv(A, y, x, z, std::multiplies<>(), std::plus<>());
     z.insert(z.end(), y.begin(), y.end());
     return to_std(z);
   };
@@ -209,7 +209,7 @@ TEST_CASE("these products refuse wrong sizes, overlap and broken matrices") {
       [&] { spla::multiply(spla::transposed(H), four, H.ell.values.column(0).subarray(0, 3)); },
       {"shares memory with A"});
   const auto spmv = [&](const auto& x, const auto& y, auto& z) {
-    spla::generalized_spmv(A, x, y, z, std::multiplies<double>(), std::plus<double>());
+    spla::generalized_spmv(A, x, y, z, std::multiplies<>(), std::plus<>());
   };
   check_throws<refusal>([&] { spmv(three, three, four); }, {"generalized_spmv", "y has 3"});
   check_throws<refusal>([&] { spmv(four.subarray(0, 3), four, four); }, {"z shares memory with x"});
@@ -224,6 +224,13 @@ TEST_CASE("these products refuse wrong sizes, overlap and broken matrices") {
     call();
     CHECK(same_or_both_nan(to_std(three), doubles(3, junk<double>())));
   }
+}
+
+TEST_CASE("a float HYB matrix times double vectors is accurate to double") {
+  const auto list = entry_list<float>{1, 4, {{0, 0, 1}, {0, 1, 1}, {0, 2, 1}, {0, 3, -3}}};
+  array<double> y(1);
+  spla::multiply(as_hyb(list), array<double>{1 + 0x1p-30, 1, 1, 1}, y);
+  CHECK(to_std(y) == doubles{0x1p-30});
 }
 
 TEST_CASE("a semiring on the host takes lambdas") {

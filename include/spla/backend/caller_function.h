@@ -15,7 +15,7 @@ template <class Function>
 struct device_twin {
   using type = Function;
 
-  static const Function& of(const Function& function) { return function; }
+  static Function of(const Function& function) { return function; }
 };
 
 // An argument as a function object of T takes it; one of void takes any type.

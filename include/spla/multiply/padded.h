@@ -87,8 +87,8 @@ void multiply_by_rows(const context& ctx, const Matrix& matrix, const Input* x, 
     detail::multiply_by_rows(ctx, matrix.ell, x, ring);
     return;
   }
-  const auto memory = detail::side_memory(ctx, space_of<Matrix>{},
-                                          checked_product("multiply", matrix.num_rows, sizeof(sum)));
+  const auto memory = detail::side_memory(
+      ctx, space_of<Matrix>{}, checked_product("multiply", matrix.num_rows, sizeof(sum)));
   auto* const sums = static_cast<sum*>(memory.data());
   detail::sum_rows(ctx, matrix.coo, x, ring, sums);
   detail::multiply_by_rows(ctx, matrix.ell, x, ring, sums);

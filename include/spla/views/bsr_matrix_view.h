@@ -32,7 +32,8 @@ void visit_arrays(const Visit& visit, Matrices&... matrices) {
 template <class Exception = invalid_input_exception>
 void require_whole_blocks(std::string_view call, std::size_t rows, std::size_t cols,
                           block_shape block) {
-  require_index_fits<std::int32_t>(call, "the size of a block", checked_product(call, block.rows, block.cols));
+  require_index_fits<std::int32_t>(call, "the size of a block",
+                                   checked_product(call, block.rows, block.cols));
   if (block.rows == 0 || block.cols == 0) {
     fail(call, "a block cannot be ", block.rows, " x ", block.cols);
   }

@@ -13,7 +13,8 @@ namespace spla::detail {
 
 // `count_at_most` by a whole warp, in a fifth of the steps.
 template <class Index>
-__device__ std::size_t warp_count_at_most(const Index* values, std::size_t count, std::size_t limit) {
+__device__ std::size_t warp_count_at_most(const Index* values, std::size_t count,
+                                          std::size_t limit) {
   std::size_t first = 0;
   while (first < count) {
     const auto step = ceil_div<std::size_t>(count - first, warp_size);

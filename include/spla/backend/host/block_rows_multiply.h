@@ -18,8 +18,9 @@ void multiply_block_rows(const context& /*ctx*/, host_memory /*space*/, const Ro
     const std::size_t end = rows_ended_within(last);
     for (std::size_t i = rows_ended_within(first); i < end; ++i) {
       for (unsigned line = 0; line < local.height(); ++line) {
-        local.ring.finish(i * local.height() + line,
-                          local.template sum<1>(line, local.offset(i), local.offset(i + 1), std::size_t{1}));
+        local.ring.finish(
+            i * local.height() + line,
+            local.template sum<1>(line, local.offset(i), local.offset(i + 1), std::size_t{1}));
       }
     }
   });
