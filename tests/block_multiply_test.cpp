@@ -302,6 +302,20 @@ TEST_CASE("block products repeat bit for bit") {
   for (int run = 1; run < 10; ++run) CHECK(same_bits(product(1 + run % 3), first));
 }
 
+TEST_CASE("a shifted X gives the same bits") {
+  std::mt19937 random(12);
+  auto A = with_row_lengths<float>(random, {5, 90, 3000, 40}, 300).csr<std::int64_t>();
+  A.values = spla::random_array<float>(A.num_entries, 1);
+  const array<float> x = spla::random_array<float>(A.num_cols * 8, 2);
+  const auto product = [&](std::size_t shift) {
+    const shifted moved(x, shift);
+    spla::array2d<float, space> Y;
+    spla::multiply(A, spla::make_array2d_view(A.num_cols, 8, 8, moved.view()), Y);
+    return to_std(Y.values);
+  };
+  for (std::size_t shift = 1; shift < 4; ++shift) CHECK(same_bits(product(shift), product(0)));
+}
+
 #if defined(SPLA_TEST_ON_DEVICE)
 TEST_CASE("a block product over enough windows that each panel has its own launch") {
   std::mt19937 random(11);

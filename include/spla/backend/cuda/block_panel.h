@@ -20,8 +20,8 @@ struct panel_product {
   static constexpr int threads = 1 << block_shift;
   static constexpr int per_thread = sizeof(Column) + sizeof(Value) > 12 ? 4 : 8;
   static constexpr int window = threads * per_thread;
-  static constexpr int resident_blocks = sizeof(Index) > 4 ? 3 : 4;
-  static constexpr int batch = Runs > 2 ? 2 : 4;  // rows of X that a lane asks for at once
+  static constexpr int resident_blocks = sizeof(Index) > 4 || Runs > 2 ? 3 : 4;
+  static constexpr int batch = 4;  // rows of X that a lane asks for at once
   // A row this short is not worth the two barriers of `sum_long_row`.
   static constexpr int never_long = 128;
 
