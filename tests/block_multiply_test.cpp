@@ -1,4 +1,5 @@
 #include <spla/array2d.h>
+#include <spla/ell_matrix.h>
 #include <spla/multiply.h>
 
 #include <array>
@@ -164,6 +165,14 @@ TEST_CASE("block products match the reference for uneven rows, any pitch and any
   check_random_products<int, double>(1, 16);
 }
 
+TEST_CASE("a block of one column, contiguous or not") {
+  std::mt19937 random(13);
+  const auto list = uneven_rows<double>(random);
+  check_products<double>(random, list, list.csr(), 1);
+  check_products<double>(random, list, list.csr(), 1, {1, 2}, {0, 0});
+  check_products<double>(random, list, list.csr(), 1, {0, 0}, {1, 2});
+}
+
 TEST_CASE("block products of other element and index types") {
   check_random_products<std::int64_t, float>(2, 4);
   check_random_products<int, std::complex<double>>(3, 2);
@@ -194,6 +203,7 @@ TEST_CASE("block products of operands other than CSR") {
   for (const auto& e : list.entries) mirrored.entries.push_back({e.column, e.row, e.value});
   const auto A = list.csr();
   check_products<double>(random, mirrored, spla::transposed(A), 3);
+  check_products<double>(random, list, spla::ell_matrix<int, double, space>(A), 3, {}, {1, 1});
 }
 
 TEST_CASE("a dense matrix times a sparse one") {

@@ -36,6 +36,10 @@ void multiply_block(const context& ctx, Sum alpha, const Matrix& matrix, const X
     detail::for_each_element(
         ctx, space_of<Y>{}, by_columns.rows, by_columns.cols,
         scale_element<Sum, typename Y::element_type>{update_of(by_columns, Sum(), beta)});
+  } else if (y.num_cols == 1 && block_of(x).step() == 1 && block_of(y).step() == 1) {
+    // The vector's kernel is up to twice as fast.
+    multiply_stored(ctx, space_of<Y>{}, matrix, x.values.raw_data(),
+                    row_update<Sum, typename Y::value_type>{y.values.raw_data(), alpha, beta});
   } else {
     detail::multiply_csr_block(ctx, space_of<Y>{}, alpha, matrix, block_of(x), beta, block_of(y));
   }
