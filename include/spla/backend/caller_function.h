@@ -5,8 +5,16 @@
 #include <spla/core/scalar.h>
 
 #include <complex>
-#include <functional>
+#include <iterator>
 #include <type_traits>
+
+// All of <functional> would add a twentieth to a small program's compile time. In libstdc++,
+// std::identity comes with <iterator>.
+#if defined(__GLIBCXX__) && __has_include(<bits/stl_function.h>)
+#include <bits/stl_function.h>
+#else
+#include <functional>
+#endif
 
 namespace spla::detail {
 

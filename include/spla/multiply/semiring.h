@@ -5,7 +5,6 @@
 #include <spla/multiply/operand.h>
 #include <spla/multiply/over_ring.h>
 
-#include <functional>
 #include <string_view>
 #include <type_traits>
 
