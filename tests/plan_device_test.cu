@@ -69,22 +69,31 @@ TEST_CASE("a planned product is captured as kernels alone, and replays with new 
         graph.replay();
         CHECK((y == list.times(host_x)));
         for (auto& e : list.entries) e.value = small_value<double>(random);
-        A = list.csr();
+        spla::copy(list.csr(), A);
         plan.update_values(A);
       }
     }
   }
 }
 
-TEST_CASE("a plan that a graph uses is never laid out afresh") {
-  spla::array2d<double, space> dense = sample<double>().csr();
-  plan_type plan(dense);
-  const array<double> x(3, 2);
+TEST_CASE("a plan refuses a change that its graph would miss") {
+  const auto A = sample<double>().csr();
+  spla::array2d<double, space> dense = A;
+  plan_type copied(dense);
+  plan_type following(A, {.storage = plan_storage::no_copy});
+  const array<double> x(3, 1);
   array<double> y(4);
   const lone_stream stream;
-  const captured graph(stream, [&] { spla::multiply(spla::context(stream.get()), plan, x, y); });
+  const spla::context ctx(stream.get());
+  const captured graph(stream, [&] {
+    spla::multiply(ctx, copied, x, y);
+    spla::multiply(ctx, 1, following, x, 1, y);
+  });
   dense(1, 1) = 7;
-  check_throws<spla::invalid_input_exception>([&] { plan.update_values(dense); }, {"pattern"});
+  check_throws<spla::invalid_input_exception>([&] { copied.update_values(dense); }, {"pattern"});
+  const auto elsewhere = sample<double>().csr();
+  check_throws<spla::invalid_input_exception>([&] { following.update_values(elsewhere); },
+                                              {"graph"});
   graph.replay();
   CHECK(y == doubles{60, 0, 60, 300});
 }

@@ -19,7 +19,6 @@ enum class rows_like : std::uint8_t {
   pairs,      // of neighbouring columns, anywhere
   scattered,  // anywhere
   clustered,  // close to each other, but each row elsewhere
-  just_long,  // too long for a block of rows
   very_long,
   empty
 };
@@ -51,8 +50,6 @@ inline std::vector<int> columns_of(std::mt19937& random, rows_like kind, int row
     draw(below(random, below(random, 2000) == 0 ? 100 : 4), 0, cols);
   } else if (kind == rows_like::clustered) {
     draw(20, below(random, cols), 900);
-  } else if (kind == rows_like::just_long) {
-    draw(2100, 0, cols);
   } else if (kind == rows_like::very_long) {
     draw(2040 + below(random, below(random, 2) == 0 ? 20 : 20000), 0, cols);
   }
@@ -78,7 +75,7 @@ template <class T>
 entry_list<T> in_every_layout(std::mt19937& random) {
   return with_stretches<T>(random,
                            {{rows_like::stencil, 2901},
-                            {rows_like::just_long, 1},
+                            {rows_like::very_long, 2},
                             {rows_like::nearby, 1800},
                             {rows_like::pairs, 1500},
                             {rows_like::empty, 300},

@@ -81,7 +81,7 @@ TEST_CASE("each kind of row gets the layout that suits it") {
   CHECK(layouts_for(rows_like::nearby, 3000, 3001) == layout_names{"windows"});
   CHECK(layouts_for(rows_like::pairs, 2048, 300'000) == layout_names{"gathers"});
   CHECK(layouts_for(rows_like::scattered, 5000, 1'000'000) == layout_names{"sweeps"});
-  CHECK(layouts_for(rows_like::clustered, 2048, 1'000'000) == layout_names{"gathers"});
+  CHECK(layouts_for(rows_like::clustered, 2048, 1'000'000) == layout_names{"sweeps"});
   CHECK(layouts_for(rows_like::very_long, 9, 100'000).contains("sweeps"));
 }
 
@@ -97,11 +97,8 @@ TEST_CASE("a plan mixes layouts, in every element type") {
 std::vector<stretch> random_stretches(std::mt19937& random, int most_rows) {
   std::vector<stretch> stretches(1 + below(random, 5));
   for (stretch& each : stretches) {
-    each.kind = static_cast<rows_like>(below(random, 8));
-    each.rows =
-        1 + below(random, each.kind == rows_like::very_long || each.kind == rows_like::just_long
-                              ? 3
-                              : most_rows);
+    each.kind = static_cast<rows_like>(below(random, 7));
+    each.rows = 1 + below(random, each.kind == rows_like::very_long ? 3 : most_rows);
   }
   return stretches;
 }

@@ -68,13 +68,13 @@ class spmv_plan : public detail::owner_shape {
       : spmv_plan(after_all_streams(), std::forward<Matrix>(A), options) {}
 
   /// Takes the values of a matrix with the planned one's pattern, in the same order and through the
-  /// same `transposed` or `adjoint`. A plan with no copy follows that matrix from now on. Captured
-  /// graphs see a copy's new values.
-  ///
-  /// Waits while it checks the pattern; the values then move in the order of the stream. Anything
+  /// same `transposed` or `adjoint`. A plan with no copy follows that matrix from now on. Anything
   /// but CSR is first converted, and a format that drops zeros is planned afresh if its entries
-  /// have changed, unless a graph has captured the plan. Throws `invalid_input_exception` for
-  /// another shape or pattern, and otherwise as the constructor; the plan is then as it was.
+  /// have changed.
+  ///
+  /// Waits while it checks the pattern; the values then move in the order of the stream. Throws
+  /// `invalid_input_exception` for another shape or pattern, or for a change that a captured graph
+  /// would miss, and otherwise as the constructor; the plan is then as it was.
   template <detail::matrix_operand Matrix>
   void update_values(const context& ctx, Matrix&& A) {
     using namespace detail;
@@ -188,6 +188,10 @@ class spmv_plan : public detail::owner_shape {
   template <class Matrix, class View>
   void follow(std::string_view call, [[maybe_unused]] const View& matrix) {
     if constexpr (can_follow<Matrix>) {
+      if (scratch_.is_in_a_graph() &&
+          !detail::has_same_arrays(followed_.value_or(matrix), matrix)) {
+        detail::fail(call, "a graph has captured this plan with the arrays that it follows now");
+      }
       followed_ = matrix;
     } else {
       detail::fail(call, "a plan with no copy cannot follow ",

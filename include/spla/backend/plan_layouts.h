@@ -102,7 +102,7 @@ struct window_layout {
 // Rows with scattered columns, and very long rows. A row's entries are dealt out to running sums,
 // which a block keeps in shared memory while it goes through its entries by ascending column.
 struct sweep_layout {
-  static constexpr std::uint32_t entries_per_sum = 32;
+  static constexpr std::uint32_t most_turns = 32;  // and so entries to a sum
   static constexpr std::uint32_t most_sums = 1U << 15U;
   static constexpr std::uint32_t group = 32;       // entries whose columns share a base
   static constexpr std::uint32_t alignment = 128;  // of a block's first entry

@@ -29,6 +29,23 @@ struct pattern_hash_term {
   }
 };
 
+// These add up to the number of places within rows at which the column does not rise: the first
+// terms count every such place, and the last take back those at the start of a row.
+template <class Pattern>
+struct disorder_term {
+  Pattern pattern;
+
+  [[nodiscard]] SPLA_HOST_DEVICE std::uint64_t falls_at(std::size_t k) const {
+    return k != 0 && pattern.columns[k] <= pattern.columns[k - 1] ? 1 : 0;
+  }
+
+  SPLA_HOST_DEVICE std::uint64_t operator()(std::size_t i) const {
+    if (i < pattern.entries) return falls_at(i);
+    const std::size_t row = i - pattern.entries;
+    return pattern.length(row) == 0 ? 0 : 0 - falls_at(pattern.start(row));
+  }
+};
+
 template <class Value>
 struct is_beyond_float {
   const Value* values;
@@ -59,8 +76,10 @@ class packed_matrix {
     require_no_fault(plan_call, detail::structure_fault(ctx, A));
     if (entries_ == 0) return;
     hash_ = hash_of(ctx, A);
-    is_ordered_ = detail::is_ordered(ctx, A);
-    structure_ = {ctx, detail::pattern_of(A), plan_sizes(hardware_, sizeof(Value))};
+    const auto pattern = detail::pattern_of(A);
+    is_ordered_ = detail::total_of<Space>(ctx, entries_ + rows_,
+                                          disorder_term<bare<decltype(pattern)>>{pattern}) == 0;
+    structure_ = {ctx, pattern, plan_sizes(hardware_, sizeof(Value))};
   }
 
   // With the values, whether they are there yet or not.

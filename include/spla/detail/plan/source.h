@@ -8,6 +8,7 @@
 #include <cstdint>
 #include <new>
 #include <string_view>
+#include <vector>
 
 namespace spla::detail {
 
@@ -62,6 +63,16 @@ void with_csr(const context& ctx, std::string_view call, const View& matrix, con
     detail::convert(ctx, call, matrix, converted);
     work(input_of(call, converted));
   }
+}
+
+template <class View>
+bool has_same_arrays(const View& a, const View& b) {
+  const auto arrays_of = [](const View& view) {
+    std::vector<footprint> arrays;
+    visit_arrays([&](const auto& array) { arrays.push_back(footprint_of(array)); }, view);
+    return arrays;
+  };
+  return arrays_of(a) == arrays_of(b);
 }
 
 // Runs the work and returns true, or returns false if that runs out of memory.

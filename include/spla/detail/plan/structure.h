@@ -9,7 +9,6 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
-#include <numeric>
 #include <vector>
 
 namespace spla::detail {
@@ -63,11 +62,6 @@ struct plan_structure {
     if (windowed != local) drop_if_minor(pattern, survey.blocks, windowed, local.empty() ? 4 : 10);
 
     take_sweeps(ctx, pattern, partition, all_but(survey.blocks, local), sizes);
-    if (local.size() < survey.blocks.size() && sweeps.takes_many_turns(ctx)) {
-      local.resize(survey.blocks.size());
-      std::iota(local.begin(), local.end(), 0);
-      take_sweeps(ctx, pattern, partition, {}, sizes);
-    }
     std::vector<std::size_t> gathered;
     std::ranges::set_difference(local, windowed, std::back_inserter(gathered));
     windows = {ctx, pattern, partition, survey, windowed, true};
@@ -135,8 +129,11 @@ struct plan_structure {
     }
     for (const row_block& block : blocks) ranges.push_back({block.first_row, block.rows});
     std::ranges::sort(ranges, {}, &row_range::first);
+    sweeps = {ctx, pattern, ranges, sizes.processors, sizes.sweep_sums, sweep_layout::most_turns};
+    if (!sweeps.takes_many_turns(ctx)) return;
+    constexpr std::size_t few_turns = 5;
     sweeps = {};
-    sweeps = {ctx, pattern, ranges, sizes.processors, sizes.sweep_sums};
+    sweeps = {ctx, pattern, ranges, sizes.processors, sizes.sweep_sums, few_turns};
   }
 };
 

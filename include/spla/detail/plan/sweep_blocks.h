@@ -16,6 +16,7 @@ struct swept_rows {
   Pattern pattern;
   const std::uint32_t* rows;  // null for all of the pattern's
   std::size_t count;
+  std::size_t entries_per_sum;
 
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t start(std::size_t row) const {
     return pattern.start(rows != nullptr ? rows[row] : row);
@@ -24,7 +25,7 @@ struct swept_rows {
     return pattern.length(rows != nullptr ? rows[row] : row);
   }
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t sums(std::size_t row) const {
-    return ceil_div<std::size_t>(length(row), sweep_layout::entries_per_sum);
+    return ceil_div(length(row), entries_per_sum);
   }
   // How many of a row's entries go to its first `taken` sums.
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t entries_of(std::size_t row, std::size_t taken) const {
@@ -86,7 +87,7 @@ struct sweep_ruler {
     }
     if (row == rows.count || rows.sums(row) == 0) return cut_in(row, 0);
     const std::size_t taken =
-        (cost - cost_before(row)) / (entry_cost * sweep_layout::entries_per_sum + sum_cost);
+        (cost - cost_before(row)) / (entry_cost * rows.entries_per_sum + sum_cost);
     return cut_in(row, lesser(taken, rows.sums(row) - 1));
   }
 

@@ -101,7 +101,7 @@ struct list_swept_entries {
       const std::size_t count = ruler.cut_in(source.row, taken + 1).entries - first;
       for (std::uint32_t k = team.member % lanes; k < count; k += lanes) {
         keys[first + k] = team.task << column_bits | ruler.rows.pattern.column(source.entry(k));
-        labels[first + k] = s * sweep_layout::entries_per_sum + k;
+        labels[first + k] = s * sweep_layout::most_turns + k;
       }
     }
   }
@@ -124,9 +124,8 @@ struct place_swept_entries {
       const std::uint32_t label =
           sorted_labels[entries_before[number] + lesser(k, block.entries - 1)];
       entries[block.first_value + k] =
-          sweep_layout::entry::of(label / sweep_layout::entries_per_sum, 0, 0);
-      ordinals[block.first_value + k] =
-          static_cast<std::uint8_t>(label % sweep_layout::entries_per_sum);
+          sweep_layout::entry::of(label / sweep_layout::most_turns, 0, 0);
+      ordinals[block.first_value + k] = static_cast<std::uint8_t>(label % sweep_layout::most_turns);
     }
   }
 };
@@ -238,11 +237,12 @@ class sweep_storage {
   // Waits.
   template <class Pattern>
   sweep_storage(const context& ctx, const Pattern& pattern, const std::vector<row_range>& ranges,
-                std::size_t processors, std::size_t most_sums) {
+                std::size_t processors, std::size_t most_sums, std::size_t entries_per_sum)
+      : entries_per_sum_(entries_per_sum) {
     if (ranges.empty()) return;
     take_rows(ctx, ranges, pattern.rows);
     using rows_type = swept_rows<Pattern>;
-    const rows_type rows{pattern, rows_.data(), share_.rows};
+    const rows_type rows{pattern, rows_.data(), share_.rows, entries_per_sum_};
     row_sums_ = detail::clone_as<std::uint32_t, Space>(
         ctx, plan_call,
         whole(running_sums<Space>(ctx, rows.count, swept_row_size<rows_type>{rows, true})));
@@ -273,8 +273,7 @@ class sweep_storage {
   [[nodiscard]] layout_share share() const { return share_; }
   [[nodiscard]] std::size_t value_count() const { return entries_.size(); }
 
-  // Rows whose columns lie close together, in blocks whose columns do not, take so many turns that
-  // gathering is faster. Waits.
+  // Rows whose columns lie close together, in blocks whose columns do not, do. Waits.
   [[nodiscard]] bool takes_many_turns(const context& ctx) const {
     return detail::total_of<Space>(ctx, entries_.size(), turn_of_entry{entries_.data()}) >
            2 * entries_.size();
@@ -290,8 +289,10 @@ class sweep_storage {
   template <class Pattern, class Source, class Stored>
   void fill(const context& ctx, const Pattern& pattern, const Source* from, Stored* to) const {
     if (blocks_.size() == 0) return;
-    gather(ctx, sum_sources(ctx, swept_rows<Pattern>{pattern, rows_.data(), share_.rows}), from,
-           to);
+    gather(
+        ctx,
+        sum_sources(ctx, swept_rows<Pattern>{pattern, rows_.data(), share_.rows, entries_per_sum_}),
+        from, to);
   }
 
  private:
@@ -380,6 +381,7 @@ class sweep_storage {
   buffer<std::uint32_t, Space> rows_;
   buffer<std::uint8_t, Space> ordinals_;  // of each entry in its sum; only new values need them
   layout_share share_;
+  std::size_t entries_per_sum_ = 0;
   std::size_t sum_count_ = 0;
   std::uint32_t largest_block_ = 0;
   bool has_split_rows_ = false;
