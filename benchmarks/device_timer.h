@@ -1,11 +1,18 @@
-// Times work on the default stream.
+// Times work on the default stream, and names the device.
 #pragma once
 
 #include <spla/memory.h>
+#include <spla/system.h>
 
 #include <chrono>
+#include <string>
 
 namespace bench {
+
+inline std::string device_and_runtime() {
+  const auto devices = spla::devices();
+  return (devices.empty() ? "No GPU" : devices.front().name) + ", CUDA " + spla::runtime_version();
+}
 
 // From before the first of `repeats` calls to the end of the last one's device work, per call.
 // Where launching takes longer than running, that is what is measured.

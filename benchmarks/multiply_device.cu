@@ -2,7 +2,6 @@
 // two algorithms, with descriptors and workspace made beforehand.
 #include <spla/coo_matrix.h>
 #include <spla/cusparse.h>
-#include <spla/system.h>
 
 #include <iostream>
 
@@ -54,9 +53,7 @@ void measure(const bench::matrix_name& name, const bench::problem<T>& problem,
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const auto devices = spla::devices();
-  const std::string machine = (devices.empty() ? "No GPU" : devices.front().name) + ", CUDA " +
-                              spla::runtime_version() + ", cuSPARSE " + spla::cusparse::version();
+  const std::string machine = bench::device_and_runtime() + ", cuSPARSE " + spla::cusparse::version();
   return bench::run(argc, argv, "cuSPARSE", machine, [](auto&&... args) { measure(args...); });
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -9,7 +9,6 @@
 //   bytes           over those of the CSR matrix
 #include <spla/cusparse.h>
 #include <spla/plan.h>
-#include <spla/system.h>
 
 #include <iostream>
 
@@ -201,10 +200,8 @@ class comparison {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const auto devices = spla::devices();
-  const double rate = devices.empty() ? 0 : measure_bytes_per_microsecond();
-  const std::string machine = (devices.empty() ? "No GPU" : devices.front().name) + ", CUDA " +
-                              spla::runtime_version() + ", cuSPARSE " + spla::cusparse::version() +
+  const double rate = measure_bytes_per_microsecond();
+  const std::string machine = bench::device_and_runtime() + ", cuSPARSE " + spla::cusparse::version() +
                               ", reading " + std::to_string(std::lround(rate / 1000)) + " GB/s";
   return bench::run(
       argc, argv, "cuSPARSE", machine,

@@ -1,4 +1,5 @@
 #include <spla/array2d.h>
+#include <spla/ell_matrix.h>
 #include <spla/plan.h>
 
 #include <cmath>
@@ -332,6 +333,15 @@ TEST_CASE("an adjoint plan conjugates") {
   const auto A = entry_list<complex>{1, 2, {{0, 0, {1, 2}}, {0, 1, {0, -3}}}}.csr<std::int64_t>();
   const spla::spmv_plan<std::int64_t, complex, space> plan(spla::adjoint(A));
   CHECK(product_with(plan, std::vector<complex>{{0, 1}}) == std::vector<complex>{{2, 1}, {-3, 0}});
+}
+
+TEST_CASE("a plan is made from a padded format, and multiplies a dense block") {
+  const spla::ell_matrix<int, double, space> A = sample<double>().csr();
+  const plan_type plan(A);
+  const spla::array2d<double, space> X(3, 2, 1);
+  spla::array2d<double, space> Y(4, 2, 99);
+  spla::multiply(plan, X, Y);
+  CHECK(Y.values == doubles{30, 30, 0, 0, 30, 30, 150, 150});
 }
 
 struct least {
