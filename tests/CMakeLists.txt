@@ -8,7 +8,7 @@ spla_add_suite(tests HOST ${host_only} GROUPS storage arithmetic formats
                NEEDS_DATA data_files_test.cpp
                DEVICE_LINK spla::cusparse CUDA::cublas CUDA::cusolver)
 
-spla_test_files(plans plan plan_device plan_files)
+spla_test_files(plans plan plan_device plan_files algebra algebra_device)
 spla_add_suite(plan_tests GROUPS plans NEEDS_DATA plan_files_test.cpp)
 
 spla_test_files(dense dense_factor dense_spectral dense_blas dense_device)

@@ -4,6 +4,7 @@
 #include <spla/array1d.h>
 #include <spla/array2d.h>
 #include <spla/assemble.h>
+#include <spla/assembly_plan.h>
 #include <spla/blas.h>
 #include <spla/bsr_matrix.h>
 #include <spla/complex.h>
@@ -12,6 +13,7 @@
 #include <spla/copy.h>
 #include <spla/csr_matrix.h>
 #include <spla/dia_matrix.h>
+#include <spla/elementwise.h>
 #include <spla/ell_matrix.h>
 #include <spla/exception.h>
 #include <spla/hyb_matrix.h>
@@ -20,6 +22,8 @@
 #include <spla/multiply.h>
 #include <spla/plan.h>
 #include <spla/print.h>
+#include <spla/product_plan.h>
+#include <spla/sum_plan.h>
 #include <spla/system.h>
 #include <spla/transpose.h>
 #include <spla/verify.h>

@@ -4,8 +4,43 @@
 #include <spla/convert.h>
 
 #include <cstddef>
+#include <string_view>
 
 namespace spla {
+namespace detail {
+
+// The places of a caller's triplets, contiguous and inside the shape.
+template <class Space, class Rows, class Columns>
+class checked_places {
+  using row_type = typename input_t<Rows>::value_type;
+  using column_type = typename input_t<Columns>::value_type;
+  static_assert(std::integral<row_type> && std::integral<column_type>,
+                "spla: row and column indices must be integers");
+
+  contiguous_input<Space, input_t<Rows>> rows_;
+  contiguous_input<Space, input_t<Columns>> columns_;
+
+ public:
+  coordinates<row_type, column_type, Space> at;
+
+  // Waits.
+  checked_places(const context& ctx, std::string_view call, std::size_t rows, std::size_t cols,
+                 const Rows& row_indices, const Columns& column_indices)
+      : rows_(ctx, call, input_of(call, row_indices)),
+        columns_(ctx, call, input_of(call, column_indices)),
+        at{rows_.data(), columns_.data(), std::size(row_indices), rows, cols} {
+    if (std::size(column_indices) != at.count) {
+      fail(call, "there are ", at.count, " row indices and ", std::size(column_indices),
+           " column indices");
+    }
+    require_no_fault<invalid_input_exception>(
+        call, index_fault(ctx, "row_indices", rows_.view(), rows, "rows"));
+    require_no_fault<invalid_input_exception>(
+        call, index_fault(ctx, "column_indices", columns_.view(), cols, "columns"));
+  }
+};
+
+}  // namespace detail
 
 /// Makes `matrix` the `rows` x `cols` matrix with `values[k]` added at (`row_indices[k]`,
 /// `column_indices[k]`), counting from 0. Triplets come in any order; duplicates are added in that
@@ -20,10 +55,6 @@ void assemble(const context& ctx, Matrix&& matrix, std::size_t rows, std::size_t
               const Rows& row_indices, const Columns& column_indices, const Values& values) {
   using namespace detail;
   using target = bare<Matrix>;
-  using row_type = typename input_t<Rows>::value_type;
-  using column_type = typename input_t<Columns>::value_type;
-  static_assert(std::integral<row_type> && std::integral<column_type>,
-                "spla: row and column indices must be integers");
   if constexpr (require_one_space<input_t<Rows>, input_t<Columns>, input_t<Values>>()) {
     using space = space_of<input_t<Rows>, input_t<Columns>, input_t<Values>>;
     constexpr const char* call = "assemble";
@@ -33,19 +64,14 @@ void assemble(const context& ctx, Matrix&& matrix, std::size_t rows, std::size_t
            " column indices and ", count, " values");
     }
     require_shape_storable(call, rows, cols, matrix);
-    const contiguous_input<space, input_t<Rows>> i(ctx, call, input_of(call, row_indices));
-    const contiguous_input<space, input_t<Columns>> j(ctx, call, input_of(call, column_indices));
+    const checked_places<space, Rows, Columns> given(ctx, call, rows, cols, row_indices,
+                                                     column_indices);
     const contiguous_input<space, input_t<Values>> v(ctx, call, input_of(call, values));
-    require_no_fault<invalid_input_exception>(
-        call, index_fault(ctx, "row_indices", i.view(), rows, "rows"));
-    require_no_fault<invalid_input_exception>(
-        call, index_fault(ctx, "column_indices", j.view(), cols, "columns"));
-
     using sum = sum_t<typename input_t<Values>::value_type, typename target::value_type>;
-    const coordinates<row_type, column_type, space> at{i.data(), j.data(), count, rows, cols};
     store_triplets(
         ctx, call,
-        sort_and_merge<typename triplet_index<target>::type, sum>(ctx, call, at, v.data()), matrix);
+        sort_and_merge<typename triplet_index<target>::type, sum>(ctx, call, given.at, v.data()),
+        matrix);
   }
 }
 

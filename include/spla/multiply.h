@@ -3,4 +3,5 @@
 
 #include <spla/multiply/block.h>
 #include <spla/multiply/semiring.h>
+#include <spla/multiply/sparse.h>
 #include <spla/multiply/vector.h>

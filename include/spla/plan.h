@@ -65,7 +65,7 @@ class spmv_plan : public detail::owner_shape {
   /// The same on the default context, once the whole device is idle.
   template <detail::matrix_operand Matrix>
   explicit spmv_plan(Matrix&& A, const plan_options& options = {})
-      : spmv_plan(after_all_streams(), std::forward<Matrix>(A), options) {}
+      : spmv_plan(detail::after_all_streams(Space{}), std::forward<Matrix>(A), options) {}
 
   /// Takes the values of a matrix with the planned one's pattern, in the same order and through the
   /// same `transposed` or `adjoint`. A plan with no copy follows that matrix from now on. Anything
@@ -94,7 +94,7 @@ class spmv_plan : public detail::owner_shape {
       follow<Matrix>(call, matrix);
     } else {
       with_csr(ctx, call, matrix, [&](const auto& csr) {
-        if (packed_.has_pattern_of(ctx, csr)) {
+        if (packed_.has_pattern_of(ctx, call, csr)) {
           packed_.take_values(ctx, call, csr);
         } else if (!drops_zeros<bare<Matrix>>() || scratch_.is_in_a_graph()) {
           fail(call, "A's pattern is not the one that was planned; make a new plan");
@@ -110,7 +110,7 @@ class spmv_plan : public detail::owner_shape {
   /// The same on the default context. Waits for the whole device, before and after.
   template <detail::matrix_operand Matrix>
   void update_values(Matrix&& A) {
-    update_values(after_all_streams(), std::forward<Matrix>(A));
+    update_values(detail::after_all_streams(Space{}), std::forward<Matrix>(A));
     detail::wait_for_stream(default_context(), Space{});
   }
 
@@ -142,15 +142,9 @@ class spmv_plan : public detail::owner_shape {
   static constexpr bool can_follow =
       detail::lasting<Matrix> && std::same_as<detail::input_t<Matrix>, Source>;
 
-  static context after_all_streams() {
-    detail::wait_for_device(default_context(), Space{});
-    return default_context();
-  }
-
   template <class Matrix>
   static auto checked_view(std::string_view call, const Matrix& A) {
-    static_assert(std::same_as<typename Matrix::memory_space, Space>,
-                  "spla: a plan is made from a matrix in its own memory space");
+    detail::require_plan_space<Space, Matrix>();
     static_assert(
         std::same_as<detail::compute_t<typename Matrix::value_type>, stored_value>,
         "spla: a plan has its matrix's value type; for less, use plan_storage::float_copy");

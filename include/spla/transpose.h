@@ -1,7 +1,8 @@
-// The transpose of a dense matrix, as a copy. `A.T()` gives it as a view.
+// The transpose of a matrix, as a copy. `transposed(A)` gives it as a view.
 #pragma once
 
 #include <spla/array2d.h>
+#include <spla/convert.h>
 #include <spla/detail/dense_operands.h>
 
 namespace spla {
@@ -32,7 +33,15 @@ void transpose(const context& ctx, const Matrix& A, Result&& At) {
   detail::convert(ctx, call, source, At);
 }
 
-template <detail::dense_matrix Matrix, detail::dense_matrix Result>
+/// The same where A or At is sparse: `convert(transposed(A), At)`, so sorted, with duplicates
+/// added. At may be A. Waits, and throws as `convert`.
+template <detail::matrix_operand Matrix, detail::matrix_operand Result>
+  requires(detail::sparse_operand<Matrix> || detail::sparse_operand<Result>)
+void transpose(const context& ctx, const Matrix& A, Result&& At) {
+  detail::convert(ctx, "transpose", detail::input_of("transpose", spla::transposed(A)), At);
+}
+
+template <detail::matrix_operand Matrix, detail::matrix_operand Result>
 void transpose(const Matrix& A, Result&& At) {
   spla::transpose(default_context(), A, At);
 }

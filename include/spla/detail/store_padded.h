@@ -179,10 +179,9 @@ struct grouping {
 
   grouping(const context& ctx, const coordinates<position, position, Space>& keys) {
     if (keys.count == 0) return;
-    order = detail::sorted_positions<position>(ctx, keys, keys.columns != keys.rows);
-    starts = detail::select(
-        ctx, Space{}, keys.count,
-        starts_new_entry<coordinates<position, position, Space>, position>{keys, order.data()});
+    auto sorted = detail::sort_entries<position>(ctx, keys, keys.columns != keys.rows);
+    starts = detail::select(ctx, Space{}, keys.count, sorted.places(keys));
+    order = std::move(sorted.order);
   }
 
   [[nodiscard]] entry_groups groups() const { return {starts.data(), starts.size(), order.size()}; }

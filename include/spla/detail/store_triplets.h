@@ -2,7 +2,9 @@
 #pragma once
 
 #include <spla/detail/conversion.h>
+#include <spla/detail/csr_survey.h>
 #include <spla/detail/store.h>
+#include <spla/detail/store_transpose.h>
 #include <spla/detail/triplets.h>
 
 #include <cstddef>
@@ -90,6 +92,12 @@ void convert_format(through_triplets /*tag*/, const context& ctx, std::string_vi
   using sum = sum_t<typename From::value_type, typename view_t<To>::value_type>;
   // A dense output has no index type, and the source's spares the program a second, wider sort.
   using index = typename triplet_index<std::conditional_t<sparse_operand<To>, To, From>>::type;
+  if constexpr (is_transposed_csr<From> && has_format<To, csr_format>) {
+    if (detail::survey_csr(ctx, call, from.base).is_ordered()) {
+      detail::store_transpose<index>(ctx, call, from, to);
+      return;
+    }
+  }
   detail::store_triplets(ctx, call, detail::to_triplets<index, sum>(ctx, call, from), to);
 }
 

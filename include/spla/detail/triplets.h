@@ -45,35 +45,39 @@ struct triplets {
   [[nodiscard]] writer write() const { return {rows.data(), columns.data(), values.data()}; }
 };
 
-template <class Coordinates, class Position>
-struct starts_new_entry {
-  Coordinates at;
+// One thread adds an entry's duplicates in their input order, so both spaces get the same bits.
+template <class Position>
+struct duplicate_runs {
   const Position* order;
+  const Position* starts;
+  std::size_t unique;
+  std::size_t count;
 
-  SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
-    return k == 0 || at.rows[order[k]] != at.rows[order[k - 1]] ||
-           at.columns[order[k]] != at.columns[order[k - 1]];
+  template <class Sum, class Source>
+  [[nodiscard]] SPLA_HOST_DEVICE compute_t<Sum> sum(std::size_t k, const Source* values) const {
+    const std::size_t end = k + 1 < unique ? starts[k + 1] : count;
+    auto total = detail::cast<Sum>(values[order[starts[k]]]);
+    for (std::size_t i = starts[k] + std::size_t{1}; i < end; ++i)
+      total += detail::cast<Sum>(values[order[i]]);
+    return total;
   }
 };
 
-// One thread adds an entry's duplicates in their input order, so both spaces get the same bits.
-template <class Sum, class Coordinates, class Position, class Source, class Writer>
+template <class Sum, class Places, class Position, class Source, class Writer>
 struct merge_duplicates {
-  Coordinates at;
+  Places places;
+  duplicate_runs<Position>
+      runs;  // without an order if the entries are sorted and unique as they are
   const Source* values;
-  const Position* order;  // null if the entries are sorted and unique as they are
-  const std::uint64_t* starts;
-  std::size_t unique;
   Writer write;
 
   SPLA_HOST_DEVICE void operator()(std::size_t k) const {
-    const std::size_t first = order != nullptr ? order[starts[k]] : k;
-    auto sum = detail::cast<Sum>(values[first]);
-    if (order != nullptr) {
-      const std::size_t end = k + 1 < unique ? starts[k + 1] : at.count;
-      for (std::size_t i = starts[k] + 1; i < end; ++i) sum += detail::cast<Sum>(values[order[i]]);
+    if (runs.order == nullptr) {
+      write(k, places.at.rows[k], places.at.columns[k], detail::cast<Sum>(values[k]));
+    } else {
+      write(k, places.row(runs.starts[k]), places.column(runs.starts[k]),
+            runs.template sum<Sum>(k, values));
     }
-    write(k, at.rows[first], at.columns[first], sum);
   }
 };
 
@@ -82,21 +86,23 @@ triplets<Index, Value, Space> sort_and_merge(const context& ctx, std::string_vie
                                              const coordinates<Row, Column, Space>& at,
                                              const Source* values) {
   using position = position_t<Index>;
-  using places = coordinates<Row, Column, Space>;
   require_index_fits<position>(call, "the number of entries", at.count);
-  buffer<position, Space> order;
-  buffer<std::uint64_t, Space> starts;
+  sorted_entries<position, Space> sorted;
+  buffer<position, Space> starts;
   std::size_t unique = at.count;
   if (!detail::is_in_order(ctx, at, entry_order::sorted_and_unique)) {
-    order = detail::sorted_positions<position>(ctx, at, true);
-    starts = detail::select(ctx, Space{}, at.count,
-                            starts_new_entry<places, position>{at, order.data()});
+    sorted = detail::sort_entries<position>(ctx, at);
+    starts = detail::select<position>(ctx, Space{}, at.count, sorted.places(at));
     unique = starts.size();
   }
   triplets<Index, Value, Space> result(ctx, at.num_rows, at.num_cols, unique);
   detail::for_each(ctx, Space{}, unique,
-                   merge_duplicates<Value, places, position, Source, decltype(result.write())>{
-                       at, values, order.data(), starts.data(), unique, result.write()});
+                   merge_duplicates<Value, decltype(sorted.places(at)), position, Source,
+                                    decltype(result.write())>{
+                       sorted.places(at),
+                       {sorted.order.data(), starts.data(), unique, at.count},
+                       values,
+                       result.write()});
   return result;
 }
 

@@ -3,6 +3,7 @@
 
 #include <spla/backend/host/for_each.h>
 #include <spla/backend/host/row_pieces.h>
+#include <spla/backend/host/thread_workspace.h>
 #include <spla/backend/plan_layouts.h>
 
 #include <algorithm>
@@ -17,14 +18,6 @@ namespace spla::detail {
 // Fixed figures, so that results do not depend on the machine or the number of threads.
 inline plan_hardware hardware_of(const context& /*ctx*/, host_memory /*space*/) {
   return {.processors = 64, .workspace_bytes = 256 << 10};
-}
-
-// Memory that a thread keeps from call to call. Each use names its own Purpose.
-template <class T, class Purpose>
-T* thread_workspace(std::size_t count) {
-  thread_local buffer<T, host_memory> kept;
-  if (kept.size() < count) kept = {default_context(), count};
-  return kept.data();
 }
 
 template <class T>

@@ -3,31 +3,25 @@
 
 #include <spla/backend/host/for_each.h>
 #include <spla/backend/host/scan.h>
-#include <spla/core/buffer.h>
 #include <spla/views/array_view.h>
 
-#include <algorithm>
 #include <cstddef>
-#include <cstdint>
 #include <utility>
 #include <vector>
 
 namespace spla::detail {
 
-// Orders the payload by the low `bits` of the keys. The keys are left in no particular order.
-template <class Payload>
-void sort_by_key(const context& ctx, host_memory space, array_view<std::uint64_t, host_memory> keys,
-                 array_view<Payload, host_memory> payload, int bits) {
+// Sorts by the low `bits` of the keys. Returns true if the result is in the spare arrays.
+template <class Key, class Payload>
+bool radix_sort(const context& ctx, host_memory space, std::size_t count, int bits, Key* keys,
+                Payload* payload, Key* spare_keys, Payload* spare_payload) {
   constexpr int digit_bits = 8;
   constexpr std::size_t digits = std::size_t{1} << digit_bits;
   constexpr std::size_t piece_size = 8 * host_piece;
-  const std::size_t count = keys.size();
   const std::size_t pieces = ceil_div(count, piece_size);
 
-  const buffer<std::uint64_t, host_memory> spare_keys(ctx, count);
-  const buffer<Payload, host_memory> spare_payload(ctx, count);
-  std::pair from{keys.raw_data(), payload.raw_data()};
-  std::pair to{spare_keys.data(), spare_payload.data()};
+  std::pair from{keys, payload};
+  std::pair to{spare_keys, spare_payload};
   std::vector<std::size_t> starts(digits * pieces);  // by digit, then by piece
 
   for (int shift = 0; shift < bits; shift += digit_bits) {
@@ -52,7 +46,7 @@ void sort_by_key(const context& ctx, host_memory space, array_view<std::uint64_t
     });
     std::swap(from, to);
   }
-  if (from.second != payload.raw_data()) std::copy_n(from.second, count, payload.raw_data());
+  return from.first != keys;
 }
 
 }  // namespace spla::detail

@@ -3,6 +3,7 @@
 
 #include <spla/backend/cuda/plan_multiply.h>
 #include <spla/backend/host/plan_multiply.h>
+#include <spla/detail/csr_survey.h>
 #include <spla/detail/plan/values.h>
 #include <spla/multiply/over_ring.h>
 #include <spla/plan_options.h>
@@ -15,36 +16,6 @@
 #include <vector>
 
 namespace spla::detail {
-
-// The sum of these tells patterns apart, but for a chance of one in 2^64.
-template <class Pattern>
-struct pattern_hash_term {
-  Pattern pattern;
-
-  SPLA_HOST_DEVICE std::uint64_t operator()(std::size_t i) const {
-    const std::uint64_t number = i < pattern.entries
-                                     ? static_cast<std::uint64_t>(pattern.columns[i])
-                                     : pattern.start(i - pattern.entries);
-    return split_mix(number ^ i << 32U, i >> 32U);
-  }
-};
-
-// These add up to the number of places within rows at which the column does not rise: the first
-// terms count every such place, and the last take back those at the start of a row.
-template <class Pattern>
-struct disorder_term {
-  Pattern pattern;
-
-  [[nodiscard]] SPLA_HOST_DEVICE std::uint64_t falls_at(std::size_t k) const {
-    return k != 0 && pattern.columns[k] <= pattern.columns[k - 1] ? 1 : 0;
-  }
-
-  SPLA_HOST_DEVICE std::uint64_t operator()(std::size_t i) const {
-    if (i < pattern.entries) return falls_at(i);
-    const std::size_t row = i - pattern.entries;
-    return pattern.length(row) == 0 ? 0 : 0 - falls_at(pattern.start(row));
-  }
-};
 
 template <class Value>
 struct is_beyond_float {
@@ -73,13 +44,9 @@ class packed_matrix {
         rows_(A.num_rows),
         entries_(A.num_entries),
         in_float_(can_narrow && in_float) {
-    require_no_fault(plan_call, detail::structure_fault(ctx, A));
+    survey_ = detail::survey_csr(ctx, plan_call, A);
     if (entries_ == 0) return;
-    hash_ = hash_of(ctx, A);
-    const auto pattern = detail::pattern_of(A);
-    is_ordered_ = detail::total_of<Space>(ctx, entries_ + rows_,
-                                          disorder_term<bare<decltype(pattern)>>{pattern}) == 0;
-    structure_ = {ctx, pattern, plan_sizes(hardware_, sizeof(Value))};
+    structure_ = {ctx, detail::pattern_of(A), plan_sizes(hardware_, sizeof(Value))};
   }
 
   // With the values, whether they are there yet or not.
@@ -108,8 +75,9 @@ class packed_matrix {
 
   // Needs A to have this one's shape. Waits.
   template <class Matrix>
-  [[nodiscard]] bool has_pattern_of(const context& ctx, const Matrix& A) const {
-    return A.num_entries == entries_ && (entries_ == 0 || hash_of(ctx, A) == hash_);
+  [[nodiscard]] bool has_pattern_of(const context& ctx, std::string_view call,
+                                    const Matrix& A) const {
+    return A.num_entries == entries_ && detail::survey_csr(ctx, call, A).hash == survey_.hash;
   }
 
   // Whatever can fail comes before the first write.
@@ -136,7 +104,7 @@ class packed_matrix {
   [[nodiscard]] bool is_in_float() const { return in_float_; }
 
   // Whether columns rise within every row, so that there are no duplicates.
-  [[nodiscard]] bool is_ordered() const { return is_ordered_; }
+  [[nodiscard]] bool is_ordered() const { return survey_.is_ordered(); }
 
   [[nodiscard]] std::vector<plan_layout> layouts() const {
     std::vector<plan_layout> used;
@@ -159,13 +127,6 @@ class packed_matrix {
     work(self.values_);
   }
 
-  template <class Matrix>
-  static std::uint64_t hash_of(const context& ctx, const Matrix& A) {
-    const auto pattern = detail::pattern_of(A);
-    return detail::total_of<Space>(ctx, A.num_entries + A.num_rows + 1,
-                                   pattern_hash_term<bare<decltype(pattern)>>{pattern});
-  }
-
   template <class Values>
   static void require_float_range(const context& ctx, std::string_view call, const Values& values) {
     if constexpr (can_narrow) {
@@ -185,9 +146,8 @@ class packed_matrix {
   plan_values<narrow_value, Space> narrow_values_;
   std::size_t rows_ = 0;
   std::size_t entries_ = 0;
-  std::uint64_t hash_ = 0;
+  csr_survey survey_{};
   bool in_float_ = false;
-  bool is_ordered_ = true;
 };
 
 }  // namespace spla::detail

@@ -1,12 +1,8 @@
 // Cuts a CSR pattern into blocks of rows, each of which gets a layout of its own.
 #pragma once
 
-#include <spla/backend/cuda/for_each_team.h>
-#include <spla/backend/cuda/reduce.h>
-#include <spla/backend/host/for_each_team.h>
-#include <spla/backend/host/reduce.h>
 #include <spla/backend/plan_layouts.h>
-#include <spla/detail/copy_elements.h>
+#include <spla/detail/host_lists.h>
 #include <spla/detail/primitives.h>
 
 #include <cstddef>
@@ -45,49 +41,6 @@ auto pattern_of(const Matrix& matrix) {
                      typename Matrix::memory_space>{
       matrix.row_offsets.raw_data(), matrix.column_indices.raw_data(), matrix.num_rows,
       matrix.num_cols, matrix.num_entries};
-}
-
-template <class Space, class T>
-buffer<T, Space> upload(const context& ctx, const std::vector<T>& list) {
-  return detail::clone_as<T, Space>(ctx, plan_call, list);
-}
-
-template <class T, class Space>
-std::vector<T> download(const context& ctx, const buffer<T, Space>& storage) {
-  std::vector<T> list(storage.size());
-  detail::copy_elements(ctx, plan_call, input_of(plan_call, whole(storage)),
-                        spla::make_array1d_view(list));
-  return list;
-}
-
-template <class Term>
-struct store_term {
-  Term term;
-  std::size_t count;
-  std::uint64_t* terms;
-
-  SPLA_HOST_DEVICE void operator()(std::size_t i) const { terms[i] = i < count ? term(i) : 0; }
-};
-
-// Element i, for i up to and including `count`, is the sum of the terms before i.
-template <class Space, class Term>
-buffer<std::uint64_t, Space> running_sums(const context& ctx, std::size_t count, const Term& term) {
-  buffer<std::uint64_t, Space> sums(ctx, count + 1);
-  detail::for_each(ctx, Space{}, count + 1, store_term<Term>{term, count, sums.data()});
-  detail::exclusive_scan(ctx, Space{}, whole(sums));
-  return sums;
-}
-
-struct wrapping_sum {
-  SPLA_HOST_DEVICE std::uint64_t operator()(std::uint64_t a, std::uint64_t b) const {
-    return a + b;
-  }
-};
-
-// Waits.
-template <class Space, class Term>
-std::uint64_t total_of(const context& ctx, std::size_t count, const Term& term) {
-  return detail::reduce<std::uint64_t>(ctx, Space{}, count, term, wrapping_sum{});
 }
 
 template <class Integer>

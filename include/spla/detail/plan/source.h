@@ -2,18 +2,16 @@
 #pragma once
 
 #include <spla/convert.h>
+#include <spla/core/out_of_memory.h>
 #include <spla/csr_matrix.h>
+#include <spla/detail/ordered_csr.h>
 #include <spla/detail/plan/row_blocks.h>
 
 #include <cstdint>
-#include <new>
 #include <string_view>
 #include <vector>
 
 namespace spla::detail {
-
-template <class Index, class Value, class Space>
-using const_csr_view = typename csr_matrix<Index, Value, Space>::const_view;
 
 // The index type of the plan for a matrix, and the view through which it can follow that.
 template <class Matrix>
@@ -73,23 +71,6 @@ bool has_same_arrays(const View& a, const View& b) {
     return arrays;
   };
   return arrays_of(a) == arrays_of(b);
-}
-
-// Runs the work and returns true, or returns false if that runs out of memory.
-template <class Work>
-bool fits_in_memory(const Work& work) {
-  constexpr int cuda_out_of_memory = 2;
-  try {
-    work();
-    return true;
-  } catch (const std::bad_alloc&) {
-    return false;
-  } catch (const cuda_exception& error) {
-    if (error.library() == "CUDA" && error.status() == cuda_out_of_memory) return false;
-    throw;
-  } catch (const runtime_exception&) {
-    return false;
-  }
 }
 
 }  // namespace spla::detail

@@ -82,6 +82,8 @@ struct plan_structure {
   }
 
  private:
+  static constexpr std::size_t few_turns = 5;
+
   // Each layout costs a launch, so one with less than 1 / `parts` of the work leaves that to the
   // next.
   template <class Pattern>
@@ -131,7 +133,6 @@ struct plan_structure {
     std::ranges::sort(ranges, {}, &row_range::first);
     sweeps = {ctx, pattern, ranges, sizes.processors, sizes.sweep_sums, sweep_layout::most_turns};
     if (!sweeps.takes_many_turns(ctx)) return;
-    constexpr std::size_t few_turns = 5;
     sweeps = {};
     sweeps = {ctx, pattern, ranges, sizes.processors, sizes.sweep_sums, few_turns};
   }

@@ -1,0 +1,75 @@
+// Learns in one pass whether a CSR pattern is valid and in order, and what tells it from others.
+#pragma once
+
+#include <spla/detail/primitives.h>
+#include <spla/detail/structure.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace spla::detail {
+
+struct csr_survey {
+  std::uint64_t hash;  // equal for two patterns of one shape by a chance of one in 2^64
+  std::uint64_t faults;
+  std::uint64_t disorder;  // the places within rows at which the column does not rise
+
+  [[nodiscard]] bool is_ordered() const { return disorder == 0; }
+
+  SPLA_HOST_DEVICE friend csr_survey operator+(const csr_survey& a, const csr_survey& b) {
+    return {a.hash + b.hash, a.faults + b.faults, a.disorder + b.disorder};
+  }
+};
+
+// The first terms are the entries, and count every fall of the column. The rest are the offsets,
+// and take back the falls at the start of a row.
+template <class Offset, class Column>
+struct csr_survey_term {
+  const Offset* offsets;
+  const Column* columns;
+  std::size_t rows;
+  std::size_t cols;
+  std::size_t entries;
+
+  [[nodiscard]] SPLA_HOST_DEVICE std::uint64_t falls_at(std::size_t k) const {
+    return (k != 0) & (columns[k] <= columns[k - (k != 0 ? 1 : 0)]) ? 1 : 0;
+  }
+
+  SPLA_HOST_DEVICE static std::uint64_t hash(std::size_t i, std::size_t number) {
+    return split_mix(number ^ i << 32U, i >> 32U);
+  }
+
+  SPLA_HOST_DEVICE csr_survey operator()(std::size_t i) const {
+    if (i < entries) {
+      const auto column = static_cast<std::size_t>(columns[i]);
+      return {hash(i, column), column >= cols ? 1U : 0U, falls_at(i)};
+    }
+    const std::size_t row = i - entries;
+    const auto start = static_cast<std::size_t>(offsets[row]);
+    const auto end = static_cast<std::size_t>(offsets[row + 1]);
+    const bool is_sound = start <= end && end <= entries && (row != 0 || start == 0) &&
+                          (row + 1 != rows || end == entries);
+    return {hash(i, start), is_sound ? 0U : 1U, is_sound && start != end ? 0 - falls_at(start) : 0};
+  }
+};
+
+// Takes a const view, and throws `format_exception` if it is broken. Waits.
+template <has_format<csr_format> Matrix>
+csr_survey survey_csr(const context& ctx, std::string_view call, const Matrix& A) {
+  csr_survey survey{};
+  if (A.num_entries != 0) {
+    survey = detail::reduce<csr_survey>(
+        ctx, space_of<Matrix>{}, A.num_entries + A.num_rows,
+        csr_survey_term<row_array_value<Matrix>, typename Matrix::index_type>{
+            A.row_offsets.raw_data(), A.column_indices.raw_data(), A.num_rows, A.num_cols,
+            A.num_entries},
+        sum_of_two{});
+  }
+  if (A.num_entries == 0 || survey.faults != 0) {
+    require_no_fault(call, detail::structure_fault(ctx, A));
+  }
+  return survey;
+}
+
+}  // namespace spla::detail

@@ -1,0 +1,61 @@
+// Completes the products of two sparse matrices that multiply/sparse.h declares.
+#pragma once
+
+#include <spla/detail/product/row_tiers.h>
+#include <spla/multiply/over_ring.h>
+#include <spla/multiply/sparse.h>
+
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+namespace spla::detail {
+
+// `ring_for(values)` gives the ring that turns the values, which are zero if it reads them, into
+// those of the product.
+template <class Value, class MatrixA, class MatrixB, class Result, class RingFor>
+void multiply_sparse(through_triplets /*tag*/, const context& ctx, std::string_view call,
+                     const MatrixA& A, const MatrixB& B, Result& C, bool reads_values,
+                     const RingFor& ring_for,
+                     const product_limits<typename MatrixA::memory_space>& limits = {}) {
+  using index = common_index_t<MatrixA, MatrixB, Result>;
+  using space = typename MatrixA::memory_space;
+  detail::require_shape_storable(call, A.num_rows, B.num_cols, C);
+  const auto a = detail::in_order<index>(ctx, call, A);
+  const auto b = detail::in_order<index>(ctx, call, B);
+  row_tiers<index, space> tiers(ctx, a.view, b.view, limits);
+  auto pattern = tiers.find_pattern(ctx, call, a.view, b.view);
+  buffer<Value, space> values(ctx, pattern.columns.size());
+  if (reads_values) detail::clear_bytes(ctx, whole(values));
+  tiers.add_terms(ctx, a.view, b.view,
+                  detail::keys_of(pattern.offsets.data(), pattern.columns.data()),
+                  ring_for(values.data()));
+  pattern.move_into(ctx, call, std::move(values), C);
+}
+
+// The same on the pattern and values that C has.
+template <class MatrixA, class MatrixB, class Result, class RingFor>
+void multiply_on_pattern(through_triplets /*tag*/, const context& ctx, std::string_view call,
+                         const MatrixA& A, const MatrixB& B, Result& C, const RingFor& ring_for) {
+  using index = common_index_t<MatrixA, MatrixB, Result>;
+  using space = typename MatrixA::memory_space;
+  const auto a = detail::in_order<index>(ctx, call, A);
+  const auto b = detail::in_order<index>(ctx, call, B);
+  const auto c = detail::in_order<index>(ctx, call, C);
+  result_pattern<index, space> pattern{
+      C.num_rows, C.num_cols, detail::clone_as<index, space>(ctx, call, c.view.row_offsets),
+      detail::clone_as<index, space>(ctx, call, c.view.column_indices)};
+  auto values = detail::clone_as<typename Result::value_type, space>(ctx, call, c.view.values);
+  const auto result = detail::keys_of(pattern.offsets.data(), pattern.columns.data());
+  row_tiers<index, space> tiers(ctx, a.view, b.view);
+  tiers.sort_rows(ctx, result);
+  const auto ring = ring_for(values.data());
+  if (tiers.has_terms()) {
+    tiers.add_terms(ctx, a.view, b.view, result, ring);
+  } else {
+    detail::for_each(ctx, space{}, values.size(), finish_empty_row<bare<decltype(ring)>>{ring});
+  }
+  pattern.move_into(ctx, call, std::move(values), C);
+}
+
+}  // namespace spla::detail

@@ -1,0 +1,125 @@
+// Sums, differences and other entry-by-entry operations on two matrices.
+#pragma once
+
+#include <spla/convert.h>
+#include <spla/detail/pattern_union.h>
+
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+namespace spla {
+namespace detail {
+
+template <class ElementsA, class ElementsB, class Output, class Operation>
+struct combine_element {
+  ElementsA a;
+  ElementsB b;
+  Output* values;
+  Operation operation;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
+    detail::write(values[k], operation(detail::read(a[k]), true, detail::read(b[k]), true));
+  }
+};
+
+template <class MatrixA, class MatrixB, class Result, class Operation>
+void combine_matrices(const context& ctx, std::string_view call, const MatrixA& A, const MatrixB& B,
+                      Result& C, const Operation& operation) {
+  if constexpr (require_one_space<MatrixA, MatrixB, Result>()) {
+    using space = typename MatrixA::memory_space;
+    using value = typename Result::value_type;
+    detail::require_same_shape(call, A, B);
+    detail::require_shape_storable(call, A.num_rows, A.num_cols, C);
+    if constexpr (dense_matrix<MatrixA> && dense_matrix<MatrixB>) {
+      const auto a = detail::flat_elements<typename MatrixA::orientation>(input_of(call, A));
+      const auto b = detail::flat_elements<typename MatrixA::orientation>(input_of(call, B));
+      const buffer<value, space> values(ctx, A.num_rows * A.num_cols);
+      detail::for_each(ctx, space{}, values.size(),
+                       combine_element<bare<decltype(a)>, bare<decltype(b)>, value, Operation>{
+                           a, b, values.data(), operation});
+      detail::convert(ctx, call, input_of(call, shaped_like(values, A)), C);
+    } else {
+      using index = common_index_t<MatrixA, MatrixB, Result>;
+      const auto a = detail::in_order<index>(ctx, call, A);
+      const auto b = detail::in_order<index>(ctx, call, B);
+      pattern_union<index, space> both(ctx, call, a.view, b.view);
+      buffer<value, space> values(ctx, both.sources.size());
+      both.combine(ctx, a.view, b.view, values.data(), operation);
+      both.pattern.move_into(ctx, call, std::move(values), C);
+    }
+  }
+}
+
+}  // namespace detail
+
+/// C = alpha A + beta B, for matrices of one shape in any format and order, in the widest of the
+/// three element types. A sparse C is sorted and has an entry wherever A or B has one, even if they
+/// cancel or a weight is 0. C is sized as by `convert`, and may be A or B.
+///
+/// Waits, unless all three are dense. Throws `invalid_input_exception` if the shapes differ or C
+/// has more entries than its index type holds, and `format_exception` for broken indices; C is then
+/// as it was.
+template <class Alpha, detail::matrix_operand MatrixA, class Beta, detail::matrix_operand MatrixB,
+          detail::matrix_operand Result>
+void add(const context& ctx, const Alpha& alpha, const MatrixA& A, const Beta& beta,
+         const MatrixB& B, Result&& C) {
+  detail::combine_matrices(
+      ctx, "add", A, B, C,
+      detail::weighted_sum_for<MatrixA, MatrixB, detail::bare<Result>>("add", alpha, beta));
+}
+
+template <class Alpha, detail::matrix_operand MatrixA, class Beta, detail::matrix_operand MatrixB,
+          detail::matrix_operand Result>
+void add(const Alpha& alpha, const MatrixA& A, const Beta& beta, const MatrixB& B, Result&& C) {
+  spla::add(default_context(), alpha, A, beta, B, C);
+}
+
+/// C = A + B; otherwise as the form with weights.
+template <detail::matrix_operand MatrixA, detail::matrix_operand MatrixB,
+          detail::matrix_operand Result>
+void add(const context& ctx, const MatrixA& A, const MatrixB& B, Result&& C) {
+  spla::add(ctx, 1, A, 1, B, C);
+}
+
+template <detail::matrix_operand MatrixA, detail::matrix_operand MatrixB,
+          detail::matrix_operand Result>
+void add(const MatrixA& A, const MatrixB& B, Result&& C) {
+  spla::add(default_context(), A, B, C);
+}
+
+/// C = A - B; otherwise as `add`.
+template <detail::matrix_operand MatrixA, detail::matrix_operand MatrixB,
+          detail::matrix_operand Result>
+void subtract(const context& ctx, const MatrixA& A, const MatrixB& B, Result&& C) {
+  auto difference =
+      detail::weighted_sum_for<MatrixA, MatrixB, detail::bare<Result>>("subtract", 1, 0);
+  difference.beta -= difference.alpha;
+  detail::combine_matrices(ctx, "subtract", A, B, C, difference);
+}
+
+template <detail::matrix_operand MatrixA, detail::matrix_operand MatrixB,
+          detail::matrix_operand Result>
+void subtract(const MatrixA& A, const MatrixB& B, Result&& C) {
+  spla::subtract(default_context(), A, B, C);
+}
+
+/// c_ij = operation(a_ij, b_ij) wherever A or B has an entry, with 0 for the one that has none;
+/// everywhere if both are dense. Duplicates are added first. The operation is as the functions of
+/// `multiply` over a semiring; otherwise as `add`.
+template <detail::matrix_operand MatrixA, detail::matrix_operand MatrixB,
+          detail::matrix_operand Result, class Operation>
+void elementwise(const context& ctx, const MatrixA& A, const MatrixB& B, Result&& C,
+                 Operation operation) {
+  using wrapped = detail::caller_operation<MatrixA, MatrixB, detail::bare<Result>, Operation>;
+  detail::combine_matrices(ctx, "elementwise", A, B, C,
+                           wrapped{decltype(wrapped::function)(operation)});
+}
+
+template <detail::matrix_operand MatrixA, detail::matrix_operand MatrixB,
+          detail::matrix_operand Result, class Operation>
+void elementwise(const MatrixA& A, const MatrixB& B, Result&& C, Operation operation) {
+  spla::elementwise(default_context(), A, B, C, operation);
+}
+
+}  // namespace spla
