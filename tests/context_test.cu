@@ -190,6 +190,25 @@ TEST_CASE("a multiply is captured in a graph and replayed") {
   cudaGraphDestroy(graph);
 }
 
+TEST_CASE("a context's first call may be captured although it needs temporary vectors") {
+  const auto A = sample<double>().csr();
+  array<double> y(8, 1.0);
+  const spla::strided_view<double, spla::device_memory> every_other(y, 2);
+  const lone_stream stream;
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replay = nullptr;
+  const spla::context ctx(stream.get());
+  REQUIRE(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal) == cudaSuccess);
+  CHECK_NOTHROW(spla::multiply(ctx, 1, A, spla::constant_array<double>(3, 2), 1, every_other));
+  REQUIRE(cudaStreamEndCapture(stream.get(), &graph) == cudaSuccess);
+  REQUIRE(cudaGraphInstantiate(&replay, graph) == cudaSuccess);
+  for (int run = 0; run < 2; ++run) REQUIRE(cudaGraphLaunch(replay, stream.get()) == cudaSuccess);
+  ctx.synchronize();
+  CHECK(y == doubles{121, 1, 1, 1, 121, 1, 601, 1});
+  cudaGraphExecDestroy(replay);
+  cudaGraphDestroy(graph);
+}
+
 TEST_CASE("eight threads, with their own contexts or none, get the same answers") {
   std::mt19937 random(2);
   const auto list = with_row_lengths<double>(random, std::vector<int>(300, 700), 500);

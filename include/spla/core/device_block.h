@@ -43,6 +43,13 @@ class device_guard {
   bool switched_ = false;
 };
 
+inline bool is_capturing(stream_handle stream) {
+  if (stream == cudaStreamLegacy) return false;
+  cudaStreamCaptureStatus status{};
+  check(cudaStreamIsCapturing(stream, &status), "querying the stream");
+  return status != cudaStreamCaptureStatusNone;
+}
+
 // A stream-ordered pool that keeps what is freed. The device's default pool is left alone.
 class private_pool final : public device_allocator {
  public:
@@ -76,7 +83,11 @@ class private_pool final : public device_allocator {
 
   void* allocate(std::size_t bytes, stream_handle stream) override {
     void* block = nullptr;
-    const cudaError_t status = cudaMallocFromPoolAsync(&block, bytes, pool(), stream);
+    // A graph owns what is allocated during capture, and making the pool then would end the
+    // capture.
+    const cudaError_t status = is_capturing(stream)
+                                   ? cudaMallocAsync(&block, bytes, stream)
+                                   : cudaMallocFromPoolAsync(&block, bytes, pool(), stream);
     if (status != cudaSuccess) check(status, join("allocating ", bytes, " bytes of device memory"));
     return block;
   }

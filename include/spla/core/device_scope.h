@@ -120,12 +120,7 @@ class device_scope {
   [[nodiscard]] device_resources& resources() const noexcept { return *resources_; }
   [[nodiscard]] stream_handle stream() const noexcept { return resources_->stream(); }
 
-  [[nodiscard]] bool capturing() const {
-    if (stream() == cudaStreamLegacy) return false;
-    cudaStreamCaptureStatus status{};
-    check(cudaStreamIsCapturing(stream(), &status), "querying the stream");
-    return status != cudaStreamCaptureStatusNone;
-  }
+  [[nodiscard]] bool capturing() const { return is_capturing(stream()); }
 
   // Copies one object to the host and waits for it.
   template <class T>
