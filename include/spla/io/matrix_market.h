@@ -1,6 +1,7 @@
 // Reads and writes Matrix Market files. docs/files.md gives the accepted forms and the limits.
 #pragma once
 
+#include <spla/io/detail/call_context.h>
 #include <spla/io/detail/file_sink.h>
 #include <spla/io/detail/file_source.h>
 #include <spla/io/detail/mtx_read.h>
@@ -26,8 +27,7 @@ void read_matrix_market_stream(const context& ctx, Matrix&& matrix, std::istream
 
 template <detail::operand Matrix>
 void read_matrix_market_stream(Matrix&& matrix, std::istream& stream) {
-  detail::wait_for_device(default_context(), typename detail::input_t<Matrix>::memory_space{});
-  io::read_matrix_market_stream(default_context(), matrix, stream);
+  io::read_matrix_market_stream(detail::context_after_all_work<Matrix>(), matrix, stream);
 }
 
 /// As `read_matrix_market_header_file`. It reads ahead, so rewind the stream to read the matrix.
@@ -49,8 +49,7 @@ void write_matrix_market_stream(const context& ctx, const Matrix& matrix, std::o
 template <detail::operand Matrix>
 void write_matrix_market_stream(const Matrix& matrix, std::ostream& stream,
                                 const matrix_market_options& options = {}) {
-  detail::wait_for_device(default_context(), typename detail::input_t<Matrix>::memory_space{});
-  io::write_matrix_market_stream(default_context(), matrix, stream, options);
+  io::write_matrix_market_stream(detail::context_after_all_work<Matrix>(), matrix, stream, options);
 }
 
 inline namespace SPLA_ZLIB_TAG {
@@ -72,8 +71,7 @@ void read_matrix_market_file(const context& ctx, Matrix&& matrix,
 
 template <detail::operand Matrix>
 void read_matrix_market_file(Matrix&& matrix, const std::filesystem::path& path) {
-  detail::wait_for_device(default_context(), typename detail::input_t<Matrix>::memory_space{});
-  io::read_matrix_market_file(default_context(), matrix, path);
+  io::read_matrix_market_file(detail::context_after_all_work<Matrix>(), matrix, path);
 }
 
 /// A file's banner and sizes, so that a program can choose a container or refuse a shape. The
@@ -103,8 +101,7 @@ void write_matrix_market_file(const context& ctx, const Matrix& matrix,
 template <detail::operand Matrix>
 void write_matrix_market_file(const Matrix& matrix, const std::filesystem::path& path,
                               const matrix_market_options& options = {}) {
-  detail::wait_for_device(default_context(), typename detail::input_t<Matrix>::memory_space{});
-  io::write_matrix_market_file(default_context(), matrix, path, options);
+  io::write_matrix_market_file(detail::context_after_all_work<Matrix>(), matrix, path, options);
 }
 
 }  // namespace SPLA_ZLIB_TAG

@@ -3,6 +3,8 @@
 
 #include <spla/core/exception.h>
 
+#include <functional>
+#include <memory>
 #include <ostream>
 #include <string_view>
 
@@ -20,6 +22,9 @@ class byte_sink {
   // Called once, after the last write and only if all went well.
   virtual void finish() = 0;
 };
+
+// Called only once the matrix has passed every check.
+using sink_opener = std::function<std::unique_ptr<byte_sink>()>;
 
 class stream_sink final : public byte_sink {
  public:

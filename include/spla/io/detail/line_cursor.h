@@ -40,6 +40,15 @@ inline std::string excerpt(std::string_view text) {
   return has_no_break_space ? shown + " (with a no-break space)" : shown;
 }
 
+// Not std::tolower, which depends on the locale.
+inline std::string lower_case(std::string_view word) {
+  std::string lowered(word);
+  for (char& c : lowered) {
+    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+  }
+  return lowered;
+}
+
 inline bool is_digit(char c) { return c >= '0' && c <= '9'; }
 inline bool is_blank(char c) { return c == ' ' || c == '\t'; }
 inline bool is_line_end(char c) { return c == '\n' || c == '\r'; }
@@ -55,6 +64,9 @@ struct line_cursor {
 
   [[nodiscard]] bool at_end() const { return next == end; }
   [[nodiscard]] std::string_view rest() const { return {next, end}; }
+  [[nodiscard]] std::string_view rest_of_line() const {
+    return rest().substr(0, rest().find_first_of("\r\n"));
+  }
 
   void skip_blanks() {
     while (is_blank(*next)) ++next;

@@ -48,27 +48,16 @@ inline Value finish_entry(line_cursor& line, const file_header& header) {
   return value;
 }
 
-[[noreturn]] inline void refuse_index(std::string_view name, std::int64_t index,
-                                      std::size_t limit) {
-  refuse_line("the ", name, " ", index, " is outside 1 to ", limit,
-              index == 0 ? "; Matrix Market counts from 1" : "");
-}
-
-// Returns it counted from 0.
-inline std::size_t parse_index(line_cursor& line, std::string_view name, std::size_t limit) {
-  const auto index = parse_integer<std::int64_t>(line, name);
-  if (static_cast<std::size_t>(index) - 1 >= limit) refuse_index(name, index, limit);
-  return static_cast<std::size_t>(index) - 1;
-}
-
 template <class Index, class Value>
 struct coordinate_parser {
   file_header header;
   bucket_filler<Index, Value> entries;
 
   void parse_entry(line_cursor& line) {
-    const std::size_t i = parse_index(line, "row index", header.num_rows);
-    const std::size_t j = header.is_vector ? 0 : parse_index(line, "column index", header.num_cols);
+    constexpr std::string_view name = "Matrix Market";
+    const std::size_t i = parse_index(line, "row index", header.num_rows, name);
+    const std::size_t j =
+        header.is_vector ? 0 : parse_index(line, "column index", header.num_cols, name);
     const auto value = finish_entry<Value>(line, header);
     entries.add(i, j, value, false);
     if (header.symmetry == symmetry::general) return;

@@ -2,14 +2,13 @@
 #pragma once
 
 #include <spla/core/scalar.h>
-#include <spla/io/detail/chunk_reader.h>
+#include <spla/io/detail/first_lines.h>
 #include <spla/io/detail/parse_number.h>
 #include <spla/io/matrix_market_header.h>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <string>
 #include <string_view>
 
@@ -88,15 +87,6 @@ std::string_view diagonal_fault(symmetry kind, const Value& value) {
   return {};
 }
 
-// Not std::tolower, which depends on the locale.
-inline std::string lower_case(std::string_view word) {
-  std::string lowered(word);
-  for (char& c : lowered) {
-    if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
-  }
-  return lowered;
-}
-
 template <std::size_t Count>
 std::size_t parse_choice(line_cursor& line, std::string_view name,
                          const std::array<std::string_view, Count>& choices) {
@@ -114,7 +104,7 @@ std::size_t parse_choice(line_cursor& line, std::string_view name,
 }
 
 inline void parse_banner(line_cursor& line, file_header& header) {
-  const std::string_view text = line.rest().substr(0, line.rest().find_first_of("\r\n"));
+  const std::string_view text = line.rest_of_line();
   if (const std::string mark = lower_case(line.word());
       mark != "%%matrixmarket" && mark != "%matrixmarket") {
     refuse_line("the file must be ASCII or UTF-8 text that starts with a banner such as ",
@@ -135,19 +125,17 @@ inline void parse_banner(line_cursor& line, file_header& header) {
 
 inline void parse_sizes(line_cursor& line, file_header& header) {
   std::string_view last_name;
-  const auto parse_size = [&](std::string_view name) {
+  const auto next_size = [&](std::string_view name) {
     last_name = name;
-    const auto size = parse_integer<std::int64_t>(line, name);
-    if (size < 0) refuse_line("the ", name, " is negative (", size, ")");
-    return static_cast<std::size_t>(size);
+    return detail::parse_size(line, name);
   };
-  const std::size_t rows = header.num_rows = parse_size("number of rows");
-  const std::size_t cols = header.num_cols = header.is_vector ? 1 : parse_size("number of columns");
+  const std::size_t rows = header.num_rows = next_size("number of rows");
+  const std::size_t cols = header.num_cols = header.is_vector ? 1 : next_size("number of columns");
   if (header.symmetry != symmetry::general && rows != cols) {
     refuse_line("a ", word_for(header.symmetry), " matrix is square, not ", rows, " x ", cols);
   }
   if (header.format == format::coordinate) {
-    header.num_listed = parse_size("number of entries");
+    header.num_listed = next_size("number of entries");
   } else if (cols != 0 && rows > largest_size / cols) {
     refuse_line("the size ", rows, " x ", cols, " overflows 64 bits");
   } else {
@@ -161,35 +149,18 @@ inline void parse_sizes(line_cursor& line, file_header& header) {
 
 // Leaves the reader at the line after the size line.
 inline file_header read_header(chunk_reader& reader) {
-  constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
-  const auto storage = std::make_unique_for_overwrite<chunk_storage>();
   file_header header;
-  line_cursor line;
-  std::size_t number = 1;
-  try {
-    for (; header.size_line == 0; line.skip_line(), ++number) {
-      if (line.at_end()) line = line_cursor(reader.next(*storage));
-      if (line.at_end()) {
-        number = greater<std::size_t>(number - 1, 1);
-        refuse_line(header.banner_line == 0 ? "the file is empty"
-                                            : "the file ends before its size line");
-      }
-      if (number == 1 && line.rest().starts_with(byte_order_mark)) {
-        line.next += byte_order_mark.size();
-      }
-      line.skip_blanks();
-      if (header.banner_line == 0 && !is_line_end(*line.next)) {
-        parse_banner(line, header);
-        header.banner_line = number;
-      } else if (line.has_word(comment_mark)) {
-        parse_sizes(line, header);
-        header.size_line = number;
-      }
+  const auto parse_line = [&](line_cursor& line, std::size_t number) {
+    if (header.banner_line == 0) {
+      parse_banner(line, header);
+      header.banner_line = number;
+    } else if (line.has_word(comment_mark)) {
+      parse_sizes(line, header);
+      header.size_line = number;
     }
-  } catch (const bad_line& fault) {
-    fail<io_exception>(reader.source().call_at(number), fault.what());
-  }
-  reader.put_back(line.rest());
+    return header.size_line != 0;
+  };
+  detail::read_first_lines(reader, "its size line", parse_line);
   return header;
 }
 

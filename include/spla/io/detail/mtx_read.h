@@ -1,7 +1,7 @@
 // Reads a Matrix Market file on the host, and stores it in any container or view.
 #pragma once
 
-#include <spla/detail/store_triplets.h>
+#include <spla/io/detail/destination.h>
 #include <spla/io/detail/merge_buckets.h>
 #include <spla/io/detail/mtx_entries.h>
 #include <spla/io/detail/mtx_header.h>
@@ -96,77 +96,19 @@ void require_field_storable(const byte_source& source, const file_header& header
   }
 }
 
-// Refuses what the size line alone rules out, before any entry is read.
-template <class To>
-void require_sizes_storable(const std::string& call, const file_header& header, To& to) {
-  const std::size_t rows = header.num_rows;
-  const std::size_t cols = header.num_cols;
-  detail::require_shape_storable(call, rows, cols, to);
-  if constexpr (sparse_operand<To>) {
-    require_shape_fits<To>(call, rows, cols,
-                           header.format == format::array ? rows * cols : header.num_listed);
-    if constexpr (has_format<To, csr_format>) {
-      require_memory(call, "row offsets", rows + 1, sizeof(row_array_value<To>));
-    } else if constexpr (has_format<To, bsr_format>) {
-      require_memory(call, "row offsets", rows / greater<std::size_t>(to.block.rows, 1) + 1,
-                     sizeof(typename triplet_index<To>::type));
-    }
-  } else {
-    require_memory(call, "dense elements", rows * cols, sizeof(typename view_t<To>::value_type));
-    if constexpr (vector_operand<To> && !owner<To> && !resizable_range<To>) {
-      if (std::size(to) != rows * cols) {
-        fail(call, "the source has ", rows * cols, " elements but the destination view has ",
-             std::size(to));
-      }
-    }
-  }
-}
-
-// The shared checks blame the operand; here the cause is in the file.
-template <class Step>
-auto blaming_the_file(const Step& step) {
-  try {
-    return step();
-  } catch (const invalid_input_exception& error) {
-    throw io_exception(error.what());
-  } catch (const format_conversion_exception& error) {
-    throw io_exception(error.what());
-  }
-}
-
-template <class Index, class Element>
-auto as_triplets(const context& ctx, const file_header& header,
-                 sparse_arrays<Index, Element> arrays) {
-  triplets<Index, Element, host_memory> entries(ctx, header.num_rows, header.num_cols, 0);
-  entries.rows = std::move(arrays.rows);
-  entries.columns = std::move(arrays.columns);
-  entries.values = std::move(arrays.values);
-  return entries;
-}
-
 template <sparse_operand To>
 void read_entries(const context& ctx, chunk_reader& reader, const file_header& header, To& to) {
   using index = typename triplet_index<To>::type;
   using element = typename To::value_type;
-  constexpr auto kind = has_format<To, csr_format> ? row_storage::offsets : row_storage::indices;
-  const std::string call = reader.source().call_at(header.size_line);
-  auto arrays = mtx::blaming_the_file([&] {
-    auto found = header.format == format::array
-                     ? read_array_as_sparse<index, element>(ctx, reader, header, kind)
-                     : read_coordinates<index, element>(ctx, reader, header, kind);
-    if constexpr (sparse_matrix<To>) {
-      detail::require_room(call, header.num_rows, header.num_cols, found.values.size(), to);
-    }
-    return found;
+  constexpr row_storage kind = row_storage_for<To>;
+  detail::blaming_the_file([&] {
+    detail::store_arrays(ctx, reader.source().call_at(header.size_line), header.num_rows,
+                         header.num_cols,
+                         header.format == format::array
+                             ? read_array_as_sparse<index, element>(ctx, reader, header, kind)
+                             : read_coordinates<index, element>(ctx, reader, header, kind),
+                         to);
   });
-  if constexpr (sparse_matrix<To>) {
-    detail::store_sparse(ctx, call, header.num_rows, header.num_cols, std::move(arrays.rows),
-                         std::move(arrays.columns), std::move(arrays.values), to);
-  } else {
-    mtx::blaming_the_file([&] {
-      detail::store_triplets(ctx, call, as_triplets(ctx, header, std::move(arrays)), to);
-    });
-  }
 }
 
 template <class To>
@@ -176,7 +118,7 @@ void read_entries(const context& ctx, chunk_reader& reader, const file_header& h
   if (header.format == format::coordinate) {
     auto arrays =
         read_coordinates<std::int64_t, element>(ctx, reader, header, row_storage::indices);
-    detail::store_triplets(ctx, call, as_triplets(ctx, header, std::move(arrays)), to);
+    detail::store_arrays(ctx, call, header.num_rows, header.num_cols, std::move(arrays), to);
     return;
   }
   using order = typename order_of<To>::type;
@@ -194,14 +136,14 @@ void read_entries(const context& ctx, chunk_reader& reader, const file_header& h
 template <class To>
 void read_matrix(const context& ctx, byte_source& source, To& to) {
   using view = view_t<To>;
-  static_assert(number<typename view::value_type>, "spla: a Matrix Market file holds numbers");
-  static_assert(!(owner<To> && std::is_const_v<To>), "spla: the destination is const");
-  if constexpr (sparse_operand<To> && !owner<To>) require_consistent(source.call(), to);
+  detail::require_destination(source.call(), to);
   chunk_reader reader(source);
   const file_header header = read_header(reader);
   require_field_storable<typename view::value_type>(source, header);
-  mtx::blaming_the_file(
-      [&] { mtx::require_sizes_storable(source.call_at(header.size_line), header, to); });
+  const std::size_t entries =
+      header.format == format::array ? header.num_rows * header.num_cols : header.num_listed;
+  detail::require_sizes_storable(source.call_at(header.size_line), header.num_rows, header.num_cols,
+                                 entries, to);
   mtx::read_entries(ctx, reader, header, to);
   detail::wait_for_stream(ctx, typename view::memory_space{});
 }

@@ -7,32 +7,16 @@
 #include <spla/io/detail/host_storage.h>
 #include <spla/io/detail/mtx_header.h>
 #include <spla/io/detail/mtx_write_checks.h>
-#include <spla/io/detail/parallel_tasks.h>
+#include <spla/io/detail/write_lines.h>
 
-#include <array>
-#include <charconv>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <memory>
 #include <string>
 #include <string_view>
-#include <vector>
 
 namespace spla::detail::mtx {
-
-// Called only once the matrix has passed every check.
-using sink_opener = std::function<std::unique_ptr<byte_sink>()>;
-
-// The shortest text that reads back as the same number, then a space.
-template <class Number>
-void append_number(std::string& text, Number number) {
-  std::array<char, 64> digits;
-  char* const end = std::to_chars(digits.data(), digits.data() + digits.size() - 1, +number).ptr;
-  *end = ' ';
-  text.append(digits.data(), static_cast<std::size_t>(end + 1 - digits.data()));
-}
 
 template <class Value>
 void append_entry(std::string& text, const io::matrix_market_header& header,
@@ -75,21 +59,9 @@ void write_entries(const context& ctx, std::string_view call, io::matrix_market_
 
   const std::unique_ptr<byte_sink> sink = open();
   sink->write(header_text(header));
-  constexpr std::size_t pieces_in_memory = 64;
-  const std::size_t pieces = ceil_div(count, host_piece);
-  std::vector<std::string> texts(lesser(pieces, pieces_in_memory));
-  for (std::size_t first = 0; first < pieces; first += pieces_in_memory) {
-    const std::size_t last = lesser(first + pieces_in_memory, pieces);
-    run_tasks(first, last, [&](std::size_t piece, no_scratch /*unused*/) {
-      std::string text = std::move(texts[piece - first]);  // neighbours share a cache line
-      text.clear();
-      for (std::size_t k = piece * host_piece; k < lesser(count, (piece + 1) * host_piece); ++k) {
-        if (const auto entry = entries[k]; is_listed(entry)) mtx::append_entry(text, header, entry);
-      }
-      texts[piece - first] = std::move(text);
-    });
-    for (std::size_t piece = first; piece < last; ++piece) sink->write(texts[piece - first]);
-  }
+  detail::write_lines(*sink, count, [&](std::string& text, std::size_t k) {
+    if (const auto entry = entries[k]; is_listed(entry)) mtx::append_entry(text, header, entry);
+  });
   sink->finish();
 }
 

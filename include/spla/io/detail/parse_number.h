@@ -79,6 +79,26 @@ inline Integer parse_integer(line_cursor& line, std::string_view name) {
   return static_cast<Integer>(value);
 }
 
+inline std::size_t parse_size(line_cursor& line, std::string_view name) {
+  const auto size = parse_integer<std::int64_t>(line, name);
+  if (size < 0) refuse_line("the ", name, " is negative (", size, ")");
+  return static_cast<std::size_t>(size);
+}
+
+[[noreturn]] inline void refuse_index(std::string_view name, std::int64_t index, std::size_t limit,
+                                      std::string_view file_format) {
+  refuse_line("the ", name, " ", index, " is outside 1 to ", limit,
+              index == 0 ? join("; ", file_format, " counts from 1") : "");
+}
+
+// Returns it counted from 0.
+inline std::size_t parse_index(line_cursor& line, std::string_view name, std::size_t limit,
+                               std::string_view file_format) {
+  const auto index = parse_integer<std::int64_t>(line, name);
+  if (static_cast<std::size_t>(index) - 1 >= limit) refuse_index(name, index, limit, file_format);
+  return static_cast<std::size_t>(index) - 1;
+}
+
 // Tells underflow from overflow, which from_chars reports alike. `number` is unsigned and not 0.
 inline bool is_below_one(std::string_view number) {
   const std::size_t mark = lesser(number.find_first_of("eE"), number.size());
