@@ -8,7 +8,7 @@ set(layers
     "views"
     "backend"
     "top|detail|blas|multiply"
-    "io|gallery|graph|dense"
+    "io|interop|gallery|graph|dense"
     "relaxation|precond|krylov|eigen|direct"
     "distributed"
     "all")

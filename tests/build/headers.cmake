@@ -9,7 +9,10 @@ include(header-chains.cmake)
 set(every_header "")
 set(every_host_header "")
 foreach(header IN LISTS headers)
-  string(APPEND every_header "#include <${header}>\n")
+  # Eigen's own headers draw warnings from nvcc.
+  if(NOT header MATCHES "/interop/")
+    string(APPEND every_header "#include <${header}>\n")
+  endif()
   file(READ "${include_dir}/${header}" text)
   if(NOT header MATCHES "${vendor_pattern}")
     string(APPEND every_host_header "#include <${header}>\n")
@@ -29,7 +32,7 @@ file(CONFIGURE OUTPUT every_header.h CONTENT "${every_header}")
 file(CONFIGURE OUTPUT every_host_header.cpp CONTENT "${every_host_header}int main() {}\n")
 
 spla_add_program(headers_without_cuda ${without_cuda}
-                 "${CMAKE_CURRENT_BINARY_DIR}/every_host_header.cpp")
+                 "${CMAKE_CURRENT_BINARY_DIR}/every_host_header.cpp" LINK Eigen3::Eigen)
 
 if(spla_has_nvcc)
   find_package(CCCL CONFIG REQUIRED HINTS "${CUDAToolkit_LIBRARY_DIR}/cmake")
