@@ -1,11 +1,13 @@
 include("${PROJECT_SOURCE_DIR}/cmake/test-suites.cmake")
+find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 
-spla_test_files(host_only core matrix_market_host)
-spla_test_files(storage containers views convert matrix_market data_files)
+spla_test_files(host_only core matrix_market_host files_host eigen_interop)
+spla_test_files(storage containers views convert matrix_market files sort data_files)
 spla_test_files(arithmetic blas multiply block_multiply context cusparse)
-spla_test_files(formats formats format_products)
+spla_test_files(formats formats format_products parts)
 spla_add_suite(tests HOST ${host_only} GROUPS storage arithmetic formats
                NEEDS_DATA data_files_test.cpp
+               LINK Eigen3::Eigen
                DEVICE_LINK spla::cusparse CUDA::cublas CUDA::cusolver)
 
 spla_test_files(plans plan plan_device plan_files algebra algebra_device)

@@ -1,0 +1,134 @@
+// Scales a matrix's rows or columns in place.
+#pragma once
+
+#include <spla/detail/copy_elements.h>
+#include <spla/detail/for_each_entry.h>
+#include <spla/detail/structure.h>
+#include <spla/memory.h>
+
+#include <concepts>
+#include <cstddef>
+#include <string_view>
+
+namespace spla {
+namespace detail {
+
+template <class First, class Second>
+struct joined_values {
+  First first;
+  std::size_t split;
+  Second second;
+
+  SPLA_HOST_DEVICE auto& operator[](std::size_t slot) const {
+    return slot < split ? first[slot] : second[slot - split];
+  }
+};
+
+// A sparse view's values, to write to, by the numbers that `slots_of` gives them.
+template <class View>
+auto slot_values(const View& matrix) {
+  if constexpr (has_format<View, hyb_format>) {
+    auto ell = detail::slot_values(matrix.ell);
+    auto coo = detail::slot_values(matrix.coo);
+    return joined_values<decltype(ell), decltype(coo)>{ell, matrix.ell.values.num_entries, coo};
+  } else {
+    return detail::flat_elements<column_major>(matrix.values);
+  }
+}
+
+template <class Values, class Factor>
+struct scale_entry {
+  Values values;
+  const Factor* factors;
+  bool by_row;
+
+  template <class Value>
+  SPLA_HOST_DEVICE void operator()(std::size_t slot, std::size_t row, std::size_t column,
+                                   const Value& value) const {
+    detail::write(values[slot],
+                  detail::times<common_t<Value, Factor>>(factors[by_row ? row : column], value));
+  }
+};
+
+template <class Order, class Scale>
+struct scale_dense_element {
+  Scale scale;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
+    const std::size_t line = k / scale.values.width;
+    const std::size_t place = k % scale.values.width;
+    scale(k, by_rows<Order> ? line : place, by_rows<Order> ? place : line,
+          detail::read(scale.values[k]));
+  }
+};
+
+template <class View>
+constexpr bool require_scalable() {
+  constexpr bool is_transposed = has_format<View, transposed_format>;
+  static_assert(!is_transposed, "spla: a transposed view is read-only; scale its base");
+  constexpr bool is_const = std::same_as<View, typename View::const_view>;
+  static_assert(is_transposed || !is_const, "spla: the matrix to scale is const");
+  return !is_const;
+}
+
+template <class View, class Factors>
+void scale_lines(const context& ctx, std::string_view call, const View& A, const Factors& d,
+                 bool by_row) {
+  using space = typename View::memory_space;
+  using value = typename View::value_type;
+  using factor = typename Factors::value_type;
+  if constexpr (require_scalable<View>() && require_one_space<View, Factors>() &&
+                require_storable<common_t<value, factor>, value>()) {
+    if (const std::size_t needed = by_row ? A.num_rows : A.num_cols; d.size() != needed) {
+      fail(call, "d has ", d.size(), " elements but A has ", needed, by_row ? " rows" : " columns");
+    }
+    // A copy, so that d may be a row or a diagonal of A itself.
+    const auto factors = clone_as<factor, space>(ctx, call, d);
+    if constexpr (dense_matrix<View>) {
+      using order = typename View::orientation;
+      auto values = detail::flat_elements<order>(A);
+      using action = scale_entry<decltype(values), factor>;
+      detail::for_each(ctx, space{}, A.num_entries,
+                       scale_dense_element<order, action>{{values, factors.data(), by_row}});
+    } else {
+      const auto input = input_of(call, A);
+      require_no_fault(call, structure_fault(ctx, input));
+      auto values = detail::slot_values(A);
+      detail::for_each_entry(ctx, space{}, slots_of(input),
+                             scale_entry<decltype(values), factor>{values, factors.data(), by_row});
+    }
+  }
+}
+
+}  // namespace detail
+
+/// A = diag(d) A, in place, for any sparse or dense matrix or view. Each stored entry is multiplied
+/// where it is, in the wider of the two types, so order, duplicates and padding stay as they are.
+///
+/// Waits to check a sparse matrix's indices, but not for the scaling. Throws
+/// `invalid_input_exception` unless d has an element for each row, and `format_exception` for a
+/// broken sparse matrix; A is then as it was.
+template <detail::matrix_operand Matrix, detail::vector_operand Vector>
+void scale_rows(const context& ctx, Matrix&& A, const Vector& d) {
+  constexpr const char* call = "scale_rows";
+  detail::scale_lines(ctx, call, detail::view_of(call, A), detail::input_of(call, d), true);
+}
+
+template <detail::matrix_operand Matrix, detail::vector_operand Vector>
+void scale_rows(Matrix&& A, const Vector& d) {
+  spla::scale_rows(default_context(), A, d);
+}
+
+/// A = A diag(d), with an element of d for each column; otherwise as `scale_rows`.
+template <detail::matrix_operand Matrix, detail::vector_operand Vector>
+void scale_columns(const context& ctx, Matrix&& A, const Vector& d) {
+  constexpr const char* call = "scale_columns";
+  detail::scale_lines(ctx, call, detail::view_of(call, A), detail::input_of(call, d), false);
+}
+
+template <detail::matrix_operand Matrix, detail::vector_operand Vector>
+void scale_columns(Matrix&& A, const Vector& d) {
+  spla::scale_columns(default_context(), A, d);
+}
+
+}  // namespace spla
