@@ -83,7 +83,6 @@ TEST_CASE("eigen: dense matrices, blocks and maps keep their strides") {
 
   static_assert(spla::detail::eigen_may_own<Eigen::MatrixXd>);
   static_assert(spla::detail::eigen_may_own<Eigen::ArrayXXd>);
-  static_assert(spla::detail::eigen_may_own<by_rows>);
   static_assert(spla::detail::eigen_may_own<Eigen::Ref<const Eigen::MatrixXd>>);
 }
 

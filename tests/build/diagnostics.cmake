@@ -12,6 +12,8 @@ spla_expect_error(mixed_spaces "${mixed_spaces}" ${compiler} -std=c++20 -DMIXED_
 spla_expect_error(kernel_without_cuda "device memory needs nvcc" ${compiler} -std=c++20 -DKERNEL)
 spla_expect_error(missing_include "this conversion needs" ${compiler} -std=c++20 -DMISSING_INCLUDE)
 spla_expect_error(old_standard "${old_standard}" ${compiler} -std=c++17)
+spla_expect_error(eigen_temporary "temporary Eigen matrix" ${compiler} -std=c++20 -DEIGEN_TEMPORARY
+                  "-I${EIGEN3_INCLUDE_DIR}")
 
 if(spla_has_nvcc)
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE cuda_includes)

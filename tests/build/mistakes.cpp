@@ -2,6 +2,10 @@
 #include <spla/csr_matrix.h>
 #include <spla/multiply.h>
 
+#if defined(EIGEN_TEMPORARY)
+#include <spla/interop/eigen.h>
+#endif
+
 #if defined(MIXED_SPACES)
 using matrix_space = spla::host_memory;
 using vector_space = spla::device_memory;
@@ -19,6 +23,8 @@ using vector = spla::array_view<double, vector_space>;
 
 #if defined(MISSING_INCLUDE)
 int main() { spla::convert(matrix(), matrix()); }
+#elif defined(EIGEN_TEMPORARY)
+int main() { spla::interop::view_of_eigen(Eigen::SparseMatrix<double>(2, 2)); }
 #else
 int main() { spla::multiply(matrix(), vector(), vector()); }
 #endif

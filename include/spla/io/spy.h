@@ -15,8 +15,8 @@ namespace spla::io::inline SPLA_ZLIB_TAG {
 
 /// Draws any matrix as an SVG file, in a grid of at most `options.resolution` cells a side. A cell
 /// is filled if it holds a stored entry, explicit zeros included, or a dense matrix's nonzero. The
-/// cells are found in the matrix's own space. Apart from the title, the file takes at most 10 bytes
-/// a cell and 2 KB. It is replaced only once the new one is complete.
+/// cells are found in the matrix's own space. Apart from the title, the file takes at most
+/// 10 resolution^2 bytes and 2 KB. It is replaced only once the new one is complete.
 ///
 /// Waits for the context's stream or, given none, for the whole device. Throws `io_exception` if
 /// the file cannot be written, `invalid_input_exception` for a resolution out of range and
