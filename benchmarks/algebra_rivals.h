@@ -31,7 +31,7 @@ class workspace {
   void run(const Call& call) {
     std::size_t bytes = 0;
     check(call(&bytes, nullptr), "a workspace query");
-    check(call(&bytes, room(bytes)), "a product");
+    check(call(&bytes, room(bytes)), "SpGEMM");
   }
 
   char* room(std::size_t bytes) {
@@ -62,7 +62,7 @@ class cusparse_spgemm {
       return scaled(cusparseSpGEMM_compute, bytes, memory);
     });
     size_result();
-    check(scaled(cusparseSpGEMM_copy), "a product");
+    check(scaled(cusparseSpGEMM_copy), "SpGEMM");
   }
 
   void prepare_repeats() {
@@ -76,7 +76,7 @@ class cusparse_spgemm {
           "a workspace query");
     check(plain(cusparseSpGEMMreuse_nnz, bytes, spaces_[1].room(bytes[0]), bytes + 1,
                 spaces_[2].room(bytes[1]), bytes + 2, spaces_[3].room(bytes[2])),
-          "a product");
+          "SpGEMM");
     size_result();
     spaces_[4].run([&](std::size_t* size, void* memory) {
       return plain(cusparseSpGEMMreuse_copy, size, memory);
@@ -108,18 +108,18 @@ class cusparse_spgemm {
                                    C.column_indices.subarray(0, 0), C.values.subarray(0, 0));
     c_ = spla::cusparse::describe(empty);
     cusparseSpGEMMDescr_t raw = nullptr;
-    check(cusparseSpGEMM_createDescr(&raw), "a product");
+    check(cusparseSpGEMM_createDescr(&raw), "SpGEMM");
     state_.reset(raw, cusparseSpGEMM_destroyDescr);
   }
 
   void size_result() {
     std::int64_t sizes[3] = {};
-    check(cusparseSpMatGetSize(c_.get(), sizes, sizes + 1, sizes + 2), "a product");
+    check(cusparseSpMatGetSize(c_.get(), sizes, sizes + 1, sizes + 2), "SpGEMM");
     const auto entries = static_cast<std::size_t>(sizes[2]);
     if (C.num_entries != entries) C.resize(C.num_rows, C.num_cols, entries);
     check(cusparseCsrSetPointers(c_.get(), C.row_offsets.raw_data(), C.column_indices.raw_data(),
                                  C.values.raw_data()),
-          "a product");
+          "SpGEMM");
   }
 
   spla::cusparse::descriptor<cusparseSpMatDescr_t> a_;

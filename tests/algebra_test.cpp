@@ -127,6 +127,19 @@ TEST_CASE("property: a transpose has each entry at its mirrored place") {
   }
 }
 
+TEST_CASE("a transpose finds the values of rows too long for its keys, in the result's storage") {
+  std::mt19937 random(3);
+  const auto list =
+      in_order(with_row_lengths<double>(random, {3, 0, 9000, 1, 0, 0, 2500}, 1 << 21));
+  entry_map<double> expected;
+  for (const auto& e : list.entries) expected[{e.column, e.row}] = e.value;
+  csr At(list.cols, list.rows, list.entries.size());
+  const double* const storage = At.values.raw_data();
+  spla::transpose(list.csr(), At);
+  CHECK(stores(At, list.cols, list.rows, expected));
+  CHECK(At.values.raw_data() == storage);
+}
+
 TEST_CASE("a complex transpose does not conjugate, and a converted adjoint does") {
   const auto A = entry_list<complex>{1, 2, {{0, 0, {1, 2}}, {0, 1, {0, -3}}}}.csr<std::int64_t>();
   wide_csr B;

@@ -12,11 +12,6 @@
 
 namespace spla::detail {
 
-template <class Index, class Value, class Space>
-using const_csr_view =
-    csr_matrix_view<array_view<const Index, Space>, array_view<const Index, Space>,
-                    array_view<const Value, Space>>;
-
 template <class Matrix>
 struct own_index {
   using type = std::int32_t;  // a dense matrix has none
@@ -116,49 +111,33 @@ struct result_pattern {
     columns.detach();
   }
 
+  // Once the arrays have been moved away, that of a 0 x 0 matrix.
+  [[nodiscard]] sparse_size size() const {
+    return offsets.size() == 0 ? sparse_size{} : sparse_size{rows, cols, columns.size()};
+  }
+
   // Gives `to` this pattern, which is used up, with these values.
   template <class Value, class To>
   void move_into(const context& ctx, std::string_view call, buffer<Value, Space> values, To& to) {
-    if constexpr (has_format<To, csr_format>) {
-      detail::store_sparse(ctx, call, rows, cols, std::move(offsets), std::move(columns),
-                           std::move(values), to);
-    } else {
-      detail::convert(ctx, call,
-                      const_csr_view<Index, Value, Space>(rows, cols, values.size(), whole(offsets),
-                                                          whole(columns), whole(values)),
+    const sparse_size own = size();
+    detail::store_csr(ctx, call, own, std::move(offsets), std::move(columns), std::move(values),
                       to);
-    }
   }
 
-  // Gives `to` this pattern, with the values that fill(address) writes. Where it is CSR of the
-  // right size and shares nothing with the inputs, nothing is allocated. `fill` must fail before it
-  // writes.
+  // Gives `to` this pattern, with the values that fill(address) writes, as `write_csr` does.
   template <class Value, class To, class Fill, class... Inputs>
   void copy_into(const context& ctx, std::string_view call, To& to, const Fill& fill,
                  const Inputs&... inputs) const {
-    detail::require_shape_storable(call, rows, cols, to);
-    if constexpr (std::same_as<input_t<To>, const_csr_view<Index, Value, Space>>) {
-      const auto out = detail::view_of(call, to);
-      bool is_shared = false;
-      visit_arrays(
-          [&](const auto& array) { is_shared = (is_shared || ... || share_memory(inputs, array)); },
-          out);
-      if (has_shape(out, rows, cols) && out.num_entries == columns.size() &&
-          out.row_offsets.size() == offsets.size() && !is_shared) {
-        fill(out.values.raw_data());
-        detail::copy_elements(ctx, call, input_of(call, whole(offsets)), out.row_offsets);
-        detail::copy_elements(ctx, call, input_of(call, whole(columns)), out.column_indices);
-        return;
-      }
-    }
-    buffer<Value, Space> values(ctx, columns.size());
-    fill(values.data());
-    result_pattern copy{rows, cols, detail::clone_as<Index, Space>(ctx, call, whole(offsets)),
-                        detail::clone_as<Index, Space>(ctx, call, whole(columns))};
-    if (offsets.size() == 0) {  // as in a plan that was never given a pattern
-      copy.offsets = detail::clone_as<Index, Space>(ctx, call, constant_array<Index>(rows + 1, 0));
-    }
-    copy.move_into(ctx, call, std::move(values), to);
+    const auto write = [&](Index* new_offsets, Index* new_columns, Value* values) {
+      using indices = array_view<Index, Space>;
+      fill(values);
+      detail::clear_bytes(ctx, indices(new_offsets, offsets.size() == 0 ? 1 : 0));
+      detail::copy_elements(ctx, call, input_of(call, whole(offsets)),
+                            indices(new_offsets, offsets.size()));
+      detail::copy_elements(ctx, call, input_of(call, whole(columns)),
+                            indices(new_columns, columns.size()));
+    };
+    detail::write_csr<Index, Value, Space>(ctx, call, size(), to, write, inputs...);
   }
 };
 

@@ -25,9 +25,10 @@ bool radix_sort(const context& ctx, host_memory space, std::size_t count, int bi
   std::vector<std::size_t> starts(digits * pieces);  // by digit, then by piece
 
   for (int shift = 0; shift < bits; shift += digit_bits) {
+    const std::size_t mask = (std::size_t{1} << lesser(digit_bits, bits - shift)) - 1;
     const auto visit = [&](std::size_t piece, const auto& action) {
       for (std::size_t i = piece * piece_size; i < lesser(count, (piece + 1) * piece_size); ++i) {
-        action(i, (from.first[i] >> shift) % digits);
+        action(i, (from.first[i] >> shift) & mask);
       }
     };
     detail::for_each_piece(pieces, [&](std::size_t piece) {

@@ -80,12 +80,23 @@ struct collect_columns {
   const Key* offsets;
   Key* columns;
 
+  // A step lasts as long as its slowest member's search, so a set is sparse where there is room.
+  SPLA_HOST_DEVICE static std::uint32_t slots_for(std::uint32_t capacity) {
+    return (capacity <= 128 ? 4 : 2) * capacity;
+  }
+
   static std::size_t workspace_bytes(std::uint32_t capacity) {
-    return (std::size_t{3} * capacity + 1) * sizeof(Key);
+    return (std::size_t{slots_for(capacity)} + capacity + 1) * sizeof(Key);
+  }
+
+  // One multiplication alone would pile up the columns of grids of some sizes.
+  SPLA_HOST_DEVICE static std::uint64_t scramble(std::uint64_t column) {
+    const std::uint32_t mixed = static_cast<std::uint32_t>(column ^ column >> 32U) * 0x9e3779b1U;
+    return static_cast<std::uint32_t>((mixed ^ mixed >> 15U) * 0x85ebca6bU);
   }
 
   SPLA_HOST_DEVICE void operator()(const row_team& team) const {
-    const std::uint32_t slots = 2 * team.capacity;
+    const std::uint32_t slots = slots_for(team.capacity);
     Key* const set = reinterpret_cast<Key*>(team.workspace);
     Key* const list = set + slots;
     auto& count = *reinterpret_cast<std::uint32_t*>(list + team.capacity);
@@ -99,9 +110,7 @@ struct collect_columns {
 
     bool is_full = false;  // each member adds at most one key too many, so the set never fills
     const auto add = [&](bool /*factor*/, Key column) {
-      const std::uint64_t scrambled =
-          static_cast<std::uint32_t>(column * 0x9e3779b1U + (std::uint64_t{column} >> 32U));
-      for (auto at = static_cast<std::uint32_t>(scrambled * slots >> 32U); !is_full;
+      for (auto at = static_cast<std::uint32_t>(scramble(column) * slots >> 32U); !is_full;
            at = (at + 1) & (slots - 1)) {
         Key held = set[at];
         if (held == none) held = row_team::replace(set[at], none, column);

@@ -25,11 +25,20 @@ void multiply_sparse(through_triplets /*tag*/, const context& ctx, std::string_v
   const auto b = detail::in_order<index>(ctx, call, B);
   row_tiers<index, space> tiers(ctx, a.view, b.view, limits);
   auto pattern = tiers.find_pattern(ctx, call, a.view, b.view);
+  const auto fill = [&](Value* values) {
+    if (reads_values)
+      detail::clear_bytes(ctx, array_view<Value, space>(values, pattern.columns.size()));
+    tiers.add_terms(ctx, a.view, b.view,
+                    detail::keys_of(pattern.offsets.data(), pattern.columns.data()),
+                    ring_for(values));
+  };
+  if (!tiers.has_long_rows() &&
+      takes_csr_directly<index, Value, space>(call, pattern.size(), C, a.view, b.view)) {
+    pattern.template copy_into<Value>(ctx, call, C, fill);
+    return;
+  }
   buffer<Value, space> values(ctx, pattern.columns.size());
-  if (reads_values) detail::clear_bytes(ctx, whole(values));
-  tiers.add_terms(ctx, a.view, b.view,
-                  detail::keys_of(pattern.offsets.data(), pattern.columns.data()),
-                  ring_for(values.data()));
+  fill(values.data());
   pattern.move_into(ctx, call, std::move(values), C);
 }
 
