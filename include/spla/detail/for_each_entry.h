@@ -17,4 +17,30 @@ void for_each_entry(const context& ctx, Space space, const Slots& slots, const V
                    visit_run<Slots, Visit>{slots, action, run});
 }
 
+// Index i stands for the i-th run of slots.
+template <class Slots, class Predicate>
+struct run_has_match {
+  static constexpr std::size_t run = 8;
+
+  Slots slots;
+  Predicate predicate;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t i) const {
+    bool found = false;
+    slots.visit(i * run, lesser((i + 1) * run, slots.count),
+                [&](std::size_t k, std::size_t row, std::size_t column, const auto& /*value*/) {
+                  found = found || predicate(k, row, column);
+                });
+    return found;
+  }
+};
+
+// Whether predicate(slot, row, column) holds for some entry of a checked matrix. Waits.
+template <class Space, class Slots, class Predicate>
+bool any_entry(const context& ctx, Space space, const Slots& slots, const Predicate& predicate) {
+  using search = run_has_match<Slots, Predicate>;
+  const std::size_t runs = ceil_div(slots.count, search::run);
+  return detail::find_first(ctx, space, runs, search{slots, predicate}) != runs;
+}
+
 }  // namespace spla::detail
