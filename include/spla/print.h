@@ -78,7 +78,8 @@ void print(const context& ctx, const View& matrix, std::ostream& stream) {
   }
 }
 
-template <bool Conjugated = false, bool Flipped = false, padded_matrix View>
+template <bool Conjugated = false, bool Flipped = false, class View>
+  requires(padded_matrix<View> || has_format<View, permutation_format>)
 void print(const context& ctx, const View& matrix, std::ostream& stream) {
   using list =
       coo_matrix<typename View::container::index_type, typename View::value_type, host_memory>;

@@ -27,7 +27,9 @@ struct scale_element {
 template <class Sum, class Matrix, class X, class Y>
 void multiply_block(const context& ctx, Sum alpha, const Matrix& matrix, const X& x, Sum beta,
                     const Y& y) {
-  if constexpr (!has_format<Matrix, csr_format>) {
+  if constexpr (permutation_operand<Matrix>) {
+    permute_block(ctx, matrix, block_of(x), block_of(y), alpha, beta);
+  } else if constexpr (!has_format<Matrix, csr_format>) {
     for (std::size_t j = 0; j < y.num_cols; ++j) {
       detail::multiply(ctx, alpha, matrix, x.column(j), beta, y.column(j));
     }

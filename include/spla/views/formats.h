@@ -17,6 +17,7 @@ struct dia_format {};
 struct ell_format {};
 struct hyb_format {};
 struct bsr_format {};
+struct permutation_format {};
 struct transposed_format {};
 
 /// Element (i, j) of a dense matrix is `values[i * pitch + j]`.
@@ -69,7 +70,12 @@ concept padded_matrix = has_format<X, dia_format, ell_format, hyb_format, bsr_fo
 
 // Every sparse format, and the transposed and adjoint views of each.
 template <class X>
-concept sparse_operand = sparse_matrix<X> || padded_matrix<X> || has_format<X, transposed_format>;
+concept sparse_operand =
+    sparse_matrix<X> || padded_matrix<X> || has_format<X, permutation_format, transposed_format>;
+
+template <class X>
+concept permutation_operand =
+    has_format<X, permutation_format> || has_format<decltype(bare<X>::base), permutation_format>;
 
 template <class X>
 concept dense_matrix = has_format<X, array2d_format>;
