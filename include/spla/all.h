@@ -18,6 +18,19 @@
 #include <spla/ell_matrix.h>
 #include <spla/exception.h>
 #include <spla/format_utils.h>
+#include <spla/gallery/diffusion.h>
+#include <spla/gallery/elasticity.h>
+#include <spla/gallery/grid.h>
+#include <spla/gallery/poisson.h>
+#include <spla/gallery/random.h>
+#include <spla/gallery/stencil.h>
+#include <spla/graph/breadth_first_search.h>
+#include <spla/graph/connected_components.h>
+#include <spla/graph/hilbert_curve.h>
+#include <spla/graph/maximal_independent_set.h>
+#include <spla/graph/pseudo_peripheral.h>
+#include <spla/graph/symmetric_rcm.h>
+#include <spla/graph/vertex_coloring.h>
 #include <spla/hyb_matrix.h>
 #include <spla/io/binary.h>
 #include <spla/io/dimacs.h>
@@ -26,6 +39,7 @@
 #include <spla/memory.h>
 #include <spla/multiply.h>
 #include <spla/norms.h>
+#include <spla/permutation_matrix.h>
 #include <spla/plan.h>
 #include <spla/print.h>
 #include <spla/product_plan.h>
@@ -36,5 +50,6 @@
 #include <spla/system.h>
 #include <spla/transpose.h>
 #include <spla/triangles.h>
+#include <spla/triangular_solve.h>
 #include <spla/verify.h>
 #include <spla/version.h>
