@@ -127,19 +127,6 @@ TEST_CASE("property: a transpose has each entry at its mirrored place") {
   }
 }
 
-TEST_CASE("a transpose finds the values of rows too long for its keys, in the result's storage") {
-  std::mt19937 random(3);
-  const auto list =
-      in_order(with_row_lengths<double>(random, {3, 0, 9000, 1, 0, 0, 2500}, 1 << 21));
-  entry_map<double> expected;
-  for (const auto& e : list.entries) expected[{e.column, e.row}] = e.value;
-  csr At(list.cols, list.rows, list.entries.size());
-  const double* const storage = At.values.raw_data();
-  spla::transpose(list.csr(), At);
-  CHECK(stores(At, list.cols, list.rows, expected));
-  CHECK(At.values.raw_data() == storage);
-}
-
 TEST_CASE("a complex transpose does not conjugate, and a converted adjoint does") {
   const auto A = entry_list<complex>{1, 2, {{0, 0, {1, 2}}, {0, 1, {0, -3}}}}.csr<std::int64_t>();
   wide_csr B;
@@ -232,7 +219,7 @@ TEST_CASE("property: a product, and its repeat with new values, equal the refere
 TEST_CASE("a product has rows of every length, short and long") {
   std::mt19937 random(1);
   const auto a = with_row_lengths<double>(random, {0, 1, 2, 3, 9, 0, 30, 45, 60, 400, 1}, 500);
-  const auto b = with_row_lengths<double>(random, std::vector<int>(500, 40), 20'000);
+  const auto b = with_row_lengths<double>(random, std::vector<int>(500, 40), 900'000);
   csr C;
   spla::multiply(a.csr(), b.csr(), C);
   CHECK(stores(C, a.rows, b.cols, product_of(a, b)));
@@ -248,7 +235,7 @@ TEST_CASE("property: long rows give the product, however they are sliced") {
     CAPTURE(seed);
     std::mt19937 random(seed);
     auto a = random_list<double>(random, 40, 60, 10);
-    const auto b = random_list<double>(random, 60, 300, 20);
+    const auto b = random_list<double>(random, 60, 3000, 20);
     csr C;
     detail::multiply_sparse<double>(
         {}, spla::default_context(), "", a.csr(), b.csr(), C, false,
@@ -311,8 +298,22 @@ TEST_CASE("products, sums and their plans refuse what does not fit, and leave th
   CHECK(stores(C, 4, 3, merged(sample<double>())));
 }
 
-// Unoptimized and instrumented, these two would take minutes.
+// Unoptimized and instrumented, these would take minutes.
 #if !defined(__SANITIZE_ADDRESS__)
+TEST_CASE("a transpose finds the values of rows too long for its keys, in the result's storage") {
+  std::mt19937 random(3);
+  std::vector<int> lengths{3, 0, 9000, 1, 0, 0, 40'000};
+  lengths.resize((1 << 24) + 1);  // 25 bits for a row and 25 for a column leave 14
+  const auto list = in_order(with_row_lengths<double>(random, lengths, (1 << 24) + 1));
+  entry_map<double> expected;
+  for (const auto& e : list.entries) expected[{e.column, e.row}] = e.value;
+  csr At(list.cols, list.rows, list.entries.size());
+  const double* const storage = At.values.raw_data();
+  spla::transpose(list.csr(), At);
+  CHECK(stores(At, list.cols, list.rows, expected));
+  CHECK(At.values.raw_data() == storage);
+}
+
 TEST_CASE("the identity of order 4,194,305, squared, is itself") {
   constexpr std::size_t n = 4'194'305;
   csr I(n, n, n);

@@ -66,7 +66,7 @@ void add(const context& ctx, const Alpha& alpha, const MatrixA& A, const Beta& b
          const MatrixB& B, Result&& C) {
   detail::combine_matrices(
       ctx, "add", A, B, C,
-      detail::weighted_sum_for<MatrixA, MatrixB, detail::bare<Result>>("add", alpha, beta));
+      detail::weighted_entries_for<MatrixA, MatrixB, detail::bare<Result>>("add", alpha, beta));
 }
 
 template <class Alpha, detail::matrix_operand MatrixA, class Beta, detail::matrix_operand MatrixB,
@@ -93,7 +93,7 @@ template <detail::matrix_operand MatrixA, detail::matrix_operand MatrixB,
           detail::matrix_operand Result>
 void subtract(const context& ctx, const MatrixA& A, const MatrixB& B, Result&& C) {
   auto difference =
-      detail::weighted_sum_for<MatrixA, MatrixB, detail::bare<Result>>("subtract", 1, 0);
+      detail::weighted_entries_for<MatrixA, MatrixB, detail::bare<Result>>("subtract", 1, 0);
   difference.beta -= difference.alpha;
   detail::combine_matrices(ctx, "subtract", A, B, C, difference);
 }

@@ -56,7 +56,7 @@ class sum_plan : public detail::owner_shape {
     using value = typename bare<Result>::value_type;
     constexpr std::string_view call = "sum_plan::add";
     require_plan_space<Space, MatrixA, MatrixB, bare<Result>>();
-    const auto operation = weighted_sum_for<MatrixA, MatrixB, bare<Result>>(call, alpha, beta);
+    const auto operation = weighted_entries_for<MatrixA, MatrixB, bare<Result>>(call, alpha, beta);
     const auto a = in_order<Index>(ctx, call, A);
     const auto b = in_order<Index>(ctx, call, B);
     a_mark_.require_same(call, "A", a.mark());

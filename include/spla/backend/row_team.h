@@ -8,6 +8,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <type_traits>
 
 namespace spla::detail {
 
@@ -57,12 +58,21 @@ struct row_team {
     return mine;
   }
 
-  // These two return what the word held before.
-  SPLA_HOST_DEVICE static std::uint32_t increment(std::uint32_t& word) {
+  SPLA_HOST_DEVICE static void set_bits(std::uint32_t& word, std::uint32_t bits) {
 #if defined(__CUDA_ARCH__)
-    return atomicAdd(&word, 1U);
+    atomicOr(&word, bits);
 #else
-    return word++;
+    word |= bits;
+#endif
+  }
+
+  // These two return what the word held before.
+  SPLA_HOST_DEVICE static std::uint32_t add(std::uint32_t& word, std::uint32_t amount) {
+#if defined(__CUDA_ARCH__)
+    return atomicAdd(&word, amount);
+#else
+    word += amount;
+    return word - amount;
 #endif
   }
 

@@ -24,7 +24,7 @@ struct csr_survey {
 
 // The first terms are the entries, and count every fall of the column. The rest are the offsets,
 // and take back the falls at the start of a row.
-template <class Offset, class Column>
+template <class Offset, class Column, bool Hashes>
 struct csr_survey_term {
   const Offset* offsets;
   const Column* columns;
@@ -33,11 +33,12 @@ struct csr_survey_term {
   std::size_t entries;
 
   [[nodiscard]] SPLA_HOST_DEVICE std::uint64_t falls_at(std::size_t k) const {
-    return (k != 0) & (columns[k] <= columns[k - (k != 0 ? 1 : 0)]) ? 1 : 0;
+    const bool falls = columns[k] <= columns[k - (k != 0 ? 1 : 0)];  // loads under no condition
+    return falls && k != 0 ? 1 : 0;
   }
 
-  SPLA_HOST_DEVICE static std::uint64_t hash(std::size_t i, std::size_t number) {
-    return split_mix(number ^ i << 32U, i >> 32U);
+  [[nodiscard]] SPLA_HOST_DEVICE std::uint64_t hash(std::size_t i, std::size_t number) const {
+    return Hashes ? split_mix(number ^ i << 32U, i >> 32U) : 0;
   }
 
   SPLA_HOST_DEVICE csr_survey operator()(std::size_t i) const {
@@ -55,13 +56,13 @@ struct csr_survey_term {
 };
 
 // Takes a const view, and throws `format_exception` if it is broken. Waits.
-template <has_format<csr_format> Matrix>
+template <bool Hashes = true, has_format<csr_format> Matrix>
 csr_survey survey_csr(const context& ctx, std::string_view call, const Matrix& A) {
   csr_survey survey{};
   if (A.num_entries != 0) {
     survey = detail::reduce<csr_survey>(
         ctx, space_of<Matrix>{}, A.num_entries + A.num_rows,
-        csr_survey_term<row_array_value<Matrix>, typename Matrix::index_type>{
+        csr_survey_term<row_array_value<Matrix>, typename Matrix::index_type, Hashes>{
             A.row_offsets.raw_data(), A.column_indices.raw_data(), A.num_rows, A.num_cols,
             A.num_entries},
         sum_of_two{});

@@ -106,7 +106,7 @@ struct combine_entry {
 
 // A weight of 1 or -1 is no multiplication, which would give a complex infinity a NaN part.
 template <class Sum>
-struct weighted_sum {
+struct weighted_entries {
   Sum alpha;
   Sum beta;
 
@@ -135,12 +135,12 @@ struct caller_operation {
 };
 
 template <class MatrixA, class MatrixB, class Result, class Alpha, class Beta>
-auto weighted_sum_for(std::string_view call, const Alpha& alpha, const Beta& beta) {
+auto weighted_entries_for(std::string_view call, const Alpha& alpha, const Beta& beta) {
   using sum = common_t<typename MatrixA::value_type, typename MatrixB::value_type,
                        typename Result::value_type>;
   require_storable<sum, typename Result::value_type>();
-  return weighted_sum<sum>{scalar_as<sum>(call, "alpha", alpha),
-                           scalar_as<sum>(call, "beta", beta)};
+  return weighted_entries<sum>{scalar_as<sum>(call, "alpha", alpha),
+                               scalar_as<sum>(call, "beta", beta)};
 }
 
 template <class A, class B>

@@ -1,6 +1,6 @@
 // Transposes ordered CSR. A stable sort of the entries' rows by column leaves each new row in
-// order. The values stay out of the sort: the bits of a key that its column does not need say where
-// in its row an entry is, or in a longer row narrow the search.
+// order. The values stay out of the sort: the bits that a column and a row do not need say where in
+// its row an entry is, or in a longer row narrow the search.
 #pragma once
 
 #include <spla/detail/csr_result.h>
@@ -22,16 +22,23 @@ template <class Key, class Slots>
 struct transposition {
   static constexpr std::uint32_t team_size = 256;
   static constexpr std::uint32_t batch = 4;  // entries whose loads a thread overlaps
+  static constexpr int key_bits = 8 * sizeof(Key);
   static constexpr std::uint32_t tile = team_size * batch;
 
   Slots from;
-  int column_bits;  // at least 1, and fewer than a key has
+  int column_bits;  // these two are at least 1, and fewer than a key has
+  int row_bits;
   Key* keys;
   Key* rows;
 
   [[nodiscard]] SPLA_HOST_DEVICE Key column_of(Key key) const {
     return key & ((Key{1} << column_bits) - 1);
   }
+
+  [[nodiscard]] SPLA_HOST_DEVICE Key row_of(Key row) const {
+    return row & ((Key{1} << row_bits) - 1);
+  }
+  [[nodiscard]] SPLA_HOST_DEVICE int spare_key_bits() const { return key_bits - column_bits; }
 
   // Calls work(places) for batches that cover the team's tile. The last entry may come twice.
   template <class Team, class Work>
@@ -81,7 +88,8 @@ struct make_transpose_keys : transposition<Key, Slots> {
       for (std::uint32_t i = 0; i < size; ++i) {
         const auto in_row = static_cast<Key>(places[i] - offsets[found[i]]);
         this->keys[places[i]] = in_row << this->column_bits | columns[i];
-        this->rows[places[i]] = static_cast<Key>(first_rows[team.task]) + found[i];
+        this->rows[places[i]] = in_row >> this->spare_key_bits() << this->row_bits |
+                                (static_cast<Key>(first_rows[team.task]) + found[i]);
       }
     });
   }
@@ -94,10 +102,11 @@ struct write_transposed_entries : transposition<Key, Slots> {
   Index* columns;
   Value* values;
 
-  [[nodiscard]] SPLA_HOST_DEVICE std::size_t source_of(Key key, std::size_t start,
+  [[nodiscard]] SPLA_HOST_DEVICE std::size_t source_of(Key key, Key row, std::size_t start,
                                                        std::size_t end) const {
-    const int stride_bits = 8 * static_cast<int>(sizeof(Key)) - this->column_bits;
-    std::size_t source = start + (key >> this->column_bits);
+    const int stride_bits = lesser(this->spare_key_bits() + this->key_bits - this->row_bits, 63);
+    std::size_t source =
+        start + (row >> this->row_bits << this->spare_key_bits() | key >> this->column_bits);
     for (std::size_t left = ((end - 1 - source) >> stride_bits) + 1; left > 1; left -= left / 2) {
       const std::size_t probe = source + (left / 2 << stride_bits);
       if (static_cast<Key>(this->from.columns[probe]) <= this->column_of(key)) source = probe;
@@ -123,18 +132,18 @@ struct write_transposed_entries : transposition<Key, Slots> {
         entries[i].row = this->rows[places[i]];
       }
       for (auto& entry : entries) {
-        entry.start = static_cast<Key>(this->from.offsets[entry.row]);
-        entry.end = static_cast<Key>(this->from.offsets[entry.row + 1]);
+        entry.start = static_cast<Key>(this->from.offsets[this->row_of(entry.row)]);
+        entry.end = static_cast<Key>(this->from.offsets[this->row_of(entry.row) + 1]);
       }
       for (auto& entry : entries)
-        entry.start = static_cast<Key>(source_of(entry.key, entry.start, entry.end));
+        entry.start = static_cast<Key>(source_of(entry.key, entry.row, entry.start, entry.end));
       for (auto& entry : entries) entry.value = detail::read(this->from.values[entry.start]);
       for (std::uint32_t i = 0; i < size; ++i) {
         const Key new_row = this->column_of(entries[i].key);
         if (places[i] == 0 || new_row != this->column_of(entries[i].key_before)) {
           offsets[new_row] = static_cast<Index>(places[i]);
         }
-        columns[places[i]] = static_cast<Index>(entries[i].row);
+        columns[places[i]] = static_cast<Index>(this->row_of(entries[i].row));
         detail::write(values[places[i]], detail::conjugate_if<Conjugated>(entries[i].value));
       }
     });
@@ -163,7 +172,8 @@ struct find_unset_offset {
 
 template <class Index, class From>
 bool has_spare_key_bit(const From& from) {
-  return from.num_entries != 0 && bits_below(from.num_rows) < 8 * static_cast<int>(sizeof(Index));
+  return from.num_entries != 0 &&
+         bits_below(greater(from.num_rows, from.num_cols)) < 8 * static_cast<int>(sizeof(Index));
 }
 
 // Needs `has_spare_key_bit`.
@@ -179,7 +189,10 @@ void store_transpose(const context& ctx, std::string_view call, const From& from
   buffer<key, space> keys(ctx, count);
   buffer<key, space> rows(ctx, count);
   const int bits = greater(bits_below(from.num_rows), 1);
-  const auto entries = [&] { return work{slots_of(from.base), bits, keys.data(), rows.data()}; };
+  const auto entries = [&] {
+    return work{slots_of(from.base), bits, greater(bits_below(from.num_cols), 1), keys.data(),
+                rows.data()};
+  };
   const auto tiles = ceil_div<std::size_t>(count, work::tile);
   const buffer<std::size_t, space> first_rows(ctx, tiles + 1);
   detail::for_each(ctx, space{}, tiles + 1,

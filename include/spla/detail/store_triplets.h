@@ -93,7 +93,8 @@ void convert_format(through_triplets /*tag*/, const context& ctx, std::string_vi
   // A dense output has no index type, and the source's spares the program a second, wider sort.
   using index = typename triplet_index<std::conditional_t<sparse_operand<To>, To, From>>::type;
   if constexpr (is_transposed_csr<From> && has_format<To, csr_format>) {
-    if (has_spare_key_bit<index>(from) && detail::survey_csr(ctx, call, from.base).is_ordered()) {
+    if (has_spare_key_bit<index>(from) &&
+        detail::survey_csr<false>(ctx, call, from.base).is_ordered()) {
       detail::store_transpose<index>(ctx, call, from, to);
       return;
     }

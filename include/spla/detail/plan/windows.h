@@ -12,8 +12,8 @@ namespace spla::detail {
 
 // A hash set of the granules that a block uses, each stored as its number plus 1.
 struct granule_set {
-  static constexpr std::uint32_t size = 2048;
-  static constexpr std::uint32_t most = 1280;
+  static constexpr std::uint32_t size = 4096;
+  static constexpr std::uint32_t most = 2560;
 
   SPLA_HOST_DEVICE static std::uint32_t key_of(std::uint32_t column) {
     return column / window_layout::granule + 1;

@@ -5,6 +5,7 @@
 #include <spla/backend/host/for_each_row.h>
 #include <spla/detail/ordered_csr.h>
 #include <spla/detail/product/long_rows.h>
+#include <spla/detail/product/row_columns.h>
 
 #include <bit>
 #include <cstddef>
