@@ -53,7 +53,8 @@ void measure(const bench::matrix_name& name, const bench::problem<T>& problem,
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::string machine = bench::device_and_runtime() + ", cuSPARSE " + spla::cusparse::version();
+  const std::string machine =
+      bench::device_and_runtime() + ", cuSPARSE " + spla::cusparse::version();
   return bench::run(argc, argv, "cuSPARSE", machine, [](auto&&... args) { measure(args...); });
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

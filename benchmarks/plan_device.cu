@@ -201,8 +201,9 @@ class comparison {
 
 int main(int argc, char** argv) try {
   const double rate = measure_bytes_per_microsecond();
-  const std::string machine = bench::device_and_runtime() + ", cuSPARSE " + spla::cusparse::version() +
-                              ", reading " + std::to_string(std::lround(rate / 1000)) + " GB/s";
+  const std::string machine = bench::device_and_runtime() + ", cuSPARSE " +
+                              spla::cusparse::version() + ", reading " +
+                              std::to_string(std::lround(rate / 1000)) + " GB/s";
   return bench::run(
       argc, argv, "cuSPARSE", machine,
       [&](const bench::matrix_name& name, const auto& problem, bench::results& results) {

@@ -119,9 +119,11 @@ struct row_team {
   [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t find(const Key* keys, Key key,
                                                     [[maybe_unused]] std::uint32_t hint) const {
 #if defined(__CUDA_ARCH__)
-    const Key* at = keys;
+    std::uint32_t at = 0;  // in bytes; a pointer would lose the address space and take 64 bits
     const auto step = [&](std::uint32_t gap) {
-      if (at[gap] <= key) at += gap;
+      const Key* const here =
+          reinterpret_cast<const Key*>(reinterpret_cast<const char*>(keys) + at);
+      if (here[gap] <= key) at += gap * sizeof(Key);
     };
     SPLA_UNROLL()
     for (std::uint32_t gap = most_device_capacity / 2; gap >= row_tier::least_capacity; gap /= 4) {
@@ -131,7 +133,7 @@ struct row_team {
     }
     SPLA_UNROLL()
     for (std::uint32_t gap = row_tier::least_capacity / 2; gap != 0; gap /= 2) step(gap);
-    return static_cast<std::uint32_t>(at - keys);
+    return at / sizeof(Key);
 #else
     if (hint + 1 < capacity && keys[hint + 1] == key) return hint + 1;
     std::uint32_t at = 0;
