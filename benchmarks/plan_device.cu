@@ -104,8 +104,12 @@ class comparison {
   using real = typename spla::norm_type<T>::type;
 
  public:
-  comparison(const bench::matrix_name& name, const bench::problem<T>& problem)
-      : name_(name), problem_(&problem), A_(problem.matrix), x_(problem.x), y_(A_.num_rows) {}
+  comparison(bench::matrix_name name, const bench::problem<T>& problem)
+      : name_(std::move(name)),
+        problem_(&problem),
+        A_(problem.matrix),
+        x_(problem.x),
+        y_(A_.num_rows) {}
 
   bench::measurement measure(double bytes_per_microsecond) {
     const double csr = std::min(time_csr(CUSPARSE_SPMV_CSR_ALG1), time_csr(CUSPARSE_SPMV_CSR_ALG2));

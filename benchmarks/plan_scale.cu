@@ -68,7 +68,7 @@ struct is_wrong {
 };
 
 void measure(const char* name, const generated_matrix& matrix) {
-  const auto ctx = spla::default_context();
+  const spla::context& ctx = spla::default_context();
   const std::size_t entries = matrix.size * generated_matrix::row_length;
   device_array<std::int64_t> offsets(matrix.size + 1);
   device_array<int> columns(entries);

@@ -362,6 +362,51 @@ TEST_CASE("property: products over a semiring, on their own pattern and on a giv
   }
 }
 
+TEST_CASE("a mask may share A's indices, unless the result would reorder them") {
+  for (const bool is_sorted : {true, false}) {
+    entry_list<double> list{2, 2, {{0, 1, 2}, {0, 0, 1}, {1, 1, 4}, {1, 0, 3}}};
+    csr A = (is_sorted ? in_order(list) : list).csr();
+    array<double> values(4);
+    auto C = spla::make_csr_matrix_view(2, 2, 4, A.row_offsets, A.column_indices, values);
+    const auto masked = [&] {
+      spla::generalized_spgemm(A, A, C, plus_one(), std::plus<>(), least());
+    };
+    if (is_sorted) {
+      masked();
+      CHECK(values == doubles(4, 1));
+      spla::add(A, A, C);
+      CHECK(values == doubles{2, 4, 6, 8});
+    } else {
+      check_throws<spla::invalid_input_exception>(masked, {"shares its indices"});
+      check_throws<spla::invalid_input_exception>([&] { spla::add(A, A, C); },
+                                                  {"shares its indices"});
+    }
+    check_throws<spla::invalid_input_exception>([&] { spla::multiply(A, A, C); },
+                                                {"shares its indices"});
+    CHECK(spla::array2d<double, space>(A).values == doubles{1, 2, 3, 4});
+  }
+}
+
+TEST_CASE("a sum checks a narrower integer result, and a real weight keeps an infinity") {
+  const spla::array2d<std::int64_t, space> large(1, 1, 5'000'000'000);
+  spla::array2d<int, space> narrow(1, 1);
+  check_throws<spla::format_conversion_exception>([&] { spla::add(large, large, narrow); },
+                                                  {"int32_t"});
+  constexpr float infinity = std::numeric_limits<float>::infinity();
+  wide_csr A = entry_list<complex>{1, 1, {{0, 0, {infinity, 1}}}}.csr<std::int64_t>();
+  spla::add(2, A, 1, A, A);
+  CHECK(to_std(A.values) == std::vector<complex>{{infinity, 3}});
+}
+
+TEST_CASE("a plan tells apart columns that differ past 32 bits") {
+  wide_csr A(2, std::size_t{1} << 33U, 2);
+  A.row_offsets = std::vector{0, 1, 2};
+  const spla::sum_plan plan(A, A);
+  A.column_indices.assign(2, std::int64_t{1} << 32U);
+  wide_csr C;
+  check_throws<spla::invalid_input_exception>([&] { plan.add(A, A, C); }, {"pattern"});
+}
+
 TEST_CASE("products repeat bit for bit") {
   std::mt19937 random(2);
   auto list = random_list<double>(random, 600, 600, 30);

@@ -63,7 +63,7 @@ TEST_CASE("descriptors describe their views") {
   spla::array2d<float, space> dense(2, 5, 0, 8);
   void* values = nullptr;
   cudaDataType type{};
-  cusparseOrder_t order{};
+  cusparseOrder_t order = CUSPARSE_ORDER_ROW;
   cusparseDnMatGet(spla::cusparse::describe(dense.T()).get(), &rows, &cols, &other, &values, &type,
                    &order);
   CHECK((std::vector{rows, cols, other} == std::vector<std::int64_t>{5, 2, 8}));

@@ -142,6 +142,14 @@ TEST_CASE("full blocks give the product, with vectors too wide for shared memory
   check_on_small_device(random, with_stretches<float>(random, stretches, 400'000));
 }
 
+TEST_CASE("rows too sparse to gain from a sweep are gathered, in little more room than CSR") {
+  std::mt19937 random(11);
+  const auto A = with_row_lengths<float>(random, std::vector<int>(60'000, 10), 1'000'000'000).csr();
+  const auto description = spla::spmv_plan(A).describe();
+  CHECK(names_of(description.layouts) == layout_names{"gathers"});
+  CHECK(description.bytes < (8 * A.num_entries + 4 * A.num_rows) * 6 / 5);
+}
+
 TEST_CASE("empty matrices have plans") {
   for (const auto& [rows, cols] : {std::pair{0, 0}, {0, 3}, {3, 0}, {3, 3}}) {
     const spla::csr_matrix<int, double, space> A(rows, cols, 0);
@@ -262,6 +270,9 @@ TEST_CASE("a plan with no copy follows the caller's memory") {
       [&] { spla::multiply(plan, array<double>(3), A.values.subarray(0, 4)); }, {"shares memory"});
   check_throws<spla::invalid_input_exception>([&] { plan.update_values(sample<double>().csr()); },
                                               {"temporary"});
+  auto broken = sample<double>().csr();
+  broken.column_indices[1] = 1000;
+  check_throws<spla::format_exception>([&] { plan.update_values(broken); }, {"column_indices[1]"});
   const auto coo = sample<double>().coo();
   check_throws<spla::invalid_input_exception>(
       [&] { plan_type(coo, {.storage = plan_storage::no_copy}); }, {"Source"});
@@ -307,6 +318,8 @@ TEST_CASE("a plan is made from shuffled COO, a dense matrix and a shifted view")
 
   spla::array2d<double, space> dense = sample<double>().csr();
   plan_type of_dense(dense);
+  check_throws<spla::invalid_input_exception>([&] { of_dense.update_values(dense.T()); },
+                                              {"column-major"});
   dense(1, 1) = 7;
   of_dense.update_values(dense);
   CHECK(product_with(of_dense, doubles{1, 1, 1}) == doubles{30, 7, 30, 150});

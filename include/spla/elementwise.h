@@ -28,7 +28,7 @@ void combine_matrices(const context& ctx, std::string_view call, const MatrixA& 
                       Result& C, const Operation& operation) {
   if constexpr (require_one_space<MatrixA, MatrixB, Result>()) {
     using space = typename MatrixA::memory_space;
-    using value = typename Result::value_type;
+    using value = staged_t<typename Operation::result, typename Result::value_type>;
     detail::require_same_shape(call, A, B);
     detail::require_shape_storable(call, A.num_rows, A.num_cols, C);
     if constexpr (dense_matrix<MatrixA> && dense_matrix<MatrixB>) {
@@ -43,6 +43,8 @@ void combine_matrices(const context& ctx, std::string_view call, const MatrixA& 
       using index = common_index_t<MatrixA, MatrixB, Result>;
       const auto a = detail::in_order<index>(ctx, call, A);
       const auto b = detail::in_order<index>(ctx, call, B);
+      if (a.is_copy()) detail::require_operand_kept(call, "A", A, C);
+      if (b.is_copy()) detail::require_operand_kept(call, "B", B, C);
       pattern_union<index, space> both(ctx, call, a.view, b.view);
       buffer<value, space> values(ctx, both.sources.size());
       both.combine(ctx, a.view, b.view, values.data(), operation);
@@ -55,7 +57,7 @@ void combine_matrices(const context& ctx, std::string_view call, const MatrixA& 
 
 /// C = alpha A + beta B, for matrices of one shape in any format and order, in the widest of the
 /// three element types. A sparse C is sorted and has an entry wherever A or B has one, even if they
-/// cancel or a weight is 0. C is sized as by `convert`, and may be A or B.
+/// cancel or a weight is 0, unless both are dense. C is sized as by `convert`, and may be A or B.
 ///
 /// Waits, unless all three are dense. Throws `invalid_input_exception` if the shapes differ or C
 /// has more entries than its index type holds, and `format_exception` for broken indices; C is then

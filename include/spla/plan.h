@@ -68,9 +68,9 @@ class spmv_plan : public detail::owner_shape {
       : spmv_plan(detail::after_all_streams(Space{}), std::forward<Matrix>(A), options) {}
 
   /// Takes the values of a matrix with the planned one's pattern, in the same order and through the
-  /// same `transposed` or `adjoint`. A plan with no copy follows that matrix from now on. Anything
-  /// but CSR is first converted, and a format that drops zeros is planned afresh if its entries
-  /// have changed.
+  /// same `transposed` or `adjoint`. A plan with no copy takes any valid pattern of the same size,
+  /// and follows that matrix from now on. Anything but CSR is first converted, and a format that
+  /// drops zeros is planned afresh if its entries have changed.
   ///
   /// Waits while it checks the pattern; the values then move in the order of the stream. Throws
   /// `invalid_input_exception` for another shape or pattern, or for a change that a captured graph
@@ -91,7 +91,7 @@ class spmv_plan : public detail::owner_shape {
       fail(call, "A has ", matrix.num_entries, " entries but the plan has ", num_entries);
     }
     if (followed_) {
-      follow<Matrix>(call, matrix);
+      follow<Matrix>(ctx, call, matrix);
     } else {
       with_csr(ctx, call, matrix, [&](const auto& csr) {
         if (packed_.has_pattern_of(ctx, call, csr)) {
@@ -180,12 +180,14 @@ class spmv_plan : public detail::owner_shape {
   }
 
   template <class Matrix, class View>
-  void follow(std::string_view call, [[maybe_unused]] const View& matrix) {
+  void follow([[maybe_unused]] const context& ctx, std::string_view call,
+              [[maybe_unused]] const View& matrix) {
     if constexpr (can_follow<Matrix>) {
       if (scratch_.is_in_a_graph() &&
           !detail::has_same_arrays(followed_.value_or(matrix), matrix)) {
         detail::fail(call, "a graph has captured this plan with the arrays that it follows now");
       }
+      detail::require_no_fault(call, structure_fault(ctx, matrix));
       followed_ = matrix;
     } else {
       detail::fail(call, "a plan with no copy cannot follow ",
@@ -197,9 +199,8 @@ class spmv_plan : public detail::owner_shape {
   template <class Matrix, class View>
   void start_following(const context& ctx, const View& matrix) {
     using namespace detail;
-    follow<Matrix>(plan_call, matrix);
+    follow<Matrix>(ctx, plan_call, matrix);
     if constexpr (can_follow<Matrix>) {
-      require_no_fault(plan_call, structure_fault(ctx, matrix));
       if (num_rows == 0) return;
       // Without room for the trial, the first product finds its own scratch memory.
       fits_in_memory([&] {

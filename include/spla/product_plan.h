@@ -55,11 +55,13 @@ class product_plan : public detail::owner_shape {
             detail::matrix_operand Result>
   void multiply(const context& ctx, const MatrixA& A, const MatrixB& B, Result&& C) const {
     using namespace detail;
-    using value = typename bare<Result>::value_type;
     using sum = product_sum_t<MatrixA, MatrixB, bare<Result>>;
+    using value = staged_t<sum, typename bare<Result>::value_type>;
     constexpr std::string_view call = "product_plan::multiply";
     require_plan_space<Space, MatrixA, MatrixB, bare<Result>>();
-    require_storable<sum, value>();
+    require_storable<sum, typename bare<Result>::value_type>();
+    require_operand_kept(call, "A", A, C);
+    require_operand_kept(call, "B", B, C);
     const auto a = in_order<Index>(ctx, call, A);
     const auto b = in_order<Index>(ctx, call, B);
     a_mark_.require_same(call, "A", a.mark());

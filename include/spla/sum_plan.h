@@ -53,12 +53,14 @@ class sum_plan : public detail::owner_shape {
   void add(const context& ctx, const Alpha& alpha, const MatrixA& A, const Beta& beta,
            const MatrixB& B, Result&& C) const {
     using namespace detail;
-    using value = typename bare<Result>::value_type;
     constexpr std::string_view call = "sum_plan::add";
     require_plan_space<Space, MatrixA, MatrixB, bare<Result>>();
     const auto operation = weighted_entries_for<MatrixA, MatrixB, bare<Result>>(call, alpha, beta);
+    using value = staged_t<typename decltype(operation)::result, typename bare<Result>::value_type>;
     const auto a = in_order<Index>(ctx, call, A);
     const auto b = in_order<Index>(ctx, call, B);
+    if (a.is_copy()) require_operand_kept(call, "A", A, C);
+    if (b.is_copy()) require_operand_kept(call, "B", B, C);
     a_mark_.require_same(call, "A", a.mark());
     b_mark_.require_same(call, "B", b.mark());
     both_.pattern.template copy_into<value>(

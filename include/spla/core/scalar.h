@@ -100,6 +100,10 @@ constexpr bool may_overflow() {
   }
 }
 
+// The type in which to make a result, so that storing it checks an integer output's range.
+template <class Result, class Output>
+using staged_t = std::conditional_t<may_overflow<Result, Output>(), Result, Output>;
+
 // Guard an algorithm's body with `if constexpr` on this, so that the message is the only error.
 template <class Result, class Output>
 constexpr bool require_storable() {

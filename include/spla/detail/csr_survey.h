@@ -38,7 +38,13 @@ struct csr_survey_term {
   }
 
   [[nodiscard]] SPLA_HOST_DEVICE std::uint64_t hash(std::size_t i, std::size_t number) const {
-    return Hashes ? split_mix(number ^ i << 32U, i >> 32U) : 0;
+    if constexpr (!Hashes) {
+      return 0;
+    } else if constexpr (sizeof(Offset) == 4 && sizeof(Column) == 4) {
+      return split_mix(number ^ i << 32U, i >> 32U);
+    } else {
+      return split_mix(split_mix(number, 0), i);
+    }
   }
 
   SPLA_HOST_DEVICE csr_survey operator()(std::size_t i) const {

@@ -81,6 +81,8 @@ class ordered_csr {
     survey_ = detail::survey_csr(ctx, call, view);
   }
 
+  [[nodiscard]] bool is_copy() const { return offsets_.size() != 0; }
+
   [[nodiscard]] pattern_mark mark() const {
     return {{view.num_rows, view.num_cols, view.num_entries}, survey_.hash};
   }
@@ -96,6 +98,20 @@ template <class Index, class Matrix>
 auto in_order(const context& ctx, std::string_view call, const Matrix& matrix) {
   return ordered_csr<Index, typename Matrix::value_type, typename Matrix::memory_space>(
       ctx, call, input_of(call, matrix));
+}
+
+// A result may replace an operand, but new indices under its old values would scramble it.
+template <class Operand, class Result>
+void require_operand_kept(std::string_view call, std::string_view name, const Operand& operand,
+                          const Result& C) {
+  if constexpr (sparse_matrix<Result>) {
+    const auto input = input_of(call, operand);
+    const auto out = input_of(call, C);
+    if (share_memory(input, out.values)) return;
+    if (!share_memory(input, row_array(out)) && !share_memory(input, out.column_indices)) return;
+    fail(call, "C shares its indices with ", name,
+         " but not its values, and the result would change them");
+  }
 }
 
 // The ordered pattern of a result.

@@ -104,16 +104,19 @@ struct combine_entry {
   }
 };
 
-// A weight of 1 or -1 is no multiplication, which would give a complex infinity a NaN part.
+// A real weight stays real: a made-up imaginary part would give a complex infinity a NaN one.
 template <class Sum>
 struct weighted_entries {
+  using result = Sum;
+
   Sum alpha;
   Sum beta;
 
   template <class Value>
   SPLA_HOST_DEVICE static Sum weigh(Sum weight, const Value& value) {
-    if (weight == Sum(1)) return detail::cast<Sum>(value);
-    if (weight == Sum() - Sum(1)) return Sum() - detail::cast<Sum>(value);
+    if constexpr (complex_number<Sum>) {
+      if (weight.imag() == 0) return detail::times<Sum>(weight.real(), value);
+    }
     return detail::times<Sum>(weight, value);
   }
 
@@ -125,6 +128,8 @@ struct weighted_entries {
 
 template <class MatrixA, class MatrixB, class Result, class Function>
 struct caller_operation {
+  using result = compute_t<typename Result::value_type>;
+
   caller_function<typename MatrixA::memory_space, Function> function;
 
   template <class A, class B>

@@ -78,10 +78,10 @@ template <detail::sparse_operand MatrixA, detail::sparse_operand MatrixB,
           detail::matrix_operand Result>
 void multiply(const context& ctx, const MatrixA& A, const MatrixB& B, Result&& C) {
   using namespace detail;
-  using value = typename bare<Result>::value_type;
   using sum = product_sum_t<MatrixA, MatrixB, bare<Result>>;
+  using value = staged_t<sum, typename bare<Result>::value_type>;
   if constexpr (require_one_space<MatrixA, MatrixB, bare<Result>>() &&
-                require_storable<sum, value>()) {
+                require_storable<sum, typename bare<Result>::value_type>()) {
     require_chained("multiply", A, B);
     multiply_sparse<value>(through_triplets{}, ctx, "multiply", A, B, C, false,
                            [](value* values) { return plain_sums<sum, value>{{{values, 1, 0}}}; });
@@ -117,7 +117,8 @@ void multiply(const MatrixA& A, const MatrixB& B, Result&& C, Initialize initial
 }
 
 /// c_ij = reduce(initialize(c_ij), combine(a_ik, b_kj), ...) for the entries that C already has,
-/// and no others: a masked product. C must have the shape of A B; otherwise as `multiply` over a
+/// and no others: a masked product. C must have the shape of A B. Of ordered CSR only the values
+/// are written, so its indices may be const, or A's; otherwise as `multiply` over a
 /// semiring.
 template <detail::sparse_operand MatrixA, detail::sparse_operand MatrixB,
           detail::sparse_operand Result, class Initialize, class Combine, class Reduce>

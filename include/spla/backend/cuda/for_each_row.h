@@ -22,9 +22,10 @@ __global__ void __launch_bounds__(row_block_threads)
     for_each_row_kernel(row_tier tier, std::uint32_t team_bytes, Work work) {
   extern __shared__ uint4 row_workspaces[];
   const int shift = __ffs(static_cast<int>(tier.lanes)) - 1;
+  const std::uint32_t offset = (threadIdx.x >> shift) * team_bytes;
   const std::size_t task = lesser(grid_thread() >> shift, tier.count - 1);
   work(row_team{threadIdx.x & (tier.lanes - 1), tier.lanes, tier.capacity,
-                reinterpret_cast<std::byte*>(row_workspaces) + (threadIdx.x >> shift) * team_bytes,
+                reinterpret_cast<std::byte*>(row_workspaces) + offset,
                 tier.rows != nullptr ? tier.rows[task] : task, grid_thread() >> shift == task});
 }
 

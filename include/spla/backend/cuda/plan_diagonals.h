@@ -89,7 +89,7 @@ struct diagonal_product {
                     strip.first_row + strip.rows,       ring.zero()};
     diagonal_layout::slot ahead = fetch(strip, 0);
     for (int first = 0; first < strip.slots; first += warp_size) {
-      unsigned ends = __ballot_sync(all_lanes, ahead.ends_slice());
+      unsigned ends = __ballot_sync(all_lanes, static_cast<int>(ahead.ends_slice()));
       __syncwarp();
       slots[lane] = {ahead.column(0), ahead.rows};
       __syncwarp();

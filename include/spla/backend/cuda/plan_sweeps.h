@@ -66,7 +66,7 @@ struct sweep_product {
     SPLA_UNROLL()
     for (int k = 0; k < per_thread; ++k) {
       tile.entries[k] = codes.entries[k];
-      tile.values[k] = detail::load<reuse::once>(my_values + k * warp_size);
+      tile.values[k] = detail::load<reuse::once>(&my_values[std::ptrdiff_t{k} * warp_size]);
       columns[k] = layout.column(codes.bases[k], codes.entries[k], lane_index());
     }
     SPLA_UNROLL()
@@ -110,7 +110,7 @@ struct sweep_product {
       bool has_more = true;
       do {
         if (has_more) has_more = take_turn(terms, waits, sums);
-      } while (__syncthreads_or(has_more) != 0);
+      } while (__syncthreads_or(static_cast<int>(has_more)) != 0);
     }
   }
 

@@ -87,7 +87,8 @@ struct window_product {
                              std::uint32_t first_piece, const element* window,
                              sum_type* sums) const {
     const std::uint32_t piece = first_piece + 2 * lane_index();
-    const int depth = __popc(__ballot_sync(all_lanes, my_level.pieces() > first_piece));
+    const int depth =
+        __popc(__ballot_sync(all_lanes, static_cast<int>(my_level.pieces() > first_piece)));
     const Stored* const my_values = opaque(values + block.first_value);
     const place* const my_places = opaque(all_places() + block.first_value);
     const auto* const homes =

@@ -18,7 +18,7 @@ void for_each_row(const context& /*ctx*/, host_memory /*space*/, const row_tier&
                   std::size_t bytes, const Work& work) {
   const auto rows_per_piece = ceil_div<std::size_t>(host_piece, tier.capacity);
   detail::for_each_piece(ceil_div(tier.count, rows_per_piece), [&](std::size_t piece) {
-    std::byte* const workspace = thread_workspace<std::byte, row_team>(bytes);
+    auto* const workspace = thread_workspace<std::byte, row_team>(bytes);
     const std::size_t end = lesser(tier.count, (piece + 1) * rows_per_piece);
     for (std::size_t task = piece * rows_per_piece; task < end; ++task) {
       work(row_team{0, 1, tier.capacity, workspace, tier.rows != nullptr ? tier.rows[task] : task,

@@ -63,7 +63,7 @@ struct count_slice_slots {
   SPLA_HOST_DEVICE void operator()(const Team& team) const {
     const row_block block = blocks[team.task / slices_per_block];
     const std::size_t first = block.first_row + team.task % slices_per_block * team_size;
-    const std::size_t end = lesser<std::size_t>(first + team_size, block.first_row + block.rows);
+    const auto end = lesser<std::size_t>(first + team_size, block.first_row + block.rows);
     std::uint32_t count = 0;
     if (first < end) {
       // Giving up early keeps the search cheap on scattered rows.
@@ -276,7 +276,8 @@ class diagonal_storage {
   // Long enough to pay for finding a strip, unless that would leave processors idle.
   [[nodiscard]] std::uint32_t rows_per_strip(std::size_t slots, std::size_t strips_wanted) const {
     constexpr std::size_t most_slices = 8;
-    const std::size_t strip_slots = lesser<std::size_t>(64, slots / strips_wanted);
+    constexpr std::size_t enough_slots = 64;
+    const std::size_t strip_slots = lesser(enough_slots, slots / strips_wanted);
     const std::size_t slices = strip_slots * share_.rows / diagonal_layout::slice_rows / slots;
     return static_cast<std::uint32_t>(lesser(greater<std::size_t>(slices, 1), most_slices)) *
            diagonal_layout::slice_rows;

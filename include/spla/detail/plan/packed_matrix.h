@@ -52,9 +52,8 @@ class packed_matrix {
   // With the values, whether they are there yet or not.
   [[nodiscard]] std::size_t bytes() const {
     std::size_t sum = structure_.value_count() * (in_float_ ? sizeof(narrow_value) : sizeof(Value));
-    plan_structure<Space>::for_each_buffer(structure_, [&](const auto&... buffers) {
-      ((sum += buffers.size() * sizeof(*buffers.data())), ...);
-    });
+    plan_structure<Space>::for_each_buffer(
+        structure_, [&](const auto&... buffers) { sum += bytes_of(buffers...); });
     return sum;
   }
 

@@ -30,7 +30,9 @@ struct plan_source<Matrix> {
 // How a matrix was handed over, as a caller would write it.
 template <class View>
 constexpr std::string_view spelling_of() {
-  if constexpr (!has_format<View, transposed_format>) {
+  if constexpr (dense_matrix<View>) {  // whose transposed view has the other order
+    return by_rows<typename View::orientation> ? "a row-major A" : "a column-major A";
+  } else if constexpr (!has_format<View, transposed_format>) {
     return "A";
   } else if constexpr (!View::is_flipped) {
     return "transposed(adjoint(A))";

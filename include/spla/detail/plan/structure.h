@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <iterator>
+#include <numeric>
 #include <vector>
 
 namespace spla::detail {
@@ -19,6 +20,7 @@ inline constexpr std::size_t largest_planned_dimension = INT32_MAX - diagonal_la
 // The sizes that suit a device, for vectors with elements of one size.
 struct plan_sizes {
   std::size_t processors;
+  std::size_t value_bytes;
   std::size_t block_pieces;
   std::size_t window;
   std::size_t sweep_sums;
@@ -27,6 +29,7 @@ struct plan_sizes {
   // block of sums, leave a good part of it.
   plan_sizes(const plan_hardware& hardware, std::size_t element_bytes)
       : processors(hardware.processors),
+        value_bytes(element_bytes),
         block_pieces(row_block::most_pieces / ceil_div<std::size_t>(element_bytes, 8)),
         window(lesser<std::size_t>(hardware.workspace_bytes, 98 << 10) / element_bytes -
                (block_pieces + 64)),
@@ -62,6 +65,12 @@ struct plan_structure {
     if (windowed != local) drop_if_minor(pattern, survey.blocks, windowed, local.empty() ? 4 : 10);
 
     take_sweeps(ctx, pattern, partition, all_but(survey.blocks, local), sizes);
+    if (local.size() < survey.blocks.size() && sweeps.is_wasteful(sizes.value_bytes)) {
+      sweeps = {};
+      take_sweeps(ctx, pattern, partition, {}, sizes);
+      local.resize(survey.blocks.size());
+      std::iota(local.begin(), local.end(), 0);
+    }
     std::vector<std::size_t> gathered;
     std::ranges::set_difference(local, windowed, std::back_inserter(gathered));
     windows = {ctx, pattern, partition, survey, windowed, true};

@@ -147,7 +147,7 @@ struct complete_swept_entries {
     const std::size_t end = block.first_value + round_up(block.entries, sweep_layout::alignment);
     for (std::size_t tile = block.first_value; tile < end; tile += sweep_layout::tile) {
       const auto for_tile = [&](const auto& work) {
-        const std::size_t last = lesser<std::size_t>(tile + sweep_layout::tile, end);
+        const auto last = lesser<std::size_t>(tile + sweep_layout::tile, end);
         for (std::size_t k = tile + team.member; k < last; k += Team::size) {
           work(k, entries[k].sum());
         }
@@ -277,6 +277,16 @@ class sweep_storage {
   [[nodiscard]] bool takes_many_turns(const context& ctx) const {
     return detail::total_of<Space>(ctx, entries_.size(), turn_of_entry{entries_.data()}) >
            2 * entries_.size();
+  }
+
+  // Where columns are so sparse that groups are wide, entries share no loads, and the layout only
+  // takes room: here, over 1.2 times what CSR does, and enough to matter.
+  [[nodiscard]] bool is_wasteful(std::size_t value_bytes) const {
+    constexpr std::size_t negligible = 1 << 20;
+    std::size_t bytes = share_.entries * value_bytes;
+    for_each_buffer(*this, [&](const auto&... buffers) { bytes += bytes_of(buffers...); });
+    const std::size_t as_csr = share_.entries * (value_bytes + 4) + share_.rows * 4;
+    return wide_.size() != 0 && bytes > as_csr + as_csr / 5 + negligible;
   }
 
   template <class Self, class Visit>

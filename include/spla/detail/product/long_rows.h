@@ -200,10 +200,10 @@ class long_rows {
     terms_before_row_ = detail::download(ctx, by_row);
   }
 
-  void count_columns(std::uint64_t* lengths) {
+  void count_columns(const buffer<std::uint64_t, Space>& lengths) {
     for_each_slice_of_runs([&](const term_runs<Key>& runs) {
       detail::for_each(ctx_, Space{}, runs.slice.end_list - runs.slice.first_list,
-                       count_runs<Key>{runs, lengths});
+                       count_runs<Key>{runs, lengths.data()});
     });
   }
 

@@ -147,7 +147,7 @@ class row_tiers {
   // As many lanes as a row of B has entries, and enough that a warp's teams fit in shared memory.
   [[nodiscard]] row_tier tier_of(const std::uint64_t* rows, std::size_t count,
                                  std::uint32_t capacity) const {
-    const std::size_t wanted = greater<std::size_t>(std::bit_ceil(b_length_), capacity / 16);
+    const auto wanted = greater<std::size_t>(std::bit_ceil(b_length_), capacity / 16);
     return {rows, count, capacity,
             static_cast<std::uint32_t>(lesser<std::size_t>(wanted, lesser(capacity / 4, 32U)))};
   }
@@ -187,7 +187,7 @@ class row_tiers {
       rows = detail::select(ctx, Space{}, rows_, has_unknown_length{lengths.data()});
       left = rows.size();
     }
-    if (left != 0) list_long_rows(ctx, factors, rows).count_columns(lengths.data());
+    if (left != 0) list_long_rows(ctx, factors, rows).count_columns(lengths);
     detail::exclusive_scan(ctx, Space{}, whole(lengths));
     return lengths;
   }

@@ -7,6 +7,7 @@
 
 #include <cstddef>
 #include <string_view>
+#include <type_traits>
 #include <utility>
 
 namespace spla::detail {
@@ -21,6 +22,8 @@ void multiply_sparse(through_triplets /*tag*/, const context& ctx, std::string_v
   using index = common_index_t<MatrixA, MatrixB, Result>;
   using space = typename MatrixA::memory_space;
   detail::require_shape_storable(call, A.num_rows, B.num_cols, C);
+  detail::require_operand_kept(call, "A", A, C);
+  detail::require_operand_kept(call, "B", B, C);
   const auto a = detail::in_order<index>(ctx, call, A);
   const auto b = detail::in_order<index>(ctx, call, B);
   row_tiers<index, space> tiers(ctx, a.view, b.view, limits);
@@ -42,6 +45,15 @@ void multiply_sparse(through_triplets /*tag*/, const context& ctx, std::string_v
   pattern.move_into(ctx, call, std::move(values), C);
 }
 
+template <class Matrix>
+constexpr bool has_const_indices() {
+  if constexpr (sparse_matrix<Matrix>) {
+    return std::is_const_v<typename view_t<Matrix>::column_indices_array_type::element_type>;
+  } else {
+    return false;
+  }
+}
+
 // The same on the pattern and values that C has.
 template <class MatrixA, class MatrixB, class Result, class RingFor>
 void multiply_on_pattern(through_triplets /*tag*/, const context& ctx, std::string_view call,
@@ -51,11 +63,9 @@ void multiply_on_pattern(through_triplets /*tag*/, const context& ctx, std::stri
   const auto a = detail::in_order<index>(ctx, call, A);
   const auto b = detail::in_order<index>(ctx, call, B);
   const auto c = detail::in_order<index>(ctx, call, C);
-  result_pattern<index, space> pattern{
-      C.num_rows, C.num_cols, detail::clone_as<index, space>(ctx, call, c.view.row_offsets),
-      detail::clone_as<index, space>(ctx, call, c.view.column_indices)};
   auto values = detail::clone_as<typename Result::value_type, space>(ctx, call, c.view.values);
-  const auto result = detail::keys_of(pattern.offsets.data(), pattern.columns.data());
+  const auto result =
+      detail::keys_of(c.view.row_offsets.raw_data(), c.view.column_indices.raw_data());
   row_tiers<index, space> tiers(ctx, a.view, b.view);
   tiers.sort_rows(ctx, result);
   const auto ring = ring_for(values.data());
@@ -64,7 +74,22 @@ void multiply_on_pattern(through_triplets /*tag*/, const context& ctx, std::stri
   } else {
     detail::for_each(ctx, space{}, values.size(), finish_empty_row<bare<decltype(ring)>>{ring});
   }
-  pattern.move_into(ctx, call, std::move(values), C);
+  if constexpr (has_format<Result, csr_format>) {
+    if (!c.is_copy() || detail::survey_csr(ctx, call, input_of(call, C)).is_ordered()) {
+      detail::copy_elements(ctx, call, input_of(call, whole(values)), view_of(call, C.values));
+      return;
+    }
+  }
+  if constexpr (has_const_indices<Result>()) {
+    fail(call, "C's indices are const, so it must be CSR whose columns rise within each row");
+  } else {
+    detail::require_operand_kept(call, "A", A, C);
+    detail::require_operand_kept(call, "B", B, C);
+    detail::store_csr(ctx, call, {C.num_rows, C.num_cols, c.view.num_entries},
+                      detail::clone_as<index, space>(ctx, call, c.view.row_offsets),
+                      detail::clone_as<index, space>(ctx, call, c.view.column_indices),
+                      std::move(values), C);
+  }
 }
 
 }  // namespace spla::detail
