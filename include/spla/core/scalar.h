@@ -84,6 +84,7 @@ struct integer_range {
       return std::trunc(value) >= static_cast<From>(lowest) &&
              value < static_cast<From>(half_past) * 2;
     } else {
+      // NOLINTNEXTLINE(bugprone-signed-char-misuse): here it is a number
       const auto narrowed = static_cast<Integer>(value);
       return static_cast<From>(narrowed) == value && (narrowed > Integer()) == (value > From());
     }

@@ -12,7 +12,7 @@
 namespace spla::detail {
 
 template <class Stored, class Input, class Ring>
-struct diagonal_product {
+struct strip_product {
   static constexpr int threads = 128;
   static constexpr int resident_blocks = 7;
   static constexpr int batch = sizeof(Stored) + sizeof(Input) > 16 ? 4 : 8;

@@ -89,7 +89,7 @@ void multiply_plan(const context& ctx, device_memory /*space*/, const plan_array
   using sum = typename Ring::sum_type;
   constexpr bool early = SPLA_CAN_START_EARLY;
   constexpr bool may_spill = greater(sizeof(sum), sizeof(Input)) > sizeof(Planned);
-  using diagonals = diagonal_product<Stored, Input, Ring>;
+  using diagonals = strip_product<Stored, Input, Ring>;
   using windows = window_product<Stored, Input, Ring, may_spill, true>;
   using sweeps = sweep_product<Stored, Input, Ring, may_spill>;
   const std::size_t sweep_bytes = sweeps::workspace_bytes(plan.sweeps);

@@ -55,7 +55,8 @@ struct sweep_product {
     detail::load<reuse::once, per_thread>(tile.bases, layout.bases + at / sweep_layout::group);
     SPLA_UNROLL()
     for (int k = 0; k < per_thread; ++k) {
-      tile.entries[k] = detail::load<reuse::once>(layout.entries + at + k * warp_size);
+      tile.entries[k] =
+          detail::load<reuse::once>(layout.entries + at + std::ptrdiff_t{k} * warp_size);
     }
   }
 
@@ -66,7 +67,7 @@ struct sweep_product {
     SPLA_UNROLL()
     for (int k = 0; k < per_thread; ++k) {
       tile.entries[k] = codes.entries[k];
-      tile.values[k] = detail::load<reuse::once>(&my_values[std::ptrdiff_t{k} * warp_size]);
+      tile.values[k] = detail::load<reuse::once>(my_values + std::ptrdiff_t{k} * warp_size);
       columns[k] = layout.column(codes.bases[k], codes.entries[k], lane_index());
     }
     SPLA_UNROLL()
