@@ -31,7 +31,7 @@ struct plan_sizes {
       : processors(hardware.processors),
         value_bytes(element_bytes),
         block_pieces(row_block::most_pieces / ceil_div<std::size_t>(element_bytes, 8)),
-        window(lesser<std::size_t>(hardware.workspace_bytes, 98 << 10) / element_bytes -
+        window(lesser<std::size_t>(hardware.workspace_bytes, 97 << 10) / element_bytes -
                (block_pieces + 64)),
         sweep_sums(lesser<std::size_t>(
             lesser<std::size_t>(hardware.workspace_bytes, 128 << 10) / element_bytes,
