@@ -74,7 +74,7 @@ void measure(const char* name, const generated_matrix& matrix) {
   device_array<int> columns(entries);
   device_array<float> values(entries);
   device_array<float> x(matrix.size);
-  device_array<float> y(matrix.size, NAN);
+  device_array<float> y(matrix.size);
   spla::detail::for_each(ctx, spla::device_memory{}, entries,
                          write_arrays{matrix, offsets.raw_data(), columns.raw_data(),
                                       values.raw_data(), x.raw_data()});
@@ -85,22 +85,25 @@ void measure(const char* name, const generated_matrix& matrix) {
   plan = {};
   const double build = bench::waiting_microseconds([&] { plan = spla::spmv_plan(A, options); });
   const double update = bench::waiting_microseconds([&] { plan.update_values(A); });
-  spla::multiply(plan, x, y);
-  const double product = bench::device_microseconds(5, [&] { spla::multiply(plan, x, y); });
-  const std::size_t wrong = spla::detail::find_first(ctx, spla::device_memory{}, matrix.size,
-                                                     is_wrong{matrix, y.raw_data()});
-  if (wrong != matrix.size) {
-    throw std::runtime_error(std::string(name) + " is wrong in row " + std::to_string(wrong));
-  }
-  std::printf("%-8s %11zu %9.0f %9.0f %9.0f  %s\n", name, entries, product, build, update,
-              std::string(plan.describe().layouts.front().name).c_str());
+  const auto time = [&](const auto& operand) {
+    y.assign(matrix.size, NAN);
+    spla::multiply(operand, x, y);
+    const std::size_t wrong = spla::detail::find_first(ctx, spla::device_memory{}, matrix.size,
+                                                       is_wrong{matrix, y.raw_data()});
+    if (wrong != matrix.size) {
+      throw std::runtime_error(std::string(name) + " is wrong in row " + std::to_string(wrong));
+    }
+    return bench::device_microseconds(5, [&] { spla::multiply(operand, x, y); });
+  };
+  std::printf("%-8s %11zu %9.0f %9.0f %9.0f %9.0f  %s\n", name, entries, time(plan), build, update,
+              time(A), std::string(plan.describe().layouts.front().name).c_str());
 }
 
 }  // namespace
 
 int main() try {
-  std::printf("%-8s %11s %9s %9s %9s  (microseconds, float)\n", "", "entries", "multiply", "build",
-              "update");
+  std::printf("%-8s %11s %9s %9s %9s %9s  (microseconds, float)\n", "", "entries", "multiply",
+              "build", "update", "unplanned");
   for (const auto& [name, kind] : {std::pair{"stencil", pattern::stencil},
                                    {"banded", pattern::banded},
                                    {"uniform", pattern::uniform}}) {
