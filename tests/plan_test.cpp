@@ -119,7 +119,7 @@ template <class T>
 void check_on_small_device(std::mt19937& random, const entry_list<T>& list) {
   namespace detail = spla::detail;
   const auto A = list.csr();
-  const auto ctx = spla::default_context();
+  const spla::context& ctx = spla::default_context();
   detail::packed_matrix<T, space> packed(ctx, detail::input_of("", A), false, {2, 40 << 10});
   packed.allocate_values(ctx);
   packed.take_values(ctx, "", detail::input_of("", A));
