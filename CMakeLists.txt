@@ -7,7 +7,7 @@ project(spla VERSION ${spla_version} LANGUAGES CXX
 option(SPLA_BUILD_TESTS "Build spla's tests" ${PROJECT_IS_TOP_LEVEL})
 option(SPLA_BUILD_EXAMPLES "Build spla's examples" ${PROJECT_IS_TOP_LEVEL})
 option(SPLA_BUILD_BENCHMARKS "Build spla's benchmarks" OFF)
-option(SPLA_CHECK_BENCHMARKS "Build the benchmarks quickly, unfit for timing" OFF)
+option(SPLA_CHECK_BENCHMARKS "Only check the benchmarks for errors and warnings" OFF)
 option(SPLA_INSTALL "Install spla's headers and CMake package" ${PROJECT_IS_TOP_LEVEL})
 
 # CUDA is enabled first so that the targets use the toolkit that the compiler belongs to.

@@ -2,13 +2,13 @@ find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-# With unoptimized host code, and kept apart so that nobody times them.
+# Host programs are unoptimized, and kept apart so that nobody times them.
 if(NOT SPLA_BUILD_BENCHMARKS)
+  set(spla_check_cuda_only TRUE)
   string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
   set(CMAKE_CXX_FLAGS_${config} "")
   set(CMAKE_CUDA_FLAGS_${config} "")
   set(spla_host_dir "${CMAKE_CURRENT_BINARY_DIR}/unoptimized")
-  set(spla_device_dir "${spla_host_dir}")
 endif()
 
 spla_add_program(multiply_host multiply_host.cpp LINK CLI11::CLI11 Eigen3::Eigen)

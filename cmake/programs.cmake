@@ -1,6 +1,7 @@
 # How spla's own tests, examples and benchmarks are built and run. None of it reaches users.
 option(SPLA_WARNINGS_AS_ERRORS "Make warnings in spla's own programs errors" ON)
 option(SPLA_REQUIRE_GPU "Fail the device tests, rather than skip them, if there is no GPU" OFF)
+option(SPLA_CHECK_DEVICE_TESTS "Only check the device suites for errors and warnings" OFF)
 
 add_library(spla_warnings INTERFACE)
 # nvcc's generated host code breaks -Wpedantic.
@@ -17,11 +18,26 @@ endif()
 set(spla_host_dir "${PROJECT_BINARY_DIR}/host")
 set(spla_device_dir "${PROJECT_BINARY_DIR}/device")
 
+# Stops a target's .cu files at unoptimized PTX and at g++'s front end. -fdevice-syntax-only would
+# miss a kernel that calls a host function. -Xpreprocessor hides -fsyntax-only from the g++ driver,
+# which then writes the empty object that Ninja and ccache expect.
+function(spla_only_check_cuda target)
+  target_compile_options(${target} PRIVATE
+    "$<$<COMPILE_LANGUAGE:CUDA>:--Ofast-compile=max;-Xcompiler=-Xpreprocessor,-fsyntax-only>")
+  set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 90-virtual)
+endfunction()
+
 # spla_add_program(<name> [DEVICE] <source>... [LINK <library>...])
-# DEVICE marks a program whose CUDA code comes from objects or libraries.
+# DEVICE marks a program whose CUDA code comes from objects or libraries. Where the caller has set
+# spla_check_cuda_only, .cu files are checked and make no program.
 function(spla_add_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg DEVICE "" LINK)
-  add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
+  if(spla_check_cuda_only AND arg_UNPARSED_ARGUMENTS MATCHES "\\.cu(;|$)")
+    add_library(${name} OBJECT ${arg_UNPARSED_ARGUMENTS})
+    spla_only_check_cuda(${name})
+  else()
+    add_executable(${name} ${arg_UNPARSED_ARGUMENTS})
+  endif()
   target_link_libraries(${name} PRIVATE spla::spla spla_warnings ${arg_LINK})
   if(arg_DEVICE OR arg_UNPARSED_ARGUMENTS MATCHES "\\.cu(;|$)")
     set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY "${spla_device_dir}")

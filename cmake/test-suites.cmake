@@ -1,4 +1,4 @@
-# Builds doctest suites three ways: for the host, for the host under sanitizers, and for the device.
+# Builds doctest suites for the host, with and without sanitizers, and for the device.
 find_package(doctest REQUIRED)
 set(SPLA_TEST_DATA "" CACHE PATH "The folder that holds matrices/ and matrix-market/")
 
@@ -6,7 +6,7 @@ set(SPLA_TEST_DATA "" CACHE PATH "The folder that holds matrices/ and matrix-mar
 # The variant's main, which hands its settings on to each suite that links it.
 function(spla_add_variant variant)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "OPTIONS;LINK")
-  add_library(${variant}_main OBJECT main.cpp)
+  add_library(${variant}_main OBJECT EXCLUDE_FROM_ALL main.cpp)
   target_include_directories(${variant}_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
   target_compile_options(${variant}_main PUBLIC ${arg_OPTIONS})
   target_link_libraries(${variant}_main PUBLIC spla::spla spla_warnings doctest::doctest ${arg_LINK})
@@ -20,7 +20,8 @@ spla_add_variant(sanitized OPTIONS -DSPLA_HOST_ONLY -D_GLIBCXX_ASSERTIONS -O0 -g
 if(spla_has_nvcc)
   # This is the host code's level alone: kernels are optimized as a user's are.
   string(REPLACE -O3 -Xcompiler=-Og CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
-  spla_add_variant(device OPTIONS -DSPLA_TEST_ON_DEVICE LINK CUDA::cudart_static)
+  spla_add_variant(device OPTIONS -DSPLA_TEST_ON_DEVICE $<$<COMPILE_LANGUAGE:CXX>:-O0>
+                   LINK CUDA::cudart_static)
 endif()
 
 file(GLOB unlisted_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp *_test.cu)
@@ -51,6 +52,18 @@ function(spla_add_unity_file list name)
   endif()
 endfunction()
 
+# Leaves in <list> the files with cases that are compiled only without sanitizers.
+function(spla_keep_files_that_hide_cases list)
+  set(kept "")
+  foreach(file IN LISTS ${list})
+    file(STRINGS ${file} conditions REGEX "^#if.*__SANITIZE_ADDRESS__")
+    if(conditions)
+      list(APPEND kept ${file})
+    endif()
+  endforeach()
+  set(${list} ${kept} PARENT_SCOPE)
+endfunction()
+
 # Adds the test <program> and, for the cases in <data file> if there is one, <program>_data.
 function(spla_add_suite_tests program data_file)
   set(tests ${program})
@@ -74,30 +87,43 @@ endfunction()
 
 # spla_add_suite(<name> GROUPS <variable>... [HOST <file>...] [NEEDS_DATA <file>]
 #                [LINK <library>...] [DEVICE_LINK <library>...])
-# Adds the programs and tests host_<name>, sanitized_<name> and device_<name>. Each variable in
-# GROUPS lists files that are compiled as one, so that they share their headers and instantiations;
-# the host gets the .cpp files. HOST files join the first group, for the host only. The cases in
-# the NEEDS_DATA file, which is in a group, are a test of their own that skips without the data.
+# Adds the programs and tests sanitized_<name> and device_<name>; optimized_<name>, of the files that
+# hide cases from the sanitizers; and the program host_<name>, which is built on request.
+# Each variable in GROUPS lists files that are compiled as one, so that they share their headers and
+# instantiations; the host gets the .cpp files. HOST files join the first group, for the host only.
+# The cases in the NEEDS_DATA file, which is in a group, are a test of their own that skips without
+# the data.
 function(spla_add_suite name)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" NEEDS_DATA "HOST;GROUPS;LINK;DEVICE_LINK")
   set(host_files "")
+  set(optimized_files "")
   set(device_files "")
   foreach(group IN LISTS arg_GROUPS)
     set(for_host ${${group}} ${arg_HOST})
     set(arg_HOST "")
     list(FILTER for_host INCLUDE REGEX "\\.cpp$")
     spla_add_unity_file(host_files ${name}_${group}.cpp ${for_host})
+    spla_keep_files_that_hide_cases(for_host)
+    spla_add_unity_file(optimized_files ${name}_${group}_optimized.cpp ${for_host})
     spla_add_unity_file(device_files ${name}_${group}.cu ${${group}})
   endforeach()
 
   if(host_files)
-    foreach(variant host sanitized)
-      spla_add_program(${variant}_${name} ${host_files} LINK ${variant}_main ${arg_LINK})
-      spla_add_suite_tests(${variant}_${name} "${arg_NEEDS_DATA}")
-    endforeach()
+    spla_add_program(host_${name} EXCLUDE_FROM_ALL ${host_files} LINK host_main ${arg_LINK})
+    spla_add_program(sanitized_${name} ${host_files} LINK sanitized_main ${arg_LINK})
+    spla_add_suite_tests(sanitized_${name} "${arg_NEEDS_DATA}")
+  endif()
+  if(optimized_files)
+    spla_add_program(optimized_${name} ${optimized_files} LINK host_main ${arg_LINK})
+    # A source's options come last, after the variant's -Og.
+    set_source_files_properties(${optimized_files} PROPERTIES COMPILE_OPTIONS -O2)
+    spla_add_suite_tests(optimized_${name} "")
   endif()
   if(device_files AND spla_has_nvcc)
+    set(spla_check_cuda_only ${SPLA_CHECK_DEVICE_TESTS})
     spla_add_program(device_${name} ${device_files} LINK device_main ${arg_LINK} ${arg_DEVICE_LINK})
-    spla_add_suite_tests(device_${name} "${arg_NEEDS_DATA}" GPU)
+    if(NOT SPLA_CHECK_DEVICE_TESTS)
+      spla_add_suite_tests(device_${name} "${arg_NEEDS_DATA}" GPU)
+    endif()
   endif()
 endfunction()

@@ -5,6 +5,10 @@ if(spla_has_nvcc)
   file(CONFIGURE OUTPUT demo_gpu.cu CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/demo.cpp\"\n")
   list(APPEND examples ${device_examples} "${CMAKE_CURRENT_BINARY_DIR}/demo_gpu.cu")
 endif()
+if(SPLA_CHECK_DEVICE_TESTS)
+  # This is the host code's level alone: kernels are optimized, assembled and linked as a user's are.
+  string(REPLACE -O3 "" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
+endif()
 
 foreach(source IN LISTS examples)
   cmake_path(GET source STEM name)

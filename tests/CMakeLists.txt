@@ -10,7 +10,7 @@ spla_add_suite(tests HOST ${host_only} GROUPS storage arithmetic formats
                LINK Eigen3::Eigen
                DEVICE_LINK spla::cusparse CUDA::cublas CUDA::cusolver)
 
-spla_test_files(plans plan plan_device plan_files algebra algebra_device)
+spla_test_files(plans plan plan_device plan_files algebra algebra_large algebra_device)
 spla_add_suite(plan_tests GROUPS plans NEEDS_DATA plan_files_test.cpp)
 
 spla_test_files(graphs gallery graph permutation triangular triangular_device)

@@ -12,43 +12,13 @@
 #include <map>
 #include <utility>
 
-#include "reference.h"
+#include "algebra_reference.h"
 
 namespace test::algebra {
 namespace {
 
-using doubles = std::vector<double>;
-using csr = spla::csr_matrix<int, double, space>;
 using complex = std::complex<float>;
 using wide_csr = spla::csr_matrix<std::int64_t, complex, space>;
-
-// A matrix by its places, in order.
-template <class T>
-using entry_map = std::map<std::pair<int, int>, T>;
-
-template <class T>
-entry_map<T> merged(const entry_list<T>& list) {
-  entry_map<T> entries;
-  for (const auto& e : list.entries) entries[{e.row, e.column}] += e.value;
-  return entries;
-}
-
-// Whether a CSR matrix stores exactly these entries, sorted.
-template <class Matrix, class T>
-bool stores(const Matrix& A, std::size_t rows, std::size_t cols, const entry_map<T>& expected) {
-  std::vector<typename Matrix::index_type> offsets(rows + 1);
-  std::vector<typename Matrix::index_type> columns;
-  std::vector<T> values;
-  for (const auto& [place, value] : expected) {
-    ++offsets[place.first + 1];
-    columns.push_back(place.second);
-    values.push_back(value);
-  }
-  std::partial_sum(offsets.begin(), offsets.end(), offsets.begin());
-  return A.num_rows == rows && A.num_cols == cols && A.num_entries == values.size() &&
-         to_std(A.row_offsets) == offsets && to_std(A.column_indices) == columns &&
-         to_std(A.values) == values;
-}
 
 // Calls visit(place, a, b) for each term of the product.
 template <class T, class Visit>
@@ -79,22 +49,8 @@ entry_list<T> random_list(std::mt19937& random, int rows, int cols, int longest)
 }
 
 template <class T>
-entry_list<T> in_order(const entry_list<T>& list) {
-  entry_list<T> ordered{list.rows, list.cols, {}};
-  for (const auto& [at, value] : merged(list))
-    ordered.entries.push_back({at.first, at.second, value});
-  return ordered;
-}
-
-template <class T>
 entry_list<T> with_new_values(std::mt19937& random, entry_list<T> list) {
   for (auto& e : list.entries) e.value = small_value<T>(random);
-  return list;
-}
-
-entry_list<double> all_ones(int rows, int cols) {
-  entry_list<double> list{static_cast<std::size_t>(rows), static_cast<std::size_t>(cols), {}};
-  for (int k = 0; k < rows * cols; ++k) list.entries.push_back({k / cols, k % cols, 1});
   return list;
 }
 
@@ -297,43 +253,6 @@ TEST_CASE("products, sums and their plans refuse what does not fit, and leave th
   check_throws<spla::format_exception>([&] { spla::add(S, broken, C); }, {"row_offsets"});
   CHECK(stores(C, 4, 3, merged(sample<double>())));
 }
-
-// Unoptimized and instrumented, these would take minutes.
-#if !defined(__SANITIZE_ADDRESS__)
-TEST_CASE("a transpose finds the values of rows too long for its keys, in the result's storage") {
-  std::mt19937 random(3);
-  std::vector<int> lengths{3, 0, 9000, 1, 0, 0, 40'000};
-  lengths.resize((1 << 24) + 1);  // 25 bits for a row and 25 for a column leave 14
-  const auto list = in_order(with_row_lengths<double>(random, lengths, (1 << 24) + 1));
-  entry_map<double> expected;
-  for (const auto& e : list.entries) expected[{e.column, e.row}] = e.value;
-  csr At(list.cols, list.rows, list.entries.size());
-  const double* const storage = At.values.raw_data();
-  spla::transpose(list.csr(), At);
-  CHECK(stores(At, list.cols, list.rows, expected));
-  CHECK(At.values.raw_data() == storage);
-}
-
-TEST_CASE("the identity of order 4,194,305, squared, is itself") {
-  constexpr std::size_t n = 4'194'305;
-  csr I(n, n, n);
-  I.row_offsets = spla::counting_array<int>(n + 1);
-  I.column_indices = spla::counting_array<int>(n);
-  I.values = spla::constant_array<double>(n, 1);
-  csr C;
-  spla::multiply(I, I, C);
-  CHECK((C.row_offsets == I.row_offsets && C.column_indices == I.column_indices &&
-         C.values == I.values));
-}
-
-TEST_CASE("the 1300 x 1300 matrix of ones, squared, is 1300 everywhere") {
-  const csr A = all_ones(1300, 1300).csr();
-  csr C;
-  spla::multiply(A, A, C);
-  CHECK((C.column_indices == A.column_indices));
-  CHECK((C.values == doubles(A.num_entries, 1300)));
-}
-#endif
 
 TEST_CASE("property: products over a semiring, on their own pattern and on a given one") {
   for (int seed = 0; seed < 12; ++seed) {
