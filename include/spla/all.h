@@ -36,7 +36,9 @@
 #include <spla/io/dimacs.h>
 #include <spla/io/matrix_market.h>
 #include <spla/io/spy.h>
+#include <spla/linear_operator.h>
 #include <spla/memory.h>
+#include <spla/monitor.h>
 #include <spla/multiply.h>
 #include <spla/norms.h>
 #include <spla/permutation_matrix.h>

@@ -62,7 +62,7 @@ class triangular_plan : public detail::owner_shape {
   /// The same on the default context, once the whole device is idle.
   template <detail::sparse_operand Matrix>
   triangular_plan(const Matrix& A, triangle part, diagonal_kind diagonal = diagonal_kind::stored)
-      : triangular_plan(after_all_streams(), A, part, diagonal) {}
+      : triangular_plan(detail::after_all_streams(Space{}), A, part, diagonal) {}
 
   /// Solves T x = b, for vectors or for each column of dense matrices, in the widest of the three
   /// element types. x may be b, and is never resized. Results repeat bit for bit; values that are
@@ -130,7 +130,7 @@ class triangular_plan : public detail::owner_shape {
   /// The same on the default context, once the whole device is idle.
   template <detail::sparse_operand Matrix>
   void update_values(const Matrix& A) {
-    update_values(after_all_streams(), A);
+    update_values(detail::after_all_streams(Space{}), A);
   }
 
   /// The memory that the plan holds. Does not wait.
@@ -140,11 +140,6 @@ class triangular_plan : public detail::owner_shape {
 
  private:
   using stored_value = detail::compute_t<Value>;
-
-  static context after_all_streams() {
-    detail::wait_for_device(default_context(), Space{});
-    return default_context();
-  }
 
   template <class Matrix>
   static auto ordered(const context& ctx, std::string_view call, const Matrix& A) {

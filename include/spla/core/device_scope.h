@@ -167,4 +167,11 @@ void wait_for_device(const context& /*ctx*/, Space /*space*/) {
 
 #endif
 
+// For a call that is given no context, and so cannot know which stream last wrote an operand.
+template <class Space>
+const context& after_all_streams(Space space) {
+  detail::wait_for_device(default_context(), space);
+  return default_context();
+}
+
 }  // namespace spla::detail

@@ -33,13 +33,6 @@ constexpr void require_plan_space() {
                 "spla: a plan takes operands in its own memory space");
 }
 
-// For a member that is given no context, and so cannot know which stream last wrote an operand.
-template <class Space>
-context after_all_streams(Space space) {
-  detail::wait_for_device(default_context(), space);
-  return default_context();
-}
-
 // What a plan remembers of an operand. Once moved from, it is of a 0 x 0 matrix.
 struct pattern_mark : owner_shape {
   std::uint64_t hash = 0;

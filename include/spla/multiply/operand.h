@@ -30,14 +30,20 @@ auto product_view_of(std::string_view call, const Matrix& matrix) {
 }
 
 template <class Matrix, class X, class Y>
-void require_product_operands(std::string_view call, const Matrix& matrix, const X& x, const Y& y,
-                              std::string_view y_name = "y") {
+void require_product_sizes(std::string_view call, const Matrix& matrix, const X& x, const Y& y,
+                           std::string_view y_name) {
   if (x.size() != matrix.num_cols) {
     fail(call, "x has ", x.size(), " elements but A has ", matrix.num_cols, " columns");
   }
   if (y.size() != matrix.num_rows) {
     fail(call, y_name, " has ", y.size(), " elements but A has ", matrix.num_rows, " rows");
   }
+}
+
+template <class Matrix, class X, class Y>
+void require_product_operands(std::string_view call, const Matrix& matrix, const X& x, const Y& y,
+                              std::string_view y_name = "y") {
+  require_product_sizes(call, matrix, x, y, y_name);
   require_disjoint(call, "x", x, y_name, y);
   require_disjoint(call, "A", matrix, y_name, y);
 }

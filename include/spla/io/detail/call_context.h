@@ -6,11 +6,9 @@
 
 namespace spla::detail {
 
-// Nothing says which stream last used the operand, so all are waited for.
 template <class Operand>
 const context& context_after_all_work() {
-  detail::wait_for_device(default_context(), typename input_t<Operand>::memory_space{});
-  return default_context();
+  return detail::after_all_streams(typename input_t<Operand>::memory_space{});
 }
 
 }  // namespace spla::detail

@@ -1,0 +1,85 @@
+// Operators that are known only by what they do to a vector.
+#pragma once
+
+#include <spla/detail/apply_operator.h>
+#include <spla/detail/owner_shape.h>
+
+#include <cstddef>
+
+namespace spla {
+
+/// The base of an operator for the solvers and `multiply`. The derived class sets y = A x in one of
+///
+///     template <class X, class Y> void operator()(const spla::context& ctx, const X& x, Y& y);
+///     template <class X, class Y> void operator()(const X& x, Y& y);
+///
+/// where x and y are contiguous views of the right sizes that do not overlap. The first form queues
+/// its work on the context's stream. The second uses the default stream, and spla orders that with
+/// the context's. Neither has to wait.
+template <class T, class Space, class Index = int>
+class linear_operator : public detail::owner_shape, public detail::operator_tag {
+ public:
+  using index_type = Index;
+  using value_type = T;
+  using memory_space = Space;
+
+  linear_operator() = default;
+
+  /// Throws `invalid_input_exception` for a negative size.
+  linear_operator(std::size_t rows, std::size_t cols, std::size_t entries = 0) {
+    resize(rows, cols, entries);
+  }
+
+  /// Changes the shape that the operator reports. Throws as the constructor.
+  void resize(std::size_t rows, std::size_t cols, std::size_t entries = 0) {
+    detail::require_size("linear_operator", "the number of rows", rows);
+    detail::require_size("linear_operator", "the number of columns", cols);
+    num_rows = rows;
+    num_cols = cols;
+    num_entries = entries;
+  }
+};
+
+/// y = x. As a preconditioner it costs nothing.
+template <class T, class Space, class Index = int>
+class identity_operator : public linear_operator<T, Space, Index> {
+ public:
+  identity_operator() = default;
+
+  /// Throws `invalid_input_exception` unless the sizes are equal.
+  identity_operator(std::size_t rows, std::size_t cols)
+      : linear_operator<T, Space, Index>(rows, cols, rows) {
+    if (rows != cols) {
+      detail::fail("identity_operator", "the shape is ", rows, " x ", cols, " but must be square");
+    }
+  }
+
+  /// Does not wait. Throws as `multiply`.
+  template <detail::vector_operand X, detail::vector_operand Y>
+  void operator()(const context& ctx, const X& x, Y&& y) const {
+    constexpr const char* call = "identity_operator";
+    const auto input = detail::input_of(call, x);
+    const auto output = detail::view_of(call, y);
+    detail::require_operator_operands(call, *this, input, output);
+    detail::copy_elements(ctx, call, input, output);
+  }
+
+  template <detail::vector_operand X, detail::vector_operand Y>
+  void operator()(const X& x, Y&& y) const {
+    (*this)(default_context(), x, y);
+  }
+};
+
+/// y = A x for a `linear_operator`, such as a preconditioner. Waits only if the operator does.
+/// Throws `invalid_input_exception` if a size does not match or y shares memory with x.
+template <detail::custom_operator Operator, detail::vector_operand X, detail::vector_operand Y>
+void multiply(const context& ctx, Operator&& A, const X& x, Y&& y) {
+  detail::apply_operator(ctx, "multiply", A, x, y);
+}
+
+template <detail::custom_operator Operator, detail::vector_operand X, detail::vector_operand Y>
+void multiply(Operator&& A, const X& x, Y&& y) {
+  spla::multiply(default_context(), A, x, y);
+}
+
+}  // namespace spla

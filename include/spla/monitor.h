@@ -1,0 +1,252 @@
+// When an iterative solve should stop, and the residuals on its way.
+#pragma once
+
+#include <spla/array1d.h>
+#include <spla/blas/reductions.h>
+#include <spla/solve_result.h>
+
+#include <cmath>
+#include <cstddef>
+#include <functional>
+#include <iostream>
+#include <limits>
+#include <type_traits>
+#include <utility>
+
+namespace spla {
+namespace detail {
+
+template <class Monitor>
+class monitor_access;
+
+}  // namespace detail
+
+/// A solve has converged when the 2-norm of b - A x is at most absolute + relative * norm(b). T is
+/// the vectors' type. Each solve starts the count and the history afresh, and one that is given a
+/// monitor which has been used, and not `reset`, also takes the norm of its own b.
+template <class T>
+class monitor {
+ public:
+  using real_type = detail::real_t<T>;
+
+  /// The residual's norm before the first step and after each. A solver records its running
+  /// estimate, and the true norm wherever it works that out: at least first and last.
+  array1d<real_type, host_memory> residuals;
+
+  /// `verbose` prints each residual to `std::cout`. Waits for the norm of b. Throws
+  /// `invalid_input_exception` for a negative limit, or a negative or non-finite tolerance.
+  template <detail::vector_operand B>
+  monitor(const context& ctx, const B& b, std::size_t iteration_limit = default_limit,
+          double relative = default_relative, double absolute = 0, bool verbose = false)
+      : limit_(iteration_limit), relative_(relative), absolute_(absolute), verbose_(verbose) {
+    detail::require_size("monitor", "the iteration limit", iteration_limit);
+    if (!std::isfinite(relative) || !std::isfinite(absolute) || relative < 0 || absolute < 0) {
+      detail::fail("monitor", "the tolerances must be finite and not negative");
+    }
+    reset(ctx, b);
+  }
+
+  /// The same on the default context, once the whole device is idle.
+  template <detail::vector_operand B>
+  explicit monitor(const B& b, std::size_t iteration_limit = default_limit,
+                   double relative = default_relative, double absolute = 0, bool verbose = false)
+      : monitor(context_for<B>(), b, iteration_limit, relative, absolute, verbose) {}
+
+  /// Forgets the history, and measures against this b from now on. Waits.
+  template <detail::vector_operand B>
+  void reset(const context& ctx, const B& b) {
+    b_norm_ = static_cast<double>(blas::nrm2(ctx, b));
+    is_measured_ = true;
+    restart();
+  }
+  template <detail::vector_operand B>
+  void reset(const B& b) {
+    reset(context_for<B>(), b);
+  }
+
+  /// Has callback(steps so far, residual norm) called after every so many steps. If it returns true
+  /// the solve stops at that very step; it may also return nothing. A device solve waits for the
+  /// host at each call. Throws `invalid_input_exception` if `every` is not positive.
+  template <class Callback>
+  void set_callback(Callback callback, std::size_t every = 1) {
+    if (std::cmp_less(static_cast<std::ptrdiff_t>(every), 1)) {
+      detail::fail("monitor::set_callback", "every must be at least 1");
+    }
+    callback_every_ = every;
+    callback_ = [callback = std::move(callback)](std::size_t steps, real_type norm) mutable {
+      if constexpr (std::is_void_v<decltype(callback(steps, norm))>) {
+        callback(steps, norm);
+        return false;
+      } else {
+        return static_cast<bool>(callback(steps, norm));
+      }
+    };
+  }
+
+  /// For a loop of one's own: records the norm of the residual r, and says whether it is within the
+  /// tolerance or not finite, the limit is reached, or the callback asks to stop. Waits.
+  template <detail::vector_operand R>
+  bool finished(const context& ctx, const R& r) {
+    const bool is_stopped = record(static_cast<double>(blas::nrm2(ctx, r)));
+    return is_stopped || converged() || !std::isfinite(norm_) || count_ >= limit_;
+  }
+  template <detail::vector_operand R>
+  bool finished(const R& r) {
+    return finished(default_context(), r);
+  }
+
+  /// Counts a step of such a loop.
+  monitor& operator++() {
+    ++count_;
+    return *this;
+  }
+
+  /// Whether the last residual is within the tolerance; false before the first.
+  [[nodiscard]] bool converged() const { return std::isfinite(norm_) && norm_ <= threshold(); }
+
+  /// The last residual's norm; infinity before the first.
+  [[nodiscard]] real_type residual_norm() const { return static_cast<real_type>(norm_); }
+
+  [[nodiscard]] std::size_t iteration_count() const { return count_; }
+  [[nodiscard]] std::size_t iteration_limit() const { return limit_; }
+  [[nodiscard]] real_type relative_tolerance() const { return static_cast<real_type>(relative_); }
+  [[nodiscard]] real_type absolute_tolerance() const { return static_cast<real_type>(absolute_); }
+
+  /// absolute + relative * norm(b).
+  [[nodiscard]] real_type tolerance() const { return static_cast<real_type>(threshold()); }
+
+  void set_verbose(bool verbose = true) { verbose_ = verbose; }
+  [[nodiscard]] bool is_verbose() const { return verbose_; }
+
+  /// The ratio of a residual to the one before: the last, the geometric mean and the arithmetic
+  /// mean. Each is NaN until there are two residuals.
+  [[nodiscard]] real_type immediate_rate() const {
+    return has_rate() ? rate_at(residuals.size() - 1) : no_rate;
+  }
+  [[nodiscard]] real_type geometric_rate() const {
+    if (!has_rate()) return no_rate;
+    return std::pow(residuals.back() / residuals.front(), 1 / rate_count());
+  }
+  [[nodiscard]] real_type average_rate() const {
+    real_type sum = 0;
+    for (std::size_t k = 1; k < residuals.size(); ++k) sum += rate_at(k);
+    return has_rate() ? sum / rate_count() : no_rate;
+  }
+
+  /// Writes the tolerance and where the solve stands.
+  void print(std::ostream& stream = std::cout) const {
+    stream << "tolerance " << tolerance() << ", at most " << limit_ << " steps\n";
+    if (residuals.empty()) return;
+    stream << (converged() ? "converged" : "not converged") << " at step " << count_
+           << ", residual " << residual_norm() << '\n';
+    if (!has_rate()) return;
+    stream << "rate " << geometric_rate() << " a step, " << immediate_rate() << " at the last\n";
+  }
+
+ private:
+  friend class detail::monitor_access<monitor>;
+
+  static constexpr std::size_t default_limit = 500;
+  static constexpr double default_relative = 1e-5;
+  static constexpr real_type no_rate = std::numeric_limits<real_type>::quiet_NaN();
+
+  monitor() = default;
+
+  template <class B>
+  static const context& context_for() {
+    return detail::after_all_streams(typename detail::input_t<B>::memory_space{});
+  }
+
+  [[nodiscard]] double threshold() const { return absolute_ + relative_ * b_norm_; }
+  [[nodiscard]] bool has_rate() const { return residuals.size() > 1; }
+  [[nodiscard]] real_type rate_at(std::size_t k) const { return residuals[k] / residuals[k - 1]; }
+  [[nodiscard]] real_type rate_count() const {
+    return static_cast<real_type>(residuals.size() - 1);
+  }
+
+  void restart() {
+    residuals.clear();
+    count_ = 0;
+    norm_ = HUGE_VAL;
+  }
+
+  // Returns whether the callback asks to stop.
+  bool record(double norm) {
+    residuals.push_back(static_cast<real_type>(norm));
+    norm_ = norm;
+    if (verbose_) std::cout << "step " << count_ << ": residual " << norm << '\n';
+    return callback_ && count_ != 0 && count_ % callback_every_ == 0 &&
+           callback_(count_, residual_norm());
+  }
+
+  std::size_t limit_ = default_limit;
+  double relative_ = default_relative;
+  double absolute_ = 0;
+  bool verbose_ = false;
+  bool is_measured_ = false;
+  double b_norm_ = 0;
+  double norm_ = HUGE_VAL;
+  std::size_t count_ = 0;
+  std::function<bool(std::size_t, real_type)> callback_;
+  std::size_t callback_every_ = 1;
+};
+
+template <detail::vector_operand B, class... Settings>
+monitor(const B&, Settings...) -> monitor<typename detail::input_t<B>::value_type>;
+
+template <detail::vector_operand B, class... Settings>
+monitor(const context&, const B&, Settings...) -> monitor<typename detail::input_t<B>::value_type>;
+
+namespace detail {
+
+// How a solver, which has norms but no residual vector to show, drives a monitor.
+template <class Monitor>
+class monitor_access {
+ public:
+  explicit monitor_access(Monitor& watched) : monitor_(&watched) {}
+
+  // With the default settings. It takes the norm of b from the first solve.
+  static Monitor unmeasured() { return {}; }
+
+  // `replaces_b` is for a solver whose residual is not measured against the caller's b.
+  void begin(double norm, double b_norm, bool replaces_b) const {
+    if (replaces_b || !monitor_->is_measured_ || !monitor_->residuals.empty()) {
+      monitor_->b_norm_ = b_norm;
+    }
+    monitor_->restart();
+    monitor_->record(norm);
+  }
+
+  // Returns whether the callback asks to stop.
+  [[nodiscard]] bool step(double norm) const { return (++*monitor_).record(norm); }
+
+  // Puts the true norm in place of the last estimate.
+  void correct(double norm) const {
+    monitor_->norm_ = norm;
+    monitor_->residuals.back() = monitor_->residual_norm();
+  }
+
+  [[nodiscard]] double tolerance() const { return monitor_->threshold(); }
+  [[nodiscard]] std::size_t steps_left() const {
+    return monitor_->limit_ - lesser(monitor_->count_, monitor_->limit_);
+  }
+
+  // How many steps may run before the monitor has to see them.
+  [[nodiscard]] std::size_t steps_unseen() const {
+    const std::size_t every = monitor_->callback_every_;
+    return monitor_->callback_ ? lesser(steps_left(), every - monitor_->count_ % every)
+                               : steps_left();
+  }
+
+  [[nodiscard]] solve_result end(stop_reason reason) const {
+    const solve_result result{monitor_->count_, monitor_->norm_, reason};
+    if (monitor_->verbose_) std::cout << result << '\n';
+    return result;
+  }
+
+ private:
+  Monitor* monitor_;
+};
+
+}  // namespace detail
+}  // namespace spla
