@@ -43,6 +43,7 @@
 #include <spla/norms.h>
 #include <spla/permutation_matrix.h>
 #include <spla/plan.h>
+#include <spla/precond/diagonal.h>
 #include <spla/print.h>
 #include <spla/product_plan.h>
 #include <spla/scale.h>

@@ -1,7 +1,7 @@
 // Any matrix as CSR whose columns rise within each row, and results in that form.
 #pragma once
 
-#include <spla/detail/owner_shape.h>
+#include <spla/detail/pattern_mark.h>
 #include <spla/detail/store_triplets.h>
 
 #include <cstddef>
@@ -11,16 +11,6 @@
 #include <utility>
 
 namespace spla::detail {
-
-template <class Matrix>
-struct own_index {
-  using type = std::int32_t;  // a dense matrix has none
-};
-
-template <sparse_operand Matrix>
-struct own_index<Matrix> {
-  using type = typename Matrix::container::index_type;
-};
 
 template <class... Matrices>
 using common_index_t = std::common_type_t<typename own_index<bare<Matrices>>::type...>;
@@ -32,22 +22,6 @@ constexpr void require_plan_space() {
                  ...),
                 "spla: a plan takes operands in its own memory space");
 }
-
-// What a plan remembers of an operand. Once moved from, it is of a 0 x 0 matrix.
-struct pattern_mark : owner_shape {
-  std::uint64_t hash = 0;
-
-  void require_same(std::string_view call, std::string_view name, const pattern_mark& given) const {
-    if (given.num_rows != num_rows || given.num_cols != num_cols ||
-        given.num_entries != num_entries) {
-      fail(call, name, " is ", given.num_rows, " x ", given.num_cols, " with ", given.num_entries,
-           " entries but was planned as ", num_rows, " x ", num_cols, " with ", num_entries);
-    }
-    if (given.hash != hash) {
-      fail(call, name, "'s pattern is not the one that was planned; make a new plan");
-    }
-  }
-};
 
 // The matrix's own arrays where they will do, and otherwise a copy. It always has offsets.
 template <class Index, class Value, class Space>

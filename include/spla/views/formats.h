@@ -4,6 +4,7 @@
 #include <spla/core/memory_space.h>
 
 #include <concepts>
+#include <cstdint>
 #include <type_traits>
 
 namespace spla {
@@ -79,6 +80,29 @@ concept permutation_operand =
 
 template <class X>
 concept dense_matrix = has_format<X, array2d_format>;
+
+template <class Matrix>
+struct own_index {
+  using type = std::int32_t;  // a dense matrix has none
+};
+
+template <sparse_operand Matrix>
+struct own_index<Matrix> {
+  using type = typename Matrix::container::index_type;
+};
+
+template <class Matrix>
+using own_index_t = typename own_index<Matrix>::type;
+
+// Where a zero is filler, new values can change which entries there are.
+template <class View>
+constexpr bool drops_zeros() {
+  if constexpr (has_format<View, transposed_format>) {
+    return drops_zeros<decltype(View::base)>();
+  } else {
+    return has_format<View, dia_format, array2d_format>;
+  }
+}
 
 // Whether a view made from an expression of type X would not dangle at once.
 template <class X>

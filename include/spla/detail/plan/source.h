@@ -41,16 +41,6 @@ constexpr std::string_view spelling_of() {
   }
 }
 
-// Where a zero is filler, new values can change which entries there are.
-template <class View>
-constexpr bool drops_zeros() {
-  if constexpr (has_format<View, transposed_format>) {
-    return drops_zeros<decltype(View::base)>();
-  } else {
-    return has_format<View, dia_format, array2d_format>;
-  }
-}
-
 // Calls work(csr) with a const view of the matrix itself if that is CSR, or else of a copy.
 template <class View, class Work>
 void with_csr(const context& ctx, std::string_view call, const View& matrix, const Work& work) {
