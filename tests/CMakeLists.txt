@@ -16,6 +16,9 @@ spla_add_suite(plan_tests GROUPS plans NEEDS_DATA plan_files_test.cpp)
 spla_test_files(graphs gallery graph permutation triangular triangular_device)
 spla_add_suite(graph_tests GROUPS graphs)
 
+spla_test_files(solvers krylov krylov_device)
+spla_add_suite(solver_tests GROUPS solvers)
+
 spla_test_files(dense dense_factor dense_spectral dense_blas dense_device)
 spla_add_suite(dense_tests GROUPS dense LINK spla::dense)
 

@@ -36,6 +36,10 @@
 #include <spla/io/dimacs.h>
 #include <spla/io/matrix_market.h>
 #include <spla/io/spy.h>
+#include <spla/krylov/bicgstab.h>
+#include <spla/krylov/cg.h>
+#include <spla/krylov/fgmres.h>
+#include <spla/krylov/gmres.h>
 #include <spla/linear_operator.h>
 #include <spla/memory.h>
 #include <spla/monitor.h>

@@ -14,11 +14,13 @@ struct csr_survey {
   std::uint64_t hash;  // equal for two patterns of one shape by a chance of one in 2^64
   std::uint64_t faults;
   std::uint64_t disorder;  // the places within rows at which the column does not rise
+  std::uint64_t longest_row;
 
   [[nodiscard]] bool is_ordered() const { return disorder == 0; }
 
   SPLA_HOST_DEVICE friend csr_survey operator+(const csr_survey& a, const csr_survey& b) {
-    return {a.hash + b.hash, a.faults + b.faults, a.disorder + b.disorder};
+    return {a.hash + b.hash, a.faults + b.faults, a.disorder + b.disorder,
+            greater(a.longest_row, b.longest_row)};
   }
 };
 
@@ -50,14 +52,15 @@ struct csr_survey_term {
   SPLA_HOST_DEVICE csr_survey operator()(std::size_t i) const {
     if (i < entries) {
       const auto column = static_cast<std::size_t>(columns[i]);
-      return {hash(i, column), column >= cols ? 1U : 0U, falls_at(i)};
+      return {hash(i, column), column >= cols ? 1U : 0U, falls_at(i), 0};
     }
     const std::size_t row = i - entries;
     const auto start = static_cast<std::size_t>(offsets[row]);
     const auto end = static_cast<std::size_t>(offsets[row + 1]);
     const bool is_sound = start <= end && end <= entries && (row != 0 || start == 0) &&
                           (row + 1 != rows || end == entries);
-    return {hash(i, start), is_sound ? 0U : 1U, is_sound && start != end ? 0 - falls_at(start) : 0};
+    return {hash(i, start), is_sound ? 0U : 1U, is_sound && start != end ? 0 - falls_at(start) : 0,
+            end - start};
   }
 };
 

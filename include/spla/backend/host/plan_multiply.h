@@ -59,6 +59,18 @@ void multiply_strip(const diagonal_layout& layout, const diagonal_layout::strip 
   }
 }
 
+template <class Stored, class Input, class Ring>
+void multiply_strips(const context& /*ctx*/, host_memory /*space*/, const diagonal_layout& layout,
+                     const Stored* values, const Input* x, const Ring& ring) {
+  constexpr std::size_t per_task = 32;
+  const std::size_t strips = layout.strip_count;
+  detail::for_each_piece(ceil_div(strips, per_task), [&](std::size_t task) {
+    for (std::size_t s = task * per_task; s < lesser(strips, (task + 1) * per_task); ++s) {
+      detail::multiply_strip(layout, layout.strips[s], values, x, ring);
+    }
+  });
+}
+
 template <class Input>
 const compute_t<Input>* load_window(const window_layout& layout, const window_layout::block& block,
                                     const Input* x) {
@@ -154,10 +166,8 @@ sweep_ends<Sum> multiply_sweep(const sweep_layout layout, const sweep_layout::bl
 }
 
 template <class Stored, class Input, class Ring, class Planned>
-void multiply_plan(const context& /*ctx*/, host_memory /*space*/, const plan_arrays<Stored>& plan,
+void multiply_plan(const context& ctx, host_memory space, const plan_arrays<Stored>& plan,
                    const Input* x, const Ring& ring, std::type_identity<Planned> /*sized_for*/) {
-  constexpr std::size_t strips_per_task = 32;
-  const std::size_t strips = plan.diagonals.strip_count;
   const std::size_t sweeps = plan.sweeps.block_count;
   auto* const ends = thread_workspace<sweep_ends<typename Ring::sum_type>, void>(sweeps);
   detail::for_each_piece(sweeps, [&](std::size_t b) {
@@ -173,13 +183,7 @@ void multiply_plan(const context& /*ctx*/, host_memory /*space*/, const plan_arr
   detail::for_each_piece(plan.gathers.block_count, [&](std::size_t b) {
     detail::multiply_pieces(plan.gathers, b, plan.gathers.columns, plan.gather_values, x, ring);
   });
-  detail::for_each_piece(ceil_div(strips, strips_per_task), [&](std::size_t task) {
-    for (std::size_t s = task * strips_per_task; s < lesser(strips, (task + 1) * strips_per_task);
-         ++s) {
-      detail::multiply_strip(plan.diagonals, plan.diagonals.strips[s], plan.diagonal_values, x,
-                             ring);
-    }
-  });
+  detail::multiply_strips(ctx, space, plan.diagonals, plan.diagonal_values, x, ring);
 }
 
 }  // namespace spla::detail

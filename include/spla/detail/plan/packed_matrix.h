@@ -29,9 +29,9 @@ struct is_beyond_float {
 };
 
 // `Value` is what the plan is sized for. Every `Matrix` is a const CSR view.
-template <class Value, class Space>
+template <class Value, class Space, bool OffersFloat = true>
 class packed_matrix {
-  static constexpr bool can_narrow = std::same_as<real_t<Value>, double>;
+  static constexpr bool can_narrow = OffersFloat && std::same_as<real_t<Value>, double>;
   using narrow_value = std::conditional_t<complex_number<Value>, complex<float>, float>;
 
  public:

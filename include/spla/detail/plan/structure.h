@@ -36,6 +36,14 @@ struct plan_sizes {
         sweep_sums(lesser<std::size_t>(
             lesser<std::size_t>(hardware.workspace_bytes, 128 << 10) / element_bytes,
             sweep_layout::most_sums)) {}
+
+  // Waits.
+  template <class Pattern>
+  [[nodiscard]] auto partition(const context& ctx, const Pattern& pattern) const {
+    return detail::partition_rows(ctx, pattern, block_pieces, 4 * processors);
+  }
+
+  [[nodiscard]] std::size_t strips_wanted() const { return 64 * processors; }
 };
 
 template <class Space>
@@ -50,8 +58,7 @@ struct plan_structure {
   // Needs an entry. Waits.
   template <class Pattern>
   plan_structure(const context& ctx, const Pattern& pattern, const plan_sizes& sizes) {
-    const auto partition =
-        detail::partition_rows(ctx, pattern, sizes.block_pieces, 4 * sizes.processors);
+    const auto partition = sizes.partition(ctx, pattern);
     const auto survey =
         detail::survey_windows(ctx, pattern, take_diagonals(ctx, pattern, partition, sizes));
     std::vector<std::size_t> windowed;
@@ -125,7 +132,7 @@ struct plan_structure {
       if (block.rows != 0 && survey.suits(b, block)) chosen.push_back(b);
     }
     drop_if_minor(pattern, partition.blocks, chosen, 10);
-    diagonals = {ctx, pattern, partition, survey, chosen, 64 * sizes.processors};
+    diagonals = {ctx, pattern, partition, survey, chosen, sizes.strips_wanted()};
     return all_but(partition.blocks, chosen);
   }
 

@@ -1,0 +1,163 @@
+// What a method works with: the operators, x and b, memory for its vectors, and a way to run
+// passes.
+#pragma once
+
+#include <spla/detail/solve/pass.h>
+#include <spla/detail/solve/system_matrix.h>
+
+#include <cmath>
+#include <cstddef>
+#include <cstring>
+#include <vector>
+
+namespace spla::detail {
+
+// Hands out arrays in order. After `rewind`, the same requests get the same memory.
+template <class Space>
+class solve_workspace {
+ public:
+  explicit solve_workspace(lifetime life = lifetime::call) : life_(life) {}
+
+  void rewind() { taken_ = 0; }
+
+  // The elements are uninitialised.
+  template <class U>
+  U* take(const context& ctx, std::size_t count) {
+    const std::size_t bytes = checked_product("krylov", count, sizeof(U));
+    if (taken_ == arrays_.size()) arrays_.emplace_back();
+    buffer<std::byte, Space>& array = arrays_[taken_++];
+    if (array.size() < bytes) {
+      array = {};
+      array = {ctx, bytes};
+      if (life_ == lifetime::object) array.detach();
+    }
+    return reinterpret_cast<U*>(array.data());
+  }
+
+ private:
+  std::vector<buffer<std::byte, Space>> arrays_;
+  std::size_t taken_ = 0;
+  lifetime life_;
+};
+
+// r = b - r, where r held A x.
+template <class T>
+struct measure_residual : pass_over<no_scalars> {
+  static constexpr bool runs_when_halted = true;
+  using totals = sums<sum_of_squares, 2>;
+
+  const T* b;
+  T* r;
+
+  SPLA_HOST_DEVICE totals operator()(no_scalars /*s*/, std::size_t i) const {
+    const T right = b[i];
+    const T left = right - r[i];
+    r[i] = left;
+    return {{sum_of_squares::of(left, i), sum_of_squares::of(right, i)}};
+  }
+  SPLA_HOST_DEVICE void after(no_scalars /*s*/, const totals& sum, solve_progress& progress) const {
+    progress.measured = sum;
+  }
+};
+
+// Scales r, and makes the state that of a new cycle.
+template <class T>
+struct begin_cycle : pass_over<no_scalars> {
+  static constexpr bool runs_when_halted = true;
+
+  T* r;
+  double factor;
+  double target;
+  solve_state<T>* state;
+
+  SPLA_HOST_DEVICE no_sums operator()(no_scalars /*s*/, std::size_t i) const {
+    detail::write(r[i], detail::times<wide_t<T>>(factor, r[i]));
+    return {};
+  }
+  SPLA_HOST_DEVICE void after(no_scalars /*s*/, no_sums /*sum*/, solve_progress& progress) const {
+    progress.target = target;
+    progress.steps = 0;
+    progress.halted = halt::none;
+    memset(state->scalars, 0, sizeof(state->scalars));
+  }
+};
+
+struct measured_norms {
+  double residual;
+  double b;
+};
+
+template <class T, class Space>
+struct solve_frame {
+  using value_type = T;
+  using memory_space = Space;
+
+  const context& ctx;
+  solver_operator<T, Space>& A;
+  solver_operator<T, Space>& M;
+  T* x;
+  const T* b;
+  solve_workspace<Space>& workspace;
+  std::size_t most_steps;
+  solve_state<T>* state = take<solve_state<T>>(1);
+
+  // What the residuals of this cycle are in units of, so that x moves by this times a step.
+  double unit = 1;
+
+  // The length of x.
+  [[nodiscard]] std::size_t size() const { return A.num_cols; }
+
+  template <class U>
+  [[nodiscard]] U* take(std::size_t count) const {
+    return workspace.template take<U>(ctx, count);
+  }
+  [[nodiscard]] T* vector() const { return take<T>(size()); }
+
+  void clear(T* vector) const { detail::clear_bytes(ctx, array_view<T, Space>(vector, size())); }
+
+  void copy(const T* from, T* to) const {
+    detail::copy_elements(ctx, "krylov", array_view<const T, Space>(from, size()),
+                          array_view<T, Space>(to, size()));
+  }
+
+  template <class Pass>
+  void run(const Pass& pass, std::size_t count) const {
+    detail::fold(ctx, Space{}, count, pass_work<Pass, T>{pass, state});
+  }
+  template <class Pass>
+  void run(const Pass& pass) const {
+    run(pass, size());
+  }
+
+  // z = M v, unless M is the identity or a `scaled_copy` has done it.
+  void precondition_unless_fused(const T* v, T* z) const {
+    if (!M.is_elementwise()) M.apply(ctx, v, z);
+  }
+
+  // y = A v. The next pass's `before` gets w^H y and y^H y.
+  void multiply_with_dots(const T* v, T* y, const T* w) const {
+    A.apply_with_dots(ctx, v, y, w, &state->dots);
+  }
+
+  // Waits.
+  [[nodiscard]] solve_progress read_progress() const {
+    return detail::element_at(ctx, array_view<const solve_progress, Space>(&state->progress, 1), 0);
+  }
+
+  // r = b - A x. Waits.
+  [[nodiscard]] measured_norms true_residual(T* r) const {
+    A.apply(ctx, x, r);
+    run(measure_residual<T>{{}, b, r}, A.num_rows);
+    const solve_progress progress = read_progress();
+    return {progress.measured.at[0].root(), progress.measured.at[1].root()};
+  }
+
+  // Starts a cycle from a residual of this norm, which is to fall to `target`.
+  void begin(T* r, double norm, double target) {
+    constexpr int largest_exponent = 1000;  // so that the unit's reciprocal is finite too
+    unit = std::ldexp(1.0, greater(lesser(std::ilogb(norm), largest_exponent), -largest_exponent));
+    run(begin_cycle<T>{{}, r, 1 / unit, target / unit, state});
+  }
+};
+
+}  // namespace spla::detail

@@ -1,0 +1,183 @@
+// Conjugate gradients, for Hermitian definite matrices.
+#pragma once
+
+#include <spla/krylov/detail/kept_solver.h>
+
+#include <cmath>
+#include <cstddef>
+#include <utility>
+
+namespace spla {
+namespace detail {
+
+struct cg_scalars {
+  double rz;
+  double curvature;  // p^H A p
+  double alpha;
+  double beta;
+  double owed;  // x has yet to move by this times p
+};
+
+// For a definite operator these quadratic forms never change sign. `before` is 0 at first.
+SPLA_HOST_DEVICE inline halt fault_of_form(double now, double before) {
+  const halt fault = fault_of_divisor(now);
+  return fault == halt::none && before != 0 && (now < 0) != (before < 0) ? halt::breakdown : fault;
+}
+
+SPLA_HOST_DEVICE inline void take_rz(cg_scalars& s, double rz, solve_progress& progress) {
+  progress.halt_for(fault_of_form(rz, s.rz));
+  s.beta = s.rz != 0 ? rz / s.rz : 0;
+  s.rz = rz;
+}
+
+template <class T>
+struct cg_weigh : pass_over<cg_scalars> {
+  const T* r;
+  const T* z;
+  scaling<T> scale;
+
+  SPLA_HOST_DEVICE sums<double, 1> operator()(const cg_scalars& /*s*/, std::size_t i) const {
+    return {{spla::real(inner(r[i], scale(i, z[i])))}};
+  }
+  SPLA_HOST_DEVICE void after(cg_scalars& s, sums<double, 1> rz, solve_progress& progress) const {
+    take_rz(s, rz.at[0], progress);
+  }
+};
+
+// x takes the last step here, where p is read anyway.
+template <class T>
+struct cg_direction : pass_over<cg_scalars> {
+  T* x;
+  T* p;
+  const T* z;
+  scaling<T> scale;
+
+  SPLA_HOST_DEVICE no_sums operator()(const cg_scalars& s, std::size_t i) const {
+    const T old = p[i];
+    const T moved = x[i] + static_cast<real_t<T>>(s.owed) * old;
+    p[i] = scale(i, z[i]) + static_cast<real_t<T>>(s.beta) * old;
+    x[i] = moved;
+    return {};
+  }
+};
+
+template <class T>
+struct cg_residual : pass_over<cg_scalars> {
+  static constexpr bool goes_backwards = true;
+
+  T* r;
+  const T* q;
+  scaling<T> scale;
+  bool weighs;
+  double unit;
+
+  SPLA_HOST_DEVICE halt before(cg_scalars& s, const product_dots<T>& dots) const {
+    const double curvature = spla::real(dots.with_w);
+    const halt fault = fault_of_form(curvature, s.curvature);
+    s.curvature = curvature;
+    s.alpha = s.rz / curvature;
+    s.owed = 0;
+    return fault;
+  }
+  SPLA_HOST_DEVICE sums<double, 2> operator()(const cg_scalars& s, std::size_t i) const {
+    const T left = r[i] - static_cast<real_t<T>>(s.alpha) * q[i];
+    const T z = scale(i, left);
+    r[i] = left;
+    return {{squared(left), spla::real(inner(left, z))}};
+  }
+  SPLA_HOST_DEVICE void after(cg_scalars& s, sums<double, 2> sum, solve_progress& progress) const {
+    progress.record(::sqrt(sum.at[0]));
+    if (progress.halted != halt::not_finite) s.owed = unit * s.alpha;
+    if (weighs) take_rz(s, sum.at[1], progress);
+  }
+};
+
+template <class T, class Space>
+class cg_method : public method_base<T, Space> {
+  using base = method_base<T, Space>;
+
+ public:
+  using base::frame;
+  using base::r;
+
+  explicit cg_method(solve_frame<T, Space>& given)
+      : base(given), p_(frame.vector()), q_(frame.vector()) {}
+
+  void start() const { frame.clear(p_); }
+
+  void step(std::size_t k) const {
+    const bool is_fused = frame.M.is_elementwise();
+    const scaling<T> scale{frame.M.diagonal()};
+    const T* const z = is_fused ? r : q_;  // q is free until the product
+    if (!is_fused) frame.M.apply(frame.ctx, r, q_);
+    if (!is_fused || k == 0) frame.run(cg_weigh<T>{{}, r, z, scale});
+    frame.run(cg_direction<T>{{}, frame.x, p_, z, scale});
+    frame.multiply_with_dots(p_, q_, p_);
+    frame.run(cg_residual<T>{{}, r, q_, scale, is_fused, frame.unit});
+  }
+
+  void finish(const solve_progress& /*progress*/) const {
+    frame.run(settle_owed_step<T, cg_scalars>{{}, frame.x, p_});
+  }
+
+ private:
+  T* p_;
+  T* q_;
+};
+
+}  // namespace detail
+
+namespace krylov {
+
+/// Improves x towards the solution of A x = b, where A and the preconditioner M, an approximate
+/// inverse of A, are Hermitian and definite. Each is a matrix, a view, a plan or a
+/// `linear_operator`. With no monitor it stops at a relative residual of 1e-5, or after 500 steps.
+///
+/// Waits, though on the device only every so many steps. A solve that does not converge is no
+/// error: the result says why. Throws `invalid_input_exception` if a size does not match or x
+/// shares memory with A or b, and `format_exception` for broken indices; x is then untouched.
+template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
+          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+solve_result cg(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor = {},
+                Preconditioner&& M = {}) {
+  return detail::solve_once<detail::cg_method>(ctx, "krylov::cg", A, x, b, monitor, M);
+}
+
+template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
+          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+solve_result cg(Operator&& A, X&& x, const B& b, Monitor&& monitor = {}, Preconditioner&& M = {}) {
+  return krylov::cg(default_context(), A, x, b, monitor, M);
+}
+
+/// `cg` for many right-hand sides: it has `solve(x, b[, monitor[, M]])` and `update_values(A)`, and
+/// keeps its plan and workspace. It holds a copy of a matrix, but refers to a plan or an operator,
+/// which must outlive it. T is the type of x. It moves but does not copy, and takes one solve at a
+/// time.
+template <class T, class Space>
+class cg_solver : public detail::kept_solver<detail::cg_method, T, Space> {
+ public:
+  cg_solver() = default;
+
+  /// Waits, and throws as `cg`.
+  template <detail::operator_operand Operator>
+  cg_solver(const context& ctx, Operator&& A)
+      : cg_solver::kept_solver(ctx, "krylov::cg_solver", std::forward<Operator>(A)) {}
+
+  /// The same on the default context, once the whole device is idle.
+  template <detail::operator_operand Operator>
+  explicit cg_solver(Operator&& A)
+      : cg_solver(detail::after_all_streams(Space{}), std::forward<Operator>(A)) {}
+};
+
+template <detail::operator_operand Operator>
+cg_solver(const context&, const Operator&)
+    -> cg_solver<typename Operator::value_type, typename Operator::memory_space>;
+
+template <detail::operator_operand Operator>
+cg_solver(const Operator&)
+    -> cg_solver<typename Operator::value_type, typename Operator::memory_space>;
+
+}  // namespace krylov
+}  // namespace spla

@@ -1,0 +1,61 @@
+// Restarted GMRES, for any square matrix.
+#pragma once
+
+#include <spla/krylov/detail/gmres_method.h>
+#include <spla/krylov/detail/kept_solver.h>
+
+#include <cstddef>
+#include <utility>
+
+namespace spla::krylov {
+
+/// As `cg`, for any square A and M. It starts afresh after `restart` steps and holds that many
+/// vectors; the monitor counts every step. M is applied on the right, so the residual that falls is
+/// b - A x itself. Also throws `invalid_input_exception` if `restart` is not positive.
+template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
+          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+solve_result gmres(const context& ctx, Operator&& A, X&& x, const B& b, std::size_t restart,
+                   Monitor&& monitor = {}, Preconditioner&& M = {}) {
+  constexpr const char* call = "krylov::gmres";
+  return detail::solve_once<detail::gmres_method>(
+      ctx, call, A, x, b, monitor, M, detail::checked_gmres_settings(call, restart, false));
+}
+
+template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
+          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+solve_result gmres(Operator&& A, X&& x, const B& b, std::size_t restart, Monitor&& monitor = {},
+                   Preconditioner&& M = {}) {
+  return krylov::gmres(default_context(), A, x, b, restart, monitor, M);
+}
+
+/// `gmres` for many right-hand sides; otherwise as `cg_solver`.
+template <class T, class Space>
+class gmres_solver
+    : public detail::kept_solver<detail::gmres_method, T, Space, detail::gmres_settings> {
+ public:
+  gmres_solver() = default;
+
+  template <detail::operator_operand Operator>
+  gmres_solver(const context& ctx, Operator&& A, std::size_t restart)
+      : gmres_solver::kept_solver(ctx, call, std::forward<Operator>(A),
+                                  detail::checked_gmres_settings(call, restart, false)) {}
+
+  template <detail::operator_operand Operator>
+  gmres_solver(Operator&& A, std::size_t restart)
+      : gmres_solver(detail::after_all_streams(Space{}), std::forward<Operator>(A), restart) {}
+
+ private:
+  static constexpr const char* call = "krylov::gmres_solver";
+};
+
+template <detail::operator_operand Operator>
+gmres_solver(const context&, const Operator&, std::size_t)
+    -> gmres_solver<typename Operator::value_type, typename Operator::memory_space>;
+
+template <detail::operator_operand Operator>
+gmres_solver(const Operator&, std::size_t)
+    -> gmres_solver<typename Operator::value_type, typename Operator::memory_space>;
+
+}  // namespace spla::krylov

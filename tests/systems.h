@@ -1,0 +1,103 @@
+// Linear systems for the solvers' tests, and their residuals by plain arithmetic on the host.
+#pragma once
+
+#include <spla/monitor.h>
+
+#include <cmath>
+#include <complex>
+#include <cstddef>
+#include <random>
+#include <vector>
+
+#include "reference.h"
+
+namespace test {
+
+using exact = std::complex<long double>;
+
+template <class T>
+exact exactly(const T& value) {
+  if constexpr (is_complex<T>) {
+    return {value.real(), value.imag()};
+  } else {
+    return {value, 0};
+  }
+}
+
+template <class Vector>
+std::vector<exact> exact_elements(const Vector& vector) {
+  std::vector<exact> elements;
+  for (const auto& value : to_std(vector)) elements.push_back(exactly(value));
+  return elements;
+}
+
+inline double norm_of(const std::vector<exact>& vector) {
+  long double sum = 0;
+  for (const exact& value : vector) sum += std::norm(value);
+  return static_cast<double>(std::sqrt(sum));
+}
+
+template <class Matrix>
+entry_list<exact> exact_entries(const Matrix& A) {
+  const spla::csr_matrix<int, typename Matrix::value_type, spla::host_memory> copy(A);
+  entry_list<exact> list{copy.num_rows, copy.num_cols, {}};
+  for (int row = 0; row < static_cast<int>(copy.num_rows); ++row) {
+    for (int k = copy.row_offsets[row]; k < copy.row_offsets[row + 1]; ++k) {
+      list.entries.push_back({row, copy.column_indices[k], exactly(copy.values[k])});
+    }
+  }
+  return list;
+}
+
+// norm(b - A x) / norm(b)
+template <class Matrix, class X, class B>
+double relative_residual(const Matrix& A, const X& x, const B& b) {
+  std::vector<exact> residual = exact_elements(b);
+  const double b_norm = norm_of(residual);
+  const std::vector<exact> product = exact_entries(A).times(exact_elements(x));
+  for (std::size_t i = 0; i < residual.size(); ++i) residual[i] -= product[i];
+  return norm_of(residual) / b_norm;
+}
+
+// Diagonally dominant, in no order and with duplicates; Hermitian on request.
+template <class T>
+entry_list<T> dominant_matrix(std::mt19937& random, int size, bool is_hermitian) {
+  using real = typename spla::norm_type<T>::type;
+  const auto rows = static_cast<std::size_t>(size);
+  entry_list<T> list{rows, rows, {}};
+  const auto add = [&](int row, int column, T value) {
+    list.entries.push_back({row, column, value});
+    list.entries.push_back({row, row, T(static_cast<real>(std::abs(exactly(value))))});
+  };
+  for (int row = 0; row < size; ++row) {
+    list.entries.push_back({row, row, T(static_cast<real>(1 + below(random, 9)))});
+    for (int k = below(random, 5); k > 0; --k) {
+      const int column = below(random, size);
+      if (column == row) continue;
+      T value = small_value<T>(random);
+      add(row, column, value);
+      if constexpr (is_complex<T>) value = T(value.real(), -value.imag());
+      if (is_hermitian) add(column, row, value);
+    }
+  }
+  return list.shuffled(random);
+}
+
+template <class T>
+entry_list<T> diagonal_matrix(const std::vector<T>& diagonal) {
+  entry_list<T> list{diagonal.size(), diagonal.size(), {}};
+  for (const T& value : diagonal) {
+    const auto i = static_cast<int>(list.entries.size());
+    list.entries.push_back({i, i, value});
+  }
+  return list;
+}
+
+template <class T>
+array<T> random_right_side(std::mt19937& random, std::size_t size) {
+  std::vector<T> values = small_values<T>(random, size);
+  values.at(0) = T(1);
+  return values;
+}
+
+}  // namespace test
