@@ -19,6 +19,9 @@ spla_add_suite(graph_tests GROUPS graphs)
 spla_test_files(solvers krylov krylov_device)
 spla_add_suite(solver_tests GROUPS solvers)
 
+spla_test_files(methods precond precond_device relaxation eigen)
+spla_add_suite(method_tests GROUPS methods)
+
 spla_test_files(dense dense_factor dense_spectral dense_blas dense_device)
 spla_add_suite(dense_tests GROUPS dense LINK spla::dense)
 

@@ -63,13 +63,26 @@ void require_usable_pivots(const context& ctx, std::string_view call, std::strin
                        must_be_positive);
 }
 
-template <class T>
-struct element_is_not_finite {
-  const T* elements;
+template <class Offset, class T>
+struct row_is_not_finite {
+  const Offset* offsets;
+  const T* values;
 
-  SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
-    return !has_finite_parts(detail::read(elements[k]));
+  SPLA_HOST_DEVICE bool operator()(std::size_t row) const {
+    for (Offset k = offsets[row]; k < offsets[row + 1]; ++k) {
+      if (!has_finite_parts(detail::read(values[k]))) return true;
+    }
+    return false;
   }
 };
+
+// The number of rows if there is none. Waits.
+template <class Offsets, class Values>
+std::size_t first_row_not_finite(const context& ctx, const Offsets& offsets, const Values& values) {
+  return detail::find_first(
+      ctx, typename Values::memory_space{}, greater<std::size_t>(offsets.size(), 1) - 1,
+      row_is_not_finite<typename Offsets::value_type, typename Values::value_type>{
+          offsets.raw_data(), values.raw_data()});
+}
 
 }  // namespace spla::detail

@@ -1,0 +1,195 @@
+// A few long vectors in either space, and the products with them that eigensolvers need.
+#pragma once
+
+#include <spla/array1d.h>
+#include <spla/blas/elementwise.h>
+#include <spla/blas/reductions.h>
+#include <spla/detail/warp_tasks.h>
+#include <spla/eigen/detail/small_problems.h>
+#include <spla/views/dense_block.h>
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <string_view>
+#include <vector>
+
+namespace spla::detail {
+
+// A task is one stretch of one inner product.
+template <class T, class Wide>
+struct partial_inner_products {
+  static constexpr std::uint32_t stretch = 2048;
+
+  dense_block<const T> left;
+  dense_block<const T> right;
+  Wide* partial;
+
+  SPLA_HOST_DEVICE void operator()(const row_team& team) const {
+    if (!team.has_row) return;
+    const std::size_t pair = team.row % (left.cols * right.cols);
+    const std::size_t first = team.row / (left.cols * right.cols) * stretch;
+    const std::size_t end = lesser<std::size_t>(first + stretch, left.rows);
+    const T* const x = &left(0, pair % left.cols);
+    const T* const y = &right(0, pair / left.cols);
+    Wide sum{};
+    for (std::size_t i = first + team.member; i < end; i += team.size) {
+      sum += detail::times<Wide>(spla::conj(x[i]), y[i]);
+    }
+    sum = detail::sum_over_team(team, sum);
+    if (team.member == 0) partial[team.row] = sum;
+  }
+};
+
+// Neighbouring tasks share their rows of `from`, which then stay in the cache.
+template <class T, class Wide>
+struct combine_basis_columns {
+  static constexpr std::size_t stretch = 256;
+
+  dense_block<const T> from;
+  const Wide* weights;
+  dense_block<T> to;
+  bool subtracts;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t task) const {
+    const std::size_t i = task / stretch / to.cols * stretch + task % stretch;
+    const std::size_t j = task / stretch % to.cols;
+    if (i >= to.rows) return;
+    Wide sum{};
+    for (std::size_t k = 0; k < from.cols; ++k) {
+      sum += detail::times<Wide>(from.data[k * from.pitch + i], weights[j * from.cols + k]);
+    }
+    detail::write(to(i, j), subtracts ? detail::cast<Wide>(to(i, j)) - sum : sum);
+  }
+};
+
+// A division, since the reciprocal of a tiny length may overflow.
+template <class T>
+struct divide_by_length {
+  T* vector;
+  double length;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const {
+    detail::write(vector[i], detail::cast<common_t<T, double>>(vector[i]) / length);
+  }
+};
+
+template <class T>
+struct draw_centred {
+  random_array<T> random;
+  T* vector;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const {
+    vector[i] = random[i] - T(real_t<T>(0.5));
+  }
+};
+
+// The columns start undefined. Whatever returns a number waits. Sums are in double precision.
+template <class T, class Space>
+class column_basis {
+ public:
+  using wide = common_t<T, double>;
+  using weights = projected_matrix<wide>;
+  static constexpr double epsilon = std::numeric_limits<real_t<T>>::epsilon();
+
+  column_basis(const context& ctx, std::string_view call, std::size_t rows, std::size_t columns)
+      : ctx_(ctx), call_(call), rows_(rows), storage_(ctx, checked_product(call, rows, columns)) {}
+
+  [[nodiscard]] array_view<T, Space> operator[](std::size_t j) const { return flat(j, 1); }
+
+  [[nodiscard]] dense_block<T> columns(std::size_t first, std::size_t count) const {
+    return packed_block(storage_.data() + first * rows_, rows_, count);
+  }
+
+  // The two ranges do not overlap.
+  void copy_columns(std::size_t first, const column_basis& source, std::size_t source_first,
+                    std::size_t count) const {
+    blas::copy(ctx_, source.flat(source_first, count), flat(first, count));
+  }
+
+  // Throws `numerical_exception` if it is not finite.
+  [[nodiscard]] double length(std::size_t j) const {
+    const double root = detail::measure<sum_of_squares>(ctx_, (*this)[j]).root();
+    if (std::isfinite(root)) return root;
+    fail_at(call_, numerical_cause::not_finite, 0, 0, "a vector or a product is not finite");
+  }
+
+  // Returns the length that it had, and leaves a zero column alone.
+  double normalize(std::size_t j) const {
+    const double found = length(j);
+    if (found != 0) {
+      detail::for_each(ctx_, Space{}, rows_, divide_by_length<T>{(*this)[j].raw_data(), found});
+    }
+    return found;
+  }
+
+  // Element (i, j) is the conjugate of column first + i times column j of `others`.
+  [[nodiscard]] weights inner_products(std::size_t first, std::size_t count,
+                                       dense_block<T> others) const {
+    using work = partial_inner_products<T, wide>;
+    weights products(count, others.cols);
+    const std::size_t pairs = products.elements.size();
+    const buffer<wide, Space> partial(ctx_, ceil_div<std::size_t>(rows_, work::stretch) * pairs);
+    detail::for_each_task(
+        ctx_, Space{}, partial.size(), whole_warp,
+        work{columns(first, count).read_only(), others.read_only(), partial.data()}, work::stretch);
+    const auto fetched = detail::clone_as<wide, host_memory>(ctx_, call_, whole(partial));
+    for (std::size_t k = 0; k < fetched.size(); k += pairs) {
+      small_add_multiple(products.elements.data(), wide(1), fetched.data() + k, pairs);
+    }
+    return products;
+  }
+
+  // Sets `to` to the first columns times C, or subtracts that from it.
+  void combine(const weights& C, dense_block<T> to, bool subtracts = false) const {
+    using work = combine_basis_columns<T, wide>;
+    const auto sent = detail::clone_as<wide, Space>(ctx_, call_, input_of(call_, C.elements));
+    detail::for_each(ctx_, Space{}, ceil_div(rows_, work::stretch) * work::stretch * to.cols,
+                     work{columns(0, C.rows).read_only(), sent.data(), to, subtracts});
+  }
+
+  // Makes column j a unit vector orthogonal to those before it, which are orthonormal, and returns
+  // the length of what was left; 0 if that was only rounding error, and the column is then of no
+  // use. What was taken away along each is added to `along`, unless that is null.
+  double orthonormalize(std::size_t j, wide* along = nullptr) const {
+    // A pass that leaves less than this has cancelled digits, and needs another.
+    constexpr double safe_share = 0.7;
+    const double original = normalize(j);
+    if (original == 0 || j == 0) return original;
+    for (double left = 1; left > 32 * epsilon;) {
+      const weights parts = inner_products(0, j, columns(j, 1));
+      combine(parts, columns(j, 1), true);
+      if (along != nullptr) {
+        small_add_multiple(along, wide(left * original), parts.elements.data(), j);
+      }
+      const double share = normalize(j);
+      left *= share;
+      if (share > safe_share) return left * original;
+    }
+    return 0;
+  }
+
+  // Makes column j, which is below the number of rows, a new orthonormal direction. The same calls
+  // draw the same vectors in both spaces.
+  void draw(std::size_t j) {
+    do {
+      detail::for_each(
+          ctx_, Space{}, rows_,
+          draw_centred<T>{random_array<T>(rows_, next_seed_++), (*this)[j].raw_data()});
+    } while (orthonormalize(j) == 0);
+  }
+
+ private:
+  [[nodiscard]] array_view<T, Space> flat(std::size_t first, std::size_t count) const {
+    return {storage_.data() + first * rows_, count * rows_};
+  }
+
+  context ctx_;
+  std::string_view call_;
+  std::size_t rows_;
+  buffer<T, Space> storage_;
+  std::uint64_t next_seed_ = 0x5eed0000;  // away from the seeds of a caller's own guesses
+};
+
+}  // namespace spla::detail

@@ -1,0 +1,219 @@
+// Eigenproblems of the small dense matrices that projection leaves, on the host.
+#pragma once
+
+#include <spla/core/checked_size.h>
+#include <spla/core/scalar.h>
+#include <spla/eigen/detail/tridiagonal.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <limits>
+#include <numeric>
+#include <string_view>
+#include <vector>
+
+namespace spla::detail {
+
+// T is double or its complex form. The elements lie by columns, and start as zeros.
+template <class T>
+struct projected_matrix {
+  std::size_t rows = 0;
+  std::size_t cols = 0;
+  std::vector<T> elements;
+
+  projected_matrix(std::size_t height, std::size_t width)
+      : rows(height), cols(width), elements(checked_product("eigen", height, width)) {}
+
+  T& operator()(std::size_t i, std::size_t j) { return elements[j * rows + i]; }
+  const T& operator()(std::size_t i, std::size_t j) const { return elements[j * rows + i]; }
+
+  template <class Element = T>
+  [[nodiscard]] projected_matrix<Element> corner(std::size_t height, std::size_t width) const {
+    projected_matrix<Element> part(height, width);
+    for (std::size_t j = 0; j < width; ++j) {
+      for (std::size_t i = 0; i < height; ++i) part(i, j) = (*this)(i, j);
+    }
+    return part;
+  }
+
+  // Divides by the largest modulus, so that squares are safe, and returns it.
+  double normalize() {
+    double largest = 0;
+    for (const T& element : elements) largest = std::max(largest, spla::abs(element));
+    if (largest == 0) return 0;
+    for (T& element : elements) element = element / largest;
+    return largest;
+  }
+};
+
+template <class T>
+T phase_of(const T& value) {
+  return value == T() ? T(1) : value / spla::abs(value);
+}
+
+template <class T>
+T small_inner_product(const T* x, const T* y, std::size_t count) {
+  T sum{};
+  for (std::size_t i = 0; i < count; ++i) sum += spla::conj(x[i]) * y[i];
+  return sum;
+}
+
+// y += a x
+template <class T>
+void small_add_multiple(T* y, T a, const T* x, std::size_t count) {
+  for (std::size_t i = 0; i < count; ++i) y[i] += a * x[i];
+}
+
+[[noreturn]] inline void fail_for_projected_problem(std::string_view call) {
+  fail_at(call, numerical_cause::no_convergence, 0, 0,
+          "the projected eigenproblem overflowed or did not converge");
+}
+
+// Reflects the Hermitian A on both sides so that column c ends below its diagonal, and Q on the
+// right. Only that one element of column c is kept up to date.
+template <class T>
+void reflect_below_column(projected_matrix<T>& A, projected_matrix<T>& Q, std::size_t c) {
+  constexpr double negligible = 1e-100;
+  const std::size_t first = c + 1;
+  const std::size_t count = A.rows - first;
+  std::vector<T> v(&A(first, c), &A(first, c) + count);
+  const auto length_of_v = [&] {
+    return std::sqrt(spla::real(small_inner_product(v.data(), v.data(), count)));
+  };
+  const double length = length_of_v();
+  if (length < negligible) return;
+  A(first, c) = -phase_of(v[0]) * length;
+  v[0] -= A(first, c);
+  const double scale = std::sqrt(2.0) / length_of_v();
+  for (T& element : v) element = element * scale;
+
+  std::vector<T> p(count);
+  std::vector<T> q(Q.rows);
+  for (std::size_t j = 0; j < count; ++j) {
+    small_add_multiple(p.data(), v[j], &A(first, first + j), count);
+    small_add_multiple(q.data(), v[j], &Q(0, first + j), Q.rows);
+  }
+  small_add_multiple(p.data(), small_inner_product(v.data(), p.data(), count) / -2.0, v.data(),
+                     count);
+  for (std::size_t j = 0; j < count; ++j) {
+    small_add_multiple(&A(first, first + j), -spla::conj(p[j]), v.data(), count);
+    small_add_multiple(&A(first, first + j), -spla::conj(v[j]), p.data(), count);
+    small_add_multiple(&Q(0, first + j), -spla::conj(v[j]), q.data(), Q.rows);
+  }
+}
+
+template <class T>
+struct projected_pairs {
+  std::vector<double> values;
+  projected_matrix<T> vectors;
+};
+
+// Those of the Hermitian matrix that has A's upper triangle, from the largest down or the smallest
+// up.
+template <class T>
+projected_pairs<T> hermitian_pairs(std::string_view call, projected_matrix<T> A, bool largest) {
+  const std::size_t size = A.rows;
+  projected_matrix<T> Q(size, size);
+  for (std::size_t j = 0; j < size; ++j) {
+    Q(j, j) = 1;
+    A(j, j) = spla::real(A(j, j));
+    for (std::size_t i = 0; i < j; ++i) A(j, i) = spla::conj(A(i, j));
+  }
+  const double scale = A.normalize();
+  for (std::size_t c = 0; c + 2 < size; ++c) detail::reflect_below_column(A, Q, c);
+
+  std::vector<double> diagonal(size);
+  std::vector<double> beside(size);
+  T phase = 1;  // of each column of Q, which makes the tridiagonal matrix real
+  for (std::size_t j = 0; j < size; ++j) {
+    diagonal[j] = spla::real(A(j, j));
+    if (j + 1 == size) break;
+    beside[j] = spla::abs(A(j + 1, j));
+    phase = phase_of(phase * phase_of(A(j + 1, j)));
+    for (std::size_t i = 0; i < size; ++i) Q(i, j + 1) *= phase;
+  }
+  const auto values =
+      detail::diagonalize_tridiagonal(diagonal, beside, [&](std::size_t j, double c, double s) {
+        T* const u = &Q(0, j);
+        T* const v = &Q(0, j + 1);
+        for (std::size_t i = 0; i < size; ++i) {
+          const T turned = u[i] * c + v[i] * s;
+          v[i] = v[i] * c - u[i] * s;
+          u[i] = turned;
+        }
+      });
+  for (const double value : values) {
+    if (!std::isfinite(value * scale)) fail_for_projected_problem(call);
+  }
+
+  std::vector<std::size_t> order(size);
+  std::iota(order.begin(), order.end(), 0);
+  std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
+    return values[a] == values[b] ? a < b : (values[a] > values[b]) == largest;
+  });
+  projected_pairs<T> pairs{std::vector<double>(size), {size, size}};
+  for (std::size_t j = 0; j < size; ++j) {
+    pairs.values[j] = values[order[j]] * scale;
+    std::copy_n(&Q(0, order[j]), size, &pairs.vectors(0, j));
+  }
+  return pairs;
+}
+
+// One shifted QR step on rows first to last of a Hessenberg matrix.
+inline void hessenberg_qr_step(projected_matrix<complex<double>>& H, std::size_t first,
+                               std::size_t last, complex<double> shift) {
+  using value = complex<double>;
+  const auto rotate = [](value& u, value& v, value c, value s) {
+    const value turned = c * u + s * v;
+    v = spla::conj(c) * v - spla::conj(s) * u;
+    u = turned;
+  };
+  std::vector<value> cosines(last);
+  std::vector<value> sines(last);
+  for (std::size_t i = first; i <= last; ++i) H(i, i) -= shift;
+  for (std::size_t i = first; i < last; ++i) {
+    const double length = std::hypot(spla::abs(H(i, i)), spla::abs(H(i + 1, i)));
+    cosines[i] = H(i, i) / length;
+    sines[i] = H(i + 1, i) / length;
+    for (std::size_t j = i; j <= last; ++j) {
+      rotate(H(i, j), H(i + 1, j), spla::conj(cosines[i]), spla::conj(sines[i]));
+    }
+  }
+  for (std::size_t j = first; j < last; ++j) {
+    for (std::size_t i = first; i <= j + 1; ++i) rotate(H(i, j), H(i, j + 1), cosines[j], sines[j]);
+  }
+  for (std::size_t i = first; i <= last; ++i) H(i, i) += shift;
+}
+
+// The largest modulus of an eigenvalue of a square Hessenberg matrix.
+inline double hessenberg_spectral_radius(std::string_view call,
+                                         projected_matrix<complex<double>> H) {
+  constexpr double epsilon = std::numeric_limits<double>::epsilon();
+  const double scale = H.normalize();
+  double radius = 0;
+  std::size_t steps = 0;
+  for (std::size_t end = H.rows; end > 0;) {
+    const std::size_t last = end - 1;
+    std::size_t first = last;
+    while (first > 0 && spla::abs(H(first, first - 1)) > epsilon) --first;
+    if (first == last) {
+      radius = std::max(radius, spla::abs(H(last, last)));
+      steps = 0;
+      --end;
+      continue;
+    }
+    if (++steps > 300) fail_for_projected_problem(call);
+    // The nearer eigenvalue of the last 2 x 2 block, pushed aside now and then to break a cycle.
+    const complex<double> half_gap = (H(last - 1, last - 1) - H(last, last)) / 2.0;
+    const complex<double> square = half_gap * half_gap + H(last - 1, last) * H(last, last - 1);
+    complex<double> root = std::sqrt(std::complex<double>(square.real(), square.imag()));
+    if (spla::abs(half_gap - root) < spla::abs(half_gap + root)) root = -root;
+    const double push = steps % 10 == 0 ? spla::abs(H(last, last - 1)) : 0;
+    hessenberg_qr_step(H, first, last,
+                       H(last, last) + half_gap + root + complex<double>(0.6, 0.3) * push);
+  }
+  return radius * scale;
+}
+
+}  // namespace spla::detail

@@ -1,0 +1,220 @@
+// The extreme eigenpairs of a Hermitian operator, by band Lanczos with thick restarts.
+#pragma once
+
+#include <spla/eigen/detail/basis.h>
+#include <spla/eigen/detail/operands.h>
+#include <spla/eigen/result.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <iterator>
+#include <string_view>
+#include <vector>
+
+namespace spla {
+namespace eigen {
+
+/// What `lanczos` looks for, and when it stops.
+struct lanczos_options {
+  /// The largest eigenvalues, or else the smallest; by value, not by modulus.
+  bool largest = true;
+  /// The residual allowed, as a share of the largest modulus among the Ritz values. 0 stands for
+  /// 1e-10 in double precision and 1e-5 in single.
+  double tolerance = 0;
+  /// The most times that the basis is filled; it is filled at least once.
+  std::size_t iteration_limit = 1000;
+  /// The vectors in a full basis for k eigenvalues, which is raised to 3 k. 0 stands for 30 + 8 k.
+  std::size_t basis_size = 0;
+};
+
+}  // namespace eigen
+
+namespace detail {
+
+inline constexpr std::string_view lanczos_call = "eigen::lanczos";
+
+// It starts from as many vectors as it wants pairs. One alone would find a multiple eigenvalue
+// once, and report the next in place of its copies, with small residuals.
+template <class T, class Space>
+class band_lanczos {
+  using basis = column_basis<T, Space>;
+
+ public:
+  band_lanczos(const context& ctx, const square_map<T, Space>& A, std::size_t wanted,
+               const eigen::lanczos_options& options)
+      : ctx_(ctx),
+        A_(A),
+        options_(checked(options, wanted, A.size)),
+        wanted_(wanted),
+        full_(options_.basis_size),
+        kept_(wanted + (full_ - wanted) / 3),
+        V_(ctx, lanczos_call, A.size, full_ + wanted + 1),
+        ritz_vectors_(ctx, lanczos_call, A.size, kept_),
+        H_(full_ + wanted, full_) {}
+
+  eigen::result run() {
+    eigen::result result;
+    result.reason = stop_reason::converged;
+    if (wanted_ == 0) return result;
+    while (known_ < wanted_) V_.draw(known_++);
+    double norm = 0;
+    while (true) {
+      while (multiplied_ < full_) extend();
+      ++result.iterations;
+      const auto ritz = hermitian_pairs(lanczos_call, H_.corner(full_, full_), options_.largest);
+      norm = std::max({norm, std::fabs(ritz.values.front()), std::fabs(ritz.values.back())});
+      values_ = ritz.values;
+      V_.combine(ritz.vectors.corner(full_, kept_), ritz_vectors_.columns(0, kept_));
+      const bool is_settled = estimated_residual(ritz.vectors) <=
+                              std::max(options_.tolerance / 4, 4 * basis::epsilon) * norm;
+      if (is_settled || result.iterations >= options_.iteration_limit) {
+        measure_residuals(result);
+        if (result.residual_norm > options_.tolerance * norm) {
+          result.reason = is_settled ? stop_reason::stagnation : stop_reason::iteration_limit;
+        }
+        return result;
+      }
+      restart();
+    }
+  }
+
+  [[nodiscard]] auto values() const { return spla::host_view(values_.data(), wanted_); }
+  [[nodiscard]] auto vectors() const {
+    return view_of_block<Space>(ritz_vectors_.columns(0, wanted_).read_only());
+  }
+
+ private:
+  static eigen::lanczos_options checked(eigen::lanczos_options options, std::size_t wanted,
+                                        std::size_t size) {
+    if (wanted > size) {
+      fail(lanczos_call, "values has ", wanted, " elements but A is only ", size, " x ", size);
+    }
+    if (!std::isfinite(options.tolerance) || options.tolerance < 0) {
+      fail(lanczos_call, "the tolerance must be finite and not negative");
+    }
+    require_size(lanczos_call, "the iteration limit", options.iteration_limit);
+    require_size(lanczos_call, "the basis size", options.basis_size);
+    if (options.tolerance == 0) options.tolerance = sizeof(real_t<T>) == 4 ? 1e-5 : 1e-10;
+    if (options.basis_size == 0) options.basis_size = 30 + 8 * wanted;
+    options.basis_size = greater(options.basis_size, 3 * wanted);
+    if (options.basis_size + wanted >= size) options.basis_size = size;
+    return options;
+  }
+
+  void extend() {
+    const std::size_t j = multiplied_++;
+    A_.apply(V_[j], V_[known_]);
+    const double left = V_.orthonormalize(known_, &H_(0, j));
+    if (known_ == A_.size) return;
+    H_(known_, j) = left;
+    if (left == 0) V_.draw(known_);
+    ++known_;
+  }
+
+  // What A adds to a Ritz vector lies along the vectors that are not yet multiplied.
+  [[nodiscard]] double estimated_residual(const typename basis::weights& Y) const {
+    double worst = 0;
+    for (std::size_t pair = 0; pair < wanted_; ++pair) {
+      double length = 0;
+      for (std::size_t i = full_; i < known_; ++i) {
+        typename basis::wide along{};
+        for (std::size_t j = 0; j < full_; ++j) along += H_(i, j) * Y(j, pair);
+        length = std::hypot(length, spla::abs(along));
+      }
+      worst = std::max(worst, length);
+    }
+    return worst;
+  }
+
+  void restart() {
+    V_.copy_columns(0, ritz_vectors_, 0, kept_);
+    V_.copy_columns(kept_, V_, full_, wanted_);
+    multiplied_ = kept_;
+    known_ = kept_ + wanted_;
+    H_ = {H_.rows, H_.cols};
+    for (std::size_t j = 0; j < kept_; ++j) H_(j, j) = values_[j];
+  }
+
+  void measure_residuals(eigen::result& result) const {
+    for (std::size_t j = 0; j < wanted_; ++j) {
+      ritz_vectors_.orthonormalize(j);
+      A_.apply(ritz_vectors_[j], V_[0]);
+      blas::axpy(ctx_, ritz_vectors_[j], V_[0], -values_[j]);
+      result.residual_norms.push_back(V_.length(0));
+      result.residual_norm = std::max(result.residual_norm, result.residual_norms.back());
+    }
+  }
+
+  context ctx_;
+  square_map<T, Space> A_;
+  eigen::lanczos_options options_;
+  std::size_t wanted_;
+  std::size_t full_;
+  std::size_t kept_;            // the Ritz vectors that a restart keeps
+  std::size_t known_ = 0;       // the orthonormal columns of V
+  std::size_t multiplied_ = 0;  // those of them whose products with A are in H
+  basis V_;
+  basis ritz_vectors_;
+  typename basis::weights H_;
+  std::vector<double> values_;
+};
+
+}  // namespace detail
+
+namespace eigen {
+
+/// Finds as many eigenvalues as `values` has elements, from one end of the spectrum inwards, of a
+/// Hermitian matrix, view, plan or operator. A multiple eigenvalue appears as often as it occurs.
+/// `vectors` gets the orthonormal eigenvectors as columns; an `array2d` is resized. Both may be in
+/// either space. They are written even if the result says that the method has not converged, as it
+/// will for an A that is not Hermitian.
+///
+/// Waits. Throws `invalid_input_exception` if A is not square or has too few rows, or for a bad
+/// option or a view of the wrong shape, `format_exception` for broken indices, and
+/// `numerical_exception` if a product is not finite; the outputs are then as they were.
+template <detail::operator_operand Operator, detail::vector_operand Values,
+          detail::dense_matrix Vectors>
+result lanczos(const context& ctx, Operator&& A, Values&& values, Vectors&& vectors,
+               const lanczos_options& options = {}) {
+  using namespace detail;
+  using output = bare<Vectors>;
+  const auto map = detail::map_of<typename output::value_type>(ctx, lanczos_call, A);
+  const std::size_t wanted = std::size(values);
+  if (!owner<output> && !has_shape(vectors, map.size, wanted)) {
+    fail(lanczos_call, "vectors is ", vectors.num_rows, " x ", vectors.num_cols, " but must be ",
+         map.size, " x ", wanted);
+  }
+  band_lanczos method(ctx, map, wanted, options);
+  result outcome = method.run();
+  detail::store_dense(ctx, lanczos_call, method.vectors(), vectors);
+  detail::store_eigenvalues(ctx, lanczos_call, method.values(), values);
+  wait_for_stream(ctx, typename output::memory_space{});
+  return outcome;
+}
+
+template <detail::operator_operand Operator, detail::vector_operand Values,
+          detail::dense_matrix Vectors>
+result lanczos(Operator&& A, Values&& values, Vectors&& vectors,
+               const lanczos_options& options = {}) {
+  return eigen::lanczos(default_context(), A, values, vectors, options);
+}
+
+/// The same for the eigenvalues alone.
+template <detail::operator_operand Operator, detail::vector_operand Values>
+result lanczos(const context& ctx, Operator&& A, Values&& values,
+               const lanczos_options& options = {}) {
+  using namespace detail;
+  band_lanczos method(ctx, detail::map_of(ctx, lanczos_call, A), std::size(values), options);
+  result outcome = method.run();
+  detail::store_eigenvalues(ctx, lanczos_call, method.values(), values);
+  return outcome;
+}
+
+template <detail::operator_operand Operator, detail::vector_operand Values>
+result lanczos(Operator&& A, Values&& values, const lanczos_options& options = {}) {
+  return eigen::lanczos(default_context(), A, values, options);
+}
+
+}  // namespace eigen
+}  // namespace spla

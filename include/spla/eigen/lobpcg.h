@@ -1,0 +1,232 @@
+// The extreme eigenpairs of a Hermitian operator, by locally optimal block preconditioned conjugate
+// gradients.
+#pragma once
+
+#include <spla/detail/dense_operands.h>
+#include <spla/eigen/detail/basis.h>
+#include <spla/eigen/detail/operands.h>
+#include <spla/eigen/result.h>
+#include <spla/linear_operator.h>
+#include <spla/monitor.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <string_view>
+#include <vector>
+
+namespace spla {
+namespace detail {
+
+inline constexpr std::string_view lobpcg_call = "eigen::lobpcg";
+
+// The weights of the first `count` Ritz vectors, and after them orthonormal ones for the part of
+// their step that lies outside them.
+template <class T>
+projected_matrix<T> with_step_directions(const projected_matrix<T>& Y, std::size_t count) {
+  const std::size_t size = Y.rows;
+  projected_matrix<T> C = Y.corner(size, lesser(size, 2 * count));
+  std::size_t found = count;
+  for (std::size_t pair = 0; pair < count && found < C.cols; ++pair) {
+    T* const step = &C(0, found);
+    for (std::size_t i = 0; i < size; ++i) step[i] = i < count ? T() : Y(i, pair);
+    double length = 0;
+    for (int pass = 0; pass < 3; ++pass) {
+      for (std::size_t j = 0; j < found && pass != 0; ++j) {
+        small_add_multiple(step, -small_inner_product(&C(0, j), step, size), &C(0, j), size);
+      }
+      length = std::sqrt(spla::real(small_inner_product(step, step, size)));
+      if (length == 0) break;
+      for (std::size_t i = 0; i < size; ++i) step[i] = step[i] / length;
+    }
+    if (length > 0.7) ++found;  // or else what the first pass left was rounding error
+  }
+  return C.corner(size, found);
+}
+
+// The search space is the iterates, the last steps and the preconditioned residuals, in that order.
+// It is kept orthonormal, so the projected problem stays well conditioned up to the end.
+template <class T, class Space>
+class block_descent {
+  using basis = column_basis<T, Space>;
+
+ public:
+  block_descent(const context& ctx, const square_map<T, Space>& A, const square_map<T, Space>& M,
+                std::size_t wanted, bool largest)
+      : ctx_(ctx),
+        A_(A),
+        M_(M),
+        wanted_(wanted),
+        largest_(largest),
+        S_(ctx, lobpcg_call, A.size, 3 * wanted),
+        AS_(ctx, lobpcg_call, A.size, 3 * wanted),
+        spare_(ctx, lobpcg_call, A.size, 2 * wanted),
+        residual_norms_(wanted) {}
+
+  // The guesses before `run`, and the eigenvectors after.
+  [[nodiscard]] auto iterates() const { return view_of_block<Space>(S_.columns(0, wanted_)); }
+  [[nodiscard]] auto values() const { return spla::host_view(values_.data(), wanted_); }
+
+  template <class Monitor>
+  eigen::result run(Monitor& monitor) {
+    const monitor_access<Monitor> watch(monitor);
+    const double norm = wanted_ == 0 ? 0 : start();
+    watch.begin(worst_residual(), norm, true);
+    const auto end = [&](stop_reason reason) {
+      return eigen::result{watch.end(reason), residual_norms_};
+    };
+    for (bool is_stopped = false; worst_residual() > watch.tolerance();) {
+      if (is_stopped) return end(stop_reason::stopped);
+      if (watch.steps_left() == 0) return end(stop_reason::iteration_limit);
+      if (!add_residuals(watch.tolerance())) return end(stop_reason::stagnation);
+      project();
+      is_stopped = watch.step(worst_residual());
+    }
+    return end(stop_reason::converged);
+  }
+
+ private:
+  // Random directions join the guesses, which may be orthogonal to what is wanted. Returns a lower
+  // bound on the norm of A.
+  double start() {
+    double norm = 0;
+    for (; known_ < lesser(2 * wanted_, A_.size); ++known_) {
+      if (known_ >= wanted_ || S_.orthonormalize(known_) == 0) S_.draw(known_);
+      A_.apply(S_[known_], AS_[known_]);
+      norm = std::max(norm, AS_.length(known_));
+    }
+    project();
+    return norm;
+  }
+
+  // Returns whether any of them is a new direction.
+  bool add_residuals(double tolerance) {
+    const std::size_t before = known_;
+    for (std::size_t j = 0; j < wanted_ && known_ < A_.size; ++j) {
+      if (residual_norms_[j] <= tolerance) continue;
+      M_.apply(spare_[j], S_[known_]);
+      if (S_.orthonormalize(known_) == 0) continue;
+      A_.apply(S_[known_], AS_[known_]);
+      ++known_;
+    }
+    return known_ != before;
+  }
+
+  // Moves to the best vectors in the search space, and leaves their true residuals in `spare_`.
+  void project() {
+    const auto ritz = hermitian_pairs(
+        lobpcg_call, S_.inner_products(0, known_, AS_.columns(0, known_)), largest_);
+    values_ = ritz.values;
+    const auto C = detail::with_step_directions(ritz.vectors, wanted_);
+    known_ = C.cols;
+    for (const basis* const part : {&S_, &AS_}) {
+      part->combine(C, spare_.columns(0, known_));
+      part->copy_columns(0, spare_, 0, known_);
+    }
+    for (std::size_t j = 0; j < wanted_; ++j) {
+      S_.orthonormalize(j);
+      A_.apply(S_[j], AS_[j]);
+      blas::axpby(ctx_, AS_[j], S_[j], spare_[j], 1, -values_[j]);
+      residual_norms_[j] = spare_.length(j);
+    }
+  }
+
+  [[nodiscard]] double worst_residual() const {
+    return wanted_ == 0 ? 0 : *std::max_element(residual_norms_.begin(), residual_norms_.end());
+  }
+
+  context ctx_;
+  square_map<T, Space> A_;
+  square_map<T, Space> M_;
+  std::size_t wanted_;
+  bool largest_;
+  std::size_t known_ = 0;  // the columns of S that are in use
+  basis S_;
+  basis AS_;
+  basis spare_;
+  std::vector<double> values_;
+  std::vector<double> residual_norms_;
+};
+
+}  // namespace detail
+
+namespace eigen {
+
+/// Finds the largest or smallest eigenvalues of a Hermitian matrix, view, plan or operator, one for
+/// each column of the dense matrix X, or one if X is a vector. X holds guesses, of which zero or
+/// dependent ones are replaced, and gets the orthonormal eigenvectors. `values` runs from the end
+/// of the spectrum inwards; an owner is resized. Both are written even if the method has not
+/// converged. M should be Hermitian positive definite; for the smallest it stands in for the
+/// inverse of A.
+///
+/// The monitor sees the largest true residual of the unit vectors. Its b is ignored, and its
+/// relative tolerance is a share of a lower bound on the norm of A.
+///
+/// Waits. Throws `invalid_input_exception` if shapes do not match or X has more columns than rows,
+/// `format_exception` for broken indices, and `numerical_exception` if a guess or a product is not
+/// finite; the outputs are then as they were.
+template <detail::operator_operand Operator, detail::vector_operand Values,
+          detail::columns_operand Guesses, class Watched, detail::operator_operand Preconditioner>
+result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X,
+              monitor<Watched>& monitor, Preconditioner&& M, bool largest = true) {
+  using namespace detail;
+  constexpr std::string_view call = lobpcg_call;
+  using element = typename view_t<Guesses>::value_type;
+  using value = eigen_value_t<typename bare<Operator>::value_type, element>;
+  if constexpr (require_one_space<bare<Operator>, bare<Preconditioner>, view_t<Guesses>>() &&
+                require_storable<value, typename view_t<Guesses>::element_type>()) {
+    const auto map = detail::map_of<value>(ctx, call, A);
+    const auto inverse = detail::map_of_type<value>(ctx, call, "M", M);
+    const auto guesses = detail::as_matrix(view_of(call, X));
+    if (inverse.size != map.size) {
+      fail(call, "M has ", inverse.size, " rows but A has ", map.size);
+    }
+    if (guesses.num_rows != map.size || guesses.num_cols > map.size) {
+      fail(call, "X is ", guesses.num_rows, " x ", guesses.num_cols, " but must have ", map.size,
+           " rows and no more columns");
+    }
+    block_descent method(ctx, map, inverse, guesses.num_cols, largest);
+    detail::copy_elements(ctx, call, input_of(call, guesses), method.iterates());
+    result outcome = method.run(monitor);
+    detail::store_eigenvalues(ctx, call, method.values(), values);
+    detail::copy_elements(ctx, call, input_of(call, method.iterates()), guesses);
+    wait_for_stream(ctx, typename view_t<Guesses>::memory_space{});
+    return outcome;
+  } else {
+    return {};
+  }
+}
+
+/// The same with no preconditioner.
+template <detail::operator_operand Operator, detail::vector_operand Values,
+          detail::columns_operand Guesses, class Watched>
+result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X,
+              monitor<Watched>& monitor, bool largest = true) {
+  using operand = detail::bare<Operator>;
+  const identity_operator<typename operand::value_type, typename operand::memory_space> M(
+      A.num_rows, A.num_rows);
+  return eigen::lobpcg(ctx, A, values, X, monitor, M, largest);
+}
+
+/// The same with at most 1000 steps, and a relative tolerance of 1e-8 in double precision and 1e-5
+/// in single.
+template <detail::operator_operand Operator, detail::vector_operand Values,
+          detail::columns_operand Guesses>
+result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, bool largest = true) {
+  using namespace detail;
+  using value =
+      eigen_value_t<typename bare<Operator>::value_type, typename view_t<Guesses>::value_type>;
+  monitor<value> defaults(ctx, array_view<const value, host_memory>(), 1000,
+                          sizeof(real_t<value>) == 4 ? 1e-5 : 1e-8);
+  return eigen::lobpcg(ctx, A, values, X, defaults, largest);
+}
+
+/// Each of the three on the default context.
+template <detail::operator_operand Operator, detail::vector_operand Values,
+          detail::columns_operand Guesses, class... Settings>
+result lobpcg(Operator&& A, Values&& values, Guesses&& X, Settings&&... settings) {
+  return eigen::lobpcg(default_context(), A, values, X, settings...);
+}
+
+}  // namespace eigen
+}  // namespace spla

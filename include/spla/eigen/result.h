@@ -1,0 +1,18 @@
+// How an eigensolver ended.
+#pragma once
+
+#include <spla/solve_result.h>
+
+#include <vector>
+
+namespace spla::eigen {
+
+/// What `lanczos` and `lobpcg` return. It has converged only if every pair has, and `residual_norm`
+/// is the largest of `residual_norms`.
+struct result : solve_result {
+  /// For each pair, the 2-norm of A x - value x for the unit vector x, from a fresh product. A
+  /// Hermitian A has an eigenvalue within that distance of the value.
+  std::vector<double> residual_norms;
+};
+
+}  // namespace spla::eigen

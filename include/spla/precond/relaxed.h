@@ -1,0 +1,86 @@
+// A relaxation as a preconditioner.
+#pragma once
+
+#include <spla/csr_matrix.h>
+#include <spla/detail/ordered_csr.h>
+#include <spla/precond/detail/preconditioner.h>
+#include <spla/relaxation/detail/relaxation.h>
+
+#include <cstddef>
+#include <string_view>
+#include <utility>
+
+namespace spla::precond {
+
+/// M b is what some steps of a relaxation make of x = 0. It holds the relaxation and a copy of A,
+/// and `update_values` refreshes both. For a Hermitian A it is Hermitian, unless the relaxation
+/// sweeps one way or has complex coefficients, and positive definite if the relaxation also
+/// converges.
+template <class Relaxation>
+class relaxed
+    : public detail::preconditioner<
+          relaxed<Relaxation>, typename Relaxation::value_type, typename Relaxation::memory_space,
+          typename Relaxation::index_type,
+          detail::ordered_csr<typename Relaxation::index_type, typename Relaxation::value_type,
+                              typename Relaxation::memory_space>> {
+  using space = typename Relaxation::memory_space;
+  using matrix =
+      csr_matrix<typename Relaxation::index_type, typename Relaxation::value_type, space>;
+  using reader =
+      detail::ordered_csr<typename Relaxation::index_type, typename Relaxation::value_type, space>;
+
+ public:
+  /// That of a 0 x 0 matrix.
+  relaxed() = default;
+
+  /// R was made from A. Waits. Throws `invalid_input_exception` if their shapes differ or `steps`
+  /// is not positive, and `format_exception` for broken indices.
+  template <detail::matrix_operand Matrix>
+  relaxed(const context& ctx, const Matrix& A, Relaxation R, std::size_t steps = 1)
+      : relaxation_(std::move(R)), steps_(steps) {
+    detail::require_size(name, "steps", steps);
+    if (steps == 0) detail::fail(name, "steps is 0 but must be at least 1");
+    if (!detail::has_shape(A, relaxation_.num_rows, relaxation_.num_cols)) {
+      detail::fail(name, "A is ", A.num_rows, " x ", A.num_cols, " but R is ", relaxation_.num_rows,
+                   " x ", relaxation_.num_cols);
+    }
+    this->set_up(ctx, A);
+  }
+
+  /// The same on the default context, once the whole device is idle.
+  template <detail::matrix_operand Matrix>
+  relaxed(const Matrix& A, Relaxation R, std::size_t steps = 1)
+      : relaxed(detail::after_all_streams(space{}), A, std::move(R), steps) {}
+
+ private:
+  friend detail::method_access;
+  static constexpr std::string_view name = "precond::relaxed";
+
+  void build(const context& ctx, std::string_view call, const reader& A, bool /*keeps_pattern*/) {
+    matrix copy(ctx, A.view);
+    const bool is_update = this->size() != 0;
+    if (is_update) detail::method_access::set_up(relaxation_, ctx, call, A.view);
+    matrix_ = std::move(copy);
+  }
+
+  template <class X, class Y>
+  void apply(const context& ctx, const X& b, const Y& x) const {
+    using detail::first_guess;
+    for (std::size_t step = 0; step < steps_; ++step) {
+      detail::method_access::relax(
+          relaxation_, ctx, step == 0 ? first_guess::zero : first_guess::given, matrix_, b, x);
+    }
+  }
+
+  Relaxation relaxation_;
+  matrix matrix_;
+  std::size_t steps_ = 1;
+};
+
+template <detail::matrix_operand Matrix, class Relaxation>
+relaxed(const context&, const Matrix&, Relaxation, std::size_t = 1) -> relaxed<Relaxation>;
+
+template <detail::matrix_operand Matrix, class Relaxation>
+relaxed(const Matrix&, Relaxation, std::size_t = 1) -> relaxed<Relaxation>;
+
+}  // namespace spla::precond

@@ -1,0 +1,61 @@
+// Gauss-Seidel relaxation, a colour at a time.
+#pragma once
+
+#include <spla/relaxation/detail/successive.h>
+
+#include <string_view>
+
+namespace spla::relaxation {
+
+/// Solves each row for its own unknown in turn, in the order of `colors()`, which is the same in
+/// both spaces. It holds a copy of A. A call may end with another direction.
+template <class T, class Space, class Index = int>
+class gauss_seidel
+    : public detail::successive_relaxation<gauss_seidel<T, Space, Index>, T, Space, Index> {
+ public:
+  /// That of a 0 x 0 matrix.
+  gauss_seidel() = default;
+
+  /// From any square matrix or view in `Space`. Waits. Throws as `precond::diagonal` does, and
+  /// `numerical_exception` for any entry that is not finite.
+  template <detail::matrix_operand Matrix>
+  gauss_seidel(const context& ctx, const Matrix& A, sweep direction = SYMMETRIC)
+      : direction_(direction) {
+    this->require_settings(1, direction);
+    this->set_up(ctx, A);
+    this->reserve_work(ctx);
+  }
+
+  /// The same on the default context, once the whole device is idle.
+  template <detail::matrix_operand Matrix>
+  explicit gauss_seidel(const Matrix& A, sweep direction = SYMMETRIC)
+      : gauss_seidel(detail::after_all_streams(Space{}), A, direction) {}
+
+ private:
+  friend detail::method_access;
+  static constexpr std::string_view name = "relaxation::gauss_seidel";
+
+  template <class Operator, class Step>
+  void apply(const context& ctx, Operator& A, const Step& step) const {
+    apply(ctx, A, step, direction_);
+  }
+
+  template <class Operator, class Step>
+  void apply(const context& ctx, Operator& /*A*/, const Step& step, sweep direction) const {
+    this->correct(ctx, step, 1, direction);
+  }
+
+  sweep direction_ = SYMMETRIC;
+};
+
+template <detail::matrix_operand Matrix, class... Settings>
+gauss_seidel(const context&, const Matrix&, Settings...)
+    -> gauss_seidel<typename Matrix::value_type, typename Matrix::memory_space,
+                    detail::own_index_t<Matrix>>;
+
+template <detail::matrix_operand Matrix, class... Settings>
+gauss_seidel(const Matrix&, Settings...)
+    -> gauss_seidel<typename Matrix::value_type, typename Matrix::memory_space,
+                    detail::own_index_t<Matrix>>;
+
+}  // namespace spla::relaxation

@@ -1,0 +1,76 @@
+// Successive over-relaxation, a colour at a time.
+#pragma once
+
+#include <spla/relaxation/detail/successive.h>
+
+#include <string_view>
+
+namespace spla::relaxation {
+
+/// As `gauss_seidel`, but each unknown moves omega times as far. A call may end with another omega,
+/// another direction, or both in that order.
+template <class T, class Space, class Index = int>
+class sor : public detail::successive_relaxation<sor<T, Space, Index>, T, Space, Index> {
+ public:
+  /// That of a 0 x 0 matrix.
+  sor() = default;
+
+  /// Waits. Throws as `gauss_seidel` does, and `invalid_input_exception` unless 0 < omega < 2.
+  template <detail::matrix_operand Matrix>
+  sor(const context& ctx, const Matrix& A, double omega, sweep direction = SYMMETRIC)
+      : omega_(omega), direction_(direction) {
+    this->require_settings(omega, direction);
+    this->set_up(ctx, A);
+    this->reserve_work(ctx);
+  }
+
+  /// The same on the default context, once the whole device is idle.
+  template <detail::matrix_operand Matrix>
+  sor(const Matrix& A, double omega, sweep direction = SYMMETRIC)
+      : sor(detail::after_all_streams(Space{}), A, omega, direction) {}
+
+  /// A direction is not an omega.
+  template <detail::matrix_operand Matrix>
+  sor(const context& ctx, const Matrix& A, sweep direction) = delete;
+  template <detail::matrix_operand Matrix>
+  sor(const Matrix& A, sweep direction) = delete;
+
+ private:
+  friend detail::method_access;
+  static constexpr std::string_view name = "relaxation::sor";
+
+  template <class Operator, class Step>
+  void apply(const context& ctx, Operator& /*A*/, const Step& step) const {
+    this->correct(ctx, step, omega_, direction_);
+  }
+
+  template <class Operator, class Step>
+  void apply(const context& ctx, Operator& /*A*/, const Step& step, double omega) const {
+    this->correct(ctx, step, omega, direction_);
+  }
+
+  // Without this, a direction would be taken for a number.
+  template <class Operator, class Step>
+  void apply(const context& ctx, Operator& /*A*/, const Step& step, sweep direction) const {
+    this->correct(ctx, step, omega_, direction);
+  }
+
+  template <class Operator, class Step>
+  void apply(const context& ctx, Operator& /*A*/, const Step& step, double omega,
+             sweep direction) const {
+    this->correct(ctx, step, omega, direction);
+  }
+
+  double omega_ = 1;
+  sweep direction_ = SYMMETRIC;
+};
+
+template <detail::matrix_operand Matrix, class... Settings>
+sor(const context&, const Matrix&, Settings...)
+    -> sor<typename Matrix::value_type, typename Matrix::memory_space, detail::own_index_t<Matrix>>;
+
+template <detail::matrix_operand Matrix, class... Settings>
+sor(const Matrix&, Settings...)
+    -> sor<typename Matrix::value_type, typename Matrix::memory_space, detail::own_index_t<Matrix>>;
+
+}  // namespace spla::relaxation
