@@ -92,6 +92,20 @@ TEST_CASE_TEMPLATE("Lanczos and LOBPCG find a Laplacian's double eigenvalues twi
   }
 }
 
+TEST_CASE("tridiagonal eigenvalues are found when they differ only by rounding") {
+  std::mt19937 random(2);
+  for (int trial = 0; trial < 2000; ++trial) {
+    const int size = 2 + test::below(random, 4);
+    const double centre = 1 + test::below(random, 8) / 8.0;
+    reals diagonal(size);
+    reals beside(size);
+    for (double& element : diagonal) element = centre + test::below(random, 3) * 0x1p-52;
+    for (double& element : beside) element = test::below(random, 200) * 0x1p-57;
+    const auto values = spla::detail::tridiagonal_eigenvalues(diagonal, beside);
+    REQUIRE(distance(values, reals(size, centre)) < 1e-14);
+  }
+}
+
 TEST_CASE("eigensolvers take every share of a small matrix's eigenvalues") {
   for (const int size : {1, 2, 5}) {
     const auto A = test::laplacian<double>(size);
@@ -210,7 +224,8 @@ TEST_CASE_TEMPLATE("Arnoldi's matrix has the spectrum of one that is not Hermiti
   std::mt19937 random(1);
   for (const int size : {1, 2, 9}) {
     // A shift that closes a cycle, whose eigenvalues all have the modulus 2.
-    test::entry_list<T> cycle{std::size_t(size), std::size_t(size), {}};
+    const auto rows = static_cast<std::size_t>(size);
+    test::entry_list<T> cycle{rows, rows, {}};
     for (int i = 0; i < size; ++i) cycle.entries.push_back({i, (i + 1) % size, T(2)});
     CHECK(eigen::ritz_spectral_radius(cycle.csr(), 50) == doctest::Approx(2).epsilon(1e-12));
 
@@ -220,7 +235,7 @@ TEST_CASE_TEMPLATE("Arnoldi's matrix has the spectrum of one that is not Hermiti
     const auto a = test::table_of(triangle);
     spla::array2d<T, spla::host_memory> H;
     CHECK(eigen::arnoldi(triangle.csr(), H, 50) == 0);
-    REQUIRE(H.num_rows == std::size_t(size));
+    REQUIRE(H.num_rows == rows);
     T trace_gap{};
     double radius = 0;
     for (int i = 0; i < size; ++i) {

@@ -1,5 +1,6 @@
 // Preconditioners, against the equations that define them.
 #include <spla/dia_matrix.h>
+#include <spla/krylov/cg.h>
 #include <spla/precond/ainv.h>
 #include <spla/precond/block_jacobi.h>
 #include <spla/precond/diagonal.h>
@@ -67,7 +68,14 @@ TEST_CASE("the factors of the 3 x 3 Laplacian are exact") {
   const auto A = test::laplacian<double>(3).csr();
   const auto LU = test::table_of(test::entries_of(precond::ilu0(A).factors()));
   CHECK(distance(reals{LU[0][0], LU[1][1], LU[2][2]}, reals{2, 1.5, 4.0 / 3}) < 1e-15);
-  CHECK(distance(applied(precond::ic0(A), reals{1, 0, 1}), reals{1, 1, 1}) < 1e-15);
+
+  const test::array<double> b{1, 0, 1};
+  test::array<double> x(3);
+  spla::monitor<double> monitor(b, 10, 1e-12);
+  const auto result = spla::krylov::cg(A, x, b, monitor, precond::ic0(A));
+  CHECK(result.converged());
+  CHECK(result.iterations == 1);
+  CHECK(distance(test::to_std(x), reals{1, 1, 1}) < 1e-15);
 }
 
 TEST_CASE_TEMPLATE("incomplete factors keep the pattern and equal the matrix on it", T, double,
@@ -94,7 +102,7 @@ TEST_CASE_TEMPLATE("incomplete factors keep the pattern and equal the matrix on 
   }
 }
 
-TEST_CASE("incomplete factors of an arrow take time in proportion to its entries") {
+TEST_CASE("ILU(0) takes a dense first row and column") {
   constexpr int size = 20'000;
   list A{size, size, {{0, 0, size}}};
   for (int i = 1; i < size; ++i) {

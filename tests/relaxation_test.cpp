@@ -52,7 +52,7 @@ std::vector<T> textbook_sor(const test::entry_list<T>& A, const std::vector<T>& 
   const auto colors = greedy_colors(A);
   std::vector<int> order(A.rows);
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, {}, [&](int i) { return colors[i]; });
+  std::ranges::sort(order, {}, [&](int i) { return std::pair(colors[i], i); });
   for (const auto skipped_by : {relaxation::BACKWARD, relaxation::FORWARD}) {
     for (std::size_t turn = 0; turn < A.rows && direction != skipped_by; ++turn) {
       const int i = order[turn];

@@ -30,7 +30,8 @@ table<T> table_of(const entry_list<T>& A) {
 
 template <class Index, class T>
 entry_list<T> entries_of(const spla::csr_matrix<Index, T, space>& matrix) {
-  const spla::csr_matrix<Index, T, spla::host_memory> A = matrix;
+  spla::csr_matrix<Index, T, spla::host_memory> A;
+  spla::copy(matrix, A);
   entry_list<T> list{A.num_rows, A.num_cols, {}};
   for (int i = 0; i < static_cast<int>(A.num_rows); ++i) {
     for (Index k = A.row_offsets[i]; k < A.row_offsets[i + 1]; ++k) {

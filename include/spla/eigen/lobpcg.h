@@ -132,7 +132,7 @@ class block_descent {
   }
 
   [[nodiscard]] double worst_residual() const {
-    return wanted_ == 0 ? 0 : *std::max_element(residual_norms_.begin(), residual_norms_.end());
+    return wanted_ == 0 ? 0 : std::ranges::max(residual_norms_);
   }
 
   context ctx_;

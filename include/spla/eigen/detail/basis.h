@@ -30,7 +30,7 @@ struct partial_inner_products {
     if (!team.has_row) return;
     const std::size_t pair = team.row % (left.cols * right.cols);
     const std::size_t first = team.row / (left.cols * right.cols) * stretch;
-    const std::size_t end = lesser<std::size_t>(first + stretch, left.rows);
+    const auto end = lesser<std::size_t>(first + stretch, left.rows);
     const T* const x = &left(0, pair % left.cols);
     const T* const y = &right(0, pair / left.cols);
     Wide sum{};

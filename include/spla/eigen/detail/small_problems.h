@@ -191,12 +191,16 @@ inline double hessenberg_spectral_radius(std::string_view call,
                                          projected_matrix<complex<double>> H) {
   constexpr double epsilon = std::numeric_limits<double>::epsilon();
   const double scale = H.normalize();
+  const auto joins_previous = [&](std::size_t i) {
+    const double neighbours = spla::abs(H(i - 1, i - 1)) + spla::abs(H(i, i));
+    return spla::abs(H(i, i - 1)) > epsilon * std::max(neighbours, 1.0);
+  };
   double radius = 0;
   std::size_t steps = 0;
   for (std::size_t end = H.rows; end > 0;) {
     const std::size_t last = end - 1;
     std::size_t first = last;
-    while (first > 0 && spla::abs(H(first, first - 1)) > epsilon) --first;
+    while (first > 0 && joins_previous(first)) --first;
     if (first == last) {
       radius = std::max(radius, spla::abs(H(last, last)));
       steps = 0;

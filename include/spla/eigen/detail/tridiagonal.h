@@ -17,7 +17,7 @@ void tridiagonal_qr_step(std::vector<double>& diagonal, std::vector<double>& bes
   const double half_gap = (diagonal[last - 1] - diagonal[last]) / 2;
   const double corner = beside[last - 1];
   const double reach = half_gap + std::copysign(std::hypot(half_gap, corner), half_gap);
-  double kept = diagonal[first] - (diagonal[last] - corner * (corner / reach));
+  double kept = (diagonal[first] - diagonal[last]) + corner * (corner / reach);
   double bulge = beside[first];
   for (std::size_t i = first; i < last; ++i) {
     const double length = std::hypot(kept, bulge);
@@ -62,10 +62,15 @@ std::vector<double> diagonalize_tridiagonal(std::vector<double> diagonal,
     for (double& element : *part) element = std::ldexp(element, -exponent);
   }
 
+  // No step can shrink an element that is below the rounding of its neighbours on the diagonal.
+  const auto joins_next = [&](std::size_t i) {
+    const double neighbours = std::fabs(diagonal[i]) + std::fabs(diagonal[i + 1]);
+    return std::fabs(beside[i]) > limits::epsilon() * std::max(neighbours, 0.25);
+  };
   std::size_t steps_left = 30 * size;
   for (std::size_t last = size - 1; last > 0;) {
     std::size_t first = last;
-    while (first > 0 && std::fabs(beside[first - 1]) > limits::epsilon() / 4) --first;
+    while (first > 0 && joins_next(first - 1)) --first;
     if (first == last) {
       --last;
     } else if (steps_left-- == 0) {

@@ -126,8 +126,9 @@ class conjugate_rows {
   void keep_largest(std::size_t room) {
     if (merged_.size() <= room) return;
     // A NaN ranks first, so that it is reported and the order is still an order.
-    std::ranges::stable_sort(merged_, std::ranges::greater{}, [](const entry& e) {
-      return has_finite_parts(e.value) ? static_cast<double>(spla::abs(e.value)) : HUGE_VAL;
+    std::ranges::sort(merged_, std::ranges::greater{}, [](const entry& e) {
+      const double size = has_finite_parts(e.value) ? spla::abs(e.value) : HUGE_VAL;
+      return std::pair(size, e.column);
     });
     merged_.resize(room);
     std::ranges::sort(merged_, {}, &entry::column);

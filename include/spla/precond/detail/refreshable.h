@@ -43,6 +43,7 @@ struct method_access {
 // needs of a matrix, and has a `mark()` with the pattern's `hash` and `num_entries`. Method has a
 // `name` and a build(ctx, call, reader, keeps_pattern) that changes nothing unless it succeeds.
 template <class Method, class Base, class Reader>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): Method derives through other bases
 class refreshable : public Base {
   static_assert(library_value<typename Base::value_type>,
                 "spla: a preconditioner or relaxation holds float or double values, real or "
