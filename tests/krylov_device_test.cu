@@ -101,7 +101,8 @@ TEST_CASE("krylov: whichever allocation fails, x is untouched or solved, and not
     allocator->failing = failing;
     try {
       const spla::context ctx(nullptr, allocator);
-      CHECK(spla::krylov::cg(ctx, A, x, b, monitor(b, 500, 1e-2)).converged());
+      const auto result = spla::krylov::cg(ctx, A, x, b, monitor(b, 500, 1e-2));
+      CHECK(result.converged());
     } catch (const std::bad_alloc&) {
       CHECK(x == zeros);
     }

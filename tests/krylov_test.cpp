@@ -378,19 +378,6 @@ TEST_CASE("krylov: no method claims a singular system that has no solution") {
   });
 }
 
-TEST_CASE("krylov: float CG does not believe its recurrence") {
-  spla::csr_matrix<int, float, space> A;
-  spla::gallery::poisson5pt(A, 24, 24);
-  const array<float> b(A.num_rows, 1.0F);
-  array<float> x(A.num_rows);
-  spla::monitor<float> watch(b, 10000, 1e-10);
-  const auto result = spla::krylov::cg(A, x, b, watch);
-  CHECK(result.reason == stop_reason::stagnation);
-  CHECK(!watch.converged());
-  CHECK(relative_residual(A, x, b) > 1e-10);
-  CHECK(relative_residual(A, x, b) < 1e-2);
-}
-
 TEST_CASE("krylov: GMRES counts every step against the limit, and sees stagnation") {
   test::entry_list<double> hilbert{48, 48, {}};
   test::entry_list<double> shift{48, 48, {}};

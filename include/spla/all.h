@@ -52,6 +52,7 @@
 #include <spla/norms.h>
 #include <spla/permutation_matrix.h>
 #include <spla/plan.h>
+#include <spla/precond/aggregation/smoothed_aggregation.h>
 #include <spla/precond/ainv.h>
 #include <spla/precond/block_jacobi.h>
 #include <spla/precond/diagonal.h>

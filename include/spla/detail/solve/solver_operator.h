@@ -77,8 +77,10 @@ inline constexpr bool is_identity_operator<identity_operator<T, Space, Index>> =
 template <class T, class Space, class Operator>
 class borrowed_operator final : public solver_operator<T, Space> {
   // An operator for std::complex is handed that, and not spla's type of the same layout.
-  using element = std::conditional_t<std::same_as<compute_t<typename Operator::value_type>, T>,
-                                     typename Operator::value_type, T>;
+  using element =
+      std::conditional_t<std::same_as<compute_t<typename Operator::value_type>, T> && !requires {
+        typename Operator::preferred_value_type;
+      }, typename Operator::value_type, T>;
 
  public:
   borrowed_operator(std::string_view call, Operator& A)

@@ -1,0 +1,234 @@
+// Times whole solves of 7-point diffusion: CG against CG written with cuSPARSE and cuBLAS, and CG
+// with multigrid. Every solution is checked on the host.
+#include <spla/array2d.h>
+#include <spla/csr_matrix.h>
+#include <spla/gallery/elasticity.h>
+#include <spla/gallery/poisson.h>
+#include <spla/krylov/cg.h>
+#include <spla/precond/aggregation/smoothed_aggregation.h>
+#include <spla/vendor.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstdio>
+#include <exception>
+#include <memory>
+#include <stdexcept>
+#include <vector>
+
+#include "cusparse_product.h"
+#include "device_timer.h"
+
+namespace solvers_benchmark {
+
+using spla::device_memory;
+using host_matrix = spla::csr_matrix<int, double, spla::host_memory>;
+using matrix = spla::csr_matrix<int, double, device_memory>;
+using vector = spla::array1d<double, device_memory>;
+
+template <class T>
+using multigrid = spla::precond::aggregation::smoothed_aggregation<int, T, device_memory>;
+
+constexpr double tolerance = 1e-8;
+constexpr std::size_t most_steps = 20000;
+
+// Each cell's coefficient is random, from 0.1 to 10, and a face has the harmonic mean of its two.
+host_matrix diffusion(std::size_t side, bool varies) {
+  host_matrix A;
+  spla::gallery::poisson7pt(A, side, side, side);
+  if (!varies) return A;
+  spla::array1d<double, spla::host_memory> cells = spla::random_array<double>(A.num_rows);
+  for (double& cell : cells) cell = std::pow(10.0, 2 * cell - 1);
+#pragma omp parallel for
+  for (std::size_t row = 0; row < A.num_rows; ++row) {
+    const int walls = 7 - (A.row_offsets[row + 1] - A.row_offsets[row]);
+    double sum = walls * cells[row];
+    int diagonal = 0;
+    for (int k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k) {
+      const auto column = static_cast<std::size_t>(A.column_indices[k]);
+      if (column == row) {
+        diagonal = k;
+      } else {
+        A.values[k] = -2 / (1 / cells[row] + 1 / cells[column]);
+        sum -= A.values[k];
+      }
+    }
+    A.values[diagonal] = sum;
+  }
+  return A;
+}
+
+// A x = 1.
+struct linear_system {
+  host_matrix on_host;
+  matrix A = on_host;
+  vector b = vector(A.num_rows, 1.0);
+  vector x = vector(A.num_rows);
+
+  // The rival trusts its recurrence, so a little more than the tolerance passes.
+  void verify() const {
+    const spla::array1d<double, spla::host_memory> found = x;
+    double squares = 0;
+#pragma omp parallel for reduction(+ : squares)
+    for (std::size_t row = 0; row < A.num_rows; ++row) {
+      double left = 1;
+      for (int k = on_host.row_offsets[row]; k < on_host.row_offsets[row + 1]; ++k) {
+        left -= on_host.values[k] * found[on_host.column_indices[k]];
+      }
+      squares += left * left;
+    }
+    if (std::sqrt(squares / static_cast<double>(A.num_rows)) <= 1.05 * tolerance) return;
+    throw std::runtime_error("a solver gave a wrong answer");
+  }
+
+  // The median of several runs from x = 0, after one that is not timed.
+  template <class Solve>
+  double milliseconds(const Solve& solve) {
+    std::vector<double> times(A.num_rows < 100'000 ? 22 : 4);
+    for (double& time : times) {
+      spla::copy(spla::constant_array<double>(x.size(), 0), x);
+      time = bench::waiting_microseconds(solve) / 1000;
+    }
+    verify();
+    std::sort(times.begin() + 1, times.end());
+    return times[times.size() / 2];
+  }
+
+  template <class... Preconditioner>
+  std::size_t cg(const spla::context& ctx, const Preconditioner&... M) {
+    spla::monitor<double> monitor(ctx, b, most_steps, tolerance);
+    return spla::krylov::cg(ctx, A, x, b, monitor, M...).iterations;
+  }
+};
+
+// Its vectors, descriptors and preprocessing are made beforehand, and are not timed.
+class vendor_cg {
+ public:
+  explicit vendor_cg(linear_system& given)
+      : system_(&given),
+        r_(given.b),
+        p_(given.b),
+        q_(given.b),
+        product_(spla::cusparse::describe(std::as_const(given.A)), p_, q_, CUSPARSE_SPMV_CSR_ALG1) {
+    product_.preprocess();
+  }
+
+  std::size_t operator()() {
+    const auto check = [](cublasStatus_t status) { spla::detail::check(status, "cuBLAS"); };
+    cublasHandle_t blas = spla::cublas::handle();
+    const auto n = static_cast<int>(r_.size());
+    double* const r = r_.raw_data();
+    double* const p = p_.raw_data();
+    check(cublasDcopy(blas, n, system_->b.raw_data(), 1, r, 1));
+    check(cublasDcopy(blas, n, r, 1, p, 1));
+    const double one = 1;
+    double rr = n;
+    std::size_t steps = 0;
+    for (; rr > tolerance * tolerance * n && steps < most_steps; ++steps) {
+      double pq = 0;
+      product_();
+      check(cublasDdot(blas, n, p, 1, q_.raw_data(), 1, &pq));
+      const double alpha = rr / pq;
+      const double minus_alpha = -alpha;
+      check(cublasDaxpy(blas, n, &alpha, p, 1, system_->x.raw_data(), 1));
+      check(cublasDaxpy(blas, n, &minus_alpha, q_.raw_data(), 1, r, 1));
+      const double before = rr;
+      check(cublasDdot(blas, n, r, 1, r, 1, &rr));
+      const double beta = rr / before;
+      check(cublasDscal(blas, n, &beta, p, 1));
+      check(cublasDaxpy(blas, n, &one, r, 1, p, 1));
+    }
+    return steps;
+  }
+
+ private:
+  linear_system* system_;
+  vector r_;
+  vector p_;
+  vector q_;
+  bench::cusparse_product<double> product_;
+};
+
+void time_cg(linear_system& system, const char* label) {
+  std::size_t steps = 0;
+  std::size_t rival_steps = 0;
+  vendor_cg rival(system);
+  const double theirs = system.milliseconds([&] { rival_steps = rival(); });
+  const double ours = system.milliseconds([&] { steps = system.cg(spla::default_context()); });
+  std::printf("%-16s CG: spla %.3f ms (%zu steps), vendor %.3f ms (%zu steps), %.2fx\n", label,
+              ours, steps, theirs, rival_steps, theirs / ours);
+}
+
+struct peak_meter final : spla::device_allocator {
+  std::size_t held = 0;
+  std::size_t peak = 0;
+
+  void* allocate(std::size_t bytes, spla::stream_handle stream) override {
+    void* block = nullptr;
+    spla::detail::check(cudaMallocAsync(&block, bytes, stream), "allocating");
+    peak = std::max(peak, held += bytes);
+    return block;
+  }
+  void deallocate(void* block, std::size_t bytes, spla::stream_handle stream) noexcept override {
+    cudaFreeAsync(block, stream);
+    held -= bytes;
+  }
+};
+
+template <class T, class... NearNull>
+void time_multigrid(linear_system& system, const char* label, const NearNull&... near_null) {
+  const matrix& A = system.A;
+  std::size_t steps = 0;
+  const auto set_up_and_solve = [&](const spla::context& ctx) {
+    steps = system.cg(ctx, multigrid<T>(ctx, A, near_null...));
+  };
+  const spla::context ctx;
+  spla::copy(spla::constant_array<double>(A.num_rows, 0), system.x);
+  const double cold = bench::waiting_microseconds([&] { set_up_and_solve(ctx); }) / 1000;
+  const double whole = system.milliseconds([&] { set_up_and_solve(ctx); });
+  multigrid<T> M(ctx, A, near_null...);
+  const double refresh = bench::waiting_microseconds([&] { M.update_values(ctx, A); }) / 1000;
+  const double solve = system.milliseconds([&] { system.cg(ctx, M); });
+
+  const auto meter = std::make_shared<peak_meter>();
+  spla::copy(spla::constant_array<double>(A.num_rows, 0), system.x);
+  set_up_and_solve(spla::context(nullptr, meter));
+  const auto bytes = static_cast<double>(12 * A.num_entries + 4 * (A.num_rows + 1));
+  std::printf(
+      "%-16s multigrid in %s: %zu steps, %.1f ms (%.1f with an empty pool), solve alone %.1f, "
+      "refresh %.1f, %zu levels, peak with A %.2fx A\n",
+      label, sizeof(T) == 4 ? "float" : "double", steps, whole, cold, solve, refresh,
+      M.levels().size(), 1 + static_cast<double>(meter->peak) / bytes);
+}
+
+void run() {
+  std::printf("%s\n", bench::device_and_runtime().c_str());
+  for (const std::size_t side : {22, 100, 200}) {
+    for (const bool varies : {true, false}) {
+      linear_system system{diffusion(side, varies)};
+      const std::string label = std::to_string(side) + (varies ? "^3 varying" : "^3 constant");
+      time_cg(system, label.c_str());
+      time_multigrid<double>(system, label.c_str());
+      time_multigrid<float>(system, label.c_str());
+    }
+  }
+  for (const std::size_t side : {20, 40, 60}) {
+    host_matrix stiffness;
+    spla::array2d<double, device_memory> modes;
+    spla::gallery::elasticity3d(stiffness, side, side, side);
+    spla::gallery::rigid_body_modes(modes, side, side, side);
+    linear_system system{std::move(stiffness)};
+    time_multigrid<double>(system, (std::to_string(side) + "^3 elasticity").c_str(), modes);
+  }
+}
+
+}  // namespace solvers_benchmark
+
+int main() {
+  try {
+    solvers_benchmark::run();
+  } catch (const std::exception& error) {
+    static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
+    return 1;
+  }
+}

@@ -1,0 +1,91 @@
+// The inverse of the last level's matrix, by Gauss-Jordan elimination down its diagonal.
+#pragma once
+
+#include <spla/precond/aggregation/detail/rows.h>
+
+#include <cstddef>
+#include <utility>
+
+namespace spla::detail {
+
+// Writes a row of inv(D) A in full. A row that is ignored becomes the identity's.
+template <class Index, class T>
+struct spread_scaled_row {
+  csr_arrays<Index, T> A;
+  const T* inverse_diagonal;
+  std::size_t size;
+  wide_t<T>* dense;  // zero beforehand
+
+  SPLA_HOST_DEVICE void operator()(std::size_t row) const {
+    for (std::size_t k = A.first(row); k < A.end(row); ++k) {
+      dense[row * size + A.column(k)] += times<wide_t<T>>(inverse_diagonal[row], A.values[k]);
+    }
+    dense[row * size + row] = 1;
+  }
+};
+
+// A pivot that is lost in rounding, as the last of a singular matrix is, counts as the diagonal
+// entry that it came from. The result is then still definite, and of moderate size.
+template <class T>
+struct eliminate_pivot {
+  static constexpr double negligible = sizeof(real_t<T>) == 4 ? 1e-5 : 1e-11;
+  using number = wide_t<T>;
+
+  const number* from;
+  number* to;
+  std::size_t size;
+  std::size_t p;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
+    const std::size_t i = k / size;
+    const std::size_t j = k % size;
+    const number found = from[p * size + p];
+    const number pivot = spla::abs(found) > negligible ? found : number(1);
+    const number scaled = (j == p ? number(1) : from[p * size + j]) / pivot;
+    to[k] = i == p ? scaled : (j == p ? number() : from[k]) - from[i * size + p] * scaled;
+  }
+};
+
+template <class Index, class T>
+struct store_full_rows {
+  const wide_t<T>* dense;
+  const T* inverse_diagonal;
+  std::size_t size;
+  Index* offsets;
+  Index* columns;
+  T* values;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
+    if (k <= size) offsets[k] = static_cast<Index>(k * size);
+    if (k == size * size) return;
+    columns[k] = static_cast<Index>(k % size);
+    values[k] = cast<T>(times<wide_t<T>>(dense[k], inverse_diagonal[k % size]));
+  }
+};
+
+// It is CSR with full rows, so that the cycle's own kernel applies it.
+template <class Index, class T, class Space>
+owned_csr<Index, T, Space> coarsest_inverse(const context& ctx,
+                                            const const_csr_view<Index, T, Space>& A,
+                                            const buffer<T, Space>& inverse_diagonal) {
+  const std::size_t size = A.num_rows;
+  const std::size_t count = size * size;
+  buffer<wide_t<T>, Space> dense(ctx, count);
+  buffer<wide_t<T>, Space> next(ctx, count);
+  detail::clear_bytes(ctx, whole(dense));
+  detail::for_each(ctx, Space{}, size,
+                   spread_scaled_row<Index, T>{csr_arrays<Index, T>::of(A), inverse_diagonal.data(),
+                                               size, dense.data()});
+  for (std::size_t p = 0; p < size; ++p) {
+    detail::for_each(ctx, Space{}, count, eliminate_pivot<T>{dense.data(), next.data(), size, p});
+    std::swap(dense, next);
+  }
+  owned_csr<Index, T, Space> inverse{{size, size, {ctx, size + 1}, {ctx, count}}, {ctx, count}};
+  detail::for_each(
+      ctx, Space{}, count + 1,
+      store_full_rows<Index, T>{dense.data(), inverse_diagonal.data(), size, inverse.offsets.data(),
+                                inverse.columns.data(), inverse.values.data()});
+  return inverse;
+}
+
+}  // namespace spla::detail

@@ -1,0 +1,72 @@
+// The sparse algebra of the set-up: smoothing a prolongator, and the coarse matrix P^H A P.
+#pragma once
+
+#include <spla/detail/product/row_tiers.h>
+#include <spla/detail/store_transpose.h>
+#include <spla/precond/aggregation/detail/rows.h>
+
+#include <cstddef>
+#include <string_view>
+
+namespace spla::detail {
+
+// Only B has to be ordered. Waits.
+template <class Index, class T, class Space>
+owned_csr<Index, T, Space> owned_product(const context& ctx, std::string_view call,
+                                         const const_csr_view<Index, T, Space>& A,
+                                         const owned_csr<Index, T, Space>& B) {
+  row_tiers<Index, Space> tiers(ctx, A, B.view());
+  owned_csr<Index, T, Space> C{tiers.find_pattern(ctx, call, A, B.view()), {}};
+  C.values = {ctx, C.columns.size()};
+  tiers.add_terms(ctx, A, B.view(), detail::keys_of(C.offsets.data(), C.columns.data()),
+                  plus_times<T, T>{{C.values.data(), 1, 0}});
+  return C;
+}
+
+// Needs an entry.
+template <class Index, class T, class Space>
+owned_csr<Index, T, Space> owned_adjoint(const context& ctx, std::string_view call,
+                                         const owned_csr<Index, T, Space>& P) {
+  const std::size_t entries = P.values.size();
+  owned_csr<Index, T, Space> R{{P.cols, P.rows, {ctx, P.cols + 1}, {ctx, entries}}, {ctx, entries}};
+  auto to = spla::make_csr_matrix_view(R.rows, R.cols, entries, whole(R.offsets), whole(R.columns),
+                                       whole(R.values));
+  detail::store_transpose<Index>(ctx, call, input_of(call, spla::adjoint(P.view())), to);
+  return R;
+}
+
+// Turns a row of A T into that of T - weight inv(D) A T. A's diagonal puts T's columns among them.
+template <class Index, class T>
+struct smooth_prolongator_row {
+  csr_arrays<Index, T> tentative;
+  csr_arrays<Index, T> product;
+  const T* inverse_diagonal;
+  real_t<T> weight;
+  T* values;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t row) const {
+    const T factor = weight * inverse_diagonal[row];
+    std::size_t next = tentative.first(row);
+    for (std::size_t k = product.first(row); k < product.end(row); ++k) {
+      const bool is_own = next < tentative.end(row) && tentative.column(next) == product.column(k);
+      values[k] = (is_own ? tentative.values[next++] : T()) - factor * values[k];
+    }
+  }
+};
+
+// One step of weighted Jacobi on each column, which damps all but the smoothest of its parts.
+template <class Index, class T, class Space>
+owned_csr<Index, T, Space> smoothed_prolongator(const context& ctx, std::string_view call,
+                                                const const_csr_view<Index, T, Space>& A,
+                                                const owned_csr<Index, T, Space>& tentative,
+                                                const T* inverse_diagonal, double radius) {
+  using arrays = csr_arrays<Index, T>;
+  auto P = detail::owned_product(ctx, call, A, tentative);
+  detail::for_each(ctx, Space{}, P.rows,
+                   smooth_prolongator_row<Index, T>{
+                       arrays::of(tentative.view()), arrays::of(P.view()), inverse_diagonal,
+                       static_cast<real_t<T>>(4 / (3 * radius)), P.values.data()});
+  return P;
+}
+
+}  // namespace spla::detail

@@ -1,0 +1,104 @@
+// What the set-up learns from one look at each row of a level's matrix.
+#pragma once
+
+#include <spla/backend/cuda/fold.h>
+#include <spla/backend/host/fold.h>
+#include <spla/detail/solve/owned_csr.h>
+#include <spla/detail/solve/pass.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace spla::detail {
+
+template <class Index, class T>
+struct csr_arrays {
+  const Index* offsets;
+  const Index* columns;
+  const T* values;
+
+  template <class Matrix>
+  static csr_arrays of(const Matrix& A) {
+    return {A.row_offsets.raw_data(), A.column_indices.raw_data(), A.values.raw_data()};
+  }
+
+  [[nodiscard]] SPLA_HOST_DEVICE std::size_t first(std::size_t row) const { return offsets[row]; }
+  [[nodiscard]] SPLA_HOST_DEVICE std::size_t end(std::size_t row) const { return offsets[row + 1]; }
+  [[nodiscard]] SPLA_HOST_DEVICE std::size_t column(std::size_t k) const { return columns[k]; }
+};
+
+// Adding two keeps the larger of each. Rows are numbered from the end, so that 0 stands for none.
+struct row_findings {
+  double disk;  // Gershgorin's bound on the eigenvalues of inv(D) A
+  std::uint64_t not_finite;
+  std::uint64_t zero_diagonal;
+
+  SPLA_HOST_DEVICE row_findings& operator+=(const row_findings& other) {
+    disk = greater(disk, other.disk);
+    not_finite = greater(not_finite, other.not_finite);
+    zero_diagonal = greater(zero_diagonal, other.zero_diagonal);
+    return *this;
+  }
+};
+
+template <class Index, class T>
+struct inspect_row {
+  csr_arrays<Index, T> A;
+  std::size_t rows;
+  T* inverse_diagonal;
+  bool* is_coupled;
+
+  SPLA_HOST_DEVICE row_findings operator()(std::size_t row) const {
+    T diagonal{};
+    double others = 0;
+    for (std::size_t k = A.first(row); k < A.end(row); ++k) {
+      const T value = A.values[k];
+      const bool is_diagonal = A.column(k) == row;
+      diagonal += is_diagonal ? value : T();
+      others += is_diagonal ? 0 : spla::abs(value);
+    }
+    const T inverse = T(1) / diagonal;
+    const bool divides = detail::is_finite(inverse);
+    inverse_diagonal[row] = divides ? inverse : T();
+    is_coupled[row] = divides && others != 0;
+    return {divides ? 1 + others / spla::abs(diagonal) : 0,
+            detail::is_finite(diagonal) && detail::is_finite(others) ? 0 : rows - row,
+            divides ? 0 : rows - row};
+  }
+};
+
+template <class T, class Space>
+struct inspected_rows {
+  buffer<T, Space> inverse_diagonal;
+  buffer<bool, Space> is_coupled;  // a row that is not is left to the smoother
+  double disk = 0;
+
+  // A coarse row is zero where near-null vectors are dependent within an aggregate, and is then
+  // ignored; on the finest level that is an error. Waits.
+  template <class Matrix>
+  inspected_rows(const context& ctx, std::string_view call, const Matrix& A, std::size_t level)
+      : inverse_diagonal(ctx, A.num_rows), is_coupled(ctx, A.num_rows) {
+    using index = typename Matrix::index_type;
+    const std::size_t rows = A.num_rows;
+    const buffer<row_findings, Space> total(ctx, 1);
+    detail::fold(
+        ctx, Space{}, rows,
+        store_total<row_findings, inspect_row<index, T>>{
+            {csr_arrays<index, T>::of(A), rows, inverse_diagonal.data(), is_coupled.data()},
+            total.data()});
+    const row_findings found = detail::element_at(ctx, whole(total), 0);
+    disk = found.disk;
+    constexpr const char* precision = sizeof(real_t<T>) == 4 ? " in float" : "";
+    if (const std::size_t row = rows - found.not_finite; row != rows) {
+      fail_at(call, numerical_cause::not_finite, row, row, "row ", row, " of ",
+              level == 0 ? "A" : join("level ", level), " is not finite", precision);
+    }
+    if (const std::size_t row = rows - found.zero_diagonal; row != rows && level == 0) {
+      fail_at(call, numerical_cause::singular, row, row, "the diagonal entry of row ", row,
+              " is missing, zero or too small to divide by", precision);
+    }
+  }
+};
+
+}  // namespace spla::detail

@@ -1,0 +1,206 @@
+// Algebraic multigrid by smoothed aggregation.
+#pragma once
+
+#include <spla/detail/solve/solve.h>
+#include <spla/detail/solve/stationary.h>
+#include <spla/precond/aggregation/detail/hierarchy.h>
+#include <spla/precond/aggregation/detail/inputs.h>
+#include <spla/precond/detail/preconditioner.h>
+
+#include <cstddef>
+#include <iomanip>
+#include <iostream>
+#include <sstream>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace spla::precond::aggregation {
+
+/// One V-cycle, for Hermitian definite matrices such as those of diffusion and elasticity, and for
+/// those that are nearly so. It is set up and applied in `Space`, and repeats bit for bit.
+///
+/// T is the precision of the hierarchy: float serves under a solve in double, in about two thirds
+/// of the time and memory. It holds its own copy of A, and its work vectors, so it takes one
+/// application at a time; in double, vectors of another type go through temporary copies.
+/// It moves but does not copy. `update_values` keeps the aggregates, and so
+/// every pattern; it needs CSR to list its entries in the same order as before.
+template <class Index, class T, class Space>
+class smoothed_aggregation
+    : public detail::preconditioner<smoothed_aggregation<Index, T, Space>, T, Space, Index,
+                                    detail::unsorted_csr<Index, detail::compute_t<T>, Space>> {
+  using value = detail::compute_t<T>;
+
+ public:
+  /// What `coarse_matrix` and `prolongator` return: a read-only CSR view.
+  using matrix_view = detail::const_csr_view<Index, value, Space>;
+
+  /// For spla's own use: the solvers hand it `spla::complex` in place of another complex type.
+  using preferred_value_type = value;
+
+  /// That of a 0 x 0 matrix.
+  smoothed_aggregation() = default;
+
+  /// From any square matrix or view in `Space`, with a vector of ones as its near-null space.
+  /// Waits.
+  ///
+  /// Throws `invalid_input_exception` if A is not square or an option is out of range,
+  /// `format_exception` for broken indices, and `numerical_exception`, with the first such row, for
+  /// a value that is not finite in T or a diagonal entry that is missing or zero.
+  template <detail::matrix_operand Matrix>
+  smoothed_aggregation(const context& ctx, const Matrix& A, const multigrid_options& options = {})
+      : options_(detail::checked_options(name, options)) {
+    this->set_up(ctx, A);
+  }
+
+  /// With a vector, or the columns of a dense matrix, that A nearly takes to zero, such as the
+  /// rigid-body modes of elasticity. Also throws if it has not A's rows and 1 to 32 columns, or is
+  /// not finite.
+  template <detail::matrix_operand Matrix, detail::vector_or_columns Vectors>
+  smoothed_aggregation(const context& ctx, const Matrix& A, const Vectors& near_null_space,
+                       const multigrid_options& options = {})
+      : options_(detail::checked_options(name, options)),
+        vectors_(detail::copy_near_null<value, Space>(ctx, name, A.num_rows, near_null_space)) {
+    this->set_up(ctx, A);
+  }
+
+  /// The same on the default context, once the whole device is idle.
+  template <detail::matrix_operand Matrix>
+  explicit smoothed_aggregation(const Matrix& A, const multigrid_options& options = {})
+      : smoothed_aggregation(detail::after_all_streams(Space{}), A, options) {}
+
+  template <detail::matrix_operand Matrix, detail::vector_or_columns Vectors>
+  smoothed_aggregation(const Matrix& A, const Vectors& near_null_space,
+                       const multigrid_options& options = {})
+      : smoothed_aggregation(detail::after_all_streams(Space{}), A, near_null_space, options) {}
+
+  /// Improves x by cycles alone, on the hierarchy's copy of A; x holds T. Note that b comes first.
+  /// Otherwise as `krylov::cg`, which needs fewer cycles with this as its M.
+  template <detail::vector_operand B, detail::vector_operand X,
+            detail::monitor_operand Monitor = detail::no_monitor>
+  solve_result solve(const context& ctx, const B& b, X&& x, Monitor&& monitor = {}) const {
+    const finest_matrix A{{this->size(), this->size()}, this};
+    return detail::solve_once<detail::stationary_method>(ctx, "smoothed_aggregation::solve", A, x,
+                                                         b, monitor, *this);
+  }
+
+  template <detail::vector_operand B, detail::vector_operand X,
+            detail::monitor_operand Monitor = detail::no_monitor>
+  solve_result solve(const B& b, X&& x, Monitor&& monitor = {}) const {
+    return solve(default_context(), b, x, monitor);
+  }
+
+  /// The size of each level, from A's own down.
+  [[nodiscard]] std::vector<multigrid_level> levels() const {
+    std::vector<multigrid_level> sizes;
+    sizes.reserve(levels_.size());
+    for (const auto& level : levels_) sizes.push_back(level.size);
+    return sizes;
+  }
+
+  /// The matrix P^H A P of a level from 1 on, and the P that leads from it to the level above. They
+  /// last until `update_values`. Each throws `invalid_input_exception` if there is no such level.
+  [[nodiscard]] matrix_view coarse_matrix(std::size_t level) const {
+    return levels_[checked_coarse(level)].A.rows.view();
+  }
+  [[nodiscard]] matrix_view prolongator(std::size_t level) const {
+    return levels_[checked_coarse(level) - 1].prolongator.rows.view();
+  }
+
+  /// The entries, or the rows, of all levels over those of A.
+  [[nodiscard]] double operator_complexity() const { return complexity(&multigrid_level::entries); }
+  [[nodiscard]] double grid_complexity() const { return complexity(&multigrid_level::rows); }
+
+  /// Writes a table of the levels. Does not wait.
+  void print(std::ostream& stream = std::cout) const {
+    std::ostringstream text;
+    text << std::fixed << std::setprecision(2) << "level        rows       entries  in a row\n";
+    for (std::size_t k = 0; k < levels_.size(); ++k) {
+      const auto [rows, entries] = levels_[k].size;
+      text << std::setw(5) << k << std::setw(12) << rows << std::setw(14) << entries
+           << std::setw(10) << static_cast<double>(entries) / static_cast<double>(rows) << '\n';
+    }
+    text << "operator complexity " << operator_complexity() << ", grid complexity "
+         << grid_complexity() << '\n';
+    stream << text.str();
+  }
+
+ private:
+  friend detail::method_access;
+  static constexpr std::string_view name = "smoothed_aggregation";
+
+  struct finest_matrix : linear_operator<value, Space> {
+    const smoothed_aggregation* owner;
+
+    void operator()(const context& ctx, array_view<const value, Space> x,
+                    array_view<value, Space> y) const {
+      owner->levels_.front().A.multiply(ctx, x.raw_data(),
+                                        detail::row_step<value>::product(y.raw_data()));
+    }
+  };
+
+  void build(const context& ctx, std::string_view call,
+             const detail::unsorted_csr<Index, value, Space>& A, bool keeps_pattern) {
+    decltype(choices_) fresh;
+    auto built = detail::hierarchy_builder<Index, value, Space>(ctx, call, options_, vectors_)
+                     .build(A.view, keeps_pattern ? choices_ : fresh, keeps_pattern);
+    for (auto& level : built) level.detach();
+    for (auto& choice : fresh) choice.detach();
+    vectors_.elements.detach();
+    levels_ = std::move(built);
+    if (!keeps_pattern) choices_ = std::move(fresh);
+  }
+
+  template <class X, class Y>
+  void apply(const context& ctx, const X& x, const Y& y) const {
+    const auto cycle = [&](const value* from, value* to) {
+      detail::run_v_cycle<Index, value, Space>(ctx, levels_, from, to);
+    };
+    constexpr bool is_same_type =
+        std::same_as<typename X::value_type, value> && std::same_as<typename Y::value_type, value>;
+    if constexpr (is_same_type) {
+      cycle(x.raw_data(), y.raw_data());
+    } else {
+      const auto& first = levels_.front();
+      const bool has_own = first.b.size() != 0;
+      const detail::buffer<value, Space> both(ctx, has_own ? 0 : 2 * x.size());
+      value* const from = has_own ? first.b.data() : both.data();
+      value* const to = has_own ? first.x.data() : both.data() + x.size();
+      detail::copy_elements(ctx, name, x, array_view<value, Space>(from, x.size()));
+      cycle(from, to);
+      detail::copy_elements(ctx, name, array_view<const value, Space>(to, y.size()), y);
+    }
+  }
+
+  [[nodiscard]] std::size_t checked_coarse(std::size_t level) const {
+    if (level == 0 || level >= levels_.size()) {
+      detail::fail(name, "level ", level, " is not a coarse one; there are ", levels_.size(),
+                   " levels, and 0 is A's own");
+    }
+    return level;
+  }
+
+  [[nodiscard]] double complexity(std::size_t multigrid_level::* count) const {
+    if (levels_.empty()) return 1;
+    double sum = 0;
+    for (const auto& level : levels_) sum += static_cast<double>(level.size.*count);
+    return sum / static_cast<double>(levels_.front().size.*count);
+  }
+
+  multigrid_options options_;
+  detail::near_null_vectors<value, Space> vectors_;
+  std::vector<detail::coarsening<Index, value, Space>> choices_;
+  std::vector<detail::cycle_level<Index, value, Space>> levels_;
+};
+
+template <detail::matrix_operand Matrix, class... Others>
+smoothed_aggregation(const context&, const Matrix&, const Others&...)
+    -> smoothed_aggregation<detail::own_index_t<Matrix>, typename Matrix::value_type,
+                            typename Matrix::memory_space>;
+
+template <detail::matrix_operand Matrix, class... Others>
+smoothed_aggregation(const Matrix&, const Others&...)
+    -> smoothed_aggregation<detail::own_index_t<Matrix>, typename Matrix::value_type,
+                            typename Matrix::memory_space>;
+
+}  // namespace spla::precond::aggregation

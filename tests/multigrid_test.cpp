@@ -1,0 +1,266 @@
+// Smoothed aggregation: its algebra, its convergence, and what it refuses.
+#include <spla/array2d.h>
+#include <spla/blas.h>
+#include <spla/gallery/diffusion.h>
+#include <spla/gallery/elasticity.h>
+#include <spla/gallery/poisson.h>
+#include <spla/krylov/cg.h>
+#include <spla/krylov/gmres.h>
+#include <spla/precond/aggregation/smoothed_aggregation.h>
+
+#include <map>
+#include <sstream>
+#include <utility>
+
+#include "systems.h"
+
+namespace multigrid_test {
+
+using spla::precond::aggregation::multigrid_options;
+using spla::precond::aggregation::smoothed_aggregation;
+using test::array;
+using test::exact;
+using test::relative_residual;
+using test::space;
+using test::to_std;
+using matrix = spla::csr_matrix<int, double, space>;
+using multigrid = smoothed_aggregation<int, double, space>;
+
+constexpr multigrid_options deep{.coarsest_rows = 10};
+
+inline matrix poisson(std::size_t side) {
+  matrix A;
+  spla::gallery::poisson5pt(A, side, side);
+  return A;
+}
+
+// The steps that CG takes to a right answer.
+template <class Matrix, class Preconditioner, class T = typename Matrix::value_type>
+std::size_t steps_with(const Matrix& A, const Preconditioner& M, double tolerance = 1e-8) {
+  std::mt19937 random(1);
+  const auto b = test::random_right_side<T>(random, A.num_rows);
+  array<T> x(A.num_rows);
+  const auto result = spla::krylov::cg(A, x, b, spla::monitor<T>(b, 300, tolerance), M);
+  CHECK(result.reason == spla::stop_reason::converged);
+  CHECK(relative_residual(A, x, b) <= 1.05 * tolerance);
+  return result.iterations;
+}
+
+template <class Preconditioner, class T>
+std::vector<T> applied(const Preconditioner& M, const array<T>& b) {
+  array<T> y(b.size(), T(NAN));
+  M(b, y);
+  return to_std(y);
+}
+
+inline exact inner_product(const std::vector<exact>& a, const std::vector<exact>& b) {
+  exact sum = 0;
+  for (std::size_t i = 0; i < a.size(); ++i) sum += std::conj(a[i]) * b[i];
+  return sum;
+}
+
+// u^H C v must be (P u)^H A (P v) at each level, and the cycle Hermitian and positive.
+template <class T>
+void check_algebra(double tolerance) {
+  std::mt19937 random(7);
+  const auto draw = [&](std::size_t size) { return test::random_right_side<T>(random, size); };
+  for (const int size : {1, 9, 11, 150, 700}) {
+    CAPTURE(size);
+    const auto A = test::dominant_matrix<T>(random, size, true).csr();
+    const smoothed_aggregation M(A, deep);
+    CHECK(M.levels().size() >= (size >= 150 ? 2 : 1));
+    auto above = test::exact_entries(A);
+    for (std::size_t level = 1; level < M.levels().size(); ++level) {
+      const auto P = test::exact_entries(M.prolongator(level));
+      const auto C = test::exact_entries(M.coarse_matrix(level));
+      const auto u = test::exact_elements(draw(C.rows));
+      const auto v = test::exact_elements(draw(C.rows));
+      const exact expected = inner_product(P.times(u), above.times(P.times(v)));
+      CHECK(std::abs(inner_product(u, C.times(v)) - expected) <=
+            tolerance * test::norm_of(u) * test::norm_of(C.times(v)));
+      above = C;
+    }
+    const array<T> u = draw(A.num_rows);
+    const array<T> v = draw(A.num_rows);
+    const auto mu = test::exact_elements(applied(M, u));
+    const auto mv = test::exact_elements(applied(M, v));
+    const exact form = inner_product(test::exact_elements(u), mu);
+    CHECK(form.real() > 0);
+    CHECK(std::abs(inner_product(test::exact_elements(u), mv) -
+                   inner_product(mu, test::exact_elements(v))) <= tolerance * form.real());
+    CHECK(steps_with(A, M, 100 * tolerance) <= (size <= 10 ? 1 : 12));
+  }
+}
+
+TEST_CASE("multigrid: coarse matrices are Galerkin products, and the cycle suits CG") {
+  check_algebra<double>(1e-12);
+  check_algebra<std::complex<float>>(1e-5);
+}
+
+TEST_CASE("multigrid: steps hardly grow with the grid, and a float hierarchy takes no more") {
+  const matrix small = poisson(20);
+  const matrix large = poisson(80);
+  const std::size_t steps = steps_with(large, multigrid(large, deep));
+  CHECK(steps <= 14);
+  CHECK(steps <= steps_with(small, multigrid(small, deep)) + 4);
+  const smoothed_aggregation<int, float, space> narrow(large, deep);
+  CHECK(steps_with(large, narrow) <= steps + 1);
+  CHECK(steps_with(large, narrow, 1e-13) <= 2 * steps);
+  CHECK(steps_with(large, multigrid(large, {.smoother_degree = 1})) > steps);
+}
+
+TEST_CASE("multigrid: it repeats bit for bit, and new values keep every pattern") {
+  matrix A = poisson(30);
+  const array<double> b(900, 1.0);
+  const multigrid first(A, deep);
+  multigrid second(A, deep);
+  const std::vector<double> x = applied(first, b);
+  CHECK(test::same_bits(x, applied(second, b)));
+
+  const auto check_patterns = [&] {
+    REQUIRE(second.levels() == first.levels());
+    for (std::size_t level = 1; level < first.levels().size(); ++level) {
+      CHECK(to_std(second.coarse_matrix(level).column_indices) ==
+            to_std(first.coarse_matrix(level).column_indices));
+    }
+  };
+  spla::blas::scal(A.values, 2);
+  second.update_values(A);
+  check_patterns();
+  const std::vector<double> halved = applied(second, b);
+  for (std::size_t i = 0; i < x.size(); ++i) CHECK(2 * halved[i] == doctest::Approx(x[i]));
+
+  // A weaker coupling along x would give other aggregates if they were chosen again.
+  spla::csr_matrix<int, double, spla::host_memory> changed = A;
+  for (int row = 0; row < 900; ++row) {
+    for (int k = changed.row_offsets[row]; k < changed.row_offsets[row + 1]; ++k) {
+      if (std::abs(changed.column_indices[k] - row) == 1) changed.values[k] /= 100;
+    }
+  }
+  A = changed;
+  second.update_values(A);
+  check_patterns();
+  CHECK(multigrid(A, deep).levels() != first.levels());
+  CHECK(steps_with(A, second) <= 10);
+
+  const std::vector<double> before = applied(second, b);
+  test::check_throws<spla::invalid_input_exception>([&] { second.update_values(poisson(29)); },
+                                                    {"841", "900"});
+  A.values[7] = NAN;
+  test::check_throws<spla::numerical_exception>([&] { second.update_values(A); },
+                                                {"row 2 of A", "not finite"});
+  CHECK(test::same_bits(applied(second, b), before));
+}
+
+TEST_CASE("multigrid: aggregates follow the strong direction") {
+  matrix A;
+  spla::gallery::diffusion<spla::gallery::FD>(A, 48, 48, 1e-3, 0);
+  const multigrid M(A, deep);
+  CHECK(M.operator_complexity() < 2);
+  CHECK(3 * steps_with(A, M) < steps_with(A, multigrid(A, {.strength_threshold = 0})));
+}
+
+TEST_CASE("multigrid: rigid-body modes serve elasticity, even when one is given twice") {
+  matrix A;
+  spla::array2d<double, space> modes;
+  spla::gallery::elasticity3d(A, 14, 4, 4);
+  spla::gallery::rigid_body_modes(modes, 14, 4, 4);
+  const multigrid M(A, modes);
+  CHECK(M.levels().at(1).rows % 6 == 0);
+  const std::size_t steps = steps_with(A, M);
+  CHECK(2 * steps < steps_with(A, multigrid(A)));
+
+  spla::array2d<double, space> repeated(A.num_rows, 7);
+  for (std::size_t j = 0; j < 7; ++j) spla::copy(modes.column(j % 6), repeated.column(j));
+  CHECK(steps_with(A, multigrid(A, repeated)) <= steps + 1);
+  CHECK(steps_with(A, multigrid(A, repeated, deep)) <= 3 * steps);
+}
+
+TEST_CASE("multigrid: a near-null vector undoes a scaling of the unknowns") {
+  std::mt19937 random(2);
+  spla::csr_matrix<int, double, spla::host_memory> scaled = poisson(30);
+  std::vector<double> factors(900);
+  for (double& factor : factors) factor = test::below(random, 2) == 0 ? 0.5 : -4;
+  for (int row = 0; row < 900; ++row) {
+    for (int k = scaled.row_offsets[row]; k < scaled.row_offsets[row + 1]; ++k) {
+      scaled.values[k] /= factors[row] * factors[scaled.column_indices[k]];
+    }
+  }
+  const matrix A = scaled;
+  const std::size_t steps = steps_with(A, multigrid(A, factors, deep));
+  CHECK(steps <= 14);
+  CHECK(2 * steps < steps_with(A, multigrid(A, deep)));
+}
+
+TEST_CASE("multigrid: diagonal, singular, negative and unsymmetric matrices") {
+  const matrix diagonal = test::diagonal_matrix(std::vector<double>(500, 4.0)).csr();
+  CHECK(multigrid(diagonal).levels().size() == 1);
+  CHECK(steps_with(diagonal, multigrid(diagonal)) == 1);
+
+  matrix negative = poisson(20);
+  spla::blas::scal(negative.values, -1e100);
+  CHECK(steps_with(negative, multigrid(negative, deep)) <= 12);
+
+  // A ring's Laplacian takes a constant to zero, and b has no part along that.
+  test::entry_list<double> ring{600, 600, {}};
+  std::vector<double> wave(600);
+  for (int i = 0; i < 600; ++i) {
+    ring.entries.insert(ring.entries.end(),
+                        {{i, i, 2}, {i, (i + 1) % 600, -1}, {(i + 1) % 600, i, -1}});
+    wave[i] = i < 300 ? 1 : -1;
+  }
+  const matrix singular = ring.csr();
+  const array<double> b = wave;
+  array<double> x(600);
+  CHECK(spla::krylov::cg(singular, x, b, spla::monitor(b, 25, 1e-8), multigrid(singular))
+            .converged());
+  CHECK(relative_residual(singular, x, b) <= 1e-8);
+
+  std::mt19937 random(4);
+  const auto list = test::dominant_matrix<double>(random, 600, false);
+  const matrix A = list.csr();
+  CHECK(spla::krylov::gmres(A, x, b, 20, spla::monitor(b, 20, 1e-8), multigrid(list.coo()))
+            .converged());
+  CHECK(relative_residual(A, x, b) <= 1e-8);
+}
+
+TEST_CASE("multigrid: it solves on its own, outlives its matrix, and prints its levels") {
+  const multigrid M(poisson(30));
+  const array<double> b(900, 1.0);
+  array<double> x(900);
+  const auto result = M.solve(b, x, spla::monitor(b, 30, 1e-8));
+  CHECK(result.converged());
+  CHECK(relative_residual(poisson(30), x, b) <= 1e-8);
+
+  REQUIRE(M.levels().size() == 2);
+  const auto [rows, entries] = M.levels()[1];
+  CHECK(M.grid_complexity() == doctest::Approx(1 + static_cast<double>(rows) / 900));
+  CHECK(M.operator_complexity() == doctest::Approx(1 + static_cast<double>(entries) / 4380));
+  std::ostringstream text;
+  M.print(text);
+  CHECK(text.str().find("    0         900          4380      4.87\n") != std::string::npos);
+  CHECK(multigrid(poisson(30), {.max_levels = 1}).levels().size() == 1);
+
+  array<double> none;
+  CHECK(multigrid(matrix()).solve(none, none).converged());
+}
+
+TEST_CASE("multigrid: bad input is refused") {
+  using refused = spla::invalid_input_exception;
+  matrix A = poisson(4);
+  test::check_throws<refused>([&] { multigrid{test::sample<double>().csr()}; }, {"4 x 3"});
+  test::check_throws<refused>([&] { multigrid(A, array<double>(15)); }, {"15 x 1", "16 rows"});
+  test::check_throws<refused>([&] { multigrid(A, {.smoother_degree = 0}); }, {"smoother_degree"});
+  test::check_throws<refused>([&] { multigrid(A, {.strength_threshold = 2}); }, {"threshold"});
+  test::check_throws<refused>([&] { static_cast<void>(multigrid(A).coarse_matrix(1)); },
+                              {"level 1"});
+  test::check_throws<spla::numerical_exception>([&] { multigrid(A, array<double>(16, NAN)); },
+                                                {"(0, 0)"});
+  A.values[0] = 1e300;
+  test::check_throws<spla::numerical_exception>([&] { smoothed_aggregation<int, float, space>{A}; },
+                                                {"row 0", "in float"});
+  A.values[4] = 0;
+  test::check_throws<spla::numerical_exception>([&] { multigrid{A}; }, {"row 1", "zero"});
+}
+
+}  // namespace multigrid_test
