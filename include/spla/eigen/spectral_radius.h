@@ -85,8 +85,9 @@ struct split_reciprocal {
 // The radius of inverse(D) A. Scaling on both sides keeps its eigenvalues, and keeps a Hermitian A
 // Hermitian, however uneven D is.
 template <class T, class Space, class Reciprocal>
-double jacobi_radius(const context& ctx, std::string_view call, const square_map<T, Space>& A,
-                     const array1d<Reciprocal, Space>& reciprocals) {
+double radius_over_diagonal(const context& ctx, std::string_view call,
+                            const square_map<T, Space>& A,
+                            const array1d<Reciprocal, Space>& reciprocals) {
   const column_basis<T, Space> work(ctx, call, A.size, 3);
   detail::for_each(ctx, Space{}, A.size,
                    split_reciprocal<Reciprocal, T>{reciprocals.raw_data(), work[0].raw_data(),
@@ -159,7 +160,7 @@ double estimate_rho_Dinv_A(const context& ctx, const Matrix& A) {
   const auto map = detail::map_of(ctx, call, A);
   array1d<value, space> reciprocals;
   inverse_diagonal<value, space>(ctx, call, input_of(call, A)).store(ctx, call, reciprocals);
-  return detail::jacobi_radius(ctx, call, map, reciprocals);
+  return detail::radius_over_diagonal(ctx, call, map, reciprocals);
 }
 
 template <detail::matrix_operand Matrix>

@@ -99,7 +99,7 @@ class chebyshev : public detail::relaxation_method<chebyshev<T, Space, Index>, T
     inverse_diagonal<T, Space>(ctx, call, A.view).store(ctx, call, reciprocals);
     if (follows_spectrum_) {
       interval_ = smoothing_interval::below(
-          jacobi_radius(ctx, call, map_of(ctx, call, A.view), reciprocals));
+          radius_over_diagonal(ctx, call, map_of(ctx, call, A.view), reciprocals));
     }
     reciprocals_ = std::move(reciprocals);
   }
