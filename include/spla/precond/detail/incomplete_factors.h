@@ -4,6 +4,7 @@
 #include <spla/backend/cuda/triangular_levels.h>
 #include <spla/backend/host/triangular_levels.h>
 #include <spla/csr_matrix.h>
+#include <spla/detail/structure.h>
 #include <spla/detail/warp_tasks.h>
 #include <spla/precond/detail/pivot_checks.h>
 #include <spla/precond/detail/row_groups.h>
