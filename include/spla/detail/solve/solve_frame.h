@@ -82,6 +82,12 @@ struct begin_cycle : pass_over<no_scalars> {
   }
 };
 
+// A power of two near a positive, finite norm.
+inline double unit_for(double norm) {
+  constexpr int largest_exponent = 1000;  // so that the unit's reciprocal is finite too
+  return std::ldexp(1.0, greater(lesser(std::ilogb(norm), largest_exponent), -largest_exponent));
+}
+
 struct measured_norms {
   double residual;
   double b;
@@ -154,8 +160,7 @@ struct solve_frame {
 
   // Starts a cycle from a residual of this norm, which is to fall to `target`.
   void begin(T* r, double norm, double target) {
-    constexpr int largest_exponent = 1000;  // so that the unit's reciprocal is finite too
-    unit = std::ldexp(1.0, greater(lesser(std::ilogb(norm), largest_exponent), -largest_exponent));
+    unit = unit_for(norm);
     run(begin_cycle<T>{{}, r, 1 / unit, target / unit, state});
   }
 };
