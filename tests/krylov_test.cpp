@@ -19,6 +19,7 @@ namespace krylov_test {
 
 using spla::stop_reason;
 using test::array;
+using test::hidden;
 using test::relative_residual;
 using test::space;
 using test::to_std;
@@ -47,22 +48,6 @@ inline matrix poisson(std::size_t m, std::size_t n) {
   spla::gallery::poisson5pt(A, m, n);
   return A;
 }
-
-// An operator that hides what it is, so that nothing is fused.
-template <class Inner>
-struct hidden : spla::linear_operator<typename Inner::value_type, space> {
-  explicit hidden(const Inner& given)
-      : hidden::linear_operator(given.num_rows, given.num_cols), inner(&given) {}
-
-  template <class X, class Y>
-  void operator()(const X& x, Y& y) {
-    ++calls;
-    spla::multiply(*inner, x, y);
-  }
-
-  const Inner* inner;
-  std::size_t calls = 0;
-};
 
 // The textbook method, with the norm of each residual.
 inline std::vector<double> reference_cg(const matrix& A, const array<double>& b, double tolerance) {

@@ -1,6 +1,7 @@
 // Linear systems for the solvers' tests, and their residuals by plain arithmetic on the host.
 #pragma once
 
+#include <spla/linear_operator.h>
 #include <spla/monitor.h>
 
 #include <cmath>
@@ -99,5 +100,21 @@ array<T> random_right_side(std::mt19937& random, std::size_t size) {
   values.at(0) = T(1);
   return values;
 }
+
+// An operator that hides what it is, so that nothing is fused.
+template <class Inner>
+struct hidden : spla::linear_operator<typename Inner::value_type, space> {
+  explicit hidden(const Inner& given)
+      : hidden::linear_operator(given.num_rows, given.num_cols), inner(&given) {}
+
+  template <class X, class Y>
+  void operator()(const X& x, Y& y) {
+    ++calls;
+    spla::multiply(*inner, x, y);
+  }
+
+  const Inner* inner;
+  std::size_t calls = 0;
+};
 
 }  // namespace test

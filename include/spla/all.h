@@ -41,10 +41,17 @@
 #include <spla/io/dimacs.h>
 #include <spla/io/matrix_market.h>
 #include <spla/io/spy.h>
+#include <spla/krylov/bicg.h>
 #include <spla/krylov/bicgstab.h>
+#include <spla/krylov/bicgstab_m.h>
 #include <spla/krylov/cg.h>
+#include <spla/krylov/cg_m.h>
+#include <spla/krylov/cgls.h>
+#include <spla/krylov/cr.h>
 #include <spla/krylov/fgmres.h>
 #include <spla/krylov/gmres.h>
+#include <spla/krylov/lsqr.h>
+#include <spla/krylov/minres.h>
 #include <spla/linear_operator.h>
 #include <spla/memory.h>
 #include <spla/monitor.h>
