@@ -1,6 +1,7 @@
 // Groups the vertices of a graph around roots that are more than two edges apart.
 #pragma once
 
+#include <spla/graph/detail/sort_vertices.h>
 #include <spla/graph/maximal_independent_set.h>
 
 #include <cstddef>
@@ -43,13 +44,6 @@ struct join_neighbour {
     }
     to[v] = is_wanted == nullptr || is_wanted[v] ? root : none;
   }
-};
-
-template <class Vertex>
-struct list_vertex {
-  Vertex* vertices;
-
-  SPLA_HOST_DEVICE void operator()(std::size_t v) const { vertices[v] = static_cast<Vertex>(v); }
 };
 
 // Over the sorted roots and one place more. The vertices with no root come last, and the place
