@@ -1,4 +1,4 @@
-# The installed package and its archive. Both hold text only, and can be moved.
+# The installed package and its archive. Both can be moved, and the archive holds text only.
 include(GNUInstallDirs)
 include(CMakePackageConfigHelpers)
 
@@ -21,5 +21,6 @@ if(PROJECT_IS_TOP_LEVEL)
   set(CPACK_GENERATOR TGZ)
   set(CPACK_PACKAGE_FILE_NAME spla-${PROJECT_VERSION})
   set(CPACK_SOURCE_GENERATOR "")
+  set(CPACK_INSTALL_CMAKE_PROJECTS "${PROJECT_BINARY_DIR};spla;Unspecified;/")
   include(CPack)
 endif()

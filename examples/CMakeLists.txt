@@ -23,3 +23,13 @@ foreach(source IN LISTS examples)
     spla_add_test(example_${name} COMMAND ${name})
   endif()
 endforeach()
+
+if(spla_has_nvcc)
+  # Only scripts/demo asks for this one.
+  file(CONFIGURE OUTPUT multigrid_cg_gpu.cu
+       CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/multigrid_cg.cpp\"\n")
+  spla_add_program(multigrid_cg_gpu EXCLUDE_FROM_ALL
+                   "${CMAKE_CURRENT_BINARY_DIR}/multigrid_cg_gpu.cu")
+endif()
+
+add_subdirectory(spla-solve)

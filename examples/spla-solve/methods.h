@@ -1,0 +1,65 @@
+// The solvers and preconditioners on offer, and which go together.
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace spla_solve {
+
+enum class solver : std::uint8_t { cg, cr, minres, bicgstab, bicg, gmres, lsqr, cgls };
+
+enum class preconditioner : std::uint8_t {
+  none,
+  norms,
+  jacobi,
+  block_jacobi,
+  ilu0,
+  ic0,
+  gauss_seidel,
+  ainv,
+  amg
+};
+
+// In the order of the enumerators.
+inline constexpr std::array<std::string_view, 8> solver_names{"cg",   "cr",    "minres", "bicgstab",
+                                                              "bicg", "gmres", "lsqr",   "cgls"};
+inline constexpr std::array<std::string_view, 9> preconditioner_names{
+    "none", "norms", "jacobi", "block-jacobi", "ilu0", "ic0", "gauss-seidel", "ainv", "amg"};
+
+constexpr std::string_view name_of(solver method) {
+  return solver_names.at(static_cast<std::size_t>(method));
+}
+
+constexpr std::string_view name_of(preconditioner method) {
+  return preconditioner_names.at(static_cast<std::size_t>(method));
+}
+
+constexpr bool is_least_squares(solver method) {
+  return method == solver::lsqr || method == solver::cgls;
+}
+
+constexpr bool needs_hermitian(solver method) { return method <= solver::minres; }
+
+struct method_pair {
+  solver iteration;
+  preconditioner helper;
+
+  bool operator==(const method_pair&) const = default;
+
+  [[nodiscard]] constexpr bool fits() const {
+    switch (iteration) {
+      case solver::lsqr:
+        return helper == preconditioner::none;
+      case solver::cgls:
+        return helper <= preconditioner::norms;
+      case solver::bicg:  // for these, that of the adjoint is the adjoint
+        return helper <= preconditioner::ilu0;
+      default:
+        return true;
+    }
+  }
+};
+
+}  // namespace spla_solve
