@@ -9,13 +9,16 @@
 #include <spla/plan.h>
 #include <spla/precond/diagonal.h>
 
+#include <algorithm>
 #include <cmath>
+#include <iostream>
 #include <limits>
 #include <sstream>
 
 #include "systems.h"
 
 namespace krylov_test {
+namespace {
 
 using spla::stop_reason;
 using test::array;
@@ -43,14 +46,14 @@ void for_each_method(const Check& check) {
   }
 }
 
-inline matrix poisson(std::size_t m, std::size_t n) {
+matrix poisson(std::size_t m, std::size_t n) {
   matrix A;
   spla::gallery::poisson5pt(A, m, n);
   return A;
 }
 
 // The textbook method, with the norm of each residual.
-inline std::vector<double> reference_cg(const matrix& A, const array<double>& b, double tolerance) {
+std::vector<double> reference_cg(const matrix& A, const array<double>& b, double tolerance) {
   const auto entries = test::exact_entries(A);
   std::vector<test::exact> r = test::exact_elements(b);
   std::vector<test::exact> p = r;
@@ -139,7 +142,7 @@ TEST_CASE("krylov: full GMRES ends within n steps and its residual never rises")
   CHECK(result.converged());
   CHECK(result.iterations <= 21);
   CHECK(relative_residual(A, x, b) <= 1e-10);
-  CHECK(std::is_sorted(watch.residuals.rbegin(), watch.residuals.rend()));
+  CHECK(std::ranges::is_sorted(watch.residuals, std::ranges::greater()));
 }
 
 // A few steps of CG, which is no linear map.
@@ -315,6 +318,28 @@ TEST_CASE("krylov: the scale of b and of A does not matter") {
   });
 }
 
+TEST_CASE("krylov: a b whose norm overflows does not let every x pass") {
+  const auto check = []<class T>(T size, T guess) {
+    const auto identity = test::diagonal_matrix<T>({1, 1, 1, 1}).csr();
+    const array<T> b(4, size);
+    array<T> x(4, guess);
+    spla::monitor<T> watch(b);
+    CHECK(!watch.finished(x));
+    watch.reset(b);
+    CHECK(spla::krylov::cg(identity, x, b, watch).converged());
+    for (const T element : to_std(x)) CHECK(element / size == doctest::Approx(1));
+  };
+  check(2e38F, 1e38F);
+  check(1e308, 0.8e308);
+}
+
+TEST_CASE("krylov: GMRES hands back a finite x if the solution overflows") {
+  const matrix A = test::diagonal_matrix<double>({1e-100, 1e-100}).csr();
+  array<double> x(2, 3.0);
+  CHECK(spla::krylov::gmres(A, x, array<double>(2, 1e250), 2).reason == stop_reason::not_finite);
+  CHECK(to_std(x) == std::vector<double>(2, 3.0));
+}
+
 TEST_CASE("krylov: empty systems, a zero b, and values that are not finite") {
   for_each_method([&](const auto& solve) {
     array<double> none;
@@ -409,10 +434,13 @@ TEST_CASE("monitor: a loop of one's own") {
   array<double> r{3.0, 4.0};
   monitor watch(r, 10, 0.1, 0.25);
   CHECK(watch.tolerance() == 0.75);
+  CHECK(watch.relative_tolerance() == 0.1);
+  CHECK(watch.absolute_tolerance() == 0.25);
   CHECK(!watch.converged());
   CHECK(std::isnan(watch.geometric_rate()));
-  for (; !watch.finished(r); ++watch)
+  for (; !watch.finished(r); ++watch) {
     spla::blas::scal(r, watch.iteration_count() == 0 ? 0.25 : 0.5);
+  }
   CHECK(watch.converged());
   CHECK(to_std(watch.residuals) == std::vector<double>{5, 1.25, 0.625});
   CHECK(watch.immediate_rate() == 0.5);
@@ -426,4 +454,24 @@ TEST_CASE("monitor: a loop of one's own") {
   CHECK(watch.tolerance() == 0.3125);
 }
 
+TEST_CASE("monitor: it prints only if it is verbose") {
+  const matrix A = test::diagonal_matrix<double>({2}).csr();
+  const array<double> b{4.0};
+  monitor watch(b);
+  const auto printed = [&] {
+    array<double> x(1);
+    const std::ostringstream text;
+    std::streambuf* const screen = std::cout.rdbuf(text.rdbuf());
+    spla::krylov::cg(A, x, b, watch);
+    std::cout.rdbuf(screen);
+    return text.str();
+  };
+  CHECK(printed().empty());
+  watch.set_verbose();
+  CHECK(watch.is_verbose());
+  CHECK(printed() ==
+        "step 0: residual 4\nstep 1: residual 0\nconverged after 1 step, residual 0\n");
+}
+
+}  // namespace
 }  // namespace krylov_test

@@ -5,6 +5,7 @@
 #include <spla/blas/reductions.h>
 #include <spla/solve_result.h>
 
+#include <cfloat>
 #include <cmath>
 #include <cstddef>
 #include <functional>
@@ -55,7 +56,7 @@ class monitor {
   /// Forgets the history, and measures against this b from now on. Waits.
   template <detail::vector_operand B>
   void reset(const context& ctx, const B& b) {
-    b_norm_ = static_cast<double>(blas::nrm2(ctx, b));
+    b_norm_ = norm_of(ctx, b);
     is_measured_ = true;
     restart();
   }
@@ -87,7 +88,7 @@ class monitor {
   /// tolerance or not finite, the limit is reached, or the callback asks to stop. Waits.
   template <detail::vector_operand R>
   bool finished(const context& ctx, const R& r) {
-    const bool is_stopped = record(static_cast<double>(blas::nrm2(ctx, r)));
+    const bool is_stopped = record(norm_of(ctx, r));
     return is_stopped || converged() || !std::isfinite(norm_) || count_ >= limit_;
   }
   template <detail::vector_operand R>
@@ -157,7 +158,16 @@ class monitor {
     return detail::after_all_streams(typename detail::input_t<B>::memory_space{});
   }
 
-  [[nodiscard]] double threshold() const { return absolute_ + relative_ * b_norm_; }
+  // In double, since the norm of floats need not be within float's range.
+  template <class Vector>
+  static double norm_of(const context& ctx, const Vector& vector) {
+    return detail::measure<detail::sum_of_squares>(ctx, vector).root();
+  }
+
+  // A norm of b that has overflowed would let any residual pass.
+  [[nodiscard]] double threshold() const {
+    return absolute_ + relative_ * (std::isinf(b_norm_) ? DBL_MAX : b_norm_);
+  }
   [[nodiscard]] bool has_rate() const { return residuals.size() > 1; }
   [[nodiscard]] real_type rate_at(std::size_t k) const { return residuals[k] / residuals[k - 1]; }
   [[nodiscard]] real_type rate_count() const {

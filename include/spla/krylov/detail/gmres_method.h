@@ -209,6 +209,7 @@ class gmres_method : public method_base<T, Space> {
   using base::r;
 
   static constexpr bool restarts_after_breakdown = true;
+  static constexpr bool may_lose_x = true;
 
   gmres_method(solve_frame<T, Space>& given, gmres_settings settings)
       : base(given),
@@ -253,7 +254,7 @@ class gmres_method : public method_base<T, Space> {
 
  private:
   [[nodiscard]] vector_list<T> take_vectors(std::size_t count) const {
-    const std::size_t stride = round_up<std::size_t>(frame.size(), 32);
+    const auto stride = round_up<std::size_t>(frame.size(), 32);
     return {frame.template take<T>(checked_product("krylov::gmres", count, stride)), stride};
   }
 
