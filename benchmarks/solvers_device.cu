@@ -14,12 +14,14 @@
 #include <exception>
 #include <memory>
 #include <stdexcept>
+#include <string>
+#include <utility>
 #include <vector>
 
 #include "cusparse_product.h"
 #include "device_timer.h"
 
-namespace solvers_benchmark {
+namespace {
 
 using spla::device_memory;
 using host_matrix = spla::csr_matrix<int, double, spla::host_memory>;
@@ -222,11 +224,11 @@ void run() {
   }
 }
 
-}  // namespace solvers_benchmark
+}  // namespace
 
 int main() {
   try {
-    solvers_benchmark::run();
+    run();
   } catch (const std::exception& error) {
     static_cast<void>(std::fprintf(stderr, "%s\n", error.what()));
     return 1;

@@ -11,12 +11,13 @@
 #include "systems.h"
 
 namespace krylov_device_test {
+namespace {
 
 using test::array;
 using matrix = spla::csr_matrix<int, double, spla::device_memory>;
 using monitor = spla::monitor<double>;
 
-static __global__ void second_difference(int size, const double* x, double* y) {
+__global__ void second_difference(int size, const double* x, double* y) {
   const auto i = static_cast<int>(threadIdx.x);
   y[i] = 2 * x[i] - (i > 0 ? x[i - 1] : 0) - (i + 1 < size ? x[i + 1] : 0);
 }
@@ -111,4 +112,5 @@ TEST_CASE("krylov: whichever allocation fails, x is untouched or solved, and not
   }
 }
 
+}  // namespace
 }  // namespace krylov_device_test

@@ -15,6 +15,7 @@
 #include "systems.h"
 
 namespace multigrid_test {
+namespace {
 
 using spla::precond::aggregation::multigrid_options;
 using spla::precond::aggregation::smoothed_aggregation;
@@ -28,7 +29,7 @@ using multigrid = smoothed_aggregation<int, double, space>;
 
 constexpr multigrid_options deep{.coarsest_rows = 10};
 
-inline matrix poisson(std::size_t side) {
+matrix poisson(std::size_t side) {
   matrix A;
   spla::gallery::poisson5pt(A, side, side);
   return A;
@@ -53,7 +54,7 @@ std::vector<T> applied(const Preconditioner& M, const array<T>& b) {
   return to_std(y);
 }
 
-inline exact inner_product(const std::vector<exact>& a, const std::vector<exact>& b) {
+exact inner_product(const std::vector<exact>& a, const std::vector<exact>& b) {
   exact sum = 0;
   for (std::size_t i = 0; i < a.size(); ++i) sum += std::conj(a[i]) * b[i];
   return sum;
@@ -263,4 +264,5 @@ TEST_CASE("multigrid: bad input is refused") {
   test::check_throws<spla::numerical_exception>([&] { multigrid{A}; }, {"row 1", "zero"});
 }
 
+}  // namespace
 }  // namespace multigrid_test

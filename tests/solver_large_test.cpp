@@ -17,6 +17,7 @@
 // Under the sanitizers these take many minutes.
 #if !defined(__SANITIZE_ADDRESS__)
 namespace solver_large_test {
+namespace {
 
 using test::array;
 using test::space;
@@ -42,9 +43,9 @@ std::size_t check_honest(const matrix<T>& A, std::size_t limit, const Solve& sol
   if (result.converged()) CHECK(residual <= 1.1 * tolerance);
   if (!result.converged()) CHECK(residual > 0.5 * tolerance);
   if (result.reason == spla::stop_reason::iteration_limit) CHECK(result.iterations == limit);
-  const auto within =
-      std::ranges::find_if(watch.residuals, [&](double norm) { return norm <= watch.tolerance(); });
-  return result.converged() ? result.iterations : within - watch.residuals.begin();
+  if (result.converged()) return result.iterations;
+  const auto is_within = [&](double norm) { return norm <= watch.tolerance(); };
+  return std::ranges::find_if(watch.residuals, is_within) - watch.residuals.begin();
 }
 
 template <class T>
@@ -144,5 +145,6 @@ TEST_CASE("krylov: float CG does not believe its recurrence") {
   CHECK(test::relative_residual(A, x, b) < 1e-2);
 }
 
+}  // namespace
 }  // namespace solver_large_test
 #endif

@@ -27,6 +27,10 @@ struct csr_slots {
   const Column* columns;
   const Value* values;
 
+  [[nodiscard]] SPLA_HOST_DEVICE std::size_t row_start(std::size_t i) const { return offsets[i]; }
+  [[nodiscard]] SPLA_HOST_DEVICE std::size_t row_end(std::size_t i) const { return offsets[i + 1]; }
+  [[nodiscard]] SPLA_HOST_DEVICE std::size_t column(std::size_t k) const { return columns[k]; }
+
   [[nodiscard]] SPLA_HOST_DEVICE bool is_sound() const {
     return count == 0 || (offsets[0] == 0 && static_cast<std::size_t>(offsets[rows]) == count);
   }
@@ -34,13 +38,11 @@ struct csr_slots {
   template <class Visit>
   SPLA_HOST_DEVICE void visit(std::size_t first, std::size_t last, const Visit& action) const {
     std::size_t row = detail::count_at_most(offsets + 1, rows, first);
-    const auto is_past_row = [&](std::size_t k) {
-      return static_cast<std::size_t>(offsets[row + 1]) <= k;
-    };
+    const auto is_past_row = [&](std::size_t k) { return row_end(row) <= k; };
     for (std::size_t k = first; k < last; ++k) {
       if (is_past_row(k)) ++row;
       if (is_past_row(k)) row = detail::count_at_most(offsets + 1, rows, k);  // over empty rows
-      action(k, row, static_cast<std::size_t>(columns[k]), detail::read(values[k]));
+      action(k, row, column(k), detail::read(values[k]));
     }
   }
 };

@@ -4,6 +4,7 @@
 #include <spla/core/complex.h>
 #include <spla/core/exception.h>
 
+#include <cmath>
 #include <concepts>
 #include <limits>
 #include <string_view>
@@ -68,6 +69,11 @@ SPLA_HOST_DEVICE auto widen(const T& value) {
 template <class Result, class A, class B>
 SPLA_HOST_DEVICE Result times(const A& a, const B& b) {
   return static_cast<Result>(detail::widen<Result>(a) * detail::widen<Result>(b));
+}
+
+template <class T>
+SPLA_HOST_DEVICE bool is_finite(const T& value) {
+  return std::isfinite(spla::real(value)) && std::isfinite(spla::imag(value));
 }
 
 // Whether a value, rounded towards zero, lies in Integer's range. NaN does not.

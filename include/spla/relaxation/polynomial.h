@@ -69,7 +69,7 @@ class polynomial : public detail::relaxation_method<polynomial<T, Space, Index>,
     spla::copy(ctx, coefficients, fetched);
     if (fetched.empty()) detail::fail(name, "there are no coefficients");
     for (std::size_t k = 0; k < fetched.size(); ++k) {
-      if (!detail::has_finite_parts(fetched[k])) {
+      if (!detail::is_finite(fetched[k])) {
         detail::fail(name, "coefficient ", k, " is not finite");
       }
     }

@@ -4,6 +4,7 @@
 
 #include <spla/backend/cuda/fold.h>
 #include <spla/backend/cuda/plan_diagonals.h>
+#include <spla/views/sparse_shape.h>
 
 #include <bit>
 #include <cstddef>
@@ -43,7 +44,7 @@ struct lane_rows {
       T my_x[batch];
       SPLA_UNROLL()
       for (int i = 0; i < batch; ++i) {
-        const index at = lesser<index>(k + i * lanes, last - 1);
+        const auto at = lesser<index>(k + i * lanes, last - 1);
         my_values[i] = detail::load<reuse::often>(values + at);
         my_x[i] = x[detail::load<reuse::often>(columns + at)];
       }

@@ -3,15 +3,14 @@
 // nothing.
 //
 // A pass derives from `pass_over<Scalars>` and has:
-//   before(scalars, dots)            optional; every thread runs it on a copy, and it gives a
-//   `halt` operator()(scalars, i)           does element i, and returns its sums, or `no_sums`
+//   before(scalars, dots)            optional; each thread runs it on a copy; returns a `halt`
+//   operator()(scalars, i)           does element i, and returns its sums, or `no_sums`
 //   after(scalars, totals, progress) optional; one thread runs it
 #pragma once
 
 #include <spla/backend/fold_sums.h>
 #include <spla/blas/reductions.h>
 
-#include <cfloat>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -19,12 +18,7 @@
 namespace spla::detail {
 
 // Why a method has stopped taking steps. `reached` is only the word of its recurrence.
-enum class halt : std::uint32_t { none, reached, breakdown, not_finite };
-
-template <class T>
-SPLA_HOST_DEVICE bool is_finite(T value) {
-  return ::fabs(spla::real(value)) <= DBL_MAX && ::fabs(spla::imag(value)) <= DBL_MAX;
-}
+enum class halt : std::uint8_t { none, reached, breakdown, not_finite };
 
 // What stops a method from dividing by this.
 template <class T>

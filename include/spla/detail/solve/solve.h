@@ -35,7 +35,7 @@ concept preconditioner_operand = operator_operand<X> || std::same_as<bare<X>, no
 template <class T, class Monitor>
 decltype(auto) monitor_or_default(Monitor& given) {
   if constexpr (is_monitor<Monitor>) {
-    return (given);
+    return given;
   } else {
     return monitor_access<monitor<T>>::unmeasured();
   }

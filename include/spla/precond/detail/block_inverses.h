@@ -115,7 +115,7 @@ struct block_row_is_not_finite {
     const Index block = blocks.block_of_row[row];
     const dense_block<T> B = blocks[block];
     for (std::size_t j = 0; j < B.cols; ++j) {
-      if (!has_finite_parts(B(row - blocks.first_rows[block], j))) return true;
+      if (!is_finite(B(row - blocks.first_rows[block], j))) return true;
     }
     return false;
   }

@@ -98,7 +98,7 @@ class conjugate_rows {
       for (const entry& e : rows_[i]) {
         result.column_indices[count] = e.column;
         result.values[count] = e.value * column_scales[e.column] * row_scale(i);
-        if (!has_finite_parts(result.values[count++])) fail_for_row_not_finite(call, i);
+        if (!is_finite(result.values[count++])) fail_for_row_not_finite(call, i);
       }
       result.row_offsets[i + 1] = static_cast<Index>(count);
     }
@@ -127,7 +127,7 @@ class conjugate_rows {
     if (merged_.size() <= room) return;
     // A NaN ranks first, so that it is reported and the order is still an order.
     std::ranges::sort(merged_, std::ranges::greater{}, [](const entry& e) {
-      const double size = has_finite_parts(e.value) ? spla::abs(e.value) : HUGE_VAL;
+      const double size = is_finite(e.value) ? spla::abs(e.value) : HUGE_VAL;
       return std::pair(size, e.column);
     });
     merged_.resize(room);

@@ -4,20 +4,14 @@
 #include <spla/core/scalar.h>
 #include <spla/detail/light_primitives.h>
 
-#include <cmath>
 #include <cstddef>
 #include <string_view>
 
 namespace spla::detail {
 
 template <class T>
-SPLA_HOST_DEVICE bool has_finite_parts(const T& value) {
-  return std::isfinite(spla::real(value)) && std::isfinite(spla::imag(value));
-}
-
-template <class T>
 SPLA_HOST_DEVICE bool is_usable_pivot(const T& pivot, bool must_be_positive) {
-  return has_finite_parts(pivot) && has_finite_parts(T(1) / pivot) && pivot != T() &&
+  return is_finite(pivot) && is_finite(T(1) / pivot) && pivot != T() &&
          (!must_be_positive || spla::real(pivot) > 0);
 }
 
@@ -29,7 +23,7 @@ void require_usable_pivot(std::string_view call, std::string_view what, std::siz
   const auto refuse = [&](numerical_cause cause, std::string_view fault) {
     fail_at(call, cause, row, row, "the ", what, " of row ", row, " is ", fault);
   };
-  if (!has_finite_parts(pivot)) refuse(numerical_cause::not_finite, "not finite");
+  if (!is_finite(pivot)) refuse(numerical_cause::not_finite, "not finite");
   if (must_be_positive && spla::real(pivot) <= 0) {
     refuse(numerical_cause::not_positive_definite, "not positive");
   }
@@ -70,7 +64,7 @@ struct row_is_not_finite {
 
   SPLA_HOST_DEVICE bool operator()(std::size_t row) const {
     for (Offset k = offsets[row]; k < offsets[row + 1]; ++k) {
-      if (!has_finite_parts(detail::read(values[k]))) return true;
+      if (!is_finite(detail::read(values[k]))) return true;
     }
     return false;
   }

@@ -11,13 +11,13 @@ namespace spla::detail {
 // Writes a row of inv(D) A in full. A row that is ignored becomes the identity's.
 template <class Index, class T>
 struct spread_scaled_row {
-  csr_arrays<Index, T> A;
+  csr_slots<Index, Index, T> A;
   const T* inverse_diagonal;
   std::size_t size;
   wide_t<T>* dense;  // zero beforehand
 
   SPLA_HOST_DEVICE void operator()(std::size_t row) const {
-    for (std::size_t k = A.first(row); k < A.end(row); ++k) {
+    for (std::size_t k = A.row_start(row); k < A.row_end(row); ++k) {
       dense[row * size + A.column(k)] += times<wide_t<T>>(inverse_diagonal[row], A.values[k]);
     }
     dense[row * size + row] = 1;
@@ -73,9 +73,9 @@ owned_csr<Index, T, Space> coarsest_inverse(const context& ctx,
   buffer<wide_t<T>, Space> dense(ctx, count);
   buffer<wide_t<T>, Space> next(ctx, count);
   detail::clear_bytes(ctx, whole(dense));
-  detail::for_each(ctx, Space{}, size,
-                   spread_scaled_row<Index, T>{csr_arrays<Index, T>::of(A), inverse_diagonal.data(),
-                                               size, dense.data()});
+  detail::for_each(
+      ctx, Space{}, size,
+      spread_scaled_row<Index, T>{slots_of(A), inverse_diagonal.data(), size, dense.data()});
   for (std::size_t p = 0; p < size; ++p) {
     detail::for_each(ctx, Space{}, count, eliminate_pivot<T>{dense.data(), next.data(), size, p});
     std::swap(dense, next);

@@ -38,17 +38,18 @@ owned_csr<Index, T, Space> owned_adjoint(const context& ctx, std::string_view ca
 // Turns a row of A T into that of T - weight inv(D) A T. A's diagonal puts T's columns among them.
 template <class Index, class T>
 struct smooth_prolongator_row {
-  csr_arrays<Index, T> tentative;
-  csr_arrays<Index, T> product;
+  csr_slots<Index, Index, T> tentative;
+  csr_slots<Index, Index, T> product;
   const T* inverse_diagonal;
   real_t<T> weight;
   T* values;
 
   SPLA_HOST_DEVICE void operator()(std::size_t row) const {
     const T factor = weight * inverse_diagonal[row];
-    std::size_t next = tentative.first(row);
-    for (std::size_t k = product.first(row); k < product.end(row); ++k) {
-      const bool is_own = next < tentative.end(row) && tentative.column(next) == product.column(k);
+    std::size_t next = tentative.row_start(row);
+    for (std::size_t k = product.row_start(row); k < product.row_end(row); ++k) {
+      const bool is_own =
+          next < tentative.row_end(row) && tentative.column(next) == product.column(k);
       values[k] = (is_own ? tentative.values[next++] : T()) - factor * values[k];
     }
   }
@@ -60,11 +61,10 @@ owned_csr<Index, T, Space> smoothed_prolongator(const context& ctx, std::string_
                                                 const const_csr_view<Index, T, Space>& A,
                                                 const owned_csr<Index, T, Space>& tentative,
                                                 const T* inverse_diagonal, double radius) {
-  using arrays = csr_arrays<Index, T>;
   auto P = detail::owned_product(ctx, call, A, tentative);
   detail::for_each(ctx, Space{}, P.rows,
                    smooth_prolongator_row<Index, T>{
-                       arrays::of(tentative.view()), arrays::of(P.view()), inverse_diagonal,
+                       slots_of(tentative.view()), slots_of(P.view()), inverse_diagonal,
                        static_cast<real_t<T>>(4 / (3 * radius)), P.values.data()});
   return P;
 }

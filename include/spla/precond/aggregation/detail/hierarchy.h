@@ -49,7 +49,7 @@ class hierarchy_builder {
     for (bool is_last = false; !is_last;) {
       const std::size_t number = levels.size();
       level& made = levels.emplace_back();
-      made.A.rows = std::move(next);
+      made.A.rows = std::exchange(next, {});
       const view A = number == 0 ? finest : made.A.rows.view();
       inspected_rows<T, Space> rows(*ctx_, call_, A, number);
       if (!keeps_choices) {

@@ -13,7 +13,7 @@ namespace spla::detail {
 template <class X>
 concept vector_or_columns = vector_operand<X> || dense_matrix<X>;
 
-inline const precond::aggregation::multigrid_options& checked_options(
+inline precond::aggregation::multigrid_options checked_options(
     std::string_view call, const precond::aggregation::multigrid_options& options) {
   const auto require_within = [&](const char* name, std::size_t given, std::size_t least,
                                   std::size_t most) {

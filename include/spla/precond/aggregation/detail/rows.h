@@ -3,30 +3,14 @@
 
 #include <spla/backend/cuda/fold.h>
 #include <spla/backend/host/fold.h>
+#include <spla/backend/slots.h>
 #include <spla/detail/solve/owned_csr.h>
-#include <spla/detail/solve/pass.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
 
 namespace spla::detail {
-
-template <class Index, class T>
-struct csr_arrays {
-  const Index* offsets;
-  const Index* columns;
-  const T* values;
-
-  template <class Matrix>
-  static csr_arrays of(const Matrix& A) {
-    return {A.row_offsets.raw_data(), A.column_indices.raw_data(), A.values.raw_data()};
-  }
-
-  [[nodiscard]] SPLA_HOST_DEVICE std::size_t first(std::size_t row) const { return offsets[row]; }
-  [[nodiscard]] SPLA_HOST_DEVICE std::size_t end(std::size_t row) const { return offsets[row + 1]; }
-  [[nodiscard]] SPLA_HOST_DEVICE std::size_t column(std::size_t k) const { return columns[k]; }
-};
 
 // Adding two keeps the larger of each. Rows are numbered from the end, so that 0 stands for none.
 struct row_findings {
@@ -44,7 +28,7 @@ struct row_findings {
 
 template <class Index, class T>
 struct inspect_row {
-  csr_arrays<Index, T> A;
+  csr_slots<Index, Index, T> A;
   std::size_t rows;
   T* inverse_diagonal;
   bool* is_coupled;
@@ -52,7 +36,7 @@ struct inspect_row {
   SPLA_HOST_DEVICE row_findings operator()(std::size_t row) const {
     T diagonal{};
     double others = 0;
-    for (std::size_t k = A.first(row); k < A.end(row); ++k) {
+    for (std::size_t k = A.row_start(row); k < A.row_end(row); ++k) {
       const T value = A.values[k];
       const bool is_diagonal = A.column(k) == row;
       diagonal += is_diagonal ? value : T();
@@ -85,8 +69,7 @@ struct inspected_rows {
     detail::fold(
         ctx, Space{}, rows,
         store_total<row_findings, inspect_row<index, T>>{
-            {csr_arrays<index, T>::of(A), rows, inverse_diagonal.data(), is_coupled.data()},
-            total.data()});
+            {slots_of(A), rows, inverse_diagonal.data(), is_coupled.data()}, total.data()});
     const row_findings found = detail::element_at(ctx, whole(total), 0);
     disk = found.disk;
     constexpr const char* precision = sizeof(real_t<T>) == 4 ? " in float" : "";

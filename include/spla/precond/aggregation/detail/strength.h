@@ -11,7 +11,7 @@ namespace spla::detail {
 
 template <class Index, class T>
 struct entry_strength {
-  csr_arrays<Index, T> A;
+  csr_slots<Index, Index, T> A;
   const T* inverse_diagonal;
 
   // The entry's size once A is scaled to a unit diagonal; 0 on that diagonal.
@@ -31,7 +31,7 @@ struct find_strongest {
 
   SPLA_HOST_DEVICE void operator()(std::size_t row) const {
     real_t<T> most = 0;
-    for (std::size_t k = strength.A.first(row); k < strength.A.end(row); ++k) {
+    for (std::size_t k = strength.A.row_start(row); k < strength.A.row_end(row); ++k) {
       most = greater(most, strength(row, k));
     }
     strongest[row] = most;
@@ -46,7 +46,7 @@ struct mark_weak_entries {
   bool* is_weak;
 
   SPLA_HOST_DEVICE void operator()(std::size_t row) const {
-    for (std::size_t k = strength.A.first(row); k < strength.A.end(row); ++k) {
+    for (std::size_t k = strength.A.row_start(row); k < strength.A.row_end(row); ++k) {
       const std::size_t column = strength.A.column(k);
       const real_t<T> mine = strength(row, k);
       const real_t<T> least = threshold * lesser(strongest[row], strongest[column]);
@@ -61,7 +61,7 @@ buffer<bool, Space> find_weak_entries(const context& ctx, const Matrix& A,
                                       const buffer<T, Space>& inverse_diagonal, double threshold) {
   using index = typename Matrix::index_type;
   if (threshold == 0) return {};
-  const entry_strength<index, T> strength{csr_arrays<index, T>::of(A), inverse_diagonal.data()};
+  const entry_strength<index, T> strength{slots_of(A), inverse_diagonal.data()};
   const buffer<real_t<T>, Space> strongest(ctx, A.num_rows);
   buffer<bool, Space> is_weak(ctx, A.num_entries);
   detail::for_each(ctx, Space{}, A.num_rows, find_strongest<index, T>{strength, strongest.data()});
@@ -75,12 +75,12 @@ buffer<bool, Space> find_weak_entries(const context& ctx, const Matrix& A,
 
 template <class Index, class T>
 struct redirect_weak_entries {
-  csr_arrays<Index, T> A;
+  csr_slots<Index, Index, T> A;
   const bool* is_weak;
   Index* columns;
 
   SPLA_HOST_DEVICE void operator()(std::size_t row) const {
-    for (std::size_t k = A.first(row); k < A.end(row); ++k) {
+    for (std::size_t k = A.row_start(row); k < A.row_end(row); ++k) {
       columns[k] = static_cast<Index>(is_weak[k] ? row : A.column(k));
     }
   }
@@ -97,8 +97,7 @@ class filtered_matrix {
       : view(A), columns_(ctx, is_weak.size()) {
     if (is_weak.size() == 0) return;
     detail::for_each(ctx, Space{}, A.num_rows,
-                     redirect_weak_entries<Index, T>{csr_arrays<Index, T>::of(A), is_weak.data(),
-                                                     columns_.data()});
+                     redirect_weak_entries<Index, T>{slots_of(A), is_weak.data(), columns_.data()});
     view.column_indices = whole(columns_);
   }
 
