@@ -30,7 +30,7 @@ struct result {
   double bare_ms = 0;
   double own_error = 0;
   double bare_error = 0;
-  spla::dense::refinement_report refinement;
+  spla::refinement_report refinement;
 };
 
 // The median over the runs after the first.

@@ -1,5 +1,6 @@
 // A team works on one task: many threads on the device, one on the host. Code that is written over
-// these members runs in both.
+// these members runs in both. Work for a whole block may name a `team_memory` type, and is then handed
+// one of its own, uninitialised, which on the device is shared memory.
 #pragma once
 
 #include <spla/core/checked_size.h>
@@ -26,10 +27,13 @@ struct team {
   std::size_t task;
   std::uint32_t member;
 
-  // For a team that is a whole thread block.
   SPLA_HOST_DEVICE void meet() const {
 #if defined(__CUDA_ARCH__)
-    __syncthreads();
+    if constexpr (Size == 32) {
+      __syncwarp();
+    } else {
+      __syncthreads();
+    }
 #endif
   }
 

@@ -2,16 +2,14 @@
 #pragma once
 
 #include <spla/dense/cholesky.h>
-#include <spla/dense/detail/refinement.h>
+#include <spla/dense/detail/low_factor.h>
 
-#include <cmath>
 #include <cstddef>
 #include <utility>
 
 namespace spla {
 namespace detail {
 
-// Powers of two, which scale exactly, and bring the diagonal to between 1 and 4.
 template <class T>
 struct scale_or_refuse_diagonal {
   dense_block<const T> matrix;
@@ -20,7 +18,7 @@ struct scale_or_refuse_diagonal {
   SPLA_HOST_DEVICE bool operator()(std::size_t i) const {
     const double diagonal = spla::real(matrix.value(i, i));
     if (diagonal <= 0) return true;
-    scales[i] = std::ldexp(1.0, -std::ilogb(std::sqrt(diagonal)));
+    scales[i] = scale_for_diagonal(diagonal);
     return false;
   }
 };
@@ -28,14 +26,6 @@ struct scale_or_refuse_diagonal {
 }  // namespace detail
 
 namespace dense {
-
-/// What a `mixed_cholesky` solve did.
-struct refinement_report {
-  /// The corrections after the first low-precision solve, whether or not they were enough.
-  std::size_t steps = 0;
-  /// Whether the solution came from a factor in double.
-  bool fell_back = false;
-};
 
 /// `cholesky` for double and complex double that factors in float, on tensor cores on the device,
 /// and refines each solution until its residual is as small as a double factor would leave. `solve`
@@ -95,8 +85,14 @@ class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T,
     if (columns.empty()) return report;
     const auto matrix = this->factors_.input();
     if (!fell_back_) {
-      if (refinement_.run(ctx, matrix, scales_.input().data, low_, columns, report.steps))
+      const auto solve_low = [&](auto low, auto spare) { low_.solve(ctx, low, spare); };
+      const auto subtract_product = [&](auto x, auto r) {
+        detail::subtract_hermitian_product(ctx, Space{}, matrix, x, r);
+      };
+      if (refinement_.run(ctx, scales_.input().data, solve_low, subtract_product, matrix.rows,
+                          columns, report.steps)) {
         return report;
+      }
       this->overwrite(ctx, [&] { fall_back(ctx); });
     }
     detail::solve_cholesky(ctx, Space{}, matrix, columns);

@@ -44,7 +44,7 @@ void require_shape(std::string_view call, std::string_view name, const X& x, std
   fail(call, name, " is ", rows_of(x), " x ", cols_of(x), " but must be ", rows, " x ", cols);
 }
 
-template <dense_matrix Matrix>
+template <class Matrix>
 void require_square(std::string_view call, const Matrix& matrix) {
   if (matrix.num_rows == matrix.num_cols) return;
   fail(call, "A is ", matrix.num_rows, " x ", matrix.num_cols, " but must be square");
@@ -101,6 +101,8 @@ class dense_storage {
     if (moved_from) return {};
     return {storage_.data(), rows_, cols_, greater<std::size_t>(pitch_, 1)};
   }
+  [[nodiscard]] std::size_t rows() const { return block().rows; }
+  [[nodiscard]] std::size_t cols() const { return block().cols; }
   [[nodiscard]] dense_block<const T> input() const { return block().read_only(); }
   [[nodiscard]] auto view() const { return view_of_block<Space>(input()); }
 

@@ -18,9 +18,9 @@ void for_each_entry(const context& ctx, Space space, const Slots& slots, const V
 }
 
 // Index i stands for the i-th run of slots.
-template <class Slots, class Predicate>
+template <class Slots, class Predicate, std::size_t Run = 8>
 struct run_has_match {
-  static constexpr std::size_t run = 8;
+  static constexpr std::size_t run = Run;
 
   Slots slots;
   Predicate predicate;

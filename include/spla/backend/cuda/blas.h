@@ -98,6 +98,16 @@ void syrk(const context& ctx, device_memory /*space*/, triangle part, compute_t<
 }
 
 template <class T>
+void herk(const context& ctx, device_memory /*space*/, triangle part, real_t<T> alpha,
+          dense_block<const T> a, real_t<T> beta, dense_block<T> c) {
+  using namespace cuda_blas;
+  const cublas_call call(ctx, "herk", a, c);
+  SPLA_CALL_TYPED(T, call.checked, cublas, S, D, C, Z, syrk_v2_64, herk_v2_64, call.handle,
+                  fill(part), CUBLAS_OP_N, size(c.rows), size(a.cols), &alpha, raw(a), size(a.pitch),
+                  &beta, raw(c), size(c.pitch));
+}
+
+template <class T>
 void syr2k(const context& ctx, device_memory /*space*/, triangle part, compute_t<T> alpha,
            dense_block<const T> a, dense_block<const T> b, compute_t<T> beta, dense_block<T> c) {
   using namespace cuda_blas;
@@ -133,6 +143,7 @@ namespace spla::detail {
 SPLA_NEEDS_LIBRARY(device_memory, gemm, "the cuBLAS headers")
 SPLA_NEEDS_LIBRARY(device_memory, symm, "the cuBLAS headers")
 SPLA_NEEDS_LIBRARY(device_memory, syrk, "the cuBLAS headers")
+SPLA_NEEDS_LIBRARY(device_memory, herk, "the cuBLAS headers")
 SPLA_NEEDS_LIBRARY(device_memory, syr2k, "the cuBLAS headers")
 SPLA_NEEDS_LIBRARY(device_memory, trmm, "the cuBLAS headers")
 SPLA_NEEDS_LIBRARY(device_memory, trsm, "the cuBLAS headers")

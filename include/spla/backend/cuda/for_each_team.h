@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/backend/cuda/launch.h>
+#include <spla/backend/cuda/warp.h>
 #include <spla/backend/team.h>
 
 #include <cstddef>
@@ -18,7 +19,13 @@ template <class Work>
 __global__ void __launch_bounds__(team_block_threads<Work>)
     for_each_team_kernel(std::size_t tasks, Work work) {
   const team<Work::team_size> mine{grid_thread() / Work::team_size, threadIdx.x % Work::team_size};
-  if (mine.task < tasks) work(mine);
+  if constexpr (requires { typename Work::team_memory; }) {
+    static_assert(team_block_threads<Work> == Work::team_size);
+    __shared__ shared_array<typename Work::team_memory, 1> memory;
+    work(mine, *memory.data());
+  } else {
+    if (mine.task < tasks) work(mine);
+  }
 }
 
 template <class Work>

@@ -32,7 +32,7 @@ namespace spla::detail {
 
 inline void require_dense_call(const context& ctx, device_memory /*space*/, std::string_view call) {
   if (!device_scope(ctx).capturing()) return;
-  fail(call, "a dense solve waits for its checks, so it cannot be captured in a CUDA graph");
+  fail(call, "this call waits for its checks, so it cannot be captured in a CUDA graph");
 }
 
 // No parameters choose each routine's default algorithm.

@@ -75,6 +75,16 @@ void syrk(const context& /*ctx*/, host_memory /*space*/, triangle part, compute_
             size(a.pitch), scalar(beta), c.data, size(c.pitch));
 }
 
+// C = alpha A A^H + beta C, with A stored by columns.
+template <class T>
+void herk(const context& /*ctx*/, host_memory /*space*/, triangle part, real_t<T> alpha,
+          dense_block<const T> a, real_t<T> beta, dense_block<T> c) {
+  using namespace cblas;
+  SPLA_CALL_TYPED(T, static_cast<void>, cblas_, s, d, c, z, syrk, herk, CblasColMajor, fill(part),
+                  CblasNoTrans, size(c.rows), size(a.cols), alpha, a.data, size(a.pitch), beta,
+                  c.data, size(c.pitch));
+}
+
 // C = alpha (A B^T + B A^T) + beta C, with A and B stored alike.
 template <class T>
 void syr2k(const context& /*ctx*/, host_memory /*space*/, triangle part, compute_t<T> alpha,
@@ -115,6 +125,7 @@ namespace spla::detail {
 SPLA_NEEDS_LIBRARY(host_memory, gemm, "cblas.h, from OpenBLAS")
 SPLA_NEEDS_LIBRARY(host_memory, symm, "cblas.h, from OpenBLAS")
 SPLA_NEEDS_LIBRARY(host_memory, syrk, "cblas.h, from OpenBLAS")
+SPLA_NEEDS_LIBRARY(host_memory, herk, "cblas.h, from OpenBLAS")
 SPLA_NEEDS_LIBRARY(host_memory, syr2k, "cblas.h, from OpenBLAS")
 SPLA_NEEDS_LIBRARY(host_memory, trmm, "cblas.h, from OpenBLAS")
 SPLA_NEEDS_LIBRARY(host_memory, trsm, "cblas.h, from OpenBLAS")

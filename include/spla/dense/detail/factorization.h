@@ -13,14 +13,16 @@
 namespace spla::detail {
 
 // Derived has `solve_in_place(ctx, block)`, which turns right-hand sides into solutions.
-template <class Derived, class T, class Space>
+// Factors has the `rows()` and `cols()` of A.
+template <class Derived, class T, class Space, class Factors = dense_storage<T, Space>>
+// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): Derived may derive through another base
 class factorization {
  public:
   using value_type = T;
   using memory_space = Space;
 
   /// The number of A's columns.
-  [[nodiscard]] std::size_t size() const { return factors_.block().cols; }
+  [[nodiscard]] std::size_t size() const { return factors_.cols(); }
 
   /// Solves A x = b, for vectors or for the columns of dense matrices. x may be b, and is resized
   /// only if it is an empty owner. A factor on the device takes host operands too. Storage is kept
@@ -35,16 +37,15 @@ class factorization {
                                    typename view_t<X>::element_type>());
     static const std::string call = join(Derived::name, "::solve");
     const auto lock = take_turn();
-    const auto matrix = factors_.block();
-    require_system_shapes(call, matrix.rows, matrix.cols, x, b);
+    require_system_shapes(call, factors_.rows(), size(), x, b);
     detail::require_dense_call(ctx, Space{}, call);
-    solving_->columns.reshape_to_keep(ctx, matrix.rows, cols_of(b));
+    solving_->columns.reshape_to_keep(ctx, factors_.rows(), cols_of(b));
     const auto columns = solving_->columns.block();
     detail::load(ctx, Space{}, call, "b", input_of(call, b), columns);
     const auto& self = static_cast<const Derived&>(*this);
-    const auto finish = [&] { store_result(ctx, Space{}, call, "x", columns.top(matrix.cols), x); };
+    const auto finish = [&] { store_result(ctx, Space{}, call, "x", columns.top(size()), x); };
     if constexpr (std::is_void_v<decltype(self.solve_in_place(ctx, columns))>) {
-      if (columns.cols != 0 && matrix.cols != 0) self.solve_in_place(ctx, columns);
+      if (columns.cols != 0 && size() != 0) self.solve_in_place(ctx, columns);
       finish();
     } else {
       const auto report = self.solve_in_place(ctx, columns);
@@ -58,9 +59,7 @@ class factorization {
     return solve(home(), x, b);
   }
 
- private:
-  friend Derived;
-
+ protected:
   explicit factorization(const context& ctx) {
     // A default context belongs to one thread, and the factor may move to another.
     if (!context_access::state(ctx).is_default) home_ = ctx;
@@ -104,7 +103,7 @@ class factorization {
     dense_storage<T, Space> columns;
   };
 
-  dense_storage<T, Space> factors_;
+  Factors factors_;
   std::optional<context> home_;
   std::unique_ptr<solve_storage> solving_ = std::make_unique<solve_storage>();
   mutable std::exception_ptr failure_;

@@ -109,6 +109,13 @@ double load_tall(const context& ctx, Space space, std::string_view call, const V
   return detail::load_block(ctx, space, call, "A", source.flipped(), to.block().flipped());
 }
 
+template <class T>
+[[noreturn]] void fail_not_hermitian(std::string_view call, std::size_t i, std::size_t j) {
+  fail_at(call, numerical_cause::not_hermitian, i, j, "A is not ",
+          complex_number<T> ? "Hermitian" : "symmetric", " at (", i, ", ", j, ")",
+          i == j ? "" : "; if only one triangle is filled in, pass spla::triangle::lower or upper");
+}
+
 // Throws unless `source`, which the survey describes, is finite and Hermitian to half its digits.
 template <class Space, class T>
 void require_hermitian(const context& ctx, Space space, std::string_view call,
@@ -117,9 +124,7 @@ void require_hermitian(const context& ctx, Space space, std::string_view call,
   const double allowed = std::sqrt(epsilon<T>) * found.largest;
   if (found.asymmetry <= allowed) return;
   const auto [i, j] = detail::first_fault(ctx, space, source, part, allowed);
-  fail_at(call, numerical_cause::not_hermitian, i, j, "A is not ",
-          complex_number<T> ? "Hermitian" : "symmetric", " at (", i, ", ", j, ")",
-          i == j ? "" : "; if only one triangle is filled in, pass spla::triangle::lower or upper");
+  fail_not_hermitian<T>(call, i, j);
 }
 
 // Writes the lower triangle and, if `fills`, its mirror. The two may be the same

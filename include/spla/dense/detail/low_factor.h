@@ -5,16 +5,13 @@
 #include <spla/backend/cuda/refinement_products.h>
 #include <spla/backend/host/invert_lower.h>
 #include <spla/backend/host/refinement_products.h>
-#include <spla/dense/detail/load.h>
+#include <spla/dense/detail/refinement.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
 
 namespace spla::detail {
-
-template <class T>
-using low_t = std::conditional_t<complex_number<T>, complex<float>, float>;
 
 // To the nearest number of 11 bits, which a tensor core takes as it is.
 SPLA_HOST_DEVICE inline float to_tensor_precision(float value) {

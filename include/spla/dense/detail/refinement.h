@@ -2,13 +2,31 @@
 // Errors are measured in that scaled system, so the units of A's rows do not matter.
 #pragma once
 
-#include <spla/dense/detail/low_factor.h>
+#include <spla/dense/detail/load.h>
 
 #include <cmath>
 #include <cstddef>
 #include <vector>
 
-namespace spla::detail {
+namespace spla {
+
+/// What a `mixed_cholesky` solve did.
+struct refinement_report {
+  /// The corrections after the first low-precision solve, whether or not they were enough.
+  std::size_t steps = 0;
+  /// Whether the solution came from a factor in double.
+  bool fell_back = false;
+};
+
+namespace detail {
+
+template <class T>
+using low_t = std::conditional_t<complex_number<T>, complex<float>, float>;
+
+// A power of two, which scales exactly, and brings a diagonal element to between 1 and 4.
+SPLA_HOST_DEVICE inline double scale_for_diagonal(double diagonal) {
+  return std::ldexp(1.0, -std::ilogb(std::sqrt(diagonal)));
+}
 
 // The largest magnitudes in one column, or in one thread's share of it.
 struct column_sizes {
@@ -85,8 +103,12 @@ template <class T, class Space>
 class refinement {
  public:
   // Overwrites b with the solution and returns true, or leaves b and returns false.
-  bool run(const context& ctx, dense_block<const T> matrix, const double* scales,
-           const low_factor<T, Space>& factor, dense_block<T> b, std::size_t& steps) {
+  // solve_low(columns, spare) solves in place, and subtract_product(x, r) is r -= A x, whose sums
+  // have at most `terms` terms.
+  template <class SolveLow, class SubtractProduct>
+  bool run(const context& ctx, const double* scales, const SolveLow& solve_low,
+           const SubtractProduct& subtract_product, std::size_t terms, dense_block<T> b,
+           std::size_t& steps) {
     const Space space;
     const std::size_t n = b.rows;
     const std::size_t count = b.cols;
@@ -106,17 +128,17 @@ class refinement {
     for (steps = 0;; ++steps) {
       for_each_element(ctx, space, n, count,
                        residual_to_low<T>{residual.read_only(), scales, sizes_.input().data, low});
-      factor.solve(ctx, low, low_.block().part(0, count, n, count));
+      solve_low(low, low_.block().part(0, count, n, count));
       for_each_element(
           ctx, space, n, count,
           add_correction<T>{low, scales, sizes_.input().data, b.read_only(), solution, residual});
-      subtract_hermitian_product(ctx, space, matrix, solution.read_only(), residual);
+      subtract_product(solution.read_only(), residual);
       measure(ctx, residual, solution, scales);
       const double error = backward_error();
       if (error <= target) break;
       if (!(error < previous / 2) || steps == most_steps) {
-        // The residual's own rounding error grows with n, and may lie above the target.
-        if (error <= target * std::sqrt(static_cast<double>(n))) break;
+        // The residual's own rounding error grows with the terms, and may lie above the target.
+        if (error <= target * std::sqrt(static_cast<double>(terms))) break;
         return false;
       }
       previous = error;
@@ -159,4 +181,5 @@ class refinement {
   std::vector<column_sizes> latest_;
 };
 
-}  // namespace spla::detail
+}  // namespace detail
+}  // namespace spla

@@ -1,0 +1,37 @@
+// Storage that may be a large share of the machine's memory.
+#pragma once
+
+#include <spla/core/buffer.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#include <concepts>
+#include <cstddef>
+#include <memory>
+
+namespace spla::detail {
+
+// The system may grant more than it has and kill the process later, so this is asked first.
+inline std::size_t installed_memory() {
+  return static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES)) *
+         static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
+}
+
+// Storage that is about to be filled. On the host, huge pages spare most of the page faults.
+template <class T, class Space = host_memory>
+buffer<T, Space> large_buffer(const context& ctx, std::size_t size) {
+  buffer<T, Space> storage(ctx, size);
+#if defined(MADV_HUGEPAGE)
+  if constexpr (std::same_as<Space, host_memory>) {
+    constexpr std::size_t huge_page = std::size_t{2} << 20U;
+    void* first = storage.data();
+    std::size_t bytes = size * sizeof(T);
+    if (std::align(huge_page, huge_page, first, bytes) != nullptr) {
+      ::madvise(first, bytes - bytes % huge_page, MADV_HUGEPAGE);
+    }
+  }
+#endif
+  return storage;
+}
+
+}  // namespace spla::detail

@@ -1,0 +1,67 @@
+// P A P^T = L L^H, for a sparse symmetric or Hermitian positive definite matrix. Link `spla::dense`.
+#pragma once
+
+#include <spla/direct/detail/sparse_factorization.h>
+#include <spla/linear_operator.h>
+
+namespace spla::direct {
+
+/// The Cholesky factor of a sparse matrix, kept for many solves and for new values on the same
+/// pattern. Move-only. As a `linear_operator` it is the inverse of A, and so a preconditioner for
+/// matrices near A; a float factor serves a solve in double.
+template <class T, class Space, class Index = int>
+class cholesky : public detail::sparse_factorization<cholesky<T, Space, Index>, T, Space, Index,
+                                                     detail::exact_factors<T, Space, Index>,
+                                                     linear_operator<T, Space, Index>> {
+  using base = typename cholesky::sparse_factorization;
+
+ public:
+  using base::base;
+
+  /// Solves A y = x, as `solve(y, x)` does, but checks no values and does not wait. Threads with
+  /// their own contexts may call it at once. Throws `invalid_input_exception` if a size does not
+  /// match or y shares memory with x, and `numerical_exception` if the last `refactor` failed.
+  template <detail::vector_operand X, detail::vector_operand Y>
+  void operator()(const context& ctx, const X& x, Y&& y) const {
+    using namespace detail;
+    using input = input_t<X>;
+    static_assert(complex_number<T> || !complex_number<typename input::value_type>,
+                  "spla: complex vectors need a factor with a complex value type");
+    if constexpr (require_one_space<cholesky, input, view_t<Y>>() &&
+                  require_storable<T, typename view_t<Y>::element_type>()) {
+      this->require_usable();
+      const auto from = input_of(name, x);
+      const auto to = view_of(name, y);
+      require_operator_operands(name, owner_shape(this->size(), this->size(), 0), from, to);
+      const contiguous_input<Space, input> packed(ctx, name, from);
+      solve_fronts(ctx, this->factors_.tree, this->factors_.factor, block_of(to),
+                   block_of(packed.view()));
+    }
+  }
+
+  template <detail::vector_operand X, detail::vector_operand Y>
+  void operator()(const X& x, Y&& y) const {
+    (*this)(default_context(), x, y);
+  }
+
+  /// The natural logarithm of A's determinant. Waits. Throws if the last `refactor` failed.
+  [[nodiscard]] typename norm_type<T>::type log_determinant() const {
+    const auto lock = this->take_turn();
+    return static_cast<typename norm_type<T>::type>(
+        this->factors_.factor.log_determinant(this->home(), this->factors_.tree));
+  }
+
+ private:
+  friend base;
+  friend typename cholesky::factorization;
+  static constexpr const char* name = "direct::cholesky";
+
+  void solve_in_place(const context& ctx, detail::dense_block<T> columns) const {
+    detail::solve_fronts(ctx, this->factors_.tree, this->factors_.factor, columns,
+                         columns.read_only());
+  }
+};
+
+SPLA_DEDUCE_SPARSE_FACTOR(cholesky);
+
+}  // namespace spla::direct

@@ -1,0 +1,109 @@
+// The order in which a sparse factorization eliminates the unknowns.
+#pragma once
+
+#include <spla/csr_matrix.h>
+#include <spla/direct/detail/minimum_degree.h>
+#include <spla/graph/symmetric_rcm.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <numeric>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace spla {
+namespace detail {
+
+// Lists a graph's vertices as they are to be eliminated.
+using order_function = std::function<std::vector<node>(std::string_view, const host_pattern&)>;
+
+inline std::vector<node> natural_order(std::string_view /*call*/, const host_pattern& graph) {
+  std::vector<node> order(graph.size());
+  std::iota(order.begin(), order.end(), 0);
+  return order;
+}
+
+inline std::vector<node> minimum_degree_order(std::string_view /*call*/, const host_pattern& graph) {
+  return minimum_degree(graph).order();
+}
+
+// `numbers` has each vertex's place in the order.
+template <class Numbers>
+std::vector<node> order_from_numbers(const context& ctx, const Numbers& numbers) {
+  std::vector<node> on_host;
+  spla::copy(ctx, numbers, on_host);
+  return inverse_permutation(on_host);
+}
+
+// A template, so that only the programs that ask for it compile the graph algorithms.
+template <class Index>
+std::vector<node> cuthill_mckee_order(std::string_view /*call*/, const host_pattern& graph) {
+  const std::vector<Index> columns(graph.columns.begin(), graph.columns.end());
+  const auto indices = spla::make_array1d_view(columns);
+  permutation_matrix<Index, host_memory> P;
+  spla::graph::symmetric_rcm(
+      spla::make_csr_matrix_view(graph.size(), graph.size(), columns.size(),
+                                 spla::make_array1d_view(graph.offsets), indices, indices),
+      P);
+  return order_from_numbers(default_context(), P.permutation);
+}
+
+struct ordering_access;
+
+}  // namespace detail
+
+namespace direct {
+
+/// How the unknowns are renumbered to keep a factor small. Solutions and errors are always in the
+/// caller's numbering. `<spla/direct/metis_ordering.h>` has one more.
+class ordering {
+ public:
+  /// Approximate minimum degree: the default.
+  static ordering minimum_degree() { return ordering(detail::minimum_degree_order); }
+
+  /// The matrix's own order.
+  static ordering natural() { return ordering(detail::natural_order); }
+
+  /// That of `graph::symmetric_rcm`, for long, thin problems.
+  template <class Index = std::int64_t>
+  static ordering reverse_cuthill_mckee() {
+    return ordering(detail::cuthill_mckee_order<Index>);
+  }
+
+  /// The order that `P.symmetric_permute(A)` would give: unknown v goes to `P.permutation[v]`.
+  /// Copies P, from either space, and waits. Throws `format_exception` if it is no permutation.
+  template <detail::has_format<permutation_format> Permutation>
+  ordering(const Permutation& P) {
+    const context& ctx = detail::after_all_streams(typename Permutation::memory_space{});
+    const permutation_matrix<detail::node, host_memory> checked(ctx, P.num_rows, P.permutation);
+    function_ = [order = detail::order_from_numbers(ctx, checked.permutation)](
+                    std::string_view call, const detail::host_pattern& graph) {
+      if (std::cmp_equal(order.size(), graph.size())) return order;
+      detail::fail(call, "A is ", graph.size(), " x ", graph.size(), " but the permutation has ",
+                   order.size(), " elements");
+    };
+  }
+
+ private:
+  friend detail::ordering_access;
+
+  explicit ordering(detail::order_function function) : function_(std::move(function)) {}
+
+  detail::order_function function_;
+};
+
+}  // namespace direct
+
+namespace detail {
+
+struct ordering_access {
+  static direct::ordering make(order_function function) {
+    return direct::ordering(std::move(function));
+  }
+  static const order_function& function(const direct::ordering& given) { return given.function_; }
+};
+
+}  // namespace detail
+}  // namespace spla
