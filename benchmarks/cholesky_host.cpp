@@ -126,6 +126,7 @@ int main(int argc, char** argv) try {
   std::vector<std::filesystem::path> files;
   app.add_option("files", files, "Matrix Market files")->check(CLI::ExistingFile);
   CLI11_PARSE(app, argc, argv);
+  setvbuf(stdout, nullptr, _IOLBF, 0);
   for (const auto& path : files) compare_fill(path);
   if (files.empty()) choices.for_each(measure);
   return 0;

@@ -13,7 +13,7 @@
 namespace spla {
 namespace detail {
 
-inline std::vector<node> metis_order(std::string_view call, const host_pattern& graph) {
+inline std::vector<node_id> metis_order(std::string_view call, const host_pattern& graph) {
   if (graph.columns.empty()) return natural_order(call, graph);
   require_index_fits<idx_t>(call, "the number of entries that METIS is given", graph.columns.size());
   idx_t size = graph.size();

@@ -17,29 +17,29 @@ namespace spla {
 namespace detail {
 
 // Lists a graph's vertices as they are to be eliminated.
-using order_function = std::function<std::vector<node>(std::string_view, const host_pattern&)>;
+using order_function = std::function<std::vector<node_id>(std::string_view, const host_pattern&)>;
 
-inline std::vector<node> natural_order(std::string_view /*call*/, const host_pattern& graph) {
-  std::vector<node> order(graph.size());
+inline std::vector<node_id> natural_order(std::string_view /*call*/, const host_pattern& graph) {
+  std::vector<node_id> order(graph.size());
   std::iota(order.begin(), order.end(), 0);
   return order;
 }
 
-inline std::vector<node> minimum_degree_order(std::string_view /*call*/, const host_pattern& graph) {
+inline std::vector<node_id> minimum_degree_order(std::string_view /*call*/, const host_pattern& graph) {
   return minimum_degree(graph).order();
 }
 
 // `numbers` has each vertex's place in the order.
 template <class Numbers>
-std::vector<node> order_from_numbers(const context& ctx, const Numbers& numbers) {
-  std::vector<node> on_host;
+std::vector<node_id> order_from_numbers(const context& ctx, const Numbers& numbers) {
+  std::vector<node_id> on_host;
   spla::copy(ctx, numbers, on_host);
   return inverse_permutation(on_host);
 }
 
 // A template, so that only the programs that ask for it compile the graph algorithms.
 template <class Index>
-std::vector<node> cuthill_mckee_order(std::string_view /*call*/, const host_pattern& graph) {
+std::vector<node_id> cuthill_mckee_order(std::string_view /*call*/, const host_pattern& graph) {
   const std::vector<Index> columns(graph.columns.begin(), graph.columns.end());
   const auto indices = spla::make_array1d_view(columns);
   permutation_matrix<Index, host_memory> P;
@@ -77,7 +77,7 @@ class ordering {
   template <detail::has_format<permutation_format> Permutation>
   ordering(const Permutation& P) {
     const context& ctx = detail::after_all_streams(typename Permutation::memory_space{});
-    const permutation_matrix<detail::node, host_memory> checked(ctx, P.num_rows, P.permutation);
+    const permutation_matrix<detail::node_id, host_memory> checked(ctx, P.num_rows, P.permutation);
     function_ = [order = detail::order_from_numbers(ctx, checked.permutation)](
                     std::string_view call, const detail::host_pattern& graph) {
       if (std::cmp_equal(order.size(), graph.size())) return order;

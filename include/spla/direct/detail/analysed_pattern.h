@@ -29,7 +29,7 @@ struct analysed_pattern {
     const host_pattern graph = symmetric_graph(pattern, part);
     require_right_part(call, graph);
     const elimination_tree tree = analyse_tree(graph, ordering_access::function(order)(call, graph));
-    for (const node length : tree.lengths) {
+    for (const node_id length : tree.lengths) {
       entries += static_cast<std::size_t>(length);
       flops += static_cast<double>(length) * length;
     }
@@ -57,7 +57,7 @@ ordered_csr<Index, T, Space> ordered_for_factoring(const context& ctx, std::stri
   static_assert(std::same_as<typename Matrix::memory_space, Space>,
                 "spla: a sparse factor is made from a matrix in its own memory space");
   require_square(call, A);
-  require_index_fits<node>(call, "the number of rows", A.num_rows);
+  require_index_fits<node_id>(call, "the number of rows", A.num_rows);
   return {ctx, call, input_of(call, A)};
 }
 

@@ -6,9 +6,9 @@
 #include <spla/backend/host/blas.h>
 #include <spla/backend/host/lapack.h>
 #include <spla/detail/large_storage.h>
-#include <spla/detail/primitives.h>
 #include <spla/direct/detail/factor_steps.h>
 #include <spla/direct/detail/front_tree.h>
+#include <spla/direct/detail/stage_runner.h>
 
 #include <cmath>
 #include <cstddef>
@@ -72,6 +72,7 @@ dense_block<T> panel_of(const front& own, T* factor) {
 template <class T, class Space>
 void factor_small_fronts(const context& ctx, const front_tree<Space>& tree, const front_stage& stage,
                          const front_values<T>& values) {
+  constexpr auto runner = stage_runner(Space{});
   const front_schedule& schedule = tree.schedule;
   const std::size_t first_slot = schedule.slots_before(stage.first);
   const std::size_t first_tile = tree.tiles_before[stage.first];
@@ -79,12 +80,12 @@ void factor_small_fronts(const context& ctx, const front_tree<Space>& tree, cons
   for (std::uint32_t first = 0;; first += front::step) {
     while (end > stage.first && schedule.fronts[end - 1].columns <= first) --end;
     if (end == stage.first) return;
-    detail::for_each_team(ctx, Space{}, end - stage.first,
+    detail::for_each_team(ctx, runner, end - stage.first,
                           factor_diagonal_block<T>{tree.fronts.data() + stage.first, values, first});
-    detail::for_each(ctx, Space{}, schedule.slots_before(end) - first_slot,
+    detail::for_each(ctx, runner, schedule.slots_before(end) - first_slot,
                      solve_panel_row<T>{tree.lists(), values, first_slot, first});
     detail::for_each_team(
-        ctx, Space{}, tree.tiles_before[end] - first_tile,
+        ctx, runner, tree.tiles_before[end] - first_tile,
         update_tile<T>{tree.fronts.data(), tree.tiles.data() + first_tile, values, first});
   }
 }
@@ -144,7 +145,7 @@ class front_factor {
                      assign_element<factor_diagonal<T>, real_t<T>*>{diagonal, diagonal_.data()});
     for (const front_stage& stage : schedule.stages) {
       const std::size_t first_slot = schedule.slots_before(stage.first);
-      detail::for_each_team(ctx, Space{}, schedule.slots_before(stage.end) - first_slot,
+      detail::for_each_team(ctx, stage_runner(Space{}), schedule.slots_before(stage.end) - first_slot,
                             assemble_column<T>{tree.lists(), values, first_slot});
       detail::factor_small_fronts(ctx, tree, stage, values);
       for (std::size_t f = stage.first_large; f < stage.end; ++f) {

@@ -18,33 +18,33 @@ namespace spla::detail {
 inline constexpr std::uint64_t unread_entry = UINT64_MAX;
 
 // The rows of all fronts by slot, as columns of L. They rise within each front.
-inline std::vector<node> front_rows(const front_schedule& schedule, const host_pattern& graph,
-                                    const std::vector<node>& column_of) {
+inline std::vector<node_id> front_rows(const front_schedule& schedule, const host_pattern& graph,
+                                    const std::vector<node_id>& column_of) {
   const std::size_t count = schedule.fronts.size();
-  std::vector<node> rows(schedule.slots);
-  std::vector<node> first_child(count, no_node);
-  std::vector<node> next_sibling(count, no_node);
+  std::vector<node_id> rows(schedule.slots);
+  std::vector<node_id> first_child(count, no_node);
+  std::vector<node_id> next_sibling(count, no_node);
   std::vector<std::size_t> listed_in(column_of.size(), count);
-  node end_column = 0;
+  node_id end_column = 0;
   for (std::size_t f = 0; f < count; ++f) {
     const front& own = schedule.fronts[f];
-    const std::span<node> list(rows.data() + own.first_slot, own.rows);
+    const std::span<node_id> list(rows.data() + own.first_slot, own.rows);
     std::iota(list.begin(), list.begin() + own.columns, end_column);
-    end_column += static_cast<node>(own.columns);
+    end_column += static_cast<node_id>(own.columns);
     std::size_t length = own.columns;
-    const auto add = [&](node row) {
+    const auto add = [&](node_id row) {
       if (row >= end_column && std::exchange(listed_in[row], f) != f) list[length++] = row;
     };
-    for (node child = first_child[f]; child != no_node; child = next_sibling[child]) {
+    for (node_id child = first_child[f]; child != no_node; child = next_sibling[child]) {
       const front& below = schedule.fronts[child];
       for (std::size_t i = below.columns; i < below.rows; ++i) add(rows[below.first_slot + i]);
     }
-    for (const node column : list.first(own.columns)) {
-      for (const node neighbour : graph[schedule.order[column]]) add(column_of[neighbour]);
+    for (const node_id column : list.first(own.columns)) {
+      for (const node_id neighbour : graph[schedule.order[column]]) add(column_of[neighbour]);
     }
     std::ranges::sort(list.subspan(own.columns));
-    if (const node parent = schedule.parents[f]; parent != no_node) {
-      next_sibling[f] = std::exchange(first_child[parent], static_cast<node>(f));
+    if (const node_id parent = schedule.parents[f]; parent != no_node) {
+      next_sibling[f] = std::exchange(first_child[parent], static_cast<node_id>(f));
     }
   }
   return rows;
@@ -71,7 +71,7 @@ class front_indices {
         list_front(schedule.fronts[f], static_cast<std::uint32_t>(f), f < stage.first_large);
       }
     }
-    for (const node column : column_of_) slot_of_vertex.push_back(slot_of_column[column]);
+    for (const node_id column : column_of_) slot_of_vertex.push_back(slot_of_column[column]);
     link_updates(schedule);
     place_entries(schedule, A, part);
   }
@@ -95,7 +95,7 @@ class front_indices {
     tiles_before.push_back(tiles.size());
   }
 
-  [[nodiscard]] std::size_t row_in(const front& own, node row) const {
+  [[nodiscard]] std::size_t row_in(const front& own, node_id row) const {
     const auto first = rows_.begin() + own.first_slot;
     return static_cast<std::size_t>(std::lower_bound(first, first + own.rows, row) - first);
   }
@@ -109,7 +109,7 @@ class front_indices {
     };
     slot_in_parent.resize(schedule.slots);
     source_starts.resize(schedule.slots + 1);
-    for_each_update_row([&](slot_number slot, node parent) {
+    for_each_update_row([&](slot_number slot, node_id parent) {
       const front& above = schedule.fronts[parent];
       slot_in_parent[slot] = above.first_slot + static_cast<slot_number>(row_in(above, rows_[slot]));
       ++source_starts[slot_in_parent[slot] + 1];
@@ -118,16 +118,16 @@ class front_indices {
     sources.resize(source_starts.back());
     std::vector<slot_number> next = source_starts;
     for_each_update_row(
-        [&](slot_number slot, node /*parent*/) { sources[next[slot_in_parent[slot]]++] = slot; });
+        [&](slot_number slot, node_id /*parent*/) { sources[next[slot_in_parent[slot]]++] = slot; });
   }
 
   void place_entries(const front_schedule& schedule, const host_pattern& A, triangle part) {
     entry_places.assign(A.columns.size(), unread_entry);
     detail::for_each(default_context(), host_memory{}, A.size(), [&](std::size_t row) {
       for (auto k = A.offsets[row]; k < A.offsets[row + 1]; ++k) {
-        if (!is_in_part(part, static_cast<node>(row), A.columns[k])) continue;
-        const node i = column_of_[row];
-        const node j = column_of_[A.columns[k]];
+        if (!is_in_part(part, static_cast<node_id>(row), A.columns[k])) continue;
+        const node_id i = column_of_[row];
+        const node_id j = column_of_[A.columns[k]];
         const slot_number slot = slot_of_column[lesser(i, j)];
         const front& own = schedule.fronts[front_of_slot[slot]];
         const std::size_t element =
@@ -137,8 +137,8 @@ class front_indices {
     });
   }
 
-  std::vector<node> column_of_;
-  std::vector<node> rows_;
+  std::vector<node_id> column_of_;
+  std::vector<node_id> rows_;
 };
 
 }  // namespace spla::detail

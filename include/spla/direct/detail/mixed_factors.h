@@ -54,7 +54,7 @@ class mixed_factors {
 
   void allocate(const context& ctx, std::string_view call, const analysed_pattern& analysed) {
     low_.allocate(ctx, call, analysed);
-    for (node row = 0; row < analysed.pattern.size(); ++row) {
+    for (node_id row = 0; row < analysed.pattern.size(); ++row) {
       longest_row_ = greater(longest_row_, analysed.pattern[row].size());
     }
   }

@@ -38,9 +38,9 @@ struct front_stage {
 struct front_schedule {
   front_tuning tuning{};
   std::vector<front> fronts;
-  std::vector<node> parents;
+  std::vector<node_id> parents;
   std::vector<front_stage> stages;
-  std::vector<node> order;  // the vertices, front by front
+  std::vector<node_id> order;  // the vertices, front by front
   std::size_t slots = 0;
   std::size_t factor_size = 0;
   std::size_t workspace_size = 0;
@@ -52,22 +52,22 @@ struct front_schedule {
 
 // The supernodes are cut into windows of the postorder. Within one, each goes just before its
 // parent, so that its update is not held for long.
-inline std::vector<node> stage_numbers(const std::vector<supernode>& supernodes, double window) {
-  const auto count = static_cast<node>(supernodes.size());
-  std::vector<node> stages(count);
-  node stages_before = 0;
-  for (node first = 0, end = 0; first < count; first = end) {
+inline std::vector<node_id> stage_numbers(const std::vector<supernode>& supernodes, double window) {
+  const auto count = static_cast<node_id>(supernodes.size());
+  std::vector<node_id> stages(count);
+  node_id stages_before = 0;
+  for (node_id first = 0, end = 0; first < count; first = end) {
     for (double held = 0; end < count && held <= window; ++end) {
       const auto side = static_cast<double>(supernodes[end].update_rows());
       held += side * side;
     }
-    node deepest = 0;
-    for (node s = end - 1; s >= first; --s) {
-      const node parent = supernodes[s].parent;
+    node_id deepest = 0;
+    for (node_id s = end - 1; s >= first; --s) {
+      const node_id parent = supernodes[s].parent;
       stages[s] = parent != no_node && parent < end ? stages[parent] + 1 : 0;
       deepest = greater(deepest, stages[s]);
     }
-    for (node s = first; s < end; ++s) stages[s] = stages_before + deepest - stages[s];
+    for (node_id s = first; s < end; ++s) stages[s] = stages_before + deepest - stages[s];
     stages_before += deepest + 1;
   }
   return stages;
@@ -77,7 +77,7 @@ inline std::vector<node> stage_numbers(const std::vector<supernode>& supernodes,
 inline void place_updates(front_schedule& schedule) {
   struct range {
     std::size_t end;
-    node last_reader;
+    node_id last_reader;
   };
   std::map<std::size_t, range> in_use;
   for (const front_stage& stage : schedule.stages) {
@@ -85,7 +85,7 @@ inline void place_updates(front_schedule& schedule) {
       return static_cast<std::size_t>(entry.second.last_reader) < stage.first;
     });
     std::size_t size = 0;
-    node last_reader = 0;
+    node_id last_reader = 0;
     for (std::size_t f = stage.first; f < stage.end; ++f) {
       schedule.fronts[f].update = size;
       size += schedule.fronts[f].update_rows() * schedule.fronts[f].update_rows();
@@ -105,10 +105,10 @@ inline void place_updates(front_schedule& schedule) {
 inline front_schedule schedule_fronts(const elimination_tree& tree, const front_tuning& tuning) {
   const auto [supernodes, of_column] = supernode_merger(tree).forest();
   const double entries = std::accumulate(tree.lengths.begin(), tree.lengths.end(), 0.0);
-  const std::vector<node> stages =
+  const std::vector<node_id> stages =
       stage_numbers(supernodes, static_cast<double>(tuning.least_window) +
                                     static_cast<double>(tuning.window_per_entry) * entries);
-  std::vector<std::tuple<node, bool, node, node>> keys;
+  std::vector<std::tuple<node_id, bool, node_id, node_id>> keys;
   for (std::size_t s = 0; s < supernodes.size(); ++s) {
     keys.emplace_back(stages[s], supernodes[s].flops() > tuning.library_flops, -supernodes[s].columns, s);
   }
@@ -116,9 +116,9 @@ inline front_schedule schedule_fronts(const elimination_tree& tree, const front_
 
   front_schedule schedule;
   schedule.tuning = tuning;
-  std::vector<node> front_of(supernodes.size());
-  std::vector<node> next_column(supernodes.size());
-  node columns = 0;
+  std::vector<node_id> front_of(supernodes.size());
+  std::vector<node_id> next_column(supernodes.size());
+  node_id columns = 0;
   for (const auto& [stage, is_large, minus_width, s] : keys) {
     const std::size_t f = schedule.fronts.size();
     if (std::cmp_equal(stage, schedule.stages.size())) schedule.stages.push_back({f, f, f});
@@ -130,10 +130,10 @@ inline front_schedule schedule_fronts(const elimination_tree& tree, const front_
     schedule.factor_size += made.panel_size();
     schedule.slots += made.rows;
     schedule.parents.push_back(supernodes[s].parent);
-    front_of[s] = static_cast<node>(f);
+    front_of[s] = static_cast<node_id>(f);
     next_column[s] = std::exchange(columns, columns - minus_width);
   }
-  for (node& parent : schedule.parents) parent = parent != no_node ? front_of[parent] : no_node;
+  for (node_id& parent : schedule.parents) parent = parent != no_node ? front_of[parent] : no_node;
   schedule.order.resize(of_column.size());
   for (std::size_t column = 0; column < of_column.size(); ++column) {
     schedule.order[next_column[of_column[column]]++] = tree.vertices[column];

@@ -33,7 +33,7 @@ void substitute_stage(const context& ctx, const front_tree<Space>& tree, const f
   const slot_columns<T> columns{work.data, work.pitch};
   const std::size_t first_slot = schedule.slots_before(stage.first);
   const std::size_t slots = schedule.slots_before(stage.end) - first_slot;
-  detail::for_each(ctx, Space{}, slots * work.cols,
+  detail::for_each(ctx, stage_runner(Space{}), slots * work.cols,
                    pass_slot_along<T>{tree.lists(), columns, first_slot, slots, is_forward});
   bool has_small = false;
   for (std::size_t f = stage.first; f < stage.end; ++f) {
@@ -43,7 +43,7 @@ void substitute_stage(const context& ctx, const front_tree<Space>& tree, const f
       detail::substitute_large_front(ctx, Space{}, schedule.fronts[f], factor, work, is_forward);
     }
   }
-  detail::for_each_team(ctx, Space{}, has_small ? (stage.end - stage.first) * work.cols : 0,
+  detail::for_each_team(ctx, stage_runner(Space{}), has_small ? (stage.end - stage.first) * work.cols : 0,
                         substitute_front<T>{tree.fronts.data() + stage.first, factor, columns,
                                             work.cols, schedule.tuning.library_panel, is_forward});
 }

@@ -10,9 +10,9 @@
 namespace spla::detail {
 
 struct supernode {
-  node columns = 0;
-  node rows = 0;  // its own columns among them
-  node parent = no_node;
+  node_id columns = 0;
+  node_id rows = 0;  // its own columns among them
+  node_id parent = no_node;
 
   [[nodiscard]] std::size_t update_rows() const { return static_cast<std::size_t>(rows - columns); }
 
@@ -30,7 +30,7 @@ struct supernode {
 // In postorder.
 struct supernode_forest {
   std::vector<supernode> supernodes;
-  std::vector<node> of_column;
+  std::vector<node_id> of_column;
 };
 
 // A supernode goes by its last column while others are merged into it.
@@ -41,7 +41,7 @@ class supernode_merger {
       groups_.push_back({{1, tree.lengths[column], tree.parents[column]}});
     }
     // Exact merges go first, so that no zeros stand in their way.
-    for (node column = 0; column < size(); ++column) {
+    for (node_id column = 0; column < size(); ++column) {
       const supernode& own = groups_[column].shape;
       if (own.parent != no_node && groups_[own.parent].shape.rows == own.rows - own.columns) {
         merge(column, own.parent);
@@ -51,14 +51,14 @@ class supernode_merger {
   }
 
   [[nodiscard]] supernode_forest forest() const {
-    const std::vector<node> last = last_columns();
-    supernode_forest found{{}, std::vector<node>(last.size())};
-    for (node column = 0; column < size(); ++column) {
+    const std::vector<node_id> last = last_columns();
+    supernode_forest found{{}, std::vector<node_id>(last.size())};
+    for (node_id column = 0; column < size(); ++column) {
       if (last[column] != column) continue;
-      found.of_column[column] = static_cast<node>(found.supernodes.size());
+      found.of_column[column] = static_cast<node_id>(found.supernodes.size());
       found.supernodes.push_back(groups_[column].shape);
     }
-    for (node column = 0; column < size(); ++column) {
+    for (node_id column = 0; column < size(); ++column) {
       found.of_column[column] = found.of_column[last[column]];
     }
     for (supernode& each : found.supernodes) {
@@ -74,17 +74,17 @@ class supernode_merger {
     double needed_flops = shape.flops();
   };
 
-  [[nodiscard]] node size() const { return static_cast<node>(groups_.size()); }
+  [[nodiscard]] node_id size() const { return static_cast<node_id>(groups_.size()); }
 
-  [[nodiscard]] std::vector<node> last_columns() const {
-    std::vector<node> last(groups_.size());
-    for (node column = size() - 1; column >= 0; --column) {
+  [[nodiscard]] std::vector<node_id> last_columns() const {
+    std::vector<node_id> last(groups_.size());
+    for (node_id column = size() - 1; column >= 0; --column) {
       last[column] = merged_into_[column] != no_node ? last[merged_into_[column]] : column;
     }
     return last;
   }
 
-  [[nodiscard]] group joined(node child, node parent) const {
+  [[nodiscard]] group joined(node_id child, node_id parent) const {
     const group& from = groups_[child];
     group to = groups_[parent];
     to.shape.columns += from.shape.columns;
@@ -94,14 +94,14 @@ class supernode_merger {
     return to;
   }
 
-  void merge(node child, node parent) {
+  void merge(node_id child, node_id parent) {
     groups_[parent] = joined(child, parent);
     merged_into_[child] = parent;
   }
 
   // A merge stores and multiplies zeros, but spares moving the child's update, which costs as much
   // as some tens of flops an element.
-  [[nodiscard]] bool pays(node child, node parent) const {
+  [[nodiscard]] bool pays(node_id child, node_id parent) const {
     const group both = joined(child, parent);
     const auto moved = static_cast<double>(groups_[child].shape.update_rows());
     return both.shape.flops() <= 1.02 * both.needed_flops + 32 * moved * moved + 4096 &&
@@ -109,24 +109,24 @@ class supernode_merger {
   }
 
   void merge_where_it_pays() {
-    const std::vector<node> last = last_columns();
-    const auto parent_of = [&](node child) { return last[groups_[child].shape.parent]; };
-    std::vector<node> children;
-    for (node column = 0; column < size(); ++column) {
+    const std::vector<node_id> last = last_columns();
+    const auto parent_of = [&](node_id child) { return last[groups_[child].shape.parent]; };
+    std::vector<node_id> children;
+    for (node_id column = 0; column < size(); ++column) {
       if (last[column] == column && groups_[column].shape.parent != no_node) children.push_back(column);
     }
     // By parent, so that a child is complete when its turn comes; the largest update goes first.
-    std::ranges::stable_sort(children, [&](node a, node b) {
+    std::ranges::stable_sort(children, [&](node_id a, node_id b) {
       if (parent_of(a) != parent_of(b)) return parent_of(a) < parent_of(b);
       return groups_[a].shape.update_rows() > groups_[b].shape.update_rows();
     });
-    for (const node child : children) {
+    for (const node_id child : children) {
       if (pays(child, parent_of(child))) merge(child, parent_of(child));
     }
   }
 
   std::vector<group> groups_;
-  std::vector<node> merged_into_;
+  std::vector<node_id> merged_into_;
 };
 
 }  // namespace spla::detail
