@@ -1,5 +1,7 @@
 find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
+find_library(SPLA_CHOLMOD_LIBRARY cholmod REQUIRED)
+find_library(SPLA_AMD_LIBRARY amd REQUIRED)
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # Host programs are unoptimized, and kept apart so that nobody times them.
@@ -13,7 +15,11 @@ endif()
 
 spla_add_program(multiply_host multiply_host.cpp LINK CLI11::CLI11 Eigen3::Eigen)
 spla_add_program(read_matrix_market read_matrix_market.cpp LINK CLI11::CLI11)
+spla_add_program(cholesky_host cholesky_host.cpp LINK CLI11::CLI11 spla::dense spla::metis
+                 "${SPLA_CHOLMOD_LIBRARY}" "${SPLA_AMD_LIBRARY}")
 if(spla_has_nvcc)
+  spla_add_program(cholesky_device cholesky_device.cu
+                   LINK CLI11::CLI11 spla::dense spla::metis spla::cusparse)
   spla_add_program(multiply_device multiply_device.cu LINK CLI11::CLI11 spla::cusparse)
   spla_add_program(block_multiply_device block_multiply_device.cu LINK CLI11::CLI11 spla::cusparse)
   spla_add_program(plan_device plan_device.cu LINK CLI11::CLI11 spla::cusparse)

@@ -1,5 +1,5 @@
-// direct::cholesky against cusolverSp's low-level Cholesky, both analysed beforehand and in the same
-// order. Every solution is checked.
+// direct::cholesky against cusolverSp's low-level Cholesky, both analysed beforehand and in the
+// same order. Every solution is checked.
 #define DISABLE_CUSOLVER_DEPRECATED
 #define DISABLE_CUSPARSE_DEPRECATED
 #include <cusolverSp.h>
@@ -28,9 +28,10 @@ class cusolver_cholesky {
     check(cusolverSpCreate(&handle_), "start");
     check(cusparseCreateMatDescr(&description_), "start");
     check(cusolverSpCreateCsrcholInfo(&info_), "start");
-    check(cusolverSpXcsrcholAnalysis(handle_, size(), static_cast<int>(A_.num_entries), description_,
-                                     A_.row_offsets.raw_data(), A_.column_indices.raw_data(), info_),
-          "analysis");
+    check(
+        cusolverSpXcsrcholAnalysis(handle_, size(), static_cast<int>(A_.num_entries), description_,
+                                   A_.row_offsets.raw_data(), A_.column_indices.raw_data(), info_),
+        "analysis");
     std::size_t held = 0;
     std::size_t bytes = 0;
     with_values(cusolverSpDcsrcholBufferInfo, &held, &bytes);
@@ -113,11 +114,13 @@ void measure(const bench::cholesky_problem& problem, const spla::direct::orderin
   const timings own = time_own(problem, A, cholesky(A, analysis));
   const timings mixed = time_own(problem, A, mixed_cholesky(A, analysis));
   std::printf("%s: %.1f M entries, %.0f Gflop, %zu MiB, analysis %.0f ms\n", problem.name.c_str(),
-              static_cast<double>(cost.entries) / 1e6, cost.flops / 1e9, cost.bytes >> 20U, analysing);
+              static_cast<double>(cost.entries) / 1e6, cost.flops / 1e9, cost.bytes >> 20U,
+              analysing);
   std::printf("  spla       refactor %8.1f ms, solve %7.2f; mixed %.1f, %.2f\n", own.refactor,
               own.solve, mixed.refactor, mixed.solve);
   if (!has_rival) return;
-  const timings rival = time_rival(problem, problem.A, analysis.permutation(), cost.flops < 1e11 ? 3 : 1);
+  const timings rival =
+      time_rival(problem, problem.A, analysis.permutation(), cost.flops < 1e11 ? 3 : 1);
   std::printf("  cusolverSp refactor %8.1f ms, solve %7.2f: %.1fx, %.1fx\n", rival.refactor,
               rival.solve, rival.refactor / own.refactor, rival.solve / own.solve);
 }
@@ -132,7 +135,8 @@ int main(int argc, char** argv) try {
   app.add_flag("--alone", is_alone, "Leave out cusolverSp, which takes minutes");
   CLI11_PARSE(app, argc, argv);
   std::printf("%s\n", bench::device_and_runtime().c_str());
-  choices.for_each([&](const auto& problem, const auto& order) { measure(problem, order, !is_alone); });
+  choices.for_each(
+      [&](const auto& problem, const auto& order) { measure(problem, order, !is_alone); });
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

@@ -93,6 +93,7 @@ void measure(const bench::cholesky_problem& problem, const spla::direct::orderin
   std::printf("%-32s refactor %7.1f ms, CHOLMOD %7.1f (%.2f of its time); solve %5.1f, %5.1f\n",
               problem.name.c_str(), refactor, rival_refactor, refactor / rival_refactor, solve,
               rival_solve);
+  std::cout.flush();
 }
 
 // Of the pattern of A + A^T.
@@ -126,7 +127,6 @@ int main(int argc, char** argv) try {
   std::vector<std::filesystem::path> files;
   app.add_option("files", files, "Matrix Market files")->check(CLI::ExistingFile);
   CLI11_PARSE(app, argc, argv);
-  setvbuf(stdout, nullptr, _IOLBF, 0);
   for (const auto& path : files) compare_fill(path);
   if (files.empty()) choices.for_each(measure);
   return 0;

@@ -59,7 +59,8 @@ struct cholesky_choices {
   // Calls measure(problem, ordering) for each pair.
   template <class Measure>
   void for_each(const Measure& measure) const {
-    const auto with_each_ordering = [&](const std::string& kind, std::size_t side, const auto& make) {
+    const auto with_each_ordering = [&](const std::string& kind, std::size_t side,
+                                        const auto& make) {
       cholesky_problem problem;
       make(problem.A, side);
       problem.b = spla::random_array<double>(problem.A.num_rows);

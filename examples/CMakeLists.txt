@@ -15,6 +15,10 @@ foreach(source IN LISTS examples)
   # An example links spla::<name> if it includes <spla/<name>.h> and there is such a target.
   file(STRINGS "${source}" includes REGEX "^#include <spla/[a-z]+\\.h>")
   list(TRANSFORM includes REPLACE "^#include <spla/([a-z]+).*" "$<TARGET_NAME_IF_EXISTS:spla::\\1>")
+  file(STRINGS "${source}" factors REGEX "^#include <spla/direct/")
+  if(factors)
+    list(APPEND includes spla::dense)
+  endif()
   spla_add_program(${name} "${source}" LINK ${includes})
 
   if(SPLA_BUILD_TESTS AND source MATCHES "\\.cu$")

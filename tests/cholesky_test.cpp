@@ -49,7 +49,8 @@ auto check_solves(const Factor& factor, const Matrix& A) {
 }
 
 template <class Call>
-void check_refuses_at(numerical_cause cause, std::size_t row, std::size_t column, const Call& call) {
+void check_refuses_at(numerical_cause cause, std::size_t row, std::size_t column,
+                      const Call& call) {
   try {
     call();
     FAIL_CHECK("nothing was thrown");
@@ -112,7 +113,8 @@ TEST_CASE_TEMPLATE("sparse Cholesky solves random systems in every order", T, do
     for (const ordering& order : every_ordering(random, size)) {
       const cholesky factor(A, order);
       check_solves(factor, A);
-      CHECK(std::abs(factor.log_determinant() - logarithm) <= allowed_error<T> * (size + logarithm));
+      CHECK(std::abs(factor.log_determinant() - logarithm) <=
+            allowed_error<T> * (size + logarithm));
     }
     for (const triangle part : {triangle::lower, triangle::upper}) {
       check_solves(cholesky(one_triangle(list, part, false).csr(), part), A);
@@ -216,7 +218,8 @@ TEST_CASE("refactor refuses another pattern and keeps the factor") {
                                         {"pattern", "25", "26"});
   const matrix moved = with_entry(chain(9), 5, 1, 0);
   check_throws<invalid_input_exception>([&] { factor.refactor(moved); }, {"pattern"});
-  check_throws<invalid_input_exception>([&] { cholesky(moved, cholesky_analysis(A)); }, {"pattern"});
+  check_throws<invalid_input_exception>([&] { cholesky(moved, cholesky_analysis(A)); },
+                                        {"pattern"});
   check_solves(factor, A);
 }
 
@@ -234,9 +237,8 @@ TEST_CASE("a matrix that is not positive definite names its row, and a good one 
     cholesky factor(good, analysis);
     for (const int place : {200, 400, 480, 511}) {
       const auto row = static_cast<int>(std::ranges::find(numbers, place) - numbers.begin());
-      const bool follows_a_neighbour = std::ranges::any_of(list.entries, [&](const auto& e) {
-        return e.row == row && numbers[e.column] < place;
-      });
+      const bool follows_a_neighbour = std::ranges::any_of(
+          list.entries, [&](const auto& e) { return e.row == row && numbers[e.column] < place; });
       const matrix bad = with_entry(list, row, row, follows_a_neighbour ? 0.01 : -1);
       check_refuses_at(numerical_cause::not_positive_definite, row, row,
                        [&] { factor.refactor(bad); });
@@ -251,10 +253,17 @@ TEST_CASE("a matrix that is not positive definite names its row, and a good one 
 }
 
 TEST_CASE("sparse Cholesky refuses singular, lopsided and non-finite matrices") {
-  entry_list<double> floating = chain(50);
-  floating.entries[0].value = floating.entries[49].value = 1;
-  for (auto& e : floating.entries) e.value *= 0.1;
-  check_throws<spla::numerical_exception>([&] { cholesky(floating.csr()); }, {"pivot of row"});
+  for (const double weight : {0.1, 1 / 3.0, 0.7}) {
+    spla::csr_matrix<int, double, spla::host_memory> floating;
+    spla::gallery::poisson5pt(floating, 120, 120);
+    for (int row = 0; row < 120 * 120; ++row) {
+      const int neighbours = floating.row_offsets[row + 1] - floating.row_offsets[row] - 1;
+      for (int k = floating.row_offsets[row]; k < floating.row_offsets[row + 1]; ++k) {
+        floating.values[k] = floating.column_indices[k] == row ? neighbours * weight : -weight;
+      }
+    }
+    check_throws<spla::numerical_exception>([&] { cholesky(matrix(floating)); }, {"pivot of row"});
+  }
 
   entry_list<double> gap = chain(5);
   gap.entries.erase(gap.entries.begin() + 3);
@@ -311,7 +320,8 @@ TEST_CASE("a factor too large for memory is measured, and refused with its size"
   const matrix A = arrow.csr();
   const cholesky_analysis analysis(A, triangle::lower, ordering::natural());
   CHECK(analysis.cost().entries == std::size_t{size} * (size + 1) / 2);
-  check_throws<spla::runtime_exception>([&] { cholesky(A, analysis); }, {"the factor needs", "MiB"});
+  check_throws<spla::runtime_exception>([&] { cholesky(A, analysis); },
+                                        {"the factor needs", "MiB"});
 }
 
 TEST_CASE("a float factor of a nearby matrix preconditions CG in double") {

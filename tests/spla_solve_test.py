@@ -175,6 +175,13 @@ class Solving(Case):
             found = self.solved(tridiagonal(40, -1, 4, -2), "-s", solver, "-p", helper)
             self.assertEqual(methods(found), [pair])
 
+    def test_cholesky_solves_at_once_or_names_a_row(self):
+        found = self.solved(tridiagonal(900, -1j, 2, 1j), "-s", "cholesky")
+        self.assertEqual(methods(found), ["cholesky+none"])
+        self.assertEqual(found["attempts"][0]["iterations"], 1)
+        found = self.report([1], self.write(diagonal(1, -1, 2)), "-s", "cholesky")
+        self.assertIn("of row 1 is not positive", found["attempts"][0]["error"])
+
     def test_a_choice_that_fails_is_followed_by_the_next(self):
         found = self.solved(tridiagonal(20, -1, 0, 1))
         self.assertEqual(found["matrix"]["symmetry"], "skew-symmetric")
@@ -183,7 +190,7 @@ class Solving(Case):
             [own["reason"] for own in found["attempts"]], ["setup_failed", "converged"]
         )
         found = self.solved(tridiagonal(20, 2, 1, 2), "-p", "none", b=[*range(-9, 11)])
-        self.assertEqual(methods(found), ["cg+none", "minres+none"])
+        self.assertEqual(methods(found), ["cg+none", "cholesky+none", "minres+none"])
         self.assertEqual(found["attempts"][0]["reason"], "breakdown")
 
     def test_right_sides_and_formats(self):

@@ -36,6 +36,7 @@ spla::solve_result run_solver(solver method, operands<T, Space>& on, std::size_t
   namespace krylov = spla::krylov;
   auto& [A, At, x, b] = on;
   switch (method) {
+    case solver::cholesky:  // M is the factor: one step solves, and any more refine
     case solver::cg:
       return krylov::cg(A, x, b, monitor, M);
     case solver::cr:
@@ -101,7 +102,7 @@ outcome attempt_in(const problem<T>& system, method_pair methods, const solve_se
   }
   const spla::identity_operator<T, Space> identity(size, size);
   done.result =
-      methods.helper == preconditioner::none
+      methods.helper == preconditioner::none && methods.iteration != solver::cholesky
           ? run_solver(methods.iteration, on, settings.restart, monitor, identity, identity)
           : run_solver(methods.iteration, on, settings.restart, monitor, M, Mt);
   done.solve_seconds = watch.lap();

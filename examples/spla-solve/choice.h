@@ -52,6 +52,7 @@ inline constexpr auto rules = std::to_array<rule>({
     {when::maybe_definite,
      {solver::cg, preconditioner::jacobi},
      "the diagonal is definite if A is"},
+    {when::maybe_definite, {solver::cholesky, preconditioner::none}, "a factor needs only memory"},
     {when::hermitian, {solver::minres, preconditioner::norms}, "the norms are always definite"},
     {when::full_diagonal, {solver::bicgstab, preconditioner::ilu0}, "this needs little memory"},
     {when::square, {solver::gmres, preconditioner::ilu0}, "the residual of GMRES never rises"},

@@ -8,7 +8,7 @@
 
 namespace spla_solve {
 
-enum class solver : std::uint8_t { cg, cr, minres, bicgstab, bicg, gmres, lsqr, cgls };
+enum class solver : std::uint8_t { cholesky, cg, cr, minres, bicgstab, bicg, gmres, lsqr, cgls };
 
 enum class preconditioner : std::uint8_t {
   none,
@@ -23,8 +23,8 @@ enum class preconditioner : std::uint8_t {
 };
 
 // In the order of the enumerators.
-inline constexpr std::array<std::string_view, 8> solver_names{"cg",   "cr",    "minres", "bicgstab",
-                                                              "bicg", "gmres", "lsqr",   "cgls"};
+inline constexpr std::array<std::string_view, 9> solver_names{
+    "cholesky", "cg", "cr", "minres", "bicgstab", "bicg", "gmres", "lsqr", "cgls"};
 inline constexpr std::array<std::string_view, 9> preconditioner_names{
     "none", "norms", "jacobi", "block-jacobi", "ilu0", "ic0", "gauss-seidel", "ainv", "amg"};
 
@@ -50,6 +50,7 @@ struct method_pair {
 
   [[nodiscard]] constexpr bool fits() const {
     switch (iteration) {
+      case solver::cholesky:
       case solver::lsqr:
         return helper == preconditioner::none;
       case solver::cgls:

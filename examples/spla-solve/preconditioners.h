@@ -1,6 +1,8 @@
 // Sets up a preconditioner that is chosen at run time.
 #pragma once
 
+#include <spla/direct/cholesky.h>
+#include <spla/direct/metis_ordering.h>
 #include <spla/linear_operator.h>
 #include <spla/precond/aggregation/smoothed_aggregation.h>
 #include <spla/precond/ainv.h>
@@ -67,12 +69,21 @@ host_matrix<T> column_norms(const host_matrix<T>& A, bool is_squared) {
   return D;
 }
 
+inline spla::direct::ordering best_ordering() {
+#if defined(SPLA_SOLVE_WITH_METIS)
+  return spla::direct::metis_ordering();
+#else
+  return spla::direct::ordering::minimum_degree();
+#endif
+}
+
 // `original` is the problem's matrix, and A is that or its adjoint. Throws as the library does.
 template <class T, class Space>
 any_preconditioner<T, Space> set_up(method_pair methods, const spla::csr_matrix<int, T, Space>& A,
                                     const host_matrix<T>& original, std::size_t block_size) {
   using any = any_preconditioner<T, Space>;
   namespace precond = spla::precond;
+  if (methods.iteration == solver::cholesky) return any(spla::direct::cholesky(A, best_ordering()));
   switch (methods.helper) {
     case preconditioner::none:
       break;

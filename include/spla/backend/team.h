@@ -1,6 +1,6 @@
 // A team works on one task: many threads on the device, one on the host. Code that is written over
-// these members runs in both. Work for a whole block may name a `team_memory` type, and is then handed
-// one of its own, uninitialised, which on the device is shared memory.
+// these members runs in both. Work for a whole block may name a `team_memory` type, and is then
+// handed one of its own, uninitialised, which on the device is shared memory.
 #pragma once
 
 #include <spla/core/checked_size.h>

@@ -1,4 +1,5 @@
-// P A P^T = L L^H, for a sparse symmetric or Hermitian positive definite matrix. Link `spla::dense`.
+// P A P^T = L L^H, for a sparse symmetric or Hermitian positive definite matrix. Link
+// `spla::dense`.
 #pragma once
 
 #include <spla/direct/detail/sparse_factorization.h>

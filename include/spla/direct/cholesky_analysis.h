@@ -50,7 +50,8 @@ class cholesky_analysis {
   cholesky_analysis(const context& ctx, const Matrix& A, triangle part = triangle::both,
                     const ordering& order = ordering::minimum_degree())
       : analysed_(std::make_shared<const detail::analysed_pattern>(
-            ctx, name, detail::ordered_for_factoring<Index, T, Space>(ctx, name, A), part, order)) {}
+            ctx, name, detail::ordered_for_factoring<Index, T, Space>(ctx, name, A), part, order)) {
+  }
 
   template <detail::matrix_operand Matrix>
   cholesky_analysis(const context& ctx, const Matrix& A, const ordering& order)
@@ -92,14 +93,14 @@ class cholesky_analysis {
 };
 
 // Lets the types be deduced from the matrix.
-#define SPLA_DEDUCE_SPARSE_FACTOR(factor)                                     \
-  template <detail::matrix_operand Matrix, class... Settings>                 \
-  factor(const Matrix&, const Settings&...)                                   \
-      -> factor<typename Matrix::value_type, typename Matrix::memory_space,   \
-                detail::own_index_t<Matrix>>;                                 \
-  template <detail::matrix_operand Matrix, class... Settings>                 \
-  factor(const context&, const Matrix&, const Settings&...)                   \
-      ->factor<typename Matrix::value_type, typename Matrix::memory_space,    \
+#define SPLA_DEDUCE_SPARSE_FACTOR(factor)                                   \
+  template <detail::matrix_operand Matrix, class... Settings>               \
+  factor(const Matrix&, const Settings&...)                                 \
+      -> factor<typename Matrix::value_type, typename Matrix::memory_space, \
+                detail::own_index_t<Matrix>>;                               \
+  template <detail::matrix_operand Matrix, class... Settings>               \
+  factor(const context&, const Matrix&, const Settings&...)                 \
+      ->factor<typename Matrix::value_type, typename Matrix::memory_space,  \
                detail::own_index_t<Matrix>>
 
 SPLA_DEDUCE_SPARSE_FACTOR(cholesky_analysis);

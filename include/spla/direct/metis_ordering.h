@@ -15,7 +15,8 @@ namespace detail {
 
 inline std::vector<node_id> metis_order(std::string_view call, const host_pattern& graph) {
   if (graph.columns.empty()) return natural_order(call, graph);
-  require_index_fits<idx_t>(call, "the number of entries that METIS is given", graph.columns.size());
+  require_index_fits<idx_t>(call, "the number of entries that METIS is given",
+                            graph.columns.size());
   idx_t size = graph.size();
   std::vector<idx_t> offsets(graph.offsets.begin(), graph.offsets.end());
   std::vector<idx_t> neighbours(graph.columns.begin(), graph.columns.end());

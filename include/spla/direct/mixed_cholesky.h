@@ -8,10 +8,11 @@
 namespace spla::direct {
 
 /// `cholesky` for double and complex double that factors in float, in about half the memory, and
-/// refines each solution against a copy of A until its residual is as small as a double factor would
-/// leave. `solve` returns a `refinement_report`. If the float factor fails or refinement stalls, it
-/// also factors in double, and stays so until `refactor`; `solve` may then be the first to find A
-/// not positive definite, or that factor too large for memory. Move-only. Every member waits.
+/// refines each solution against a copy of A until its residual is as small as a double factor
+/// would leave. `solve` returns a `refinement_report`. If the float factor fails or refinement
+/// stalls, it also factors in double, and stays so until `refactor`; `solve` may then be the first
+/// to find A not positive definite, or that factor too large for memory. Move-only. Every member
+/// waits.
 template <class T, class Space, class Index = int>
 class mixed_cholesky
     : public detail::sparse_factorization<mixed_cholesky<T, Space, Index>, T, Space, Index,

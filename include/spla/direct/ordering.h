@@ -25,7 +25,8 @@ inline std::vector<node_id> natural_order(std::string_view /*call*/, const host_
   return order;
 }
 
-inline std::vector<node_id> minimum_degree_order(std::string_view /*call*/, const host_pattern& graph) {
+inline std::vector<node_id> minimum_degree_order(std::string_view /*call*/,
+                                                 const host_pattern& graph) {
   return minimum_degree(graph).order();
 }
 

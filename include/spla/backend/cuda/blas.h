@@ -103,8 +103,8 @@ void herk(const context& ctx, device_memory /*space*/, triangle part, real_t<T> 
   using namespace cuda_blas;
   const cublas_call call(ctx, "herk", a, c);
   SPLA_CALL_TYPED(T, call.checked, cublas, S, D, C, Z, syrk_v2_64, herk_v2_64, call.handle,
-                  fill(part), CUBLAS_OP_N, size(c.rows), size(a.cols), &alpha, raw(a), size(a.pitch),
-                  &beta, raw(c), size(c.pitch));
+                  fill(part), CUBLAS_OP_N, size(c.rows), size(a.cols), &alpha, raw(a),
+                  size(a.pitch), &beta, raw(c), size(c.pitch));
 }
 
 template <class T>

@@ -28,7 +28,8 @@ struct analysed_pattern {
     spla::copy(ctx, A.view.column_indices, pattern.columns);
     const host_pattern graph = symmetric_graph(pattern, part);
     require_right_part(call, graph);
-    const elimination_tree tree = analyse_tree(graph, ordering_access::function(order)(call, graph));
+    const elimination_tree tree =
+        analyse_tree(graph, ordering_access::function(order)(call, graph));
     for (const node_id length : tree.lengths) {
       entries += static_cast<std::size_t>(length);
       flops += static_cast<double>(length) * length;

@@ -18,7 +18,8 @@ struct elimination_tree {
   std::vector<node_id> lengths;  // with the diagonal
 };
 
-inline std::vector<node_id> tree_parents(const host_pattern& graph, const std::vector<node_id>& order) {
+inline std::vector<node_id> tree_parents(const host_pattern& graph,
+                                         const std::vector<node_id>& order) {
   const std::vector<node_id> column_of = inverse_permutation(order);
   std::vector<node_id> parents(order.size(), no_node);
   std::vector<node_id> highest_known(order.size(), no_node);
@@ -52,9 +53,11 @@ inline std::vector<node_id> postorder_numbers(const std::vector<node_id>& parent
   return numbers;
 }
 
-// Row i of the factor is the union of the paths from its entries up to i. Counting +1 at each entry,
-// -1 where two successive paths meet and -1 above i makes a subtree's sum the rows that reach its root.
-inline std::vector<node_id> column_lengths(const host_pattern& graph, const elimination_tree& tree) {
+// Row i of the factor is the union of the paths from its entries up to i. Counting +1 at each
+// entry, -1 where two successive paths meet and -1 above i makes a subtree's sum the rows that
+// reach its root.
+inline std::vector<node_id> column_lengths(const host_pattern& graph,
+                                           const elimination_tree& tree) {
   const node_id size = graph.size();
   const std::vector<node_id> column_of = inverse_permutation(tree.vertices);
   std::vector<std::int64_t> counts(size);

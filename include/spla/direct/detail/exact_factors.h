@@ -6,6 +6,8 @@
 #include <spla/direct/detail/hermitian_checks.h>
 #include <spla/direct/detail/solve_fronts.h>
 
+#include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -37,7 +39,7 @@ front_tree<Space> tree_for(const context& ctx, std::string_view call,
 template <class T, class Space>
 void factor_or_fail(const context& ctx, std::string_view call, const front_tree<Space>& tree,
                     const T* values, front_factor<compute_t<T>, Space>& factor) {
-  const std::size_t column = factor.factor(ctx, tree, values, noise_level<T>(tree.size()));
+  const std::size_t column = factor.factor(ctx, tree, values, epsilon<T>);
   if (column == tree.size()) return;
   fail_not_positive_definite(call, tree.schedule.order[column], "the pivot");
 }

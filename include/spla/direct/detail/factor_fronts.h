@@ -36,21 +36,30 @@ struct factor_diagonal {
   const slot_number* slot_of_column;
   const T* factor;
 
+  [[nodiscard]] SPLA_HOST_DEVICE front front_of(std::size_t column) const {
+    return lists.fronts[lists.front_of_slot[slot_of_column[column]]];
+  }
+
   SPLA_HOST_DEVICE real_t<T> operator[](std::size_t column) const {
     const slot_number slot = slot_of_column[column];
-    const front own = lists.fronts[lists.front_of_slot[slot]];
+    const front own = front_of(column);
     return spla::real(factor[own.panel + (slot - own.first_slot) * (std::size_t{own.rows} + 1)]);
   }
 };
 
+// The rounding errors of the m columns that lead to a pivot mostly cancel, but where coefficients
+// repeat they add up: a singular Laplacian is left a last pivot of up to m epsilon / 2.
 template <class T>
 struct is_lost_sparse_pivot {
   factor_diagonal<T> roots;
   const real_t<T>* entries;
-  double noise;
+  double rounding;
 
   SPLA_HOST_DEVICE bool operator()(std::size_t column) const {
     const double root = roots[column];
+    const double m = roots.front_of(column).subtree_columns;
+    const double noise =
+        greater(16 * std::sqrt(m) * rounding, lesser(2 * m * rounding, std::sqrt(rounding)));
     return !(root * root > noise * entries[column] && root > 0);
   }
 };
@@ -70,8 +79,8 @@ dense_block<T> panel_of(const front& own, T* factor) {
 }
 
 template <class T, class Space>
-void factor_small_fronts(const context& ctx, const front_tree<Space>& tree, const front_stage& stage,
-                         const front_values<T>& values) {
+void factor_small_fronts(const context& ctx, const front_tree<Space>& tree,
+                         const front_stage& stage, const front_values<T>& values) {
   constexpr auto runner = stage_runner(Space{});
   const front_schedule& schedule = tree.schedule;
   const std::size_t first_slot = schedule.slots_before(stage.first);
@@ -80,8 +89,9 @@ void factor_small_fronts(const context& ctx, const front_tree<Space>& tree, cons
   for (std::uint32_t first = 0;; first += front::step) {
     while (end > stage.first && schedule.fronts[end - 1].columns <= first) --end;
     if (end == stage.first) return;
-    detail::for_each_team(ctx, runner, end - stage.first,
-                          factor_diagonal_block<T>{tree.fronts.data() + stage.first, values, first});
+    detail::for_each_team(
+        ctx, runner, end - stage.first,
+        factor_diagonal_block<T>{tree.fronts.data() + stage.first, values, first});
     detail::for_each(ctx, runner, schedule.slots_before(end) - first_slot,
                      solve_panel_row<T>{tree.lists(), values, first_slot, first});
     detail::for_each_team(
@@ -130,11 +140,11 @@ class front_factor {
   [[nodiscard]] bool empty() const { return factor_.size() == 0; }
   [[nodiscard]] const T* data() const { return factor_.data(); }
 
-  // Overwrites L from A's values. Returns the first column whose pivot is not above `noise` times
-  // A's diagonal element, or else the size. Waits.
+  // Overwrites L from A's values. Returns the first column whose pivot is not positive, or is no
+  // more than errors of relative size `rounding` could leave of a zero, or else the size. Waits.
   template <class Value>
   std::size_t factor(const context& ctx, const front_tree<Space>& tree, const Value* entries,
-                     double noise) {
+                     double rounding) {
     const front_schedule& schedule = tree.schedule;
     const front_values<T> values{factor_.data(), updates_.data()};
     const factor_diagonal<T> diagonal = diagonal_in(tree);
@@ -145,7 +155,8 @@ class front_factor {
                      assign_element<factor_diagonal<T>, real_t<T>*>{diagonal, diagonal_.data()});
     for (const front_stage& stage : schedule.stages) {
       const std::size_t first_slot = schedule.slots_before(stage.first);
-      detail::for_each_team(ctx, stage_runner(Space{}), schedule.slots_before(stage.end) - first_slot,
+      detail::for_each_team(ctx, stage_runner(Space{}),
+                            schedule.slots_before(stage.end) - first_slot,
                             assemble_column<T>{tree.lists(), values, first_slot});
       detail::factor_small_fronts(ctx, tree, stage, values);
       for (std::size_t f = stage.first_large; f < stage.end; ++f) {
@@ -153,7 +164,7 @@ class front_factor {
       }
     }
     return detail::find_first(ctx, Space{}, tree.size(),
-                              is_lost_sparse_pivot<T>{diagonal, diagonal_.data(), noise});
+                              is_lost_sparse_pivot<T>{diagonal, diagonal_.data(), rounding});
   }
 
   // Waits.

@@ -1,4 +1,5 @@
-// The work of factoring a stage: adding up its fronts, and the steps that its small ones take together.
+// The work of factoring a stage: adding up its fronts, and the steps that its small ones take
+// together.
 #pragma once
 
 #include <spla/direct/detail/front.h>
@@ -58,7 +59,8 @@ struct assemble_column {
   }
 };
 
-// Factors the diagonal block that starts at column `first`. A pivot that is not positive leaves NaN.
+// Factors the diagonal block that starts at column `first`. A pivot that is not positive leaves
+// NaN.
 template <class T>
 struct factor_diagonal_block {
   static constexpr std::uint32_t team_size = 256;
@@ -146,7 +148,8 @@ struct update_tile {
     for (std::uint32_t k = own.step_width(first); k > 0; --k, column += own.rows) {
       T down[side];
       SPLA_UNROLL()
-      for (std::uint32_t i = 0; i < side; ++i) down[i] = column[lesser(top + i * gap, own.rows - 1)];
+      for (std::uint32_t i = 0; i < side; ++i)
+        down[i] = column[lesser(top + i * gap, own.rows - 1)];
       SPLA_UNROLL()
       for (std::uint32_t j = 0; j < side; ++j) {
         const T across = spla::conj(column[lesser(left + j, end - 1)]);
@@ -177,8 +180,8 @@ struct update_tile {
     const front_tile tile = tiles[team.task];
     const front own = fronts[tile.front];
     if (tile.first_column < first + own.step_width(first)) return;
-    const std::uint32_t end =
-        lesser(tile.first_column + front::tile, tile.first_column < own.columns ? own.columns : own.rows);
+    const std::uint32_t end = lesser(tile.first_column + front::tile,
+                                     tile.first_column < own.columns ? own.columns : own.rows);
     for (auto left = tile.first_column + at.group * side; left < end; left += at.groups * side) {
       for (auto top = left + at.lane; top < own.rows; top += at.lanes * side) {
         update_patch(own, top, at.lanes, left, end);

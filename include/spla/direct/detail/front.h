@@ -1,8 +1,8 @@
 // A front, as the kernels of both memory spaces see it.
 //
-// A front is the dense, lower triangular matrix of a supernode's rows. Its first columns, the panel,
-// become part of L. The rest, its update, are added to its parent's front. Each row of each front
-// has a slot, and fronts and slots are numbered in the order of the work.
+// A front is the dense, lower triangular matrix of a supernode's rows. Its first columns, the
+// panel, become part of L. The rest, its update, are added to its parent's front. Each row of each
+// front has a slot, and fronts and slots are numbered in the order of the work.
 #pragma once
 
 #include <spla/core/scalar.h>
@@ -24,9 +24,12 @@ struct front {
   slot_number first_slot;
   std::uint32_t columns;
   std::uint32_t rows;
+  std::uint32_t subtree_columns;  // its own and its descendants'
 
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t update_rows() const { return rows - columns; }
-  [[nodiscard]] SPLA_HOST_DEVICE std::size_t panel_size() const { return std::size_t{rows} * columns; }
+  [[nodiscard]] SPLA_HOST_DEVICE std::size_t panel_size() const {
+    return std::size_t{rows} * columns;
+  }
 
   [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t step_width(std::uint32_t first) const {
     return lesser(columns - first, std::uint32_t{step});
@@ -82,7 +85,8 @@ struct diagonal_block {
                              std::uint32_t width) {
     const team_grid<Team> at(team);
     for (std::uint32_t j = at.group; j < width; j += at.groups) {
-      for (std::uint32_t i = j + at.lane; i < width; i += at.lanes) columns[j][i] = corner[j * pitch + i];
+      for (std::uint32_t i = j + at.lane; i < width; i += at.lanes)
+        columns[j][i] = corner[j * pitch + i];
     }
   }
 };

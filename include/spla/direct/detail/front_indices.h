@@ -19,7 +19,7 @@ inline constexpr std::uint64_t unread_entry = UINT64_MAX;
 
 // The rows of all fronts by slot, as columns of L. They rise within each front.
 inline std::vector<node_id> front_rows(const front_schedule& schedule, const host_pattern& graph,
-                                    const std::vector<node_id>& column_of) {
+                                       const std::vector<node_id>& column_of) {
   const std::size_t count = schedule.fronts.size();
   std::vector<node_id> rows(schedule.slots);
   std::vector<node_id> first_child(count, no_node);
@@ -104,21 +104,24 @@ class front_indices {
     const auto for_each_update_row = [&](const auto& visit) {
       for (std::size_t f = 0; f < schedule.fronts.size(); ++f) {
         const front& own = schedule.fronts[f];
-        for (auto i = own.columns; i < own.rows; ++i) visit(own.first_slot + i, schedule.parents[f]);
+        for (auto i = own.columns; i < own.rows; ++i)
+          visit(own.first_slot + i, schedule.parents[f]);
       }
     };
     slot_in_parent.resize(schedule.slots);
     source_starts.resize(schedule.slots + 1);
     for_each_update_row([&](slot_number slot, node_id parent) {
       const front& above = schedule.fronts[parent];
-      slot_in_parent[slot] = above.first_slot + static_cast<slot_number>(row_in(above, rows_[slot]));
+      slot_in_parent[slot] =
+          above.first_slot + static_cast<slot_number>(row_in(above, rows_[slot]));
       ++source_starts[slot_in_parent[slot] + 1];
     });
     std::partial_sum(source_starts.begin(), source_starts.end(), source_starts.begin());
     sources.resize(source_starts.back());
     std::vector<slot_number> next = source_starts;
-    for_each_update_row(
-        [&](slot_number slot, node_id /*parent*/) { sources[next[slot_in_parent[slot]]++] = slot; });
+    for_each_update_row([&](slot_number slot, node_id /*parent*/) {
+      sources[next[slot_in_parent[slot]]++] = slot;
+    });
   }
 
   void place_entries(const front_schedule& schedule, const host_pattern& A, triangle part) {

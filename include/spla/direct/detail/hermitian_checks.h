@@ -97,7 +97,8 @@ auto checked_diagonal(const context& ctx, std::string_view call, const View& A, 
   using space = typename View::memory_space;
   const sparse_elements<index, value> elements{
       {A.row_offsets.raw_data(), A.column_indices.raw_data()}, A.values.raw_data()};
-  if (const auto at = first_entry_where(ctx, A, entry_is_not_finite<value>{elements.values, part})) {
+  if (const auto at =
+          first_entry_where(ctx, A, entry_is_not_finite<value>{elements.values, part})) {
     const auto [i, j] = *at;
     fail_at(call, numerical_cause::not_finite, i, j, "A is not finite at (", i, ", ", j, ")");
   }

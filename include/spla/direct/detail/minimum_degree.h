@@ -58,7 +58,10 @@ class degree_queue {
 class minimum_degree {
  public:
   explicit minimum_degree(const host_pattern& graph)
-      : lists_(graph.columns), variables_(graph.size()), elements_(graph.size()), queue_(graph.size()) {
+      : lists_(graph.columns),
+        variables_(graph.size()),
+        elements_(graph.size()),
+        queue_(graph.size()) {
     // A vertex that meets very many would be looked through at every step. It goes last.
     const double crowded = greater(16.0, 10 * std::sqrt(graph.size()));
     for (node_id v = 0; v < graph.size(); ++v) {
@@ -116,7 +119,8 @@ class minimum_degree {
   void absorb(node_id e) { elements_[e].members = std::vector<node_id>(); }
 
   void emit(node_id v) {
-    for (node_id held = v; held != no_node; held = variables_[held].next_held) order_.push_back(held);
+    for (node_id held = v; held != no_node; held = variables_[held].next_held)
+      order_.push_back(held);
     left_ -= std::exchange(variables_[v].weight, 0);
   }
 

@@ -6,7 +6,6 @@
 #include <spla/multiply.h>
 #include <spla/triangles.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <string_view>
 
@@ -43,7 +42,8 @@ class mixed_factors {
     const std::size_t copies = analysed.part == triangle::both ? 1 : 2;
     const std::size_t entries = analysed.mark.num_entries;
     const std::size_t rows = analysed.mark.num_rows;
-    const std::size_t copy_bytes = entries * (sizeof(T) + sizeof(Index)) + (rows + 1) * sizeof(Index);
+    const std::size_t copy_bytes =
+        entries * (sizeof(T) + sizeof(Index)) + (rows + 1) * sizeof(Index);
     return exact_factors<low_t<T>, Space, Index>::bytes(analysed) +
            static_cast<double>(copies * copy_bytes + rows * sizeof(double));
   }

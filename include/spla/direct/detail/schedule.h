@@ -1,4 +1,5 @@
-// Puts the fronts in stages, whose members do not depend on each other, and gives them their memory.
+// Puts the fronts in stages, whose members do not depend on each other, and gives them their
+// memory.
 #pragma once
 
 #include <spla/core/memory_space.h>
@@ -18,15 +19,17 @@ namespace spla::detail {
 
 // What suits a memory space.
 struct front_tuning {
-  double library_flops;           // a front of more is factored by LAPACK or cuSOLVER
-  std::size_t library_panel;      // a panel of more elements is solved with by BLAS or cuBLAS
-  std::size_t least_window;       // the elements of updates that may be in one run of stages
-  std::size_t window_per_entry;   // and so many more for each entry of the factor
+  double library_flops;          // a front of more is factored by LAPACK or cuSOLVER
+  std::size_t library_panel;     // a panel of more elements is solved with by BLAS or cuBLAS
+  std::size_t least_window;      // the elements of updates that may be in one run of stages
+  std::size_t window_per_entry;  // and so many more for each entry of the factor
 };
 
 // The host keeps to what its caches hold, whereas the device wants each level of the tree at once.
 constexpr front_tuning tuning_for(host_memory /*space*/) { return {2e4, 1024, 1U << 18U, 0}; }
-constexpr front_tuning tuning_for(device_memory /*space*/) { return {1e9, 1U << 18U, 1U << 24U, 6}; }
+constexpr front_tuning tuning_for(device_memory /*space*/) {
+  return {1e9, 1U << 18U, 1U << 24U, 6};
+}
 
 // Fronts up to `first_large` are factored together, and are sorted by falling width.
 struct front_stage {
@@ -110,7 +113,8 @@ inline front_schedule schedule_fronts(const elimination_tree& tree, const front_
                                     static_cast<double>(tuning.window_per_entry) * entries);
   std::vector<std::tuple<node_id, bool, node_id, node_id>> keys;
   for (std::size_t s = 0; s < supernodes.size(); ++s) {
-    keys.emplace_back(stages[s], supernodes[s].flops() > tuning.library_flops, -supernodes[s].columns, s);
+    keys.emplace_back(stages[s], supernodes[s].flops() > tuning.library_flops,
+                      -supernodes[s].columns, s);
   }
   std::ranges::sort(keys);
 
@@ -126,7 +130,8 @@ inline front_schedule schedule_fronts(const elimination_tree& tree, const front_
     if (!is_large) schedule.stages.back().first_large = f + 1;
     const front& made = schedule.fronts.emplace_back(
         front{schedule.factor_size, 0, static_cast<slot_number>(schedule.slots),
-              static_cast<std::uint32_t>(-minus_width), static_cast<std::uint32_t>(supernodes[s].rows)});
+              static_cast<std::uint32_t>(-minus_width),
+              static_cast<std::uint32_t>(supernodes[s].rows), 0});
     schedule.factor_size += made.panel_size();
     schedule.slots += made.rows;
     schedule.parents.push_back(supernodes[s].parent);
@@ -137,6 +142,12 @@ inline front_schedule schedule_fronts(const elimination_tree& tree, const front_
   schedule.order.resize(of_column.size());
   for (std::size_t column = 0; column < of_column.size(); ++column) {
     schedule.order[next_column[of_column[column]]++] = tree.vertices[column];
+  }
+  for (std::size_t f = 0; f < schedule.fronts.size(); ++f) {
+    front& own = schedule.fronts[f];
+    own.subtree_columns += own.columns;
+    const node_id parent = schedule.parents[f];
+    if (parent != no_node) schedule.fronts[parent].subtree_columns += own.subtree_columns;
   }
   place_updates(schedule);
   return schedule;

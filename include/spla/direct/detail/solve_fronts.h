@@ -43,7 +43,8 @@ void substitute_stage(const context& ctx, const front_tree<Space>& tree, const f
       detail::substitute_large_front(ctx, Space{}, schedule.fronts[f], factor, work, is_forward);
     }
   }
-  detail::for_each_team(ctx, stage_runner(Space{}), has_small ? (stage.end - stage.first) * work.cols : 0,
+  detail::for_each_team(ctx, stage_runner(Space{}),
+                        has_small ? (stage.end - stage.first) * work.cols : 0,
                         substitute_front<T>{tree.fronts.data() + stage.first, factor, columns,
                                             work.cols, schedule.tuning.library_panel, is_forward});
 }
@@ -70,8 +71,9 @@ inline constexpr std::size_t most_sides_at_once = 16;
 
 // x may be b itself. Does not wait.
 template <class T, class Space, class X, class B>
-void solve_fronts(const context& ctx, const front_tree<Space>& tree, const front_factor<T, Space>& factor,
-                  const dense_block<X>& x, const dense_block<const B>& b) {
+void solve_fronts(const context& ctx, const front_tree<Space>& tree,
+                  const front_factor<T, Space>& factor, const dense_block<X>& x,
+                  const dense_block<const B>& b) {
   if (b.empty()) return;
   const std::size_t slots = tree.schedule.slots;
   const slot_number* const places = tree.slot_of_vertex.data();

@@ -1,5 +1,5 @@
-// The work of solving with a stage. Each right-hand side has an element for every slot; a row's value
-// moves up the tree on the way forward, and down it on the way back.
+// The work of solving with a stage. Each right-hand side has an element for every slot; a row's
+// value moves up the tree on the way forward, and down it on the way back.
 #pragma once
 
 #include <spla/direct/detail/front.h>
@@ -19,7 +19,8 @@ struct slot_columns {
   }
 };
 
-// Forward, a slot takes what its children have left; backward, a row of an update takes its parent's.
+// Forward, a slot takes what its children have left; backward, a row of an update takes its
+// parent's.
 template <class T>
 struct pass_slot_along {
   front_lists lists;
@@ -75,7 +76,8 @@ struct substitute_front {
 
   // Solves with the diagonal block or its adjoint, for the right-hand side in `memory.x`.
   template <class Team>
-  SPLA_HOST_DEVICE void solve_block(const Team& team, team_memory& memory, const step_view& s) const {
+  SPLA_HOST_DEVICE void solve_block(const Team& team, team_memory& memory,
+                                    const step_view& s) const {
     memory.block.load(team, s.corner, s.pitch, s.width);
     for (std::uint32_t j = team.member; j < s.width; j += Team::size) {
       memory.inverses[j] = 1 / spla::real(s.corner[j * s.pitch + j]);
@@ -121,7 +123,8 @@ struct substitute_front {
       const T* const column = s.corner + t / parts * s.pitch;
       T sum{};
       SPLA_UNROLL(8)
-      for (auto i = s.width + t % parts; i < s.height; i += parts) sum += spla::conj(column[i]) * s.w[i];
+      for (auto i = s.width + t % parts; i < s.height; i += parts)
+        sum += spla::conj(column[i]) * s.w[i];
       memory.parts[t / parts][t % parts] = sum;
     }
     team.meet();
@@ -141,8 +144,8 @@ struct substitute_front {
     const std::uint32_t steps = ceil_div(own.columns, std::uint32_t{front::step});
     for (std::uint32_t turn = 0; turn < steps; ++turn) {
       const std::uint32_t first = (is_forward ? turn : steps - 1 - turn) * front::step;
-      const step_view s{factor + own.panel + first * (std::size_t{own.rows} + 1), w + first, own.rows,
-                        own.step_width(first), own.rows - first};
+      const step_view s{factor + own.panel + first * (std::size_t{own.rows} + 1), w + first,
+                        own.rows, own.step_width(first), own.rows - first};
       if (is_forward) {
         forward(team, memory, s);
       } else {

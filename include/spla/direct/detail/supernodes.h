@@ -16,9 +16,7 @@ struct supernode {
 
   [[nodiscard]] std::size_t update_rows() const { return static_cast<std::size_t>(rows - columns); }
 
-  [[nodiscard]] double entries() const {
-    return columns * (rows - (columns - 1.0) / 2);
-  }
+  [[nodiscard]] double entries() const { return columns * (rows - (columns - 1.0) / 2); }
 
   // The sum of the squares of its columns' lengths.
   [[nodiscard]] double flops() const {
@@ -36,7 +34,8 @@ struct supernode_forest {
 // A supernode goes by its last column while others are merged into it.
 class supernode_merger {
  public:
-  explicit supernode_merger(const elimination_tree& tree) : merged_into_(tree.parents.size(), no_node) {
+  explicit supernode_merger(const elimination_tree& tree)
+      : merged_into_(tree.parents.size(), no_node) {
     for (std::size_t column = 0; column < tree.parents.size(); ++column) {
       groups_.push_back({{1, tree.lengths[column], tree.parents[column]}});
     }
@@ -113,7 +112,8 @@ class supernode_merger {
     const auto parent_of = [&](node_id child) { return last[groups_[child].shape.parent]; };
     std::vector<node_id> children;
     for (node_id column = 0; column < size(); ++column) {
-      if (last[column] == column && groups_[column].shape.parent != no_node) children.push_back(column);
+      if (last[column] == column && groups_[column].shape.parent != no_node)
+        children.push_back(column);
     }
     // By parent, so that a child is complete when its turn comes; the largest update goes first.
     std::ranges::stable_sort(children, [&](node_id a, node_id b) {

@@ -55,7 +55,8 @@ inline host_pattern symmetric_graph(const host_pattern& A, triangle part) {
 
 inline std::vector<node_id> inverse_permutation(const std::vector<node_id>& permutation) {
   std::vector<node_id> inverse(permutation.size());
-  for (std::size_t k = 0; k < inverse.size(); ++k) inverse[permutation[k]] = static_cast<node_id>(k);
+  for (std::size_t k = 0; k < inverse.size(); ++k)
+    inverse[permutation[k]] = static_cast<node_id>(k);
   return inverse;
 }
 
