@@ -9,7 +9,7 @@
 
 #include <cstdio>
 #include <iostream>
-#include <optional>
+#include <vector>
 
 #include "cholesky_problems.h"
 #include "device_timer.h"
@@ -107,9 +107,9 @@ void measure(const bench::cholesky_problem& problem, const spla::direct::orderin
              bool has_rival) {
   using namespace spla::direct;
   const matrix A(problem.A);
-  std::optional<cholesky_analysis<double, spla::device_memory>> made;
-  const double analysing = milliseconds(1, [&] { made.emplace(A, order); });
-  const auto& analysis = made.value();
+  std::vector<cholesky_analysis<double, spla::device_memory>> made;
+  const double analysing = milliseconds(1, [&] { made.emplace_back(A, order); });
+  const auto& analysis = made.front();
   const cholesky_cost cost = analysis.cost();
   const timings own = time_own(problem, A, cholesky(A, analysis));
   const timings mixed = time_own(problem, A, mixed_cholesky(A, analysis));

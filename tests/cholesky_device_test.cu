@@ -7,7 +7,6 @@
 
 #include <complex>
 #include <memory>
-#include <optional>
 #include <random>
 
 #include "cholesky_reference.h"

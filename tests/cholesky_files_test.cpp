@@ -11,6 +11,7 @@
 #include "data.h"
 
 namespace cholesky_files_test {
+namespace {
 
 template <class T>
 void check_file(const std::filesystem::path& path, bool is_positive_definite) {
@@ -45,4 +46,5 @@ TEST_CASE("sparse Cholesky solves every positive definite file, and refuses the 
   }
 }
 
+}  // namespace
 }  // namespace cholesky_files_test

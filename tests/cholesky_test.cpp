@@ -20,6 +20,7 @@
 #include "cholesky_reference.h"
 
 namespace cholesky_test {
+namespace {
 
 using spla::invalid_input_exception;
 using spla::numerical_cause;
@@ -74,20 +75,20 @@ entry_list<T> one_triangle(entry_list<T> list, triangle part, bool spoils) {
   return list;
 }
 
-inline spla::permutation_matrix<int, space> random_permutation(std::mt19937& random, int size) {
+spla::permutation_matrix<int, space> random_permutation(std::mt19937& random, int size) {
   std::vector<int> numbers(size);
   std::iota(numbers.begin(), numbers.end(), 0);
   std::ranges::shuffle(numbers, random);
   return {numbers.size(), numbers};
 }
 
-inline std::vector<ordering> every_ordering(std::mt19937& random, int size) {
+std::vector<ordering> every_ordering(std::mt19937& random, int size) {
   return {ordering::minimum_degree(), ordering::natural(), ordering::reverse_cuthill_mckee(),
           spla::direct::metis_ordering(), random_permutation(random, size)};
 }
 
 // A chain with 2 on the diagonal.
-inline entry_list<double> chain(int size) {
+entry_list<double> chain(int size) {
   entry_list<double> list = test::diagonal_matrix(std::vector<double>(size, 2));
   for (int i = 1; i < size; ++i) {
     list.entries.push_back({i, i - 1, -1});
@@ -96,7 +97,7 @@ inline entry_list<double> chain(int size) {
   return list;
 }
 
-inline matrix with_entry(entry_list<double> list, int row, int column, double value) {
+matrix with_entry(entry_list<double> list, int row, int column, double value) {
   std::erase_if(list.entries, [&](const auto& e) { return e.row == row && e.column == column; });
   list.entries.push_back({row, column, value});
   return list.csr();
@@ -385,4 +386,5 @@ TEST_CASE("a mixed sparse factor falls back to double until it is refactored") {
   CHECK(analysis.mixed_cost().bytes < 3 * analysis.cost().bytes / 4);
 }
 
+}  // namespace
 }  // namespace cholesky_test

@@ -15,7 +15,6 @@ namespace spla::detail {
 // Derived has `solve_in_place(ctx, block)`, which turns right-hand sides into solutions.
 // Factors has the `rows()` and `cols()` of A.
 template <class Derived, class T, class Space, class Factors = dense_storage<T, Space>>
-// NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): Derived may derive through another base
 class factorization {
  public:
   using value_type = T;
@@ -60,6 +59,7 @@ class factorization {
   }
 
  protected:
+  // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): there may be a base in between
   explicit factorization(const context& ctx) {
     // A default context belongs to one thread, and the factor may move to another.
     if (!context_access::state(ctx).is_default) home_ = ctx;

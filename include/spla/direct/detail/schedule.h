@@ -112,6 +112,7 @@ inline front_schedule schedule_fronts(const elimination_tree& tree, const front_
       stage_numbers(supernodes, static_cast<double>(tuning.least_window) +
                                     static_cast<double>(tuning.window_per_entry) * entries);
   std::vector<std::tuple<node_id, bool, node_id, node_id>> keys;
+  keys.reserve(supernodes.size());
   for (std::size_t s = 0; s < supernodes.size(); ++s) {
     keys.emplace_back(stages[s], supernodes[s].flops() > tuning.library_flops,
                       -supernodes[s].columns, s);

@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <utility>
 #include <vector>
 
 namespace spla::detail {
@@ -116,9 +117,10 @@ class supernode_merger {
         children.push_back(column);
     }
     // By parent, so that a child is complete when its turn comes; the largest update goes first.
-    std::ranges::stable_sort(children, [&](node_id a, node_id b) {
+    std::ranges::sort(children, [&](node_id a, node_id b) {
       if (parent_of(a) != parent_of(b)) return parent_of(a) < parent_of(b);
-      return groups_[a].shape.update_rows() > groups_[b].shape.update_rows();
+      return std::pair(groups_[b].shape.update_rows(), a) <
+             std::pair(groups_[a].shape.update_rows(), b);
     });
     for (const node_id child : children) {
       if (pays(child, parent_of(child))) merge(child, parent_of(child));
