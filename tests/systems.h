@@ -40,11 +40,11 @@ inline double norm_of(const std::vector<exact>& vector) {
 
 template <class Matrix>
 entry_list<exact> exact_entries(const Matrix& A) {
-  const spla::csr_matrix<int, typename Matrix::value_type, spla::host_memory> copy(A);
-  entry_list<exact> list{copy.num_rows, copy.num_cols, {}};
-  for (int row = 0; row < static_cast<int>(copy.num_rows); ++row) {
-    for (int k = copy.row_offsets[row]; k < copy.row_offsets[row + 1]; ++k) {
-      list.entries.push_back({row, copy.column_indices[k], exactly(copy.values[k])});
+  const spla::csr_matrix<int, typename Matrix::value_type, spla::host_memory>& on_host = A;
+  entry_list<exact> list{on_host.num_rows, on_host.num_cols, {}};
+  for (int row = 0; row < static_cast<int>(on_host.num_rows); ++row) {
+    for (int k = on_host.row_offsets[row]; k < on_host.row_offsets[row + 1]; ++k) {
+      list.entries.push_back({row, on_host.column_indices[k], exactly(on_host.values[k])});
     }
   }
   return list;
