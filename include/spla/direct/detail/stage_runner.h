@@ -8,7 +8,7 @@
 namespace spla::detail {
 
 // A BLAS has threads of its own. Taking turns with OpenMP's, hundreds of times a factor, leaves
-// each set spinning on the other's cores, so between BLAS calls the host works on one thread.
+// each set spinning on the other's cores, so short work between BLAS calls stays on one thread.
 struct calling_thread {};
 
 constexpr calling_thread stage_runner(host_memory /*space*/) { return {}; }
