@@ -11,6 +11,7 @@ include(headers.cmake)
 include(diagnostics.cmake)
 if(spla_has_nvcc)
   include(device-programs.cmake)
+  include(snippets.cmake)
 endif()
 
 spla_add_test(layers COMMAND "${CMAKE_COMMAND}" "-Droot=${include_dir}/spla"

@@ -1,0 +1,87 @@
+// The names that the manual's snippets take as given. Nothing is linked, so none is defined.
+#pragma once
+
+#include <spla/all.h>
+#include <spla/cusparse.h>
+#include <spla/dense.h>
+#include <spla/direct/cholesky.h>
+#include <spla/direct/metis_ordering.h>
+#include <spla/interop/eigen.h>
+
+#include <cuda/functional>
+#include <iostream>
+#include <memory>
+#include <vector>
+
+namespace snippets {
+
+using matrix = spla::csr_matrix<int, double, spla::device_memory>;
+using block = spla::array2d<double, spla::device_memory>;
+using reals = spla::array1d<double, spla::device_memory>;
+using integers = spla::array1d<int, spla::device_memory>;
+
+extern spla::context ctx;
+extern cudaStream_t stream;
+extern matrix A, B, K;
+extern reals x, y, b;
+extern int n;
+extern spla::monitor<double> monitor;
+extern spla::precond::diagonal<double, spla::device_memory> M;
+
+namespace page_readme {
+extern int *offsets, *columns;
+extern double *values, *x, *y;
+}  // namespace page_readme
+
+namespace page_algebra {
+extern matrix M, P, AP;
+extern integers I, J;
+extern reals values;
+extern double dt;
+}  // namespace page_algebra
+
+namespace page_algorithms {
+extern matrix L;
+extern reals distance, next;
+extern integers free_nodes;
+}  // namespace page_algorithms
+
+namespace page_cholesky {
+extern std::size_t budget;
+}
+
+namespace page_containers {
+extern Eigen::SparseMatrix<double, Eigen::RowMajor> S;
+}
+
+namespace page_contexts {
+extern cudaStream_t stream1;
+extern std::shared_ptr<spla::device_allocator> my_allocator;
+}  // namespace page_contexts
+
+namespace page_dense {
+extern spla::array2d<double, spla::host_memory> A, B;
+extern std::vector<double> x, b;
+}  // namespace page_dense
+
+namespace page_multigrid {
+extern block modes;
+}
+
+namespace page_preconditioners {
+extern reals r, z;
+}
+
+namespace page_solvers {
+extern matrix At;
+extern reals D;
+extern int blocks, threads;
+bool user_pressed_escape();
+__global__ void kernel(const double* x, double* y);
+}  // namespace page_solvers
+
+namespace page_triangular {
+extern matrix LU;
+}
+
+}  // namespace snippets
