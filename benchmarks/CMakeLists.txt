@@ -29,3 +29,12 @@ if(spla_has_nvcc)
   spla_add_program(solvers_device solvers_device.cu LINK spla::cusparse CUDA::cublas)
   spla_add_program(dense_device dense_device.cu LINK CLI11::CLI11 spla::dense)
 endif()
+if(TARGET spla::mpi)
+  spla_add_program(distributed_host distributed.cpp LINK spla::mpi)
+  # The device suite already checks every kernel that this one has.
+  if(spla_has_nvcc AND SPLA_BUILD_BENCHMARKS)
+    file(CONFIGURE OUTPUT distributed.cu
+         CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/distributed.cpp\"\n")
+    spla_add_program(distributed_device "${CMAKE_CURRENT_BINARY_DIR}/distributed.cu" LINK spla::mpi)
+  endif()
+endif()

@@ -61,3 +61,18 @@ function(spla_add_test name)
     endif()
   endif()
 endfunction()
+
+# spla_add_mpi_test(<name> RANKS <count> [GPU] [LAUNCHER <word>...] COMMAND <word>...)
+# The ranks may outnumber the cores, and run as root. MPI's own leaks are not spla's.
+function(spla_add_mpi_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" RANKS "LAUNCHER;COMMAND")
+  spla_add_test(${name} ${arg_UNPARSED_ARGUMENTS} COMMAND ${arg_LAUNCHER}
+                "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${arg_RANKS} ${arg_COMMAND})
+  set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
+               OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
+               OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
+               OMPI_MCA_mpi_yield_when_idle=1 OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive
+               ASAN_OPTIONS=detect_leaks=0)
+  # Ranks that yield to another test's compiler wait a whole time slice for each message.
+  set_tests_properties(${name} PROPERTIES PROCESSORS ${arg_RANKS} TIMEOUT 300)
+endfunction()

@@ -49,3 +49,8 @@ if(SPLA_METIS_INCLUDE_DIR AND SPLA_METIS_LIBRARY)
   spla_add_library(metis spla::spla "${SPLA_METIS_LIBRARY}")
   target_include_directories(spla_metis SYSTEM INTERFACE "${SPLA_METIS_INCLUDE_DIR}")
 endif()
+
+find_package(MPI QUIET COMPONENTS CXX)
+if(MPI_CXX_FOUND)
+  spla_add_library(mpi spla::spla MPI::MPI_CXX)
+endif()

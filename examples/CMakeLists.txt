@@ -10,6 +10,15 @@ if(SPLA_CHECK_DEVICE_TESTS)
   string(REPLACE -O3 "" CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")
 endif()
 
+list(FILTER examples EXCLUDE REGEX "/distributed_cg\\.cpp$")
+if(TARGET spla::mpi)
+  spla_add_program(distributed_cg distributed_cg.cpp LINK spla::mpi)
+  target_compile_options(distributed_cg PRIVATE $<$<BOOL:${SPLA_CHECK_DEVICE_TESTS}>:-O0>)
+  if(SPLA_BUILD_TESTS)
+    spla_add_mpi_test(example_distributed_cg RANKS 2 COMMAND $<TARGET_FILE:distributed_cg>)
+  endif()
+endif()
+
 foreach(source IN LISTS examples)
   cmake_path(GET source STEM name)
   # An example links spla::<name> if it includes <spla/<name>.h> and there is such a target.

@@ -29,6 +29,9 @@ spla_test_files(direct cholesky cholesky_files cholesky_device stress)
 spla_add_suite(direct_tests GROUPS direct NEEDS_DATA cholesky_files_test.cpp
                LINK spla::dense spla::metis)
 
+spla_test_files(distributed distributed distributed_solve distributed_device)
+include(distributed.cmake)
+
 spla_require_every_test_file_listed()
 
 add_subdirectory(build)

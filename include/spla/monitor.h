@@ -3,6 +3,7 @@
 
 #include <spla/array1d.h>
 #include <spla/blas/reductions.h>
+#include <spla/detail/distributed_operand.h>
 #include <spla/solve_result.h>
 
 #include <cfloat>
@@ -24,7 +25,8 @@ class monitor_access;
 
 /// A solve has converged when the 2-norm of b - A x is at most absolute + relative * norm(b). T is
 /// the vectors' type. Each solve starts the count and the history afresh, and one that is given a
-/// monitor which has been used, and not `reset`, also takes the norm of its own b.
+/// monitor which has been used, and not `reset`, also takes the norm of its own b. The calls that
+/// are given a `distributed::vector` are collective.
 template <class T>
 class monitor {
  public:
@@ -36,31 +38,32 @@ class monitor {
 
   /// `verbose` prints each residual to `std::cout`. Waits for the norm of b. Throws
   /// `invalid_input_exception` for a negative limit, or a negative or non-finite tolerance.
-  template <detail::vector_operand B>
+  template <detail::system_vector B>
   monitor(const context& ctx, const B& b, std::size_t iteration_limit = default_limit,
           double relative = default_relative, double absolute = 0, bool verbose = false)
       : limit_(iteration_limit), relative_(relative), absolute_(absolute), verbose_(verbose) {
-    detail::require_size("monitor", "the iteration limit", iteration_limit);
-    if (!std::isfinite(relative) || !std::isfinite(absolute) || relative < 0 || absolute < 0) {
-      detail::fail("monitor", "the tolerances must be finite and not negative");
+    if constexpr (detail::distributed_vector<B>) {
+      check_on_all_ranks("monitor", b, [this] { require_valid_settings(); });
+    } else {
+      require_valid_settings();
     }
     reset(ctx, b);
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::vector_operand B>
+  template <detail::system_vector B>
   explicit monitor(const B& b, std::size_t iteration_limit = default_limit,
                    double relative = default_relative, double absolute = 0, bool verbose = false)
       : monitor(context_for<B>(), b, iteration_limit, relative, absolute, verbose) {}
 
   /// Forgets the history, and measures against this b from now on. Waits.
-  template <detail::vector_operand B>
+  template <detail::system_vector B>
   void reset(const context& ctx, const B& b) {
     b_norm_ = norm_of(ctx, b);
     is_measured_ = true;
     restart();
   }
-  template <detail::vector_operand B>
+  template <detail::system_vector B>
   void reset(const B& b) {
     reset(context_for<B>(), b);
   }
@@ -86,12 +89,19 @@ class monitor {
 
   /// For a loop of one's own: records the norm of the residual r, and says whether it is within the
   /// tolerance or not finite, the limit is reached, or the callback asks to stop. Waits.
-  template <detail::vector_operand R>
+  template <detail::system_vector R>
   bool finished(const context& ctx, const R& r) {
-    const bool is_stopped = record(norm_of(ctx, r));
-    return is_stopped || converged() || !std::isfinite(norm_) || count_ >= limit_;
+    const auto decide = [this, norm = norm_of(ctx, r)] {
+      const bool is_stopped = record(norm);
+      return is_stopped || converged() || !std::isfinite(norm_) || count_ >= limit_;
+    };
+    if constexpr (detail::distributed_vector<R>) {
+      return holds_on_any_rank("monitor::finished", r, decide);
+    } else {
+      return decide();
+    }
   }
-  template <detail::vector_operand R>
+  template <detail::system_vector R>
   bool finished(const R& r) {
     return finished(default_context(), r);
   }
@@ -155,13 +165,24 @@ class monitor {
 
   template <class B>
   static const context& context_for() {
-    return detail::after_all_streams(typename detail::input_t<B>::memory_space{});
+    return detail::after_all_streams(typename detail::local_input_t<B>::memory_space{});
   }
 
   // In double, since the norm of floats need not be within float's range.
   template <class Vector>
   static double norm_of(const context& ctx, const Vector& vector) {
-    return detail::measure<detail::sum_of_squares>(ctx, vector).root();
+    if constexpr (detail::distributed_vector<Vector>) {
+      return norm_over_ranks(ctx, "monitor", vector);
+    } else {
+      return detail::measure<detail::sum_of_squares>(ctx, vector).root();
+    }
+  }
+
+  void require_valid_settings() const {
+    detail::require_size("monitor", "the iteration limit", limit_);
+    if (!std::isfinite(relative_) || !std::isfinite(absolute_) || relative_ < 0 || absolute_ < 0) {
+      detail::fail("monitor", "the tolerances must be finite and not negative");
+    }
   }
 
   // A norm of b that has overflowed would let any residual pass.
@@ -201,11 +222,12 @@ class monitor {
   std::size_t callback_every_ = 1;
 };
 
-template <detail::vector_operand B, class... Settings>
-monitor(const B&, Settings...) -> monitor<typename detail::input_t<B>::value_type>;
+template <detail::system_vector B, class... Settings>
+monitor(const B&, Settings...) -> monitor<typename detail::local_input_t<B>::value_type>;
 
-template <detail::vector_operand B, class... Settings>
-monitor(const context&, const B&, Settings...) -> monitor<typename detail::input_t<B>::value_type>;
+template <detail::system_vector B, class... Settings>
+monitor(const context&, const B&, Settings...)
+    -> monitor<typename detail::local_input_t<B>::value_type>;
 
 namespace detail {
 
@@ -236,6 +258,7 @@ class monitor_access {
     monitor_->residuals.back() = monitor_->residual_norm();
   }
 
+  [[nodiscard]] bool has_callback() const { return static_cast<bool>(monitor_->callback_); }
   [[nodiscard]] double tolerance() const { return monitor_->threshold(); }
   [[nodiscard]] std::size_t steps_left() const {
     return monitor_->limit_ - lesser(monitor_->count_, monitor_->limit_);

@@ -34,6 +34,11 @@ foreach(route install archive subdirectory fetch)
   else()
     list(APPEND options -DCMAKE_DISABLE_FIND_PACKAGE_CUDAToolkit=ON)
   endif()
+  if(TARGET spla::mpi AND route STREQUAL install)
+    list(APPEND options -DWITH_MPI=ON)
+  else()
+    list(APPEND options -DCMAKE_DISABLE_FIND_PACKAGE_MPI=ON)
+  endif()
   if(SPLA_INSTALL OR route MATCHES "subdirectory|fetch")
     spla_add_test(consume_${route} COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/consume" ${route}
                   "${PROJECT_SOURCE_DIR}" "${PROJECT_BINARY_DIR}" ${options}

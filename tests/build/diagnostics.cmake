@@ -15,6 +15,12 @@ spla_expect_error(old_standard "${old_standard}" ${compiler} -std=c++17)
 spla_expect_error(eigen_temporary "temporary Eigen matrix" ${compiler} -std=c++20 -DEIGEN_TEMPORARY
                   "-I${EIGEN3_INCLUDE_DIR}")
 
+if(TARGET spla::mpi)
+  list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
+  spla_expect_error(partly_distributed "A, x and b must all be" ${compiler} -std=c++20
+                    -DPARTLY_DISTRIBUTED ${mpi_includes})
+endif()
+
 if(spla_has_nvcc)
   list(TRANSFORM CUDAToolkit_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE cuda_includes)
   spla_expect_error(kernel_without_nvcc "compile this file with nvcc" "${CMAKE_CXX_COMPILER}"

@@ -6,6 +6,11 @@
 #include <spla/interop/eigen.h>
 #endif
 
+#if defined(PARTLY_DISTRIBUTED)
+#include <spla/distributed/csr_matrix.h>
+#include <spla/krylov/cg.h>
+#endif
+
 #if defined(MIXED_SPACES)
 using matrix_space = spla::host_memory;
 using vector_space = spla::device_memory;
@@ -23,6 +28,10 @@ using vector = spla::array_view<double, vector_space>;
 
 #if defined(MISSING_INCLUDE)
 int main() { spla::convert(matrix(), matrix()); }
+#elif defined(PARTLY_DISTRIBUTED)
+int main() {
+  spla::krylov::cg(spla::distributed::csr_matrix<int, double, matrix_space>(), vector(), vector());
+}
 #elif defined(EIGEN_TEMPORARY)
 int main() { spla::interop::view_of_eigen(Eigen::SparseMatrix<double>(2, 2)); }
 #else

@@ -170,17 +170,17 @@ class bicgstab_method : public method_base<T, Space> {
 namespace krylov {
 
 /// As `cg`, for any square A and M. A step takes two products with each; M is applied on the right.
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
+template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
           detail::monitor_operand Monitor = detail::no_monitor,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result bicgstab(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor = {},
                       Preconditioner&& M = {}) {
   return detail::solve_once<detail::bicgstab_method>(ctx, "krylov::bicgstab", A, x, b, monitor, M);
 }
 
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
+template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
           detail::monitor_operand Monitor = detail::no_monitor,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result bicgstab(Operator&& A, X&& x, const B& b, Monitor&& monitor = {},
                       Preconditioner&& M = {}) {
   return krylov::bicgstab(default_context(), A, x, b, monitor, M);
@@ -192,20 +192,20 @@ class bicgstab_solver : public detail::kept_solver<detail::bicgstab_method, T, S
  public:
   bicgstab_solver() = default;
 
-  template <detail::operator_operand Operator>
+  template <detail::system_operator Operator>
   bicgstab_solver(const context& ctx, Operator&& A)
       : bicgstab_solver::kept_solver(ctx, "krylov::bicgstab_solver", std::forward<Operator>(A)) {}
 
-  template <detail::operator_operand Operator>
+  template <detail::system_operator Operator>
   explicit bicgstab_solver(Operator&& A)
       : bicgstab_solver(detail::after_all_streams(Space{}), std::forward<Operator>(A)) {}
 };
 
-template <detail::operator_operand Operator>
+template <detail::system_operator Operator>
 bicgstab_solver(const context&, const Operator&)
     -> bicgstab_solver<typename Operator::value_type, typename Operator::memory_space>;
 
-template <detail::operator_operand Operator>
+template <detail::system_operator Operator>
 bicgstab_solver(const Operator&)
     -> bicgstab_solver<typename Operator::value_type, typename Operator::memory_space>;
 

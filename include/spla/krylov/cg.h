@@ -136,46 +136,49 @@ namespace krylov {
 /// Waits, though on the device only every so many steps. A solve that does not converge is no
 /// error: the result says why. Throws `invalid_input_exception` if a size does not match or x
 /// shares memory with A or b, and `format_exception` for broken indices; x is then untouched.
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
+///
+/// With the operands of <spla/distributed.h> it is collective, and M is distributed too or acts on
+/// this rank's elements alone. Every rank gets the same result, or throws.
+template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
           detail::monitor_operand Monitor = detail::no_monitor,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result cg(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor = {},
                 Preconditioner&& M = {}) {
   return detail::solve_once<detail::cg_method>(ctx, "krylov::cg", A, x, b, monitor, M);
 }
 
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
+template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
           detail::monitor_operand Monitor = detail::no_monitor,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result cg(Operator&& A, X&& x, const B& b, Monitor&& monitor = {}, Preconditioner&& M = {}) {
   return krylov::cg(default_context(), A, x, b, monitor, M);
 }
 
 /// `cg` for many right-hand sides: it has `solve(x, b[, monitor[, M]])` and `update_values(A)`, and
-/// keeps its plan and workspace. It holds a copy of a matrix, but refers to a plan or an operator,
-/// which must outlive it. T is the type of x. It moves but does not copy, and takes one solve at a
-/// time.
+/// keeps its plan and workspace. It holds a copy of a matrix, but refers to a plan, an operator or
+/// a distributed matrix, which must outlive it. T is the type of x. It moves but does not copy, and
+/// takes one solve at a time.
 template <class T, class Space>
 class cg_solver : public detail::kept_solver<detail::cg_method, T, Space> {
  public:
   cg_solver() = default;
 
   /// Waits, and throws as `cg`.
-  template <detail::operator_operand Operator>
+  template <detail::system_operator Operator>
   cg_solver(const context& ctx, Operator&& A)
       : cg_solver::kept_solver(ctx, "krylov::cg_solver", std::forward<Operator>(A)) {}
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::operator_operand Operator>
+  template <detail::system_operator Operator>
   explicit cg_solver(Operator&& A)
       : cg_solver(detail::after_all_streams(Space{}), std::forward<Operator>(A)) {}
 };
 
-template <detail::operator_operand Operator>
+template <detail::system_operator Operator>
 cg_solver(const context&, const Operator&)
     -> cg_solver<typename Operator::value_type, typename Operator::memory_space>;
 
-template <detail::operator_operand Operator>
+template <detail::system_operator Operator>
 cg_solver(const Operator&)
     -> cg_solver<typename Operator::value_type, typename Operator::memory_space>;
 

@@ -11,19 +11,19 @@ namespace spla::krylov {
 
 /// As `gmres`, for an M that is not one fixed linear map, such as an inner solve. It holds twice as
 /// many vectors.
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
+template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
           detail::monitor_operand Monitor = detail::no_monitor,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result fgmres(const context& ctx, Operator&& A, X&& x, const B& b, std::size_t restart,
                     Monitor&& monitor = {}, Preconditioner&& M = {}) {
   constexpr const char* call = "krylov::fgmres";
   return detail::solve_once<detail::gmres_method>(
-      ctx, call, A, x, b, monitor, M, detail::checked_gmres_settings(call, restart, true));
+      ctx, call, A, x, b, monitor, M, detail::checked_gmres_settings(call, A, restart, true));
 }
 
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
+template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
           detail::monitor_operand Monitor = detail::no_monitor,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result fgmres(Operator&& A, X&& x, const B& b, std::size_t restart, Monitor&& monitor = {},
                     Preconditioner&& M = {}) {
   return krylov::fgmres(default_context(), A, x, b, restart, monitor, M);
@@ -36,12 +36,12 @@ class fgmres_solver
  public:
   fgmres_solver() = default;
 
-  template <detail::operator_operand Operator>
+  template <detail::system_operator Operator>
   fgmres_solver(const context& ctx, Operator&& A, std::size_t restart)
       : fgmres_solver::kept_solver(ctx, call, std::forward<Operator>(A),
-                                   detail::checked_gmres_settings(call, restart, true)) {}
+                                   detail::checked_gmres_settings(call, A, restart, true)) {}
 
-  template <detail::operator_operand Operator>
+  template <detail::system_operator Operator>
   fgmres_solver(Operator&& A, std::size_t restart)
       : fgmres_solver(detail::after_all_streams(Space{}), std::forward<Operator>(A), restart) {}
 
@@ -49,11 +49,11 @@ class fgmres_solver
   static constexpr const char* call = "krylov::fgmres_solver";
 };
 
-template <detail::operator_operand Operator>
+template <detail::system_operator Operator>
 fgmres_solver(const context&, const Operator&, std::size_t)
     -> fgmres_solver<typename Operator::value_type, typename Operator::memory_space>;
 
-template <detail::operator_operand Operator>
+template <detail::system_operator Operator>
 fgmres_solver(const Operator&, std::size_t)
     -> fgmres_solver<typename Operator::value_type, typename Operator::memory_space>;
 

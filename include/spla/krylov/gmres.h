@@ -12,19 +12,19 @@ namespace spla::krylov {
 /// As `cg`, for any square A and M. It starts afresh after `restart` steps and holds that many
 /// vectors; the monitor counts every step. M is applied on the right, so the residual that falls is
 /// b - A x itself. Also throws `invalid_input_exception` if `restart` is not positive.
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
+template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
           detail::monitor_operand Monitor = detail::no_monitor,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result gmres(const context& ctx, Operator&& A, X&& x, const B& b, std::size_t restart,
                    Monitor&& monitor = {}, Preconditioner&& M = {}) {
   constexpr const char* call = "krylov::gmres";
   return detail::solve_once<detail::gmres_method>(
-      ctx, call, A, x, b, monitor, M, detail::checked_gmres_settings(call, restart, false));
+      ctx, call, A, x, b, monitor, M, detail::checked_gmres_settings(call, A, restart, false));
 }
 
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
+template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
           detail::monitor_operand Monitor = detail::no_monitor,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result gmres(Operator&& A, X&& x, const B& b, std::size_t restart, Monitor&& monitor = {},
                    Preconditioner&& M = {}) {
   return krylov::gmres(default_context(), A, x, b, restart, monitor, M);
@@ -37,12 +37,12 @@ class gmres_solver
  public:
   gmres_solver() = default;
 
-  template <detail::operator_operand Operator>
+  template <detail::system_operator Operator>
   gmres_solver(const context& ctx, Operator&& A, std::size_t restart)
       : gmres_solver::kept_solver(ctx, call, std::forward<Operator>(A),
-                                  detail::checked_gmres_settings(call, restart, false)) {}
+                                  detail::checked_gmres_settings(call, A, restart, false)) {}
 
-  template <detail::operator_operand Operator>
+  template <detail::system_operator Operator>
   gmres_solver(Operator&& A, std::size_t restart)
       : gmres_solver(detail::after_all_streams(Space{}), std::forward<Operator>(A), restart) {}
 
@@ -50,11 +50,11 @@ class gmres_solver
   static constexpr const char* call = "krylov::gmres_solver";
 };
 
-template <detail::operator_operand Operator>
+template <detail::system_operator Operator>
 gmres_solver(const context&, const Operator&, std::size_t)
     -> gmres_solver<typename Operator::value_type, typename Operator::memory_space>;
 
-template <detail::operator_operand Operator>
+template <detail::system_operator Operator>
 gmres_solver(const Operator&, std::size_t)
     -> gmres_solver<typename Operator::value_type, typename Operator::memory_space>;
 

@@ -46,6 +46,12 @@ if(NOT spla_dir)
   add_test(NAME dense COMMAND dense)
 endif()
 
+if(WITH_MPI)
+  add_executable(ranks ranks.cpp)
+  target_link_libraries(ranks PRIVATE spla::mpi)
+  add_test(NAME ranks COMMAND ranks)
+endif()
+
 if(WITH_CUDA)
   add_executable(vendor vendor.cu)
   target_link_libraries(vendor PRIVATE spla::cusparse)

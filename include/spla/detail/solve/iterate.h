@@ -178,9 +178,8 @@ stop_reason run_cycles(Method& method, const Watch& watch, double norm) {
   return stop_reason::converged;
 }
 
-template <class Method, class Monitor>
-solve_result iterate(Method& method, Monitor& monitor) {
-  const monitor_access<Monitor> watch(monitor);
+template <class Method, class Watch>
+solve_result iterate(Method& method, const Watch& watch) {
   measured_norms norms = method.measure();
   watch.begin(norms.residual, norms.b, Method::replaces_b);
   // No relative tolerance could be met by steps, but the answer is known.

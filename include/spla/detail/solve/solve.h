@@ -1,6 +1,7 @@
 // From a solver's arguments to a method's frame: the checks, and the copies that odd vectors need.
 #pragma once
 
+#include <spla/detail/distributed_operand.h>
 #include <spla/detail/solve/iterate.h>
 
 #include <concepts>
@@ -10,10 +11,10 @@
 namespace spla::detail {
 
 template <class X>
-using solve_value_t = compute_t<typename input_t<X>::value_type>;
+using solve_value_t = compute_t<typename local_input_t<X>::value_type>;
 
 template <class X>
-using solve_space_t = typename input_t<X>::memory_space;
+using solve_space_t = typename local_input_t<X>::memory_space;
 
 // What stands for a monitor or a preconditioner that the caller leaves out.
 struct no_monitor {};
@@ -31,6 +32,23 @@ concept monitor_operand =
 
 template <class X>
 concept preconditioner_operand = operator_operand<X> || std::same_as<bare<X>, no_preconditioner>;
+
+// What a solver takes as A and M if it also works across ranks.
+template <class X>
+concept system_operator = operator_operand<X> || distributed_matrix<X>;
+
+template <class X>
+concept system_preconditioner = preconditioner_operand<X> || distributed_operator<X>;
+
+// Guard a solver's body with `if constexpr` on this, so that the message is the only error.
+template <bool IsDistributed, class X, class B, class Preconditioner>
+constexpr bool require_one_distribution() {
+  constexpr bool agree = distributed_vector<X> == IsDistributed &&
+                         distributed_vector<B> == IsDistributed &&
+                         (IsDistributed || !distributed_operator<Preconditioner>);
+  static_assert(agree, "spla: if one operand of a solver is distributed, A, x and b must all be");
+  return agree;
+}
 
 template <class T, class Monitor>
 decltype(auto) monitor_or_default(Monitor& given) {
@@ -117,7 +135,7 @@ solve_result solve_with(const context& ctx, std::string_view call, solver_operat
       solve_frame<T, Space> frame{ctx,  A,         *preconditioner,          to,
                                   from, workspace, watched.iteration_limit()};
       Method<T, Space> method(frame, settings...);
-      return detail::iterate(method, watched);
+      return detail::iterate(method, monitor_access(watched));
     });
   } else {
     return {};
@@ -138,7 +156,8 @@ template <template <class, class> class Method, class Operator, class X, class B
           class Preconditioner, class... Settings>
 solve_result solve_once(const context& ctx, std::string_view call, Operator& A, X& x, const B& b,
                         Monitor& monitor, Preconditioner& M, Settings&&... settings) {
-  if constexpr (require_one_space<Operator, view_t<X>>()) {
+  if constexpr (require_one_distribution<distributed_matrix<Operator>, X, B, Preconditioner>() &&
+                require_one_space<Operator, local_input_t<X>>()) {
     require_square_system(call, A);
     solve_workspace<solve_space_t<X>> workspace;
     return solve_with<Method>(ctx, call, *operator_for(ctx, call, A, x), workspace, x, b, monitor,

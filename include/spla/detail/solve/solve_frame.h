@@ -93,6 +93,7 @@ struct measured_norms {
   double b;
 };
 
+// distributed/ specialises this, for a Space that stands for all ranks' memory.
 template <class T, class Space>
 struct solve_frame {
   using value_type = T;
@@ -112,6 +113,7 @@ struct solve_frame {
 
   // The length of x.
   [[nodiscard]] std::size_t size() const { return A.num_cols; }
+  [[nodiscard]] std::size_t size_over_ranks() const { return size(); }
 
   template <class U>
   [[nodiscard]] U* take(std::size_t count) const {
@@ -135,6 +137,19 @@ struct solve_frame {
     run(pass, size());
   }
 
+  // Runs make(k) for each k below `passes`. None reads what another writes, so ranks can add up all
+  // their sums at once.
+  template <class Make>
+  void run_independent(std::size_t passes, const Make& make) const {
+    for (std::size_t k = 0; k < passes; ++k) run(make(k));
+  }
+
+  // For a pass that makes no use of its sums this time, so that ranks need not add them up.
+  template <class Pass>
+  void run_ignoring_sums(const Pass& pass) const {
+    run(pass);
+  }
+
   // z = M v, unless M is the identity or a `scaled_copy` has done it.
   void precondition_unless_fused(const T* v, T* z) const {
     if (!M.is_elementwise()) M.apply(ctx, v, z);
@@ -150,12 +165,17 @@ struct solve_frame {
     return detail::element_at(ctx, array_view<const solve_progress, Space>(&state->progress, 1), 0);
   }
 
+  // Waits.
+  [[nodiscard]] measured_norms read_measured() const {
+    const solve_progress progress = read_progress();
+    return {progress.measured.at[0].root(), progress.measured.at[1].root()};
+  }
+
   // r = b - A x. Waits.
   [[nodiscard]] measured_norms true_residual(T* r) const {
     A.apply(ctx, x, r);
     run(measure_residual<T>{{}, b, r}, A.num_rows);
-    const solve_progress progress = read_progress();
-    return {progress.measured.at[0].root(), progress.measured.at[1].root()};
+    return read_measured();
   }
 
   // Starts a cycle from a residual of this norm, which is to fall to `target`.

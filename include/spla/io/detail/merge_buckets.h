@@ -87,9 +87,15 @@ class bucket_merger {
  public:
   using chunk_list = std::deque<parsed_chunk<bucketed_chunk<entry>>>;
 
+  // The store's first row comes after `rows_before` others in the file.
   bucket_merger(std::string_view call, bucket_store<entry>& store, const chunk_list& chunks,
-                row_storage kind)
-      : call_(call), store_(&store), chunks_(&chunks), kind_(kind), starts_(store.buckets + 1) {
+                row_storage kind, std::size_t rows_before = 0)
+      : call_(call),
+        store_(&store),
+        chunks_(&chunks),
+        kind_(kind),
+        rows_before_(rows_before),
+        starts_(store.buckets + 1) {
     for (const auto& chunk : chunks) {
       for (std::size_t b = 0; b < starts_.size(); ++b) starts_[b] += chunk.data.starts[b];
     }
@@ -161,7 +167,7 @@ class bucket_merger {
       entry sum = entries[k];
       const std::size_t row = first_row + sum.row_in_bucket();
       for (++k; k < entries.size() && entries[k].is_at(sum); ++k) {
-        add_duplicate(row, sum, entries[k]);
+        add_duplicate(rows_before_ + row, sum, entries[k]);
       }
       if (has_offsets) {
         while (next_row <= row) rows[next_row++] = static_cast<Index>(place);
@@ -220,6 +226,7 @@ class bucket_merger {
   bucket_store<entry>* store_;
   const chunk_list* chunks_;
   row_storage kind_;
+  std::size_t rows_before_;
   std::vector<std::size_t> starts_;
 };
 

@@ -48,24 +48,30 @@ inline Value finish_entry(line_cursor& line, const file_header& header) {
   return value;
 }
 
-template <class Index, class Value>
+// Adds an entry that the file lists, and the one that its symmetry implies.
+template <class Entries, class Value>
+inline void add_listed(Entries& entries, symmetry kind, std::size_t i, std::size_t j,
+                       const Value& value) {
+  entries.add(i, j, value, false);
+  if (kind == symmetry::general) return;
+  if (i != j) {
+    entries.add(j, i, mtx::mirror_of(kind, value), true);
+  } else if (const auto fault = mtx::diagonal_fault(kind, value); !fault.empty()) {
+    refuse_line(fault);
+  }
+}
+
+template <class Index, class Value, class Entries = bucket_filler<Index, Value>>
 struct coordinate_parser {
   file_header header;
-  bucket_filler<Index, Value> entries;
+  Entries entries;
 
   void parse_entry(line_cursor& line) {
     constexpr std::string_view name = "Matrix Market";
     const std::size_t i = parse_index(line, "row index", header.num_rows, name);
     const std::size_t j =
         header.is_vector ? 0 : parse_index(line, "column index", header.num_cols, name);
-    const auto value = finish_entry<Value>(line, header);
-    entries.add(i, j, value, false);
-    if (header.symmetry == symmetry::general) return;
-    if (i != j) {
-      entries.add(j, i, mtx::mirror_of(header.symmetry, value), true);
-    } else if (const auto fault = mtx::diagonal_fault(header.symmetry, value); !fault.empty()) {
-      refuse_line(fault);
-    }
+    mtx::add_listed(entries, header.symmetry, i, j, finish_entry<Value>(line, header));
   }
 
   auto finish_chunk() { return entries.finish_chunk(); }

@@ -91,9 +91,11 @@ void require_complete(const byte_source& source, const entry_list& list, Chunks&
 }
 
 // Each thread copies `model`, calls its `parse_entry(line)` for each entry of a chunk, and then its
-// `finish_chunk()` for what to keep. The chunks come back in the order of the file.
+// `finish_chunk()` for what to keep. The chunks come back in the order of the file. With
+// `in_order`, one copy sees all the entries, in that order.
 template <class Parser>
-auto parse_chunks(chunk_reader& reader, const entry_list& list, const Parser& model) {
+auto parse_chunks(chunk_reader& reader, const entry_list& list, const Parser& model,
+                  [[maybe_unused]] bool in_order = false) {
   using chunk = parsed_chunk<decltype(std::declval<Parser&>().finish_chunk())>;
   std::deque<chunk> chunks;  // a deque, so that growing moves no chunk that a thread is filling
   std::mutex reading;
@@ -124,7 +126,7 @@ auto parse_chunks(chunk_reader& reader, const entry_list& list, const Parser& mo
     }
   };
   [[maybe_unused]] const bool is_large = !reader.at_last_chunk();
-  SPLA_OMP(parallel if (is_large))
+  SPLA_OMP(parallel if (is_large && !in_order))
   take_chunks();
 
   if (setup_fault) std::rethrow_exception(setup_fault);

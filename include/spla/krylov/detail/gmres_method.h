@@ -2,6 +2,7 @@
 // Each vector is orthogonalised twice by classical Gram-Schmidt, which takes few, wide passes.
 #pragma once
 
+#include <spla/detail/distributed_operand.h>
 #include <spla/detail/solve/iterate.h>
 
 #include <cmath>
@@ -192,8 +193,10 @@ struct gmres_settings {
   bool is_flexible = false;  // then M may change from step to step, and each M v is kept
 };
 
-inline gmres_settings checked_gmres_settings(std::string_view call, std::size_t restart,
-                                             bool is_flexible) {
+template <class Operator>
+gmres_settings checked_gmres_settings(std::string_view call, [[maybe_unused]] const Operator& A,
+                                      std::size_t restart, bool is_flexible) {
+  if constexpr (distributed_matrix<Operator>) require_same_setting(call, A, "restart", restart);
   require_size(call, "restart", restart);
   if (restart == 0) fail(call, "restart must be at least 1");
   return {restart, is_flexible};
@@ -213,7 +216,7 @@ class gmres_method : public method_base<T, Space> {
 
   gmres_method(solve_frame<T, Space>& given, gmres_settings settings)
       : base(given),
-        restart_(lesser(lesser(settings.restart, frame.size()), frame.most_steps)),
+        restart_(lesser(lesser(settings.restart, frame.size_over_ranks()), frame.most_steps)),
         keeps_directions_(settings.is_flexible && !frame.M.is_elementwise()),
         basis_(take_vectors(restart_ + 1)),
         directions_(frame.M.is_identity() ? basis_
@@ -231,12 +234,10 @@ class gmres_method : public method_base<T, Space> {
     frame.run(gmres_normalise<T>{{}, j == 0 ? r : basis_[j], basis_[j], {frame.M.diagonal(), z}});
     frame.precondition_unless_fused(basis_[j], z);
     frame.A.apply(frame.ctx, z, basis_[j + 1]);
-    for (const bool is_second_round : {false, true}) {
-      for (std::size_t first = 0; first <= j; first += gmres_project<T>::width) {
-        frame.run(gmres_project<T>{{}, basis_, small_, first, j, is_second_round});
-      }
-      frame.run(gmres_subtract<T>{{}, basis_, small_, j, is_second_round});
-    }
+    project(j, false);
+    frame.run_ignoring_sums(gmres_subtract<T>{{}, basis_, small_, j, false});
+    project(j, true);
+    frame.run(gmres_subtract<T>{{}, basis_, small_, j, true});
   }
 
   void finish(const solve_progress& progress) const {
@@ -260,6 +261,13 @@ class gmres_method : public method_base<T, Space> {
 
   [[nodiscard]] number* take_numbers(std::size_t count) const {
     return frame.template take<number>(count);
+  }
+
+  void project(std::size_t j, bool is_second_round) const {
+    constexpr std::size_t width = gmres_project<T>::width;
+    frame.run_independent(j / width + 1, [&](std::size_t k) {
+      return gmres_project<T>{{}, basis_, small_, k * width, j, is_second_round};
+    });
   }
 
   void combine(const gmres_combine<T>& work) const {

@@ -23,20 +23,25 @@ class kept_solver {
 
   /// As the function of the same method, with the A that this was made from. After the first call
   /// with a preconditioner, later ones with the same allocate no memory in Space.
-  template <vector_operand X, vector_operand B, monitor_operand Monitor = no_monitor,
-            preconditioner_operand Preconditioner = no_preconditioner>
+  template <system_vector X, system_vector B, monitor_operand Monitor = no_monitor,
+            system_preconditioner Preconditioner = no_preconditioner>
   solve_result solve(const context& ctx, X&& x, const B& b, Monitor&& monitor = {},
                      Preconditioner&& M = {}) {
-    return std::apply(
-        [&](const Settings&... settings) {
-          return solve_with<Method>(ctx, call_, matrix(), workspace_, x, b, monitor, M,
-                                    settings...);
-        },
-        settings_);
+    if constexpr (require_one_distribution<distributed_vector<X>, X, B, Preconditioner>()) {
+      require_distributed_as_made(call_, "x", distributed_vector<X>);
+      return std::apply(
+          [&](const Settings&... settings) {
+            return solve_with<Method>(ctx, call_, matrix(), workspace_, x, b, monitor, M,
+                                      settings...);
+          },
+          settings_);
+    } else {
+      return {};
+    }
   }
 
-  template <vector_operand X, vector_operand B, monitor_operand Monitor = no_monitor,
-            preconditioner_operand Preconditioner = no_preconditioner>
+  template <system_vector X, system_vector B, monitor_operand Monitor = no_monitor,
+            system_preconditioner Preconditioner = no_preconditioner>
   solve_result solve(X&& x, const B& b, Monitor&& monitor = {}, Preconditioner&& M = {}) {
     return solve(default_context(), x, b, monitor, M);
   }
@@ -48,6 +53,7 @@ class kept_solver {
   void update_values(const context& ctx, const Matrix& A) {
     require_plan_space<Space, Matrix>();
     const std::string call = join(call_, "::update_values");
+    require_distributed_as_made(call, "A", false);
     auto* const kept = dynamic_cast<system_matrix_for<Matrix, value>*>(&matrix());
     if (kept == nullptr) {
       fail(call, "the solver was made from a plan, an operator or a matrix of other element types");
@@ -56,8 +62,20 @@ class kept_solver {
     wait_for_stream(ctx, Space{});
   }
 
+  /// Refers to this distributed matrix from now on. The one that it refers to needs no such call
+  /// after its own `update_values`. Collective; throws as the constructor.
+  template <distributed_matrix Matrix>
+  void update_values(const context& ctx, const Matrix& A) {
+    require_plan_space<Space, Matrix>();
+    const std::string call = join(call_, "::update_values");
+    require_distributed_as_made(call, "A", true);
+    require_square_system(call, A);
+    matrix_ = make_solver_operator<value, Space>(ctx, call, A, lifetime::object);
+  }
+
   /// The same on the default context, once the whole device is idle.
-  template <matrix_operand Matrix>
+  template <class Matrix>
+    requires matrix_operand<Matrix> || distributed_matrix<Matrix>
   void update_values(const Matrix& A) {
     update_values(after_all_streams(Space{}), A);
   }
@@ -67,7 +85,7 @@ class kept_solver {
 
   template <class Operator>
   kept_solver(const context& ctx, std::string_view call, Operator&& A, Settings... settings)
-      : call_(call), settings_(settings...) {
+      : call_(call), settings_(settings...), is_distributed_(distributed_matrix<Operator>) {
     static_assert(matrix_operand<Operator> || std::is_lvalue_reference_v<Operator>,
                   "spla: a solver refers to a plan or an operator, so that cannot be a temporary");
     require_plan_space<Space, bare<Operator>>();
@@ -81,8 +99,16 @@ class kept_solver {
     return *matrix_;
   }
 
+  void require_distributed_as_made(std::string_view call, std::string_view name,
+                                   bool is_distributed) const {
+    if (!matrix_ || is_distributed == is_distributed_) return;
+    fail(call, name, is_distributed ? " is" : " is not", " distributed but the solver's matrix",
+         is_distributed_ ? " is" : " is not");
+  }
+
   std::string_view call_ = "krylov";
   std::tuple<Settings...> settings_;
+  bool is_distributed_ = false;
   operator_pointer<value, Space> matrix_;
   solve_workspace<Space> workspace_{lifetime::object};
 };

@@ -1,0 +1,223 @@
+// The vector operations of <spla/blas.h>, for distributed vectors.
+//
+// Each is collective, and otherwise as the one for a local vector. Operands share one partition, or
+// the call throws `invalid_input_exception`. A number that is returned has the same bits on every
+// rank.
+#pragma once
+
+#include <spla/blas/elementwise.h>
+#include <spla/distributed/vector.h>
+
+#include <cstddef>
+#include <string_view>
+#include <type_traits>
+
+namespace spla {
+namespace detail {
+
+// Checks operands that are named x, y, z and w, in that order.
+template <class X, class... Others>
+void require_alike(std::string_view call, const X& x, const Others&... others) {
+  require_elements(call, "x", x);
+  [[maybe_unused]] constexpr std::string_view names = "yzw";
+  [[maybe_unused]] std::size_t k = 0;
+  (require_vector(call, names.substr(k++, 1), others, "x", x.partition(), "elements"), ...);
+}
+
+template <class X, class... Others>
+void agree_on_vectors(std::string_view call, const X& x, const Others&... others) {
+  check_on_all_ranks(call, x, [&] { detail::require_alike(call, x, others...); });
+}
+
+template <class X, class Y>
+auto dot_over_ranks(const context& ctx, std::string_view call, const X& x, const Y& y,
+                    bool conjugates) {
+  return measure_over_ranks(call, x, [&] {
+    detail::require_alike(call, x, y);
+    return detail::dot(ctx, call, x.local(), y.local(), conjugates);
+  });
+}
+
+template <class X>
+auto largest_over_ranks(const context& ctx, std::string_view call, const X& x) {
+  return measure_over_ranks(call, x, [&] {
+    auto own = measure<largest_modulus<real_t<typename X::value_type>>>(ctx, x.local());
+    if (own.index >= 0) own.index += static_cast<std::ptrdiff_t>(x.partition().first());
+    return own;
+  });
+}
+
+}  // namespace detail
+
+namespace blas {
+
+/// x = a
+template <detail::distributed_vector X, class A>
+void fill(const context& ctx, X& x, const A& a) {
+  detail::agree_on_vectors("blas::fill", x);
+  blas::fill(ctx, x.local(), a);
+}
+
+template <detail::distributed_vector X, class A>
+void fill(X& x, const A& a) {
+  blas::fill(default_context(), x, a);
+}
+
+/// y = x
+template <detail::distributed_vector X, detail::distributed_vector Y>
+void copy(const context& ctx, const X& x, Y& y) {
+  detail::agree_on_vectors("blas::copy", x, y);
+  // A value may be outside the range of y's type on one rank alone.
+  detail::check_on_all_ranks("blas::copy", x, [&] { blas::copy(ctx, x.local(), y.local()); });
+}
+
+template <detail::distributed_vector X, detail::distributed_vector Y>
+void copy(const X& x, Y& y) {
+  blas::copy(default_context(), x, y);
+}
+
+/// x = a x
+template <detail::distributed_vector X, class A>
+void scal(const context& ctx, X& x, const A& a) {
+  detail::agree_on_vectors("blas::scal", x);
+  blas::scal(ctx, x.local(), a);
+}
+
+template <detail::distributed_vector X, class A>
+void scal(X& x, const A& a) {
+  blas::scal(default_context(), x, a);
+}
+
+/// y = a x + y
+template <detail::distributed_vector X, detail::distributed_vector Y, class A>
+void axpy(const context& ctx, const X& x, Y& y, const A& a) {
+  detail::agree_on_vectors("blas::axpy", x, y);
+  blas::axpy(ctx, x.local(), y.local(), a);
+}
+
+template <detail::distributed_vector X, detail::distributed_vector Y, class A>
+void axpy(const X& x, Y& y, const A& a) {
+  blas::axpy(default_context(), x, y, a);
+}
+
+/// z = a x + b y
+template <detail::distributed_vector X, detail::distributed_vector Y, detail::distributed_vector Z,
+          class A, class B>
+void axpby(const context& ctx, const X& x, const Y& y, Z& z, const A& a, const B& b) {
+  detail::agree_on_vectors("blas::axpby", x, y, z);
+  blas::axpby(ctx, x.local(), y.local(), z.local(), a, b);
+}
+
+template <detail::distributed_vector X, detail::distributed_vector Y, detail::distributed_vector Z,
+          class A, class B>
+void axpby(const X& x, const Y& y, Z& z, const A& a, const B& b) {
+  blas::axpby(default_context(), x, y, z, a, b);
+}
+
+/// w = a x + b y + c z
+template <detail::distributed_vector X, detail::distributed_vector Y, detail::distributed_vector Z,
+          detail::distributed_vector W, class A, class B, class C>
+void axpbypcz(const context& ctx, const X& x, const Y& y, const Z& z, W& w, const A& a, const B& b,
+              const C& c) {
+  detail::agree_on_vectors("blas::axpbypcz", x, y, z, w);
+  blas::axpbypcz(ctx, x.local(), y.local(), z.local(), w.local(), a, b, c);
+}
+
+template <detail::distributed_vector X, detail::distributed_vector Y, detail::distributed_vector Z,
+          detail::distributed_vector W, class A, class B, class C>
+void axpbypcz(const X& x, const Y& y, const Z& z, W& w, const A& a, const B& b, const C& c) {
+  blas::axpbypcz(default_context(), x, y, z, w, a, b, c);
+}
+
+/// z[i] = x[i] y[i]
+template <detail::distributed_vector X, detail::distributed_vector Y, detail::distributed_vector Z>
+void xmy(const context& ctx, const X& x, const Y& y, Z& z) {
+  detail::agree_on_vectors("blas::xmy", x, y, z);
+  blas::xmy(ctx, x.local(), y.local(), z.local());
+}
+
+template <detail::distributed_vector X, detail::distributed_vector Y, detail::distributed_vector Z>
+void xmy(const X& x, const Y& y, Z& z) {
+  blas::xmy(default_context(), x, y, z);
+}
+
+/// The sum of x[i] y[i].
+template <detail::distributed_vector X, detail::distributed_vector Y>
+auto dot(const context& ctx, const X& x, const Y& y) {
+  return detail::dot_over_ranks(ctx, "blas::dot", x, y, false);
+}
+
+template <detail::distributed_vector X, detail::distributed_vector Y>
+auto dot(const X& x, const Y& y) {
+  return blas::dot(default_context(), x, y);
+}
+
+/// The sum of conj(x[i]) y[i].
+template <detail::distributed_vector X, detail::distributed_vector Y>
+auto dotc(const context& ctx, const X& x, const Y& y) {
+  return detail::dot_over_ranks(ctx, "blas::dotc", x, y, true);
+}
+
+template <detail::distributed_vector X, detail::distributed_vector Y>
+auto dotc(const X& x, const Y& y) {
+  return blas::dotc(default_context(), x, y);
+}
+
+/// The sum of the moduli.
+template <detail::distributed_vector X>
+auto nrm1(const context& ctx, const X& x) {
+  return detail::measure_over_ranks("blas::nrm1", x, [&] { return blas::nrm1(ctx, x.local()); });
+}
+
+template <detail::distributed_vector X>
+auto nrm1(const X& x) {
+  return blas::nrm1(default_context(), x);
+}
+
+/// The same as `nrm1`.
+template <detail::distributed_vector X>
+auto asum(const context& ctx, const X& x) {
+  return blas::nrm1(ctx, x);
+}
+
+template <detail::distributed_vector X>
+auto asum(const X& x) {
+  return blas::nrm1(x);
+}
+
+/// The Euclidean norm.
+template <detail::distributed_vector X>
+auto nrm2(const context& ctx, const X& x) {
+  using result = decltype(blas::nrm2(ctx, x.local()));
+  return static_cast<result>(detail::norm_over_ranks(ctx, "blas::nrm2", x));
+}
+
+template <detail::distributed_vector X>
+auto nrm2(const X& x) {
+  return blas::nrm2(default_context(), x);
+}
+
+/// The largest modulus.
+template <detail::distributed_vector X>
+auto nrmmax(const context& ctx, const X& x) {
+  return detail::largest_over_ranks(ctx, "blas::nrmmax", x).modulus;
+}
+
+template <detail::distributed_vector X>
+auto nrmmax(const X& x) {
+  return blas::nrmmax(default_context(), x);
+}
+
+/// The index, in the whole vector, of the first NaN or else the first largest modulus.
+template <detail::distributed_vector X>
+std::ptrdiff_t amax(const context& ctx, const X& x) {
+  return detail::largest_over_ranks(ctx, "blas::amax", x).index;
+}
+
+template <detail::distributed_vector X>
+std::ptrdiff_t amax(const X& x) {
+  return blas::amax(default_context(), x);
+}
+
+}  // namespace blas
+}  // namespace spla

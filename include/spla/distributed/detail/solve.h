@@ -1,0 +1,142 @@
+// The overloads through which the solvers take distributed operands. All are collective.
+#pragma once
+
+#include <spla/detail/solve/solve.h>
+#include <spla/distributed/detail/solve_frame.h>
+#include <spla/distributed/detail/solve_operators.h>
+#include <spla/distributed/vector.h>
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+#include <string_view>
+
+namespace spla::detail {
+
+// Makes the ranks' monitors act as one.
+template <class Monitor>
+class monitor_across_ranks : public monitor_access<Monitor> {
+  using own = monitor_access<Monitor>;
+
+ public:
+  monitor_across_ranks(std::string_view call, rank_group& group, Monitor& watched)
+      : own(watched), call_(call), group_(&group), has_callback_(group.any(own::has_callback())) {
+    group.require_same(call, "the monitor's iteration limit", watched.iteration_limit());
+  }
+
+  void begin(double norm, double b_norm, bool replaces_b) const {
+    group_->attempt([&] { own::begin(norm, b_norm, replaces_b); });
+    const auto bits = std::bit_cast<std::uint64_t>(this->tolerance());
+    if (!group_->any(bits != group_->value_of_rank(0, bits))) return;
+    group_->together([&] {
+      fail(call_, "the monitor's tolerance is not the same on every rank; give each the same ",
+           "settings and the distributed b");
+    });
+  }
+
+  [[nodiscard]] bool step(double norm) const {
+    bool is_stopped = false;
+    group_->attempt([&] { is_stopped = own::step(norm); });
+    return has_callback_ && group_->any(is_stopped);
+  }
+
+  // The host sees every step's sums anyway.
+  [[nodiscard]] std::size_t steps_unseen() const {
+    return lesser<std::size_t>(this->steps_left(), 1);
+  }
+
+ private:
+  std::string_view call_;
+  rank_group* group_;
+  bool has_callback_;  // on any rank
+};
+
+template <distributed_matrix Matrix>
+void require_same_setting(std::string_view call, const Matrix& A, std::string_view name,
+                          std::size_t value) {
+  rank_group& group = group_of(call, A.row_partition());
+  group.agree();
+  group.require_same(call, name, value);
+}
+
+template <distributed_matrix Shape>
+void require_square_system(std::string_view call, const Shape& A) {
+  group_of(call, A.row_partition()).together([&] {
+    const distributed::partition& rows = A.row_partition();
+    const distributed::partition& columns = A.column_partition();
+    if (rows.size() != columns.size()) {
+      fail(call, "A is ", rows.size(), " x ", columns.size(), " but must be square");
+    }
+    if (rows != columns) fail(call, "A's rows and columns must have the same partition");
+  });
+}
+
+template <class T, class Space, distributed_matrix Matrix>
+operator_pointer<T, Space> make_solver_operator(const context& ctx, std::string_view call,
+                                                Matrix& A, lifetime /*life*/ = lifetime::call) {
+  operator_pointer<T, Space> made;
+  group_of(call, A.row_partition()).together([&] {
+    made = std::make_unique<matrix_across_ranks<bare<Matrix>, T, Space>>(ctx, call, A);
+  });
+  return made;
+}
+
+// M on this rank's elements. Unlike the others here, it is not collective.
+template <class T, class Space, class Preconditioner>
+operator_pointer<T, Space> own_preconditioner([[maybe_unused]] const context& ctx,
+                                              std::string_view call, Preconditioner& M,
+                                              const distributed::partition& runs) {
+  if constexpr (distributed_matrix<Preconditioner>) {
+    require_one_space<array_view<T, Space>, Preconditioner>();
+    require_partition(call, "b", runs, "M", M.column_partition(), "columns");
+    require_partition(call, "x", runs, "M", M.row_partition(), "rows");
+    return std::make_unique<matrix_across_ranks<bare<Preconditioner>, T, Space>>(ctx, call, M);
+  } else if constexpr (distributed_operator<Preconditioner>) {
+    require_partition(call, "x", runs, "M", M.partition(), "rows");
+    return preconditioner_for<T, Space>(call, "this rank's M", M.local(), runs.local_size());
+  } else {
+    return preconditioner_for<T, Space>(call, "this rank's M", M, runs.local_size());
+  }
+}
+
+// A comes from the `make_solver_operator` above.
+template <template <class, class> class Method, class T, class Space, distributed_vector X, class B,
+          class Monitor, class Preconditioner, class... Settings>
+solve_result solve_with(const context& ctx, std::string_view call, solver_operator<T, Space>& A,
+                        solve_workspace<Space>& workspace, X& x, const B& b, Monitor& monitor,
+                        Preconditioner& M, Settings&&... settings) {
+  if constexpr (require_one_space<array_view<T, Space>, X, B>()) {
+    static_assert(std::same_as<solve_value_t<X>, T>, "spla: x must have the solver's value type");
+    const distributed::partition& runs = static_cast<partitioned_operator<T, Space>&>(A).runs;
+    rank_group& group = group_of(call, runs);
+    auto&& watched = monitor_or_default<T>(monitor);
+    bool is_under_way = false;
+    try {
+      require_vector(call, "x", x, "A", runs, "columns");
+      require_vector(call, "b", b, "A", runs, "rows");
+      const auto own_M = own_preconditioner<T, Space>(ctx, call, M, runs);
+      const auto solve = [&](T* to, const T* from) {
+        auto* const state = workspace.template take<solve_state<T>>(ctx, 1);
+        is_under_way = true;
+        group.agree();
+        agreed_preconditioner<T, Space> agreed_M(group, *own_M);
+        const monitor_across_ranks watch(call, group, watched);
+        solve_frame<T, across_ranks<Space>> frame{
+            {ctx, A, agreed_M, to, from, workspace, watched.iteration_limit(), state},
+            group,
+            runs.size()};
+        Method<T, across_ranks<Space>> method(frame, settings...);
+        return detail::iterate(method, watch);
+      };
+      return with_plain_vectors<T>(ctx, call, workspace, x.local(), b.local(), solve);
+    } catch (...) {
+      if (!is_under_way) group.together([] { throw; });  // meets the others in the `agree` above
+      throw;
+    }
+  } else {
+    return {};
+  }
+}
+
+}  // namespace spla::detail

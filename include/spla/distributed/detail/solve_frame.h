@@ -1,0 +1,145 @@
+// The frame of a method whose vectors are spread over ranks. A pass is cut in two, and the ranks
+// add up their sums in between. So the scalars, and every branch taken on them, are the same on
+// all.
+#pragma once
+
+#include <spla/detail/solve/solve_frame.h>
+#include <spla/distributed/detail/rank_group.h>
+
+#include <array>
+#include <cstddef>
+#include <span>
+#include <type_traits>
+#include <utility>
+
+namespace spla::detail {
+
+// As a method's Space it selects the frame below. To the back ends it is still Space.
+template <class Space>
+struct across_ranks : Space {};
+
+// The first half of a pass, which leaves the scalars as they are.
+template <class Work, class Sums>
+struct leave_own_sums : Work {
+  static constexpr bool has_end = true;
+
+  Sums* own;
+
+  SPLA_HOST_DEVICE void end(typename Work::kept& /*mine*/, const Sums& sum) const { *own = sum; }
+};
+
+// The second half, for one thread.
+template <class Work, class Sums>
+struct end_with_totals {
+  Work work;
+  Sums totals;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t /*i*/) const {
+    auto mine = work.begin();
+    work.end(mine, totals);
+  }
+};
+
+template <class T>
+struct store_dots {
+  product_dots<T> totals;
+  product_dots<T>* dots;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t /*i*/) const { *dots = totals; }
+};
+
+// Every member that it hides is collective.
+template <class T, class Space>
+struct solve_frame<T, across_ranks<Space>> : solve_frame<T, Space> {
+  using local = solve_frame<T, Space>;
+  using local::ctx;
+  using local::state;
+
+  static constexpr std::size_t most_sum_bytes = 4096;
+
+  rank_group& group;
+  std::size_t total_size;
+  std::byte* own_sums = take<std::byte>(most_sum_bytes);
+
+  [[nodiscard]] std::size_t size_over_ranks() const { return total_size; }
+
+  // Never null, so that a rank with no rows takes the same branches.
+  template <class U>
+  [[nodiscard]] U* take(std::size_t count) const {
+    U* taken = nullptr;
+    group.together([&] { taken = local::template take<U>(greater<std::size_t>(count, 1)); });
+    return taken;
+  }
+  [[nodiscard]] T* vector() const { return take<T>(this->size()); }
+
+  template <class Pass>
+  void run(const Pass& pass) const {
+    if constexpr (std::is_same_v<sums_of<Pass>, no_sums>) {
+      group.attempt([&] { local::run(pass); });
+    } else {
+      run_independent(1, [&](std::size_t /*k*/) { return pass; });
+    }
+  }
+
+  template <class Make>
+  void run_independent(std::size_t passes, const Make& make) const {
+    using work = pass_work<decltype(make(0)), T>;
+    using totals = sums_of<decltype(make(0))>;
+    std::array<totals, most_sum_bytes / sizeof(totals)> all;
+    auto* const own = reinterpret_cast<totals*>(own_sums);
+    for (std::size_t first = 0; first < passes; first += all.size()) {
+      const std::span batch(all.data(), lesser(all.size(), passes - first));
+      for (std::size_t k = 0; k < batch.size(); ++k) sum_own(make(first + k), own + k);
+      add_over_ranks(own, batch);
+      for (std::size_t k = 0; k < batch.size(); ++k) {
+        detail::for_each(ctx, Space{}, 1,
+                         end_with_totals<work, totals>{{make(first + k), state}, batch[k]});
+      }
+    }
+  }
+
+  template <class Pass>
+  void run_ignoring_sums(const Pass& pass) const {
+    sum_own(pass, reinterpret_cast<sums_of<Pass>*>(own_sums));
+  }
+
+  void multiply_with_dots(const T* v, T* y, const T* w) const {
+    group.attempt([&] { local::multiply_with_dots(v, y, w); });
+    product_dots<T> totals;
+    add_over_ranks(&state->dots, std::span(&totals, 1));
+    detail::for_each(ctx, Space{}, 1, store_dots<T>{totals, &state->dots});
+  }
+
+  [[nodiscard]] measured_norms true_residual(T* r) const {
+    this->A.apply(ctx, this->x, r);
+    run(measure_residual<T>{{}, this->b, r});
+    return this->read_measured();
+  }
+
+ private:
+  template <class Pass>
+  using sums_of = decltype(std::declval<const Pass&>()(std::declval<typename Pass::scalars>(), 0));
+
+  template <class Pass, class Sums>
+  void sum_own(const Pass& pass, Sums* own) const {
+    group.attempt([&] {
+      detail::fold(ctx, Space{}, this->size(),
+                   leave_own_sums<pass_work<Pass, T>, Sums>{{pass, state}, own});
+    });
+  }
+
+  // Every pass's sums are made of doubles. Waits.
+  template <class Sums>
+  void add_over_ranks(const Sums* own, std::span<Sums> totals) const {
+    const std::span bytes = std::as_writable_bytes(totals);
+    group.attempt([&] {
+      detail::copy_elements(
+          ctx, "krylov",
+          array_view<const std::byte, Space>(reinterpret_cast<const std::byte*>(own), bytes.size()),
+          spla::host_view(bytes.data(), bytes.size()));
+    });
+    group.add_up(bytes);
+  }
+};
+
+}  // namespace spla::detail

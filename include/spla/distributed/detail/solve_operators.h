@@ -1,0 +1,79 @@
+// A and M as a method sees them on one rank. Neither throws on that rank alone: a fault is held
+// back until the ranks next add up their sums.
+#pragma once
+
+#include <spla/detail/solve/system_matrix.h>
+#include <spla/distributed/detail/rank_rows.h>
+
+#include <memory>
+#include <string_view>
+#include <utility>
+
+namespace spla::detail {
+
+// Its shape is that of the rank's diagonal block.
+template <class T, class Space>
+class partitioned_operator : public solver_operator<T, Space> {
+ public:
+  explicit partitioned_operator(const distributed::partition& given)
+      : solver_operator<T, Space>(owner_shape(given.local_size(), given.local_size(), 0)),
+        runs(given) {}
+
+  distributed::partition runs;
+};
+
+template <class Matrix, class T, class Space>
+class matrix_across_ranks final : public partitioned_operator<T, Space> {
+  static_assert(std::same_as<common_t<typename Matrix::value_type, T>, T>,
+                "spla: a solver's x must be at least as precise as A, and complex if A is");
+
+ public:
+  // Needs A's two partitions to be equal.
+  matrix_across_ranks(const context& ctx, std::string_view call, const Matrix& A)
+      : partitioned_operator<T, Space>(A.row_partition()),
+        group_(&group_of(call, this->runs)),
+        rows_(matrix_access::rows(call, A)) {
+    rows_->template reserve<T, T>(ctx);
+  }
+
+  void apply(const context& ctx, const T* x, T* y) override {
+    group_->attempt([&] { rows_->multiply(ctx, T(1), x, T(), y); });
+  }
+
+ private:
+  rank_group* group_;
+  std::shared_ptr<rank_rows<typename Matrix::index_type, typename Matrix::value_type, Space>> rows_;
+};
+
+// A method runs other passes for an M that it can fuse, so it may do that only if every rank can.
+template <class T, class Space>
+class agreed_preconditioner final : public solver_operator<T, Space> {
+ public:
+  // Collective.
+  agreed_preconditioner(rank_group& group, solver_operator<T, Space>& own)
+      : solver_operator<T, Space>(static_cast<const owner_shape&>(own)),
+        group_(&group),
+        own_(&own),
+        is_identity_(!group.any(own.num_rows != 0 && !own.is_identity())),
+        is_diagonal_(!is_identity_ && !group.any(own.num_rows != 0 && own.diagonal() == nullptr)) {}
+
+  void apply(const context& ctx, const T* x, T* y) override {
+    group_->attempt([&] { own_->apply(ctx, x, y); });
+  }
+
+  [[nodiscard]] bool is_identity() const override { return is_identity_; }
+
+  [[nodiscard]] const T* diagonal() const override {
+    if (!is_diagonal_) return nullptr;
+    return this->num_rows != 0 ? own_->diagonal() : &never_read_;
+  }
+
+ private:
+  rank_group* group_;
+  solver_operator<T, Space>* own_;
+  bool is_identity_;
+  bool is_diagonal_;
+  T never_read_{};
+};
+
+}  // namespace spla::detail

@@ -1,0 +1,106 @@
+// Reads and writes distributed matrices and vectors as Matrix Market files.
+#pragma once
+
+#include <spla/distributed/detail/read_rows.h>
+#include <spla/distributed/gather.h>
+#include <spla/io/matrix_market.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <filesystem>
+#include <memory>
+#include <string>
+
+namespace spla {
+namespace detail::mtx {
+
+// The two overloads are collective.
+template <distributed_matrix Matrix>
+void read_shares(const context& ctx, chunk_reader& reader, const file_header& header, Matrix& A) {
+  const std::string& call = reader.source().call();
+  const auto rows = partition_access::even(call, A.row_partition(), header.num_rows);
+  const auto columns = partition_access::even(call, rows, header.num_cols);
+  csr_matrix<std::int64_t, typename Matrix::value_type, typename Matrix::memory_space> own;
+  group_of(call, rows).together([&] {
+    detail::blaming_the_file([&] {
+      require_index_fits<typename Matrix::index_type>(
+          reader.source().call_at(header.size_line), "a rank's share of the rows or columns",
+          greater(rows.local_size(), columns.local_size()));
+    });
+    read_own_rows(ctx, reader, header, rows, header.num_cols, false, own);
+  });
+  A = Matrix(ctx, rows, columns, own, matrix_access::options(A));
+}
+
+template <distributed_vector X>
+void read_shares(const context& ctx, chunk_reader& reader, const file_header& header, X& x) {
+  const std::string& call = reader.source().call();
+  rank_group& group = group_of(call, x.partition());
+  array1d<typename X::value_type, host_memory> own;
+  group.together([&] {
+    detail::blaming_the_file([&] {
+      detail::require_shape_storable(reader.source().call_at(header.size_line), header.num_rows,
+                                     header.num_cols, own);
+    });
+  });
+  const std::size_t size = header.num_rows * header.num_cols;
+  const distributed::partition runs = group.any(size != x.size())
+                                          ? partition_access::even(call, x.partition(), size)
+                                          : x.partition();
+  group.together([&] { read_own_rows(ctx, reader, header, runs, 1, header.num_cols != 1, own); });
+  x = X(ctx, runs, own);
+}
+
+}  // namespace detail::mtx
+
+namespace io::inline SPLA_ZLIB_TAG {
+
+/// Reads a file into a distributed matrix or vector, on its communicator, with the entries and
+/// errors of a read into a local one. Every rank parses the whole file, and keeps only its own
+/// rows. Rows and columns are shared out evenly, except that a vector of the right size keeps its
+/// partition. Collective, and waits. After a throw, `target` is as it was on every rank.
+template <detail::distributed_data Target>
+void read_matrix_market_file(const context& ctx, Target& target,
+                             const std::filesystem::path& path) {
+  using namespace detail;
+  constexpr const char* call = "read_matrix_market_file";
+  const distributed::partition before = rows_of(target);
+  std::unique_ptr<file_source> source;
+  std::unique_ptr<chunk_reader> reader;
+  mtx::file_header header;
+  group_of(call, before).together([&] {
+    source = std::make_unique<file_source>(call, path);
+    reader = std::make_unique<chunk_reader>(*source);
+    header = mtx::read_header(*reader);
+    mtx::require_field_storable<typename Target::value_type>(*source, header);
+  });
+  mtx::read_shares(ctx, *reader, header, target);
+}
+
+template <detail::distributed_data Target>
+void read_matrix_market_file(Target& target, const std::filesystem::path& path) {
+  io::read_matrix_market_file(detail::after_all_streams(typename Target::memory_space{}), target,
+                              path);
+}
+
+/// Gathers a distributed matrix or vector on rank 0, which needs the memory for that, and writes it
+/// as a local one is written. Only that rank's path and options count. Collective; the file is
+/// complete when any rank returns, and all throw if it cannot be written.
+template <detail::distributed_data Source>
+void write_matrix_market_file(const context& ctx, const Source& source,
+                              const std::filesystem::path& path,
+                              const matrix_market_options& options = {}) {
+  detail::with_whole(ctx, "write_matrix_market_file", source, 0, [&](const auto& all) {
+    io::write_matrix_market_file(ctx, all, path, options);
+  });
+}
+
+template <detail::distributed_data Source>
+void write_matrix_market_file(const Source& source, const std::filesystem::path& path,
+                              const matrix_market_options& options = {}) {
+  io::write_matrix_market_file(detail::after_all_streams(typename Source::memory_space{}), source,
+                               path, options);
+}
+
+}  // namespace io::inline SPLA_ZLIB_TAG
+}  // namespace spla
