@@ -11,6 +11,8 @@ include(headers.cmake)
 include(diagnostics.cmake)
 if(spla_has_nvcc)
   include(device-programs.cmake)
+endif()
+if(spla_has_nvcc AND TARGET spla::mpi AND TARGET spla::metis)
   include(snippets.cmake)
 endif()
 

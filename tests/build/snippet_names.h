@@ -6,11 +6,13 @@
 #include <spla/dense.h>
 #include <spla/direct/cholesky.h>
 #include <spla/direct/metis_ordering.h>
+#include <spla/distributed.h>
 #include <spla/interop/eigen.h>
 
 #include <cuda/functional>
 #include <iostream>
 #include <memory>
+#include <string>
 #include <vector>
 
 namespace snippets {
@@ -63,6 +65,18 @@ namespace page_dense {
 extern spla::array2d<double, spla::host_memory> A, B;
 extern std::vector<double> x, b;
 }  // namespace page_dense
+
+namespace page_distributed {
+namespace dist = spla::distributed;
+using space = spla::device_memory;
+extern MPI_Comm comm;
+extern dist::vector<double, space> x, y;
+extern std::size_t my_rows, all_columns, my_entries;
+extern spla::array1d<std::int64_t, space> offsets, columns64;
+extern reals values;
+extern std::string mesh_path;
+matrix assemble_my_rows(const std::string& path);
+}  // namespace page_distributed
 
 namespace page_multigrid {
 extern block modes;

@@ -8,7 +8,6 @@ add_custom_command(OUTPUT snippets.cu DEPENDS "${extractor}" ${pages} VERBATIM
 add_library(snippets OBJECT "${CMAKE_CURRENT_BINARY_DIR}/snippets.cu")
 spla_only_check_cuda(snippets)
 target_include_directories(snippets PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
-target_link_libraries(snippets PRIVATE spla::dense spla::metis Eigen3::Eigen
-                      $<TARGET_NAME_IF_EXISTS:spla::mpi>)
+target_link_libraries(snippets PRIVATE spla::dense spla::metis spla::mpi Eigen3::Eigen)
 # A snippet leaves its results unused.
 target_compile_options(snippets PRIVATE -w)

@@ -193,13 +193,23 @@ class smoothed_aggregation
   std::vector<detail::cycle_level<Index, value, Space>> levels_;
 };
 
-template <detail::matrix_operand Matrix, class... Others>
-smoothed_aggregation(const context&, const Matrix&, const Others&...)
+template <detail::matrix_operand Matrix>
+smoothed_aggregation(const context&, const Matrix&, const multigrid_options& = {})
     -> smoothed_aggregation<detail::own_index_t<Matrix>, typename Matrix::value_type,
                             typename Matrix::memory_space>;
 
-template <detail::matrix_operand Matrix, class... Others>
-smoothed_aggregation(const Matrix&, const Others&...)
+template <detail::matrix_operand Matrix, detail::vector_or_columns Vectors>
+smoothed_aggregation(const context&, const Matrix&, const Vectors&, const multigrid_options& = {})
+    -> smoothed_aggregation<detail::own_index_t<Matrix>, typename Matrix::value_type,
+                            typename Matrix::memory_space>;
+
+template <detail::matrix_operand Matrix>
+smoothed_aggregation(const Matrix&, const multigrid_options& = {})
+    -> smoothed_aggregation<detail::own_index_t<Matrix>, typename Matrix::value_type,
+                            typename Matrix::memory_space>;
+
+template <detail::matrix_operand Matrix, detail::vector_or_columns Vectors>
+smoothed_aggregation(const Matrix&, const Vectors&, const multigrid_options& = {})
     -> smoothed_aggregation<detail::own_index_t<Matrix>, typename Matrix::value_type,
                             typename Matrix::memory_space>;
 
