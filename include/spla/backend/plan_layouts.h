@@ -1,4 +1,4 @@
-// The layouts of a plan, as its products read them. docs/architecture.md explains each.
+// The layouts of a plan, as its products read them. docs/internals.md explains each.
 #pragma once
 
 #include <spla/backend/product_rows.h>

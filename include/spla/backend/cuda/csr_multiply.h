@@ -1,4 +1,4 @@
-// y = alpha A x + beta y for CSR, with no set-up. docs/architecture.md explains the method.
+// y = alpha A x + beta y for CSR, with no set-up. docs/internals.md explains the method.
 #pragma once
 
 #include <spla/backend/cuda/launch.h>
