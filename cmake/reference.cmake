@@ -13,9 +13,9 @@ set(DOXYGEN_JAVADOC_AUTOBRIEF YES)
 set(DOXYGEN_SORT_MEMBER_DOCS NO)
 set(DOXYGEN_HAVE_DOT NO)
 set(DOXYGEN_QUIET YES)
-# Owners inherit public members from bases in `detail`, so those files are read, but not listed.
+# Owners inherit public members from bases in `detail`, so that namespace is read too.
 set(DOXYGEN_INLINE_INHERITED_MEMB YES)
-set(DOXYGEN_EXCLUDE_SYMBOLS spla::detail with_blas with_zlib)
+set(DOXYGEN_EXCLUDE_SYMBOLS with_blas with_zlib)
 set(DOXYGEN_EXCLUDE_PATTERNS */backend/*)
 set(DOXYGEN_SHOW_FILES NO)
 set(DOXYGEN_MACRO_EXPANSION YES)
