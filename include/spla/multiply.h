@@ -5,3 +5,15 @@
 #include <spla/multiply/semiring.h>
 #include <spla/multiply/sparse.h>
 #include <spla/multiply/vector.h>
+#include <spla/views/bare_pointer.h>
+
+namespace spla {
+
+/// Does not compile, and says how to wrap the pointer.
+template <class... Arguments>
+  requires(detail::bare_pointer<Arguments> || ...)
+auto multiply(const Arguments&... /*arguments*/) {
+  return detail::refuse_bare_pointer<Arguments...>();
+}
+
+}  // namespace spla

@@ -32,6 +32,12 @@ int main() { spla::convert(matrix(), matrix()); }
 int main() {
   spla::krylov::cg(spla::distributed::csr_matrix<int, double, matrix_space>(), vector(), vector());
 }
+#elif defined(POINTER_AS_VECTOR)
+void product(const double* x, double* y) { spla::multiply(matrix(), x, y); }
+#elif defined(POINTERS_AS_CSR)
+auto wrap(int* p, double* values) { return spla::make_csr_matrix_view(1, 1, 1, p, p, values); }
+#elif defined(POINTERS_AS_COO)
+auto wrap(int* p, double* values) { return spla::make_coo_matrix_view(1, 1, 1, p, p, values); }
 #elif defined(EIGEN_TEMPORARY)
 int main() { spla::interop::view_of_eigen(Eigen::SparseMatrix<double>(2, 2)); }
 #else

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/views/array_view.h>
+#include <spla/views/bare_pointer.h>
 #include <spla/views/sparse_shape.h>
 
 #include <cstddef>
@@ -98,6 +99,13 @@ auto make_coo_matrix_view(std::size_t rows, std::size_t cols, std::size_t entrie
                          spla::make_array1d_view(std::forward<Rows>(row_indices)),
                          spla::make_array1d_view(std::forward<Columns>(column_indices)),
                          spla::make_array1d_view(std::forward<Values>(values)));
+}
+
+/// Does not compile, and says how to wrap the pointer.
+template <class... Arguments>
+  requires(detail::bare_pointer<Arguments> || ...)
+auto make_coo_matrix_view(const Arguments&... /*arguments*/) {
+  return detail::refuse_bare_pointer<Arguments...>();
 }
 
 /// Views a `coo_matrix`, or another view; the elements are const if the owner is.
