@@ -19,6 +19,51 @@ if(TARGET spla::mpi)
   endif()
 endif()
 
+# Three whole applications. SPLA_CHECK_DEVICE_TESTS leaves two unoptimized and only checks heat.
+list(FILTER examples EXCLUDE REGEX "/(heat\\.cu|damped_least_squares\\.cpp|pagerank\\.cpp)$")
+
+# add_file_example(<name> MATRIX <file> [ARGUMENTS <word>...] PRINTS <regex> [LINK <library>...])
+function(add_file_example name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MATRIX;PRINTS" "ARGUMENTS;LINK")
+  spla_add_program(${name} ${name}.cpp LINK ${arg_LINK})
+  target_compile_options(${name} PRIVATE $<$<BOOL:${SPLA_CHECK_DEVICE_TESTS}>:-O0>)
+  if(spla_has_nvcc)
+    file(CONFIGURE OUTPUT ${name}_gpu.cu
+         CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp\"\n")
+    spla_add_program(${name}_gpu EXCLUDE_FROM_ALL "${CMAKE_CURRENT_BINARY_DIR}/${name}_gpu.cu"
+                     LINK ${arg_LINK})
+  endif()
+  if(SPLA_BUILD_TESTS)
+    set(helpers "${PROJECT_SOURCE_DIR}/tests/build")
+    # A shell finds the file, since the folder may be named only when the test runs.
+    spla_add_test(example_${name}_data
+                  COMMAND "${helpers}/with-data" "${helpers}/expect-output" 0 "${arg_PRINTS}"
+                          sh -c "\"$0\" \"$SPLA_TEST_DATA/matrices/${arg_MATRIX}\" \"$@\""
+                          $<TARGET_FILE:${name}> ${arg_ARGUMENTS})
+    if(SPLA_TEST_DATA)
+      set_property(TEST example_${name}_data APPEND
+                   PROPERTY ENVIRONMENT "SPLA_TEST_DATA=${SPLA_TEST_DATA}")
+    endif()
+  endif()
+endfunction()
+
+# The dense QR of all 9466 rows would take half a teraflop.
+add_file_example(damped_least_squares MATRIX ceres_6_1384_converted.mtx.gz ARGUMENTS 1000
+                 PRINTS "^1000 residuals, 381 parameters " LINK spla::dense)
+# These ranks are those of a separate power iteration over adjacency lists, in Python.
+string(CONCAT best_pages "^page 4037: 0.00434771 page 15: 0.00347263 page 6634: 0.00338485 "
+                         "page 2625: 0.00309873 page 2398: 0.00246173 $")
+add_file_example(pagerank MATRIX wiki-Vote_converted.mtx.gz PRINTS "${best_pages}")
+
+if(spla_has_nvcc)
+  set(spla_check_cuda_only ${SPLA_CHECK_DEVICE_TESTS})
+  spla_add_program(heat heat.cu)
+  unset(spla_check_cuda_only)
+  if(SPLA_BUILD_TESTS AND NOT SPLA_CHECK_DEVICE_TESTS)
+    spla_add_test(example_heat GPU COMMAND with_gpu $<TARGET_FILE:heat>)
+  endif()
+endif()
+
 foreach(source IN LISTS examples)
   cmake_path(GET source STEM name)
   # An example links spla::<name> if it includes <spla/<name>.h> and there is such a target.
