@@ -1,5 +1,6 @@
 #include <spla/array2d.h>
 #include <spla/print.h>
+#include <spla/version.h>
 
 #include <cstdint>
 #include <iomanip>
@@ -20,6 +21,11 @@ static_assert(std::is_same_v<csr::rebind<spla::host_memory>::type,
                              spla::csr_matrix<int, double, spla::host_memory>>);
 static_assert(std::is_same_v<coo::const_view::container, coo>);
 static_assert(std::is_nothrow_move_constructible_v<csr>);
+static_assert(std::is_base_of_v<spla::exception, spla::not_implemented_exception> &&
+              std::is_base_of_v<spla::runtime_exception, spla::cuda_exception>);
+static_assert(SPLA_VERSION / 100000 == SPLA_MAJOR_VERSION &&
+              SPLA_VERSION / 100 % 1000 == SPLA_MINOR_VERSION &&
+              SPLA_VERSION % 100 == SPLA_SUBMINOR_VERSION);
 
 // `D.row(0) = D.row(1)` would look like a copy and do nothing.
 template <class View>
@@ -157,6 +163,9 @@ TEST_CASE_TEMPLATE("array2d", Order, spla::row_major, spla::column_major) {
   CHECK(to_std(A.T().row(1)) == ints{2, 5, 9});
   CHECK(matrix(0, 4).column(3).empty());
   CHECK(matrix(4, 0).row(3).empty());
+  const matrix padded(2, 2, 7, 3);
+  CHECK(padded.pitch == 3);
+  CHECK(padded == matrix{{7, 7}, {7, 7}});
   check_throws<refusal>([&] { return A.row(3); }, {"3 x 2"});
   check_throws<refusal>([] { return matrix(3, 3, 0, 2); }, {"pitch is 2", "3 elements"});
   check_throws<refusal>([] { return matrix{{1, 2}, {3}}; }, {"row 1 has 1"});

@@ -164,6 +164,7 @@ TEST_CASE("eigensolvers and estimates do not depend on the scale") {
     CHECK(eigen::disks_spectral_radius(B) / scale == doctest::Approx(4));
     CHECK(eigen::estimate_spectral_radius(B) / scale < radius);
     CHECK(eigen::estimate_spectral_radius(B) / scale > 0.9 * radius);
+    CHECK(eigen::estimate_spectral_radius(B, 2) < eigen::estimate_spectral_radius(B));
   }
 }
 

@@ -70,6 +70,15 @@ TEST_CASE("binary: a random matrix comes back in any format") {
   }
 }
 
+TEST_CASE("binary: a matrix comes back from a file") {
+  const test::temporary_folder folder;
+  const csr A = test::sample<double>().csr();
+  io::write_binary_file(A, folder.path("a.spla"));
+  csr B;
+  io::read_binary_file(B, folder.path("a.spla"));
+  CHECK(dense(B) == dense(A));
+}
+
 TEST_CASE("binary: views, vectors and blocks") {
   dense D{{1, 2, 3}, {4, 5, 6}};
   test::array<double> x;

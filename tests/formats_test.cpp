@@ -1,4 +1,5 @@
 #include <spla/assemble.h>
+#include <spla/permutation_matrix.h>
 #include <spla/print.h>
 #include <spla/verify.h>
 
@@ -43,6 +44,29 @@ static_assert(!std::constructible_from<hyb::view, const hyb&> &&
               !std::constructible_from<dia::view, dia>);
 static_assert(std::same_as<bsr::rebind<spla::host_memory>::type::value_type, double> &&
               std::same_as<hyb::const_view::container, hyb> && ell::invalid_index == -1);
+
+template <class Matrix, class View>
+constexpr bool has_nested_names =
+    std::same_as<typename Matrix::index_type, int> &&
+    std::same_as<typename Matrix::memory_space, space> &&
+    std::same_as<typename Matrix::container, Matrix> && std::same_as<typename Matrix::view, View> &&
+    std::same_as<typename View::value_type, typename Matrix::value_type> &&
+    std::same_as<typename Matrix::const_view::container, Matrix> &&
+    std::same_as<typename Matrix::template rebind<space>::type, Matrix>;
+
+using int_view = array<int>::view;
+using double_view = array<double>::view;
+using int_slots = spla::array2d_view<int_view, spla::column_major>;
+using double_slots = spla::array2d_view<double_view, spla::column_major>;
+using coo_view = spla::coo_matrix_view<int_view, int_view, double_view>;
+using ell_view = spla::ell_matrix_view<int_slots, double_slots>;
+static_assert(has_nested_names<csr, spla::csr_matrix_view<int_view, int_view, double_view>>);
+static_assert(has_nested_names<coo, coo_view>);
+static_assert(has_nested_names<dia, spla::dia_matrix_view<int_view, double_slots>>);
+static_assert(has_nested_names<ell, ell_view>);
+static_assert(has_nested_names<hyb, spla::hyb_matrix_view<ell_view, coo_view>>);
+static_assert(has_nested_names<spla::permutation_matrix<int, space>,
+                               spla::permutation_matrix_view<int_view>>);
 
 TEST_CASE("every format and its transpose converts to sorted, unique entries") {
   std::mt19937 random(1);
@@ -153,6 +177,25 @@ TEST_CASE("assignment keeps storage that fits, and a view must fit") {
   H.swap(moved);
   CHECK(H.ell.values.values.raw_data() == address);
   CHECK(spla::is_valid_matrix(moved));
+}
+
+TEST_CASE("padded formats are built from sizes and an alignment, or over the caller's arrays") {
+  CHECK(ell(10, 5, 0, 2, 4).values.pitch == 12);
+  const hyb H(10, 5, 7, 3, 2, 4);
+  CHECK(H.num_entries == 10);
+  CHECK(H.ell.values.pitch == 12);
+  CHECK(H.coo.values.size() == 3);
+  CHECK(hyb(40, 5, 7, 3, 2).ell.values.pitch == 64);
+  dia D(10, 5, 0, 2, 4);
+  CHECK(D.values.pitch == 12);
+
+  array<int> offsets{0, 1};
+  array<double> slots{1, 2, 3, 99};
+  auto wrapped = spla::make_dia_matrix_view(2, 2, 3, offsets, double_slots(2, 2, 2, slots));
+  auto owned = spla::make_dia_matrix_view(D);
+  owned.swap(wrapped);
+  check_entries(owned, {2, 2, {{0, 0, 1}, {0, 1, 3}, {1, 1, 2}}});
+  CHECK(wrapped.diagonal_offsets.raw_data() == D.diagonal_offsets.raw_data());
 }
 
 TEST_CASE("resizing keeps what fits and pads the rest") {

@@ -9,6 +9,7 @@
 
 #include <array>
 #include <cmath>
+#include <numbers>
 #include <tuple>
 
 #include "reference.h"
@@ -133,6 +134,10 @@ TEST_CASE("diffusion is exact for quadratics") {
   CHECK(table_of(differences) == neighbours({3, 2, 1}, 1, 4, -1));
   gallery::diffusion<gallery::FE>(elements, 3, 3, 1, 0);
   CHECK(table_of(elements)[4][0] == doctest::Approx(-1.0 / 3));
+  gallery::diffusion<gallery::FE>(elements, 3, 3);
+  csr spelled_out;
+  gallery::diffusion<gallery::FE>(spelled_out, 3, 3, 1e-5, std::numbers::pi / 4);
+  CHECK(elements.values == spelled_out.values);
 }
 
 TEST_CASE("a random pattern holds ones, and follows its seed") {

@@ -194,6 +194,7 @@ TEST_CASE("krylov: any matrix, view, plan or operator, and any vectors") {
 
   array<double> x(90);
   const spla::identity_operator<double, space> identity(90, 90);
+  CHECK(spla::linear_operator<double, space>(90, 80, 7).num_entries == 7);
   CHECK(spla::krylov::cg(identity, x, b, monitor(b), identity).iterations == 1);
   CHECK(x == b);
 }
@@ -469,6 +470,7 @@ TEST_CASE("monitor: it prints only if it is verbose") {
   CHECK(printed().empty());
   watch.set_verbose();
   CHECK(watch.is_verbose());
+  CHECK(monitor(b, 10, 1e-3, 0, true).is_verbose());
   CHECK(printed() ==
         "step 0: residual 4\nstep 1: residual 0\nconverged after 1 step, residual 0\n");
 }

@@ -232,6 +232,9 @@ TEST_CASE("multigrid: it solves on its own, outlives its matrix, and prints its 
   const auto result = M.solve(b, x, spla::monitor(b, 30, 1e-8));
   CHECK(result.converged());
   CHECK(relative_residual(poisson(30), x, b) <= 1e-8);
+  array<double> rough(900);
+  M.solve(b, rough);
+  CHECK(relative_residual(poisson(30), rough, b) <= 1e-5);
 
   REQUIRE(M.levels().size() == 2);
   const auto [rows, entries] = M.levels()[1];

@@ -79,6 +79,8 @@ TEST_CASE_TEMPLATE("Gauss-Seidel and SOR equal the row-by-row loop in the order 
       CHECK(distance(found, textbook_sor(A, b, x, omega, direction)) < 1e-13);
     };
     check(stepped(G, A, b, x), 1, relaxation::SYMMETRIC);
+    check(stepped(relaxation::gauss_seidel(A.csr(), relaxation::BACKWARD), A, b, x), 1,
+          relaxation::BACKWARD);
     check(stepped(G, A, b, x, relaxation::FORWARD), 1, relaxation::FORWARD);
     check(stepped(S, A, b, x), 1.3, relaxation::BACKWARD);
     check(stepped(S, A, b, x, 0.7), 0.7, relaxation::BACKWARD);
