@@ -52,6 +52,13 @@ namespace page_cholesky {
 extern std::size_t budget;
 }
 
+namespace page_coming_from_cusparse {
+extern int rows, cols, entries;
+extern int *offsets, *columns;
+extern double *values, *x_pointer, *y_pointer;
+extern double alpha, beta;
+}  // namespace page_coming_from_cusparse
+
 namespace page_containers {
 extern Eigen::SparseMatrix<double, Eigen::RowMajor> S;
 }
@@ -97,5 +104,17 @@ __global__ void kernel(const double* x, double* y);
 namespace page_triangular {
 extern matrix LU;
 }
+
+namespace page_tutorial {
+extern int entries, blocks, threads;
+extern int *offsets, *columns;
+extern double *values, *solution, *load;
+extern spla::csr_matrix_view<integers::view, integers::view, reals::view> A;
+extern reals::view x, b;
+extern spla::spmv_plan<int, double, spla::device_memory> plan;
+extern spla::precond::aggregation::smoothed_aggregation<int, double, spla::device_memory> M;
+extern spla::krylov::cg_solver<double, spla::device_memory> solver;
+__global__ void write_new_values(double* values);
+}  // namespace page_tutorial
 
 }  // namespace snippets
