@@ -13,6 +13,7 @@
 #include <iostream>
 #include <numeric>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 namespace {
@@ -57,7 +58,7 @@ vector page_ranks(const matrix& links) {
 void print_best(const host_vector& ranks, std::size_t count) {
   std::vector<std::size_t> pages(ranks.size());
   std::iota(pages.begin(), pages.end(), 0);
-  std::ranges::stable_sort(pages, [&](auto a, auto b) { return ranks[a] > ranks[b]; });
+  std::ranges::sort(pages, {}, [&](std::size_t page) { return std::pair(-ranks[page], page); });
   pages.resize(std::min(count, pages.size()));
   std::cout << std::fixed << std::setprecision(8);
   // The file counts from 1.
@@ -75,6 +76,9 @@ int main(int argc, char** argv) try {
   spla::io::read_matrix_market_file(links, argv[1]);
   if (links.num_rows != links.num_cols || links.num_rows == 0) {
     throw std::runtime_error("the matrix of a graph must be square, and not empty");
+  }
+  if (!std::ranges::all_of(host_vector(links.values), [](double weight) { return weight >= 0; })) {
+    throw std::runtime_error("the weight of a link must be at least 0");
   }
   normalize_rows(links);
   print_best(page_ranks(links), 5);
