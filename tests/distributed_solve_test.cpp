@@ -217,6 +217,35 @@ TEST_CASE("solver objects follow a distributed matrix") {
   test::array<double> local(other.x.local());
   test::check_throws<spla::invalid_input_exception>([&] { cg.solve(local, other.b.local()); },
                                                     {"x is not distributed"});
+
+  const auto solve_other = [&] { return cg.solve(other.x, other.b); };
+  for (auto& e : other.whole.entries) e.value *= 3;
+  other.A = test::spread_matrix<double>(test::world(), test::own_rows(other.runs, other.whole));
+  test::check_throws<spla::invalid_input_exception>(solve_other, {"has been replaced"});
+  cg.update_values(other.A);
+  other.check_solved(solve_other(), 1e-5);
+
+  if (test::is_last_rank()) cg = {};
+  test::check_throws<spla::invalid_input_exception>(solve_other, {"has no matrix"});
+  test::check_throws<spla::invalid_input_exception>([&] { cg.update_values(other.A); },
+                                                    {"has no matrix"});
+}
+
+TEST_CASE("a matrix that took only some new values is refused until it takes all") {
+  std::mt19937 random(18);
+  spread_system<double> system(random, plate(5), true);
+  const auto good = test::own_rows(system.runs, system.whole);
+  test::spread_matrix<double> A(test::world(), good, {.storage = spla::plan_storage::float_copy});
+  krylov::cg_solver cg(A);
+  auto bad = good;
+  spla::blas::fill(bad.values, test::is_last_rank() ? 1e300 : 1.0);
+  test::check_throws<spla::format_conversion_exception>([&] { A.update_values(bad); }, {"float"});
+  test::check_throws<spla::invalid_input_exception>([&] { spla::multiply(A, system.b, system.x); },
+                                                    {"update it again"});
+  test::check_throws<spla::invalid_input_exception>([&] { cg.solve(system.x, system.b); },
+                                                    {"update it again"});
+  A.update_values(good);
+  system.check_solved(cg.solve(system.x, system.b), 1e-5);
 }
 
 TEST_CASE("every rank stops for the same reason") {

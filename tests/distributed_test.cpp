@@ -5,6 +5,7 @@
 #include <complex>
 #include <cstddef>
 #include <cstdint>
+#include <exception>
 #include <filesystem>
 #include <limits>
 #include <map>
@@ -168,6 +169,10 @@ TEST_CASE("a wrong vector on one rank is an error on all") {
     check_throws<invalid_input_exception>([&] { spla::blas::dot(x, lopsided); },
                                           {"rank 0 holds 8 elements of y"});
   }
+  spread_vector<int> narrow(runs);
+  check_throws<invalid_input_exception>(
+      [&] { spla::blas::fill(narrow, is_last_rank() ? INT64_MAX : 1); },
+      {"blas::fill", "cannot hold", on_last_rank()});
   spread_vector<double> taker;
   if (is_last_rank()) taker = std::move(y);
   // NOLINTNEXTLINE(bugprone-use-after-move): that is the mistake
@@ -356,6 +361,16 @@ TEST_CASE("collectively spreads the caller's own exceptions") {
   } else {
     check_throws<spla::runtime_exception>(leave_early, {"no such mesh", on_last_rank()});
   }
+  std::exception_ptr kept;
+  try {
+    leave_early();
+  } catch (...) {
+    kept = std::current_exception();
+  }
+  const auto throw_again = [&] {
+    if (is_last_rank()) std::rethrow_exception(kept);
+  };
+  check_throws<std::exception>([&] { dist::collectively(world(), throw_again); }, {"no such mesh"});
   CHECK(spla::blas::nrm2(x) == 2);
 }
 
@@ -390,6 +405,10 @@ TEST_CASE("files read as on one process") {
                                    {"missing.mtx", "cannot open", on_last_rank()});
   check_throws<spla::io_exception>([&] { read(folder.add("cut.mtx", banner + "2 2 1\n1 1\n")); },
                                    {"cut.mtx: line 3", on_last_rank()});
+  if (rank_count() > 1) {
+    check_throws<spla::io_exception>([&] { read(folder.add("other.mtx", banner + "2 2 0\n")); },
+                                     {"other.mtx", "the same file", on_last_rank()});
+  }
   const std::string vast = folder.add("vast.mtx", banner + "90000000000 2 0\n");
   check_throws<spla::io_exception>([&] { spla::io::read_matrix_market_file(A, vast); },
                                    {"line 2", "int32_t"});

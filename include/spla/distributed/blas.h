@@ -24,9 +24,12 @@ void require_alike(std::string_view call, const X& x, const Others&... others) {
   (require_vector(call, names.substr(k++, 1), others, "x", x.partition(), "elements"), ...);
 }
 
-template <class X, class... Others>
-void agree_on_vectors(std::string_view call, const X& x, const Others&... others) {
+// No rank writes unless every rank's operands match. A value may still be refused on one alone.
+template <class Update, class X, class... Others>
+void update_on_all_ranks(std::string_view call, const Update& update_own, const X& x,
+                         const Others&... others) {
   check_on_all_ranks(call, x, [&] { detail::require_alike(call, x, others...); });
+  check_on_all_ranks(call, x, update_own);
 }
 
 template <class X, class Y>
@@ -54,8 +57,8 @@ namespace blas {
 /// x = a
 template <detail::distributed_vector X, class A>
 void fill(const context& ctx, X& x, const A& a) {
-  detail::agree_on_vectors("blas::fill", x);
-  blas::fill(ctx, x.local(), a);
+  const auto update = [&] { blas::fill(ctx, x.local(), a); };
+  detail::update_on_all_ranks("blas::fill", update, x);
 }
 
 template <detail::distributed_vector X, class A>
@@ -66,9 +69,8 @@ void fill(X& x, const A& a) {
 /// y = x
 template <detail::distributed_vector X, detail::distributed_vector Y>
 void copy(const context& ctx, const X& x, Y& y) {
-  detail::agree_on_vectors("blas::copy", x, y);
-  // A value may be outside the range of y's type on one rank alone.
-  detail::check_on_all_ranks("blas::copy", x, [&] { blas::copy(ctx, x.local(), y.local()); });
+  const auto update = [&] { blas::copy(ctx, x.local(), y.local()); };
+  detail::update_on_all_ranks("blas::copy", update, x, y);
 }
 
 template <detail::distributed_vector X, detail::distributed_vector Y>
@@ -79,8 +81,8 @@ void copy(const X& x, Y& y) {
 /// x = a x
 template <detail::distributed_vector X, class A>
 void scal(const context& ctx, X& x, const A& a) {
-  detail::agree_on_vectors("blas::scal", x);
-  blas::scal(ctx, x.local(), a);
+  const auto update = [&] { blas::scal(ctx, x.local(), a); };
+  detail::update_on_all_ranks("blas::scal", update, x);
 }
 
 template <detail::distributed_vector X, class A>
@@ -91,8 +93,8 @@ void scal(X& x, const A& a) {
 /// y = a x + y
 template <detail::distributed_vector X, detail::distributed_vector Y, class A>
 void axpy(const context& ctx, const X& x, Y& y, const A& a) {
-  detail::agree_on_vectors("blas::axpy", x, y);
-  blas::axpy(ctx, x.local(), y.local(), a);
+  const auto update = [&] { blas::axpy(ctx, x.local(), y.local(), a); };
+  detail::update_on_all_ranks("blas::axpy", update, x, y);
 }
 
 template <detail::distributed_vector X, detail::distributed_vector Y, class A>
@@ -104,8 +106,8 @@ void axpy(const X& x, Y& y, const A& a) {
 template <detail::distributed_vector X, detail::distributed_vector Y, detail::distributed_vector Z,
           class A, class B>
 void axpby(const context& ctx, const X& x, const Y& y, Z& z, const A& a, const B& b) {
-  detail::agree_on_vectors("blas::axpby", x, y, z);
-  blas::axpby(ctx, x.local(), y.local(), z.local(), a, b);
+  const auto update = [&] { blas::axpby(ctx, x.local(), y.local(), z.local(), a, b); };
+  detail::update_on_all_ranks("blas::axpby", update, x, y, z);
 }
 
 template <detail::distributed_vector X, detail::distributed_vector Y, detail::distributed_vector Z,
@@ -119,8 +121,8 @@ template <detail::distributed_vector X, detail::distributed_vector Y, detail::di
           detail::distributed_vector W, class A, class B, class C>
 void axpbypcz(const context& ctx, const X& x, const Y& y, const Z& z, W& w, const A& a, const B& b,
               const C& c) {
-  detail::agree_on_vectors("blas::axpbypcz", x, y, z, w);
-  blas::axpbypcz(ctx, x.local(), y.local(), z.local(), w.local(), a, b, c);
+  const auto update = [&] { blas::axpbypcz(ctx, x.local(), y.local(), z.local(), w.local(), a, b, c); };
+  detail::update_on_all_ranks("blas::axpbypcz", update, x, y, z, w);
 }
 
 template <detail::distributed_vector X, detail::distributed_vector Y, detail::distributed_vector Z,
@@ -132,8 +134,8 @@ void axpbypcz(const X& x, const Y& y, const Z& z, W& w, const A& a, const B& b, 
 /// z[i] = x[i] y[i]
 template <detail::distributed_vector X, detail::distributed_vector Y, detail::distributed_vector Z>
 void xmy(const context& ctx, const X& x, const Y& y, Z& z) {
-  detail::agree_on_vectors("blas::xmy", x, y, z);
-  blas::xmy(ctx, x.local(), y.local(), z.local());
+  const auto update = [&] { blas::xmy(ctx, x.local(), y.local(), z.local()); };
+  detail::update_on_all_ranks("blas::xmy", update, x, y, z);
 }
 
 template <detail::distributed_vector X, detail::distributed_vector Y, detail::distributed_vector Z>

@@ -85,7 +85,7 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
   /// Takes the values of rows with the first ones' pattern, order and index type; those of a file
   /// count as sorted CSR with 64-bit indices. Collective, and waits. Throws
   /// `invalid_input_exception` if any rank's pattern is another, and is then as it was on every
-  /// rank. If a `float_copy` refuses a value, it needs another update before it is used.
+  /// rank. If a `float_copy` refuses a value, products and solves throw until an update succeeds.
   template <detail::matrix_operand Matrix>
   void update_values(const context& ctx, const Matrix& own_rows) {
     constexpr const char* call = "distributed::csr_matrix::update_values";
@@ -140,7 +140,7 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
   partition row_partition_;
   partition column_partition_;
   plan_options options_;
-  std::shared_ptr<detail::rank_rows<Index, T, Space>> rows_;  // a solver object shares them
+  std::shared_ptr<detail::rank_rows<Index, T, Space>> rows_;  // a solver object watches them
 };
 
 }  // namespace distributed
@@ -167,6 +167,7 @@ void multiply(const context& ctx, const Alpha& alpha, const Matrix& A, const X& 
       require_vector(call, "x", x, "A", A.column_partition(), "columns");
       require_vector(call, "y", y, "A", A.row_partition(), "rows");
       require_disjoint(call, "x", x.local(), "y", y.local());
+      matrix_access::rows(call, A)->require_whole(call);
       weights[0] = scalar_as<sum>(call, "alpha", alpha);
       weights[1] = scalar_as<sum>(call, "beta", beta);
       matrix_access::rows(call, A)->template reserve<input, sum>(ctx);

@@ -68,11 +68,19 @@ void read_matrix_market_file(const context& ctx, Target& target,
   std::unique_ptr<file_source> source;
   std::unique_ptr<chunk_reader> reader;
   mtx::file_header header;
-  group_of(call, before).together([&] {
+  rank_group& group = group_of(call, before);
+  group.together([&] {
     source = std::make_unique<file_source>(call, path);
     reader = std::make_unique<chunk_reader>(*source);
     header = mtx::read_header(*reader);
     mtx::require_field_storable<typename Target::value_type>(*source, header);
+  });
+  const matrix_market_header& own = header;
+  const matrix_market_header first = group.value_of_rank(0, own);
+  group.together([&] {
+    if (own == first) return;
+    fail<io_exception>(source->call(), "the header is not the one that rank 0 read; every rank ",
+                       "must read the same file");
   });
   mtx::read_shares(ctx, *reader, header, target);
 }

@@ -26,6 +26,8 @@ struct matrix_market_header {
   matrix_market_format format = matrix_market_format::coordinate;
   matrix_market_field field = matrix_market_field::real;
   matrix_market_symmetry symmetry = matrix_market_symmetry::general;
+
+  friend bool operator==(const matrix_market_header&, const matrix_market_header&) = default;
 };
 
 /// The banner to write.

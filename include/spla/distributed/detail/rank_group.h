@@ -73,10 +73,11 @@ class rank_group {
 
   template <class Work>
   void attempt(const Work& work) {
+    const std::size_t before = joint_throws_;
     try {
       work();
     } catch (...) {
-      if (std::current_exception() == thrown_by_all_) throw;
+      if (joint_throws_ != before && std::current_exception() == thrown_by_all_) throw;
       if (!held_back_) held_back_ = std::current_exception();
     }
   }
@@ -165,6 +166,7 @@ class rank_group {
     const fault_report report = value_of_rank(first, own);
     const bool keeps_own = mine && (own.is_foreign() || size_ == 1);
     thrown_by_all_ = keeps_own ? mine : report.rebuild(join(" (on rank ", first, ")"));
+    ++joint_throws_;
     std::rethrow_exception(thrown_by_all_);
   }
 
@@ -173,6 +175,7 @@ class rank_group {
   int size_ = 0;
   std::exception_ptr held_back_;
   std::exception_ptr thrown_by_all_;  // an enclosing `attempt` lets it pass
+  std::size_t joint_throws_ = 0;  // tells that from one rank's rethrow of an old exception
   std::vector<double> terms_;
 };
 

@@ -55,11 +55,17 @@ class rank_rows {
       given = {ctx, call, input_of(call, A)};
       parts_->mark().require_same(call, "A", given.mark());
     });
+    is_torn_ = true;
     group.together([&] {
       parts_->take_values(ctx, given.view.values);
       plan_.update_values(ctx, parts_->own);
       wait_for_stream(ctx, Space{});
     });
+    is_torn_ = false;
+  }
+
+  void require_whole(std::string_view call) const {
+    if (is_torn_) fail(call, "the matrix's last update_values failed part-way; update it again");
   }
 
   // Allocates what `multiply` needs for these types.
@@ -96,6 +102,7 @@ class rank_rows {
   spmv_plan<Index, T, Space> plan_;
   std::unique_ptr<halo<Index, Space>> halo_;
   buffer<std::byte, Space> border_sums_;
+  bool is_torn_ = false;  // some values may be new and others old
 };
 
 // How spla's other headers reach inside a distributed matrix.

@@ -52,6 +52,11 @@ class monitor_across_ranks : public monitor_access<Monitor> {
   bool has_callback_;  // on any rank
 };
 
+template <distributed_matrix Matrix, class Check>
+void check_on_all_ranks(std::string_view call, const Matrix& A, const Check& check_own) {
+  group_of(call, A.row_partition()).together(check_own);
+}
+
 template <distributed_matrix Matrix>
 void require_same_setting(std::string_view call, const Matrix& A, std::string_view name,
                           std::size_t value) {
@@ -62,7 +67,7 @@ void require_same_setting(std::string_view call, const Matrix& A, std::string_vi
 
 template <distributed_matrix Shape>
 void require_square_system(std::string_view call, const Shape& A) {
-  group_of(call, A.row_partition()).together([&] {
+  check_on_all_ranks(call, A, [&] {
     const distributed::partition& rows = A.row_partition();
     const distributed::partition& columns = A.column_partition();
     if (rows.size() != columns.size()) {
@@ -91,6 +96,7 @@ operator_pointer<T, Space> own_preconditioner([[maybe_unused]] const context& ct
     require_one_space<array_view<T, Space>, Preconditioner>();
     require_partition(call, "b", runs, "M", M.column_partition(), "columns");
     require_partition(call, "x", runs, "M", M.row_partition(), "rows");
+    matrix_access::rows(call, M)->require_whole(call);
     return std::make_unique<matrix_across_ranks<bare<Preconditioner>, T, Space>>(ctx, call, M);
   } else if constexpr (distributed_operator<Preconditioner>) {
     require_partition(call, "x", runs, "M", M.partition(), "rows");
@@ -108,11 +114,13 @@ solve_result solve_with(const context& ctx, std::string_view call, solver_operat
                         Preconditioner& M, Settings&&... settings) {
   if constexpr (require_one_space<array_view<T, Space>, X, B>()) {
     static_assert(std::same_as<solve_value_t<X>, T>, "spla: x must have the solver's value type");
-    const distributed::partition& runs = static_cast<partitioned_operator<T, Space>&>(A).runs;
+    const auto& spread_A = static_cast<partitioned_operator<T, Space>&>(A);
+    const distributed::partition& runs = spread_A.runs;
     rank_group& group = group_of(call, runs);
     auto&& watched = monitor_or_default<T>(monitor);
     bool is_under_way = false;
     try {
+      spread_A.require_usable();
       require_vector(call, "x", x, "A", runs, "columns");
       require_vector(call, "b", b, "A", runs, "rows");
       const auto own_M = own_preconditioner<T, Space>(ctx, call, M, runs);

@@ -6,6 +6,7 @@
 #include <spla/distributed/detail/rank_rows.h>
 
 #include <memory>
+#include <string>
 #include <string_view>
 #include <utility>
 
@@ -19,6 +20,8 @@ class partitioned_operator : public solver_operator<T, Space> {
       : solver_operator<T, Space>(owner_shape(given.local_size(), given.local_size(), 0)),
         runs(given) {}
 
+  virtual void require_usable() const = 0;
+
   distributed::partition runs;
 };
 
@@ -31,18 +34,28 @@ class matrix_across_ranks final : public partitioned_operator<T, Space> {
   // Needs A's two partitions to be equal.
   matrix_across_ranks(const context& ctx, std::string_view call, const Matrix& A)
       : partitioned_operator<T, Space>(A.row_partition()),
+        call_(call),
         group_(&group_of(call, this->runs)),
         rows_(matrix_access::rows(call, A)) {
-    rows_->template reserve<T, T>(ctx);
+    rows()->template reserve<T, T>(ctx);
   }
 
+  void require_usable() const override { rows()->require_whole(call_); }
+
   void apply(const context& ctx, const T* x, T* y) override {
-    group_->attempt([&] { rows_->multiply(ctx, T(1), x, T(), y); });
+    group_->attempt([&] { rows()->multiply(ctx, T(1), x, T(), y); });
   }
 
  private:
+  [[nodiscard]] auto rows() const {
+    auto held = rows_.lock();
+    if (!held) fail(call_, "the solver's matrix has been replaced or destroyed; call update_values");
+    return held;
+  }
+
+  std::string call_;
   rank_group* group_;
-  std::shared_ptr<rank_rows<typename Matrix::index_type, typename Matrix::value_type, Space>> rows_;
+  std::weak_ptr<rank_rows<typename Matrix::index_type, typename Matrix::value_type, Space>> rows_;
 };
 
 // A method runs other passes for an M that it can fuse, so it may do that only if every rank can.

@@ -28,10 +28,10 @@ class kept_solver {
   solve_result solve(const context& ctx, X&& x, const B& b, Monitor&& monitor = {},
                      Preconditioner&& M = {}) {
     if constexpr (require_one_distribution<distributed_vector<X>, X, B, Preconditioner>()) {
-      require_distributed_as_made(call_, "x", distributed_vector<X>);
+      require_distributed_as_made(call_, "x", x);
       return std::apply(
           [&](const Settings&... settings) {
-            return solve_with<Method>(ctx, call_, matrix(), workspace_, x, b, monitor, M,
+            return solve_with<Method>(ctx, call_, *matrix_, workspace_, x, b, monitor, M,
                                       settings...);
           },
           settings_);
@@ -53,8 +53,8 @@ class kept_solver {
   void update_values(const context& ctx, const Matrix& A) {
     require_plan_space<Space, Matrix>();
     const std::string call = join(call_, "::update_values");
-    require_distributed_as_made(call, "A", false);
-    auto* const kept = dynamic_cast<system_matrix_for<Matrix, value>*>(&matrix());
+    require_distributed_as_made(call, "A", A);
+    auto* const kept = dynamic_cast<system_matrix_for<Matrix, value>*>(matrix_.get());
     if (kept == nullptr) {
       fail(call, "the solver was made from a plan, an operator or a matrix of other element types");
     }
@@ -68,7 +68,7 @@ class kept_solver {
   void update_values(const context& ctx, const Matrix& A) {
     require_plan_space<Space, Matrix>();
     const std::string call = join(call_, "::update_values");
-    require_distributed_as_made(call, "A", true);
+    require_distributed_as_made(call, "A", A);
     require_square_system(call, A);
     matrix_ = make_solver_operator<value, Space>(ctx, call, A, lifetime::object);
   }
@@ -94,16 +94,22 @@ class kept_solver {
   }
 
  private:
-  [[nodiscard]] solver_operator<value, Space>& matrix() const {
-    if (!matrix_) fail(call_, "the solver has no matrix");
-    return *matrix_;
-  }
-
+  // Collective if the operand is distributed.
+  template <class Operand>
   void require_distributed_as_made(std::string_view call, std::string_view name,
-                                   bool is_distributed) const {
-    if (!matrix_ || is_distributed == is_distributed_) return;
-    fail(call, name, is_distributed ? " is" : " is not", " distributed but the solver's matrix",
-         is_distributed_ ? " is" : " is not");
+                                   [[maybe_unused]] const Operand& operand) const {
+    constexpr bool is_distributed = distributed_vector<Operand> || distributed_matrix<Operand>;
+    const auto check = [&] {
+      if (!matrix_) fail(call, "the solver has no matrix");
+      if (is_distributed == is_distributed_) return;
+      fail(call, name, is_distributed ? " is" : " is not", " distributed but the solver's matrix",
+           is_distributed_ ? " is" : " is not");
+    };
+    if constexpr (is_distributed) {
+      check_on_all_ranks(call, operand, check);
+    } else {
+      check();
+    }
   }
 
   std::string_view call_ = "krylov";
