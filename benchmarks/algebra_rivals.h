@@ -50,8 +50,8 @@ class cusparse_spgemm {
 
   cusparse_spgemm(device_csr& A, device_csr& B)
       : C(A.num_rows, B.num_cols, 0),
-        a_(spla::cusparse::describe(A)),
-        b_(spla::cusparse::describe(B)) {}
+        a_(spla::cusparse::make_descriptor(A)),
+        b_(spla::cusparse::make_descriptor(B)) {}
 
   void multiply() {
     start();
@@ -106,7 +106,7 @@ class cusparse_spgemm {
     auto empty =
         spla::make_csr_matrix_view(C.num_rows, C.num_cols, 0, C.row_offsets,
                                    C.column_indices.subarray(0, 0), C.values.subarray(0, 0));
-    c_ = spla::cusparse::describe(empty);
+    c_ = spla::cusparse::make_descriptor(empty);
     cusparseSpGEMMDescr_t raw = nullptr;
     check(cusparseSpGEMM_createDescr(&raw), "SpGEMM");
     state_.reset(raw, cusparseSpGEMM_destroyDescr);

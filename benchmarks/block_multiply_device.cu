@@ -90,9 +90,9 @@ double time_cusparse(contender<T>& rival, const Matrix& A, const Block& X, const
   double best = std::numeric_limits<double>::infinity();
   for (const auto algorithm : {CUSPARSE_SPMM_ALG_DEFAULT, CUSPARSE_SPMM_CSR_ALG1,
                                CUSPARSE_SPMM_CSR_ALG2, CUSPARSE_SPMM_CSR_ALG3}) {
-    const auto matrix = spla::cusparse::describe(A);
-    const auto input = spla::cusparse::describe(X);
-    const auto output = spla::cusparse::describe(Y);
+    const auto matrix = spla::cusparse::make_descriptor(A);
+    const auto input = spla::cusparse::make_descriptor(X);
+    const auto output = spla::cusparse::make_descriptor(Y);
     const auto call = [&](auto routine, auto* last) {
       check(routine(spla::cusparse::handle(), as_is, as_is, &one, matrix.get(), input.get(), &zero,
                     output.get(), spla::detail::vendor_type<T>(), algorithm, last),

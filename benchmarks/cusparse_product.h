@@ -17,8 +17,8 @@ class cusparse_product {
   cusparse_product(spla::cusparse::descriptor<cusparseConstSpMatDescr_t> matrix, const vector& x,
                    vector& y, cusparseSpMVAlg_t algorithm)
       : matrix_(std::move(matrix)),
-        x_(spla::cusparse::describe(x)),
-        y_(spla::cusparse::describe(y)),
+        x_(spla::cusparse::make_descriptor(x)),
+        y_(spla::cusparse::make_descriptor(y)),
         algorithm_(algorithm) {
     std::size_t bytes = 0;
     call(cusparseSpMV_bufferSize, &bytes);

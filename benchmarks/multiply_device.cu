@@ -33,7 +33,7 @@ bench::measurement compare(const bench::matrix_name& name, const bench::problem<
   const double own = time("spla", [&] { spla::multiply(A, x, y); });
   double rival = std::numeric_limits<double>::infinity();
   for (const cusparseSpMVAlg_t algorithm : algorithms) {
-    const bench::cusparse_product<T> product(spla::cusparse::describe(A), x, y, algorithm);
+    const bench::cusparse_product<T> product(spla::cusparse::make_descriptor(A), x, y, algorithm);
     rival = std::min(rival, time("cuSPARSE", product));
   }
   return {name, A.num_entries, format, 8 * sizeof(typename spla::norm_type<T>::type), own, rival};

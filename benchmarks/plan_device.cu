@@ -163,8 +163,8 @@ class comparison {
   }
 
   double time_csr(cusparseSpMVAlg_t algorithm) {
-    const bench::cusparse_product<T> product(spla::cusparse::describe(std::as_const(A_)), x_, y_,
-                                             algorithm);
+    const bench::cusparse_product<T> product(spla::cusparse::make_descriptor(std::as_const(A_)), x_,
+                                             y_, algorithm);
     product.preprocess();
     return time("cuSPARSE", product);
   }

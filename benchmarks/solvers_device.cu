@@ -111,7 +111,8 @@ class vendor_cg {
         r_(given.b),
         p_(given.b),
         q_(given.b),
-        product_(spla::cusparse::describe(std::as_const(given.A)), p_, q_, CUSPARSE_SPMV_CSR_ALG1) {
+        product_(spla::cusparse::make_descriptor(std::as_const(given.A)), p_, q_,
+                 CUSPARSE_SPMV_CSR_ALG1) {
     product_.preprocess();
   }
 

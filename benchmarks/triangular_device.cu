@@ -56,9 +56,9 @@ void verify(const std::string& who, const bench::host_csr& L, const host_array& 
 class cusparse_solve {
  public:
   cusparse_solve(device_csr& L, device_array& x, const device_array& b)
-      : matrix_(spla::cusparse::describe(L)),
-        x_(spla::cusparse::describe(x)),
-        b_(spla::cusparse::describe(b)) {
+      : matrix_(spla::cusparse::make_descriptor(L)),
+        x_(spla::cusparse::make_descriptor(x)),
+        b_(spla::cusparse::make_descriptor(b)) {
     cusparseFillMode_t lower = CUSPARSE_FILL_MODE_LOWER;
     spla::detail::check(
         cusparseSpMatSetAttribute(matrix_.get(), CUSPARSE_SPMAT_FILL_MODE, &lower, sizeof(lower)),

@@ -1,4 +1,4 @@
-// Fits a line through four points. Pass spla::on_device() first to solve it on the GPU.
+// Fits a line through four points. Pass spla::dense::on_device() first to solve it on the GPU.
 #include <spla/dense.h>
 
 #include <iostream>

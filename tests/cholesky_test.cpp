@@ -203,7 +203,7 @@ TEST_CASE("refactor takes new values in any format, and repeats bit for bit") {
   for (auto& e : list.entries) e.value *= e.row == e.column ? 3 : 0.5;
   factor.refactor(list.shuffled(random).coo());
   check_solves(factor, list.csr());
-  factor.refactor(first);
+  factor.update_values(first);
   CHECK(test::same_bits(check_solves(factor, first), before));
 
   const auto wide = list.csr<std::int64_t>();

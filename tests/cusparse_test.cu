@@ -57,15 +57,15 @@ TEST_CASE("descriptors describe their views") {
   std::int64_t rows = 0;
   std::int64_t cols = 0;
   std::int64_t other = 0;
-  cusparseSpMatGetSize(spla::cusparse::describe(A).get(), &rows, &cols, &other);
+  cusparseSpMatGetSize(spla::cusparse::make_descriptor(A).get(), &rows, &cols, &other);
   CHECK((std::vector{rows, cols, other} == std::vector<std::int64_t>{4, 3, 6}));
 
   spla::array2d<float, space> dense(2, 5, 0, 8);
   void* values = nullptr;
   cudaDataType type{};
   cusparseOrder_t order = CUSPARSE_ORDER_ROW;
-  cusparseDnMatGet(spla::cusparse::describe(dense.T()).get(), &rows, &cols, &other, &values, &type,
-                   &order);
+  cusparseDnMatGet(spla::cusparse::make_descriptor(dense.T()).get(), &rows, &cols, &other, &values,
+                   &type, &order);
   CHECK((std::vector{rows, cols, other} == std::vector<std::int64_t>{5, 2, 8}));
   CHECK(values == dense.values.raw_data());
   CHECK(type == CUDA_R_32F);
@@ -74,7 +74,8 @@ TEST_CASE("descriptors describe their views") {
 
 TEST_CASE("what cuSPARSE would refuse never reaches it") {
   const auto crowded = entry_list<double>{2, 2, std::vector(5, entry<double>{1, 0, 2})}.csr();
-  check_throws<refusal>([&] { return spla::cusparse::describe(crowded); }, {"5 entries", "2 x 2"});
+  check_throws<refusal>([&] { return spla::cusparse::make_descriptor(crowded); },
+                        {"5 entries", "2 x 2"});
   array<double> y(2, nan);
   spla::cusparse::multiply(crowded, array<double>(2, 1), y);
   CHECK(to_std(y) == doubles{0, 10});
@@ -82,7 +83,8 @@ TEST_CASE("what cuSPARSE would refuse never reaches it") {
   array<double> storage(3);
   const auto odd =
       spla::device_view(reinterpret_cast<std::complex<double>*>(storage.raw_data() + 1), 1);
-  check_throws<refusal>([&] { return spla::cusparse::describe(odd); }, {"aligned", "16 bytes"});
+  check_throws<refusal>([&] { return spla::cusparse::make_descriptor(odd); },
+                        {"aligned", "16 bytes"});
 
   y.assign(2, 3);
   spla::cusparse::multiply(1, spla::csr_matrix<int, double, space>(2, 0, 0), array<double>(), 2, y);

@@ -75,13 +75,13 @@ TEST_CASE("host data is solved on the GPU only through on_device") {
   const spla::context ctx(nullptr, allocator);
   check_every_solver<double, host>(ctx, 40, [] {});
   CHECK(allocator->made == 0);
-  check_every_solver<double, host>(spla::on_device(ctx), 40, [] {});
+  check_every_solver<double, host>(spla::dense::on_device(ctx), 40, [] {});
   CHECK(allocator->made > 0);
 
   const matrix A = general(doubles, 9, 9);
   const matrix b = random_matrix(doubles, 9, 1, 2);
   spla::array1d<double, host> x;
-  la::solve(spla::on_device(), stored<double, row_major, host>(A, 2), x,
+  la::solve(spla::dense::on_device(), stored<double, row_major, host>(A, 2), x,
             stored_vector<double, host>(b));
   CHECK(solve_residual(doubles, A, seen(x), b) < threshold);
 }
@@ -91,7 +91,7 @@ TEST_CASE("the host and the device report a bad element in the same words") {
     bad.A(69, 39) = bad.A(bad.row, bad.column);
     const auto A = stored<double, column_major, host>(bad.A);
     spla::array1d<double, host> s;
-    const failure on_gpu = failure_of([&] { la::svd(spla::on_device(), A, s); });
+    const failure on_gpu = failure_of([&] { la::svd(spla::dense::on_device(), A, s); });
     check_not_finite(on_gpu, bad.row, bad.column);
     CHECK(on_gpu.message == failure_of([&] { la::svd(A, s); }).message);
   }
@@ -108,7 +108,7 @@ TEST_CASE("dense work stays in order on a non-blocking stream behind a slow kern
   // Twice, since loading a kernel for the first time waits for the device and would hide a fault.
   for (const double scale : {2, 3}) {
     check_every_solver<double, space>(ctx, 40, [&] { stream.stall(); });
-    check_every_solver<double, host>(spla::on_device(ctx), 40, [&] { stream.stall(); });
+    check_every_solver<double, host>(spla::dense::on_device(ctx), 40, [&] { stream.stall(); });
     stream.stall();
     spla::multiply(ctx, scale, source, unit, 0.0, input);
     la::solve(ctx, input, x, source);

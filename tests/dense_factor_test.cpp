@@ -77,7 +77,7 @@ TEST_CASE_TEMPLATE("LU has small residuals", T, DENSE_VALUE_TYPES) {
     INFO(name_of(p));
     const matrix A = general(type, p.rows, p.cols, p.condition);
     la::lu factor(stored<T>(A));
-    check_lu(type, A, seen(factor.factors()), to_std(factor.permutation()));
+    check_lu(type, A, seen(factor.factors()), to_std(factor.row_order()));
     for (const std::size_t count : {1, 5}) {
       const matrix b = random_matrix(type, p.rows, count, 4);
       CHECK(solve_residual(type, A, solution<T>(factor, b), b) < threshold);
@@ -285,7 +285,7 @@ TEST_CASE_TEMPLATE("Cholesky reads one triangle, or checks that both agree", Ord
     const auto half = stored<value, Order>(triangle_of(part, A, not_a_number));
     la::cholesky factor(half, part);
     check_cholesky(type, A, seen(factor.factor()));
-    factor.refactor(stored<value, Order>(triangle_of(part, 2.0 * A)), part);
+    factor.refactor(stored<value, Order>(triangle_of(part, 2.0 * A, not_a_number)));
     check_cholesky(type, 2.0 * A, seen(factor.factor()));
     la::mixed_cholesky mixed(half, part);
     CHECK(solve_residual(type, A, solution<value>(mixed, b), b) < threshold);

@@ -299,7 +299,7 @@ TEST_CASE("a fault in a solve on one rank is an error on all") {
   check_throws<invalid_input_exception>([&] { krylov::cg(A, x, is_odd ? x : b); },
                                         {"shares memory"});
   check_throws<invalid_input_exception>([&] { krylov::gmres(A, x, b, is_odd ? 0 : 5); },
-                                        {"restart must be"});
+                                        {"restart is 0"});
   check_throws<invalid_input_exception>([&] { return spla::monitor(b, 9, is_odd ? -1.0 : 1.0); },
                                         {"tolerances"});
   quarter misfit(A.diagonal_block());

@@ -158,6 +158,20 @@ struct inner_solve : spla::linear_operator<double, space> {
   spla::krylov::cg_solver<double, space> solver;
 };
 
+// Has a member of the name that a diagonal preconditioner has, but does something else.
+struct more_than_diagonal : inner_solve {
+  using inner_solve::inner_solve;
+  array<double> diagonal_reciprocals = array<double>(num_rows, NAN);
+};
+
+TEST_CASE("krylov: only an operator that says so is taken for a diagonal") {
+  const matrix A = poisson(4, 4);
+  const array<double> b(16, 1.0);
+  array<double> x(16);
+  more_than_diagonal M(A);
+  CHECK(spla::krylov::fgmres(A, x, b, 20, monitor(b), M).converged());
+}
+
 TEST_CASE("krylov: flexible GMRES takes an inner solve as its preconditioner") {
   const matrix A = poisson(20, 20);
   const array<double> b(400, 1.0);

@@ -32,7 +32,7 @@ class any_preconditioner : public spla::linear_operator<T, Space> {
   using output = typename spla::array1d<T, Space>::view;
 
  public:
-  // The solvers fuse a diagonal into their passes if they find it under this name.
+  // Empty unless the method is a diagonal, which the solvers then fuse into their passes.
   input diagonal_reciprocals;
 
   any_preconditioner() = default;
@@ -40,7 +40,7 @@ class any_preconditioner : public spla::linear_operator<T, Space> {
   template <class Method>
   explicit any_preconditioner(Method M) : spla::linear_operator<T, Space>(M.num_rows, M.num_cols) {
     const auto held = std::make_shared<Method>(std::move(M));
-    if constexpr (requires { held->diagonal_reciprocals; }) {
+    if constexpr (spla::is_diagonal_operator<Method>) {
       diagonal_reciprocals = held->diagonal_reciprocals;
     }
     apply_ = [held](const spla::context& ctx, input x, output y) { (*held)(ctx, x, y); };
@@ -51,6 +51,13 @@ class any_preconditioner : public spla::linear_operator<T, Space> {
  private:
   std::function<void(const spla::context&, input, output)> apply_;
 };
+
+}  // namespace spla_solve
+
+template <class T, class Space>
+inline constexpr bool spla::is_diagonal_operator<spla_solve::any_preconditioner<T, Space>> = true;
+
+namespace spla_solve {
 
 // The 2-norms of A's columns, or their squares, as a diagonal matrix; 1 for a column of zeros.
 template <class T>

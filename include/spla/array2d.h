@@ -3,8 +3,8 @@
 
 #include <spla/array1d.h>
 #include <spla/convert.h>
-#include <spla/detail/dense_multiply.h>
 #include <spla/detail/owner_shape.h>
+#include <spla/multiply/dense.h>
 #include <spla/views/array2d_view.h>
 
 #include <cstddef>

@@ -90,6 +90,7 @@ class bsr_matrix
     return *this;
   }
 
+  /// The blocks that are stored.
   [[nodiscard]] std::size_t num_blocks() const noexcept { return column_indices.size(); }
 
   /// Moves to new arrays, which keep their first elements; the caller then fills them.

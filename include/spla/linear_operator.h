@@ -40,6 +40,12 @@ class linear_operator : public detail::owner_shape, public detail::operator_tag 
   }
 };
 
+/// Specialize this as true for an operator that only multiplies x by its member
+/// `diagonal_reciprocals`, a contiguous array or view. A solver whose x has that member's type and
+/// size then does so within its own kernels, and may never call the operator.
+template <class Operator>
+inline constexpr bool is_diagonal_operator = false;
+
 /// y = x. As a preconditioner it costs nothing.
 template <class T, class Space, class Index = int>
 class identity_operator : public linear_operator<T, Space, Index> {

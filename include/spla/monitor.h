@@ -73,9 +73,7 @@ class monitor {
   /// host at each call. Throws `invalid_input_exception` if `every` is not positive.
   template <class Callback>
   void set_callback(Callback callback, std::size_t every = 1) {
-    if (std::cmp_less(static_cast<std::ptrdiff_t>(every), 1)) {
-      detail::fail("monitor::set_callback", "every must be at least 1");
-    }
+    detail::require_at_least_one("monitor::set_callback", "every", every);
     callback_every_ = every;
     callback_ = [callback = std::move(callback)](std::size_t steps, real_type norm) mutable {
       if constexpr (std::is_void_v<decltype(callback(steps, norm))>) {
@@ -118,7 +116,10 @@ class monitor {
   /// The last residual's norm; infinity before the first.
   [[nodiscard]] real_type residual_norm() const { return static_cast<real_type>(norm_); }
 
+  /// The steps taken so far.
   [[nodiscard]] std::size_t iteration_count() const { return count_; }
+
+  /// The settings that it was made with.
   [[nodiscard]] std::size_t iteration_limit() const { return limit_; }
   [[nodiscard]] real_type relative_tolerance() const { return static_cast<real_type>(relative_); }
   [[nodiscard]] real_type absolute_tolerance() const { return static_cast<real_type>(absolute_); }
@@ -126,6 +127,7 @@ class monitor {
   /// absolute + relative * norm(b).
   [[nodiscard]] real_type tolerance() const { return static_cast<real_type>(threshold()); }
 
+  /// Whether each residual is printed to `std::cout`.
   void set_verbose(bool verbose = true) { verbose_ = verbose; }
   [[nodiscard]] bool is_verbose() const { return verbose_; }
 
@@ -229,57 +231,4 @@ template <detail::system_vector B, class... Settings>
 monitor(const context&, const B&, Settings...)
     -> monitor<typename detail::local_input_t<B>::value_type>;
 
-namespace detail {
-
-// How a solver, which has norms but no residual vector to show, drives a monitor.
-template <class Monitor>
-class monitor_access {
- public:
-  explicit monitor_access(Monitor& watched) : monitor_(&watched) {}
-
-  // With the default settings. It takes the norm of b from the first solve.
-  static Monitor unmeasured() { return {}; }
-
-  // `replaces_b` is for a solver whose residual is not measured against the caller's b.
-  void begin(double norm, double b_norm, bool replaces_b) const {
-    if (replaces_b || !monitor_->is_measured_ || !monitor_->residuals.empty()) {
-      monitor_->b_norm_ = b_norm;
-    }
-    monitor_->restart();
-    monitor_->record(norm);
-  }
-
-  // Returns whether the callback asks to stop.
-  [[nodiscard]] bool step(double norm) const { return (++*monitor_).record(norm); }
-
-  // Puts the true norm in place of the last estimate.
-  void correct(double norm) const {
-    monitor_->norm_ = norm;
-    monitor_->residuals.back() = monitor_->residual_norm();
-  }
-
-  [[nodiscard]] bool has_callback() const { return static_cast<bool>(monitor_->callback_); }
-  [[nodiscard]] double tolerance() const { return monitor_->threshold(); }
-  [[nodiscard]] std::size_t steps_left() const {
-    return monitor_->limit_ - lesser(monitor_->count_, monitor_->limit_);
-  }
-
-  // How many steps may run before the monitor has to see them.
-  [[nodiscard]] std::size_t steps_unseen() const {
-    const std::size_t every = monitor_->callback_every_;
-    return monitor_->callback_ ? lesser(steps_left(), every - monitor_->count_ % every)
-                               : steps_left();
-  }
-
-  [[nodiscard]] solve_result end(stop_reason reason) const {
-    const solve_result result{monitor_->count_, monitor_->norm_, reason};
-    if (monitor_->verbose_) std::cout << result << '\n';
-    return result;
-  }
-
- private:
-  Monitor* monitor_;
-};
-
-}  // namespace detail
 }  // namespace spla

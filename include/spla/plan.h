@@ -27,7 +27,7 @@ namespace spla {
 /// A plan moves but does not copy; freeing one waits for the device.
 template <class Index, class Value, class Space,
           class Source = detail::const_csr_view<Index, Value, Space>>
-class spmv_plan : public detail::owner_shape {
+class spmv_plan : public detail::owner_shape, public detail::product_access {
  public:
   using index_type = Index;
   using value_type = Value;
@@ -126,7 +126,10 @@ class spmv_plan : public detail::owner_shape {
 
   void swap(spmv_plan& other) noexcept { std::swap(*this, other); }
 
-  /// For spla's own use: how `multiply` sees a plan.
+ private:
+  friend detail::product_access;
+  using stored_value = detail::compute_t<Value>;
+
   [[nodiscard]] auto product_view(std::string_view call) const {
     if (num_rows != shape_.num_rows || num_cols != shape_.num_cols) {
       detail::fail(call, "the plan's num_rows or num_cols has been changed");
@@ -134,9 +137,6 @@ class spmv_plan : public detail::owner_shape {
     return detail::plan_view<stored_value, Space, Source>{
         num_rows, num_cols, &packed_, followed_ ? &*followed_ : nullptr, &scratch_};
   }
-
- private:
-  using stored_value = detail::compute_t<Value>;
 
   template <class Matrix>
   static constexpr bool can_follow =

@@ -16,8 +16,7 @@ enum class plan_storage : std::uint8_t {
   /// In a copy rounded to float, or to complex float. Products keep the precision of the vectors.
   float_copy,
   /// In the matrix itself, which must outlive the plan and stay where it is. Products see new
-  /// values
-  /// at once, and are as fast as those without a plan.
+  /// values at once, and are as fast as those without a plan.
   no_copy
 };
 

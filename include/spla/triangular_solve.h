@@ -51,9 +51,7 @@ class triangular_plan : public detail::owner_shape {
                   diagonal_kind diagonal = diagonal_kind::stored)
       : spelling_(detail::spelling_of<Matrix>()) {
     constexpr const char* call = "triangular_plan";
-    if (A.num_rows != A.num_cols) {
-      detail::fail(call, "A is ", A.num_rows, " x ", A.num_cols, " but must be square");
-    }
+    detail::require_square(call, A);
     if (part == triangle::both) detail::fail(call, "the triangle must be lower or upper");
     analyse(ctx, call, ordered(ctx, call, A).view, part == triangle::upper,
             diagonal == diagonal_kind::unit);

@@ -35,6 +35,17 @@ inline void require_size(std::string_view call, std::string_view name, std::size
   if (size > largest_size) fail(call, name, " is negative (", static_cast<std::int64_t>(size), ")");
 }
 
+inline void require_at_least_one(std::string_view call, std::string_view name, std::size_t count) {
+  require_size(call, name, count);
+  if (count == 0) fail(call, name, " is 0 but must be at least 1");
+}
+
+template <class Shape>
+void require_square(std::string_view call, const Shape& A, std::string_view name = "A") {
+  if (A.num_rows == A.num_cols) return;
+  fail(call, name, " is ", A.num_rows, " x ", A.num_cols, " but must be square");
+}
+
 inline std::size_t checked_product(std::string_view call, std::size_t a, std::size_t b) {
   require_size(call, "a size", a);
   require_size(call, "a size", b);

@@ -5,6 +5,7 @@
 #include <spla/dense/detail/pivots.h>
 
 #include <cstddef>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -51,25 +52,29 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
       : cholesky::factorization(ctx) {
     refactor(ctx, std::forward<Matrix>(A), part);
   }
+
+  /// The same on the default context, once the whole device is idle.
   template <detail::dense_matrix Matrix>
   explicit cholesky(Matrix&& A, triangle part = triangle::both)
-      : cholesky(default_context(), std::forward<Matrix>(A), part) {}
+      : cholesky(detail::after_all_streams(Space{}), std::forward<Matrix>(A), part) {}
 
-  /// Factors another matrix, in the same storage unless it is larger. Throws as the constructor.
+  /// Factors another matrix, in the same storage unless it is larger. With no `part`, it reads the
+  /// one that was last given. Throws as the constructor.
   template <detail::dense_matrix Matrix>
-  void refactor(const context& ctx, Matrix&& A, triangle part = triangle::both) {
+  void refactor(const context& ctx, Matrix&& A, std::optional<triangle> part = std::nullopt) {
     using namespace detail;
     require_square(name, A);
+    part_ = part.value_or(part_);
     this->overwrite(ctx, [&] {
       const auto source = take_matrix<true>(ctx, name, std::forward<Matrix>(A), this->factors_);
       is_triangular_ = false;
       const auto matrix = this->factors_.block();
-      const double largest = load_hermitian(ctx, Space{}, name, source, part, false, matrix);
+      const double largest = load_hermitian(ctx, Space{}, name, source, part_, false, matrix);
       factor_cholesky(ctx, Space{}, name, matrix, largest);
     });
   }
   template <detail::dense_matrix Matrix>
-  void refactor(Matrix&& A, triangle part = triangle::both) {
+  void refactor(Matrix&& A, std::optional<triangle> part = std::nullopt) {
     refactor(this->home(), std::forward<Matrix>(A), part);
   }
 
@@ -101,6 +106,7 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
     detail::solve_cholesky(ctx, Space{}, this->factors_.input(), columns);
   }
 
+  triangle part_ = triangle::both;
   mutable bool is_triangular_ = false;  // no solve reads above the diagonal, so it is cleared late
 };
 

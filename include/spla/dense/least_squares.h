@@ -12,6 +12,7 @@
 namespace spla {
 namespace dense {
 
+/// How `least_squares` decides the rank.
 struct least_squares_options {
   /// Singular values up to this fraction of the largest count as zero. By default that is the level
   /// of rounding error, and applies only if QR finds the columns nearly dependent.

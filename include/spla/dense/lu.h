@@ -24,8 +24,10 @@ class lu : public detail::factorization<lu<T, Space>, T, Space> {
   lu(const context& ctx, Matrix&& A) : lu::factorization(ctx) {
     refactor(ctx, std::forward<Matrix>(A));
   }
+
+  /// The same on the default context, once the whole device is idle.
   template <detail::dense_matrix Matrix>
-  explicit lu(Matrix&& A) : lu(default_context(), std::forward<Matrix>(A)) {}
+  explicit lu(Matrix&& A) : lu(detail::after_all_streams(Space{}), std::forward<Matrix>(A)) {}
 
   /// Factors another matrix, in the same storage unless it is larger. Throws as the constructor.
   template <detail::dense_matrix Matrix>
@@ -60,8 +62,8 @@ class lu : public detail::factorization<lu<T, Space>, T, Space> {
     return this->factors_.view();
   }
 
-  /// Row i of L U is row `permutation()[i]` of A, counting from 0.
-  [[nodiscard]] array1d<std::int64_t, host_memory> permutation() const {
+  /// Row i of L U is row `row_order()[i]` of A, counting from 0.
+  [[nodiscard]] array1d<std::int64_t, host_memory> row_order() const {
     array1d<std::int64_t, host_memory> rows = counting_array<std::int64_t>(this->size());
     for_each_swap([&](std::size_t i, std::size_t j) { std::swap(rows[i], rows[j]); });
     return rows;
@@ -70,6 +72,7 @@ class lu : public detail::factorization<lu<T, Space>, T, Space> {
   /// A's determinant. Past T's range it is infinity or 0; `log_determinant` has no such limit.
   [[nodiscard]] T determinant() const { return product().template value<T>(); }
 
+  /// The determinant as its sign and the natural logarithm of its modulus.
   [[nodiscard]] signed_logarithm<T> log_determinant() const {
     return product().template logarithm<T>();
   }

@@ -5,6 +5,7 @@
 #include <spla/dense/detail/low_factor.h>
 
 #include <cstddef>
+#include <optional>
 #include <utility>
 
 namespace spla {
@@ -44,19 +45,23 @@ class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T,
       : mixed_cholesky::factorization(ctx) {
     refactor(ctx, std::forward<Matrix>(A), part);
   }
+
+  /// The same on the default context, once the whole device is idle.
   template <detail::dense_matrix Matrix>
   explicit mixed_cholesky(Matrix&& A, triangle part = triangle::both)
-      : mixed_cholesky(default_context(), std::forward<Matrix>(A), part) {}
+      : mixed_cholesky(detail::after_all_streams(Space{}), std::forward<Matrix>(A), part) {}
 
-  /// Factors another matrix, in the same storage unless it is larger. Throws as the constructor.
+  /// Factors another matrix, in the same storage unless it is larger. With no `part`, it reads the
+  /// one that was last given. Throws as the constructor.
   template <detail::dense_matrix Matrix>
-  void refactor(const context& ctx, Matrix&& A, triangle part = triangle::both) {
+  void refactor(const context& ctx, Matrix&& A, std::optional<triangle> part = std::nullopt) {
     using namespace detail;
     require_square(name, A);
+    part_ = part.value_or(part_);
     this->overwrite(ctx, [&] {
       const auto source = take_matrix<true>(ctx, name, std::forward<Matrix>(A), this->factors_);
       const auto matrix = this->factors_.input();
-      largest_ = load_hermitian(ctx, Space{}, name, source, part, true, this->factors_.block());
+      largest_ = load_hermitian(ctx, Space{}, name, source, part_, true, this->factors_.block());
       fell_back_ = false;
       scales_.reshape_to_keep(ctx, matrix.rows, 1);
       double* const scales = scales_.block().data;
@@ -66,7 +71,7 @@ class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T,
     });
   }
   template <detail::dense_matrix Matrix>
-  void refactor(Matrix&& A, triangle part = triangle::both) {
+  void refactor(Matrix&& A, std::optional<triangle> part = std::nullopt) {
     refactor(this->home(), std::forward<Matrix>(A), part);
   }
 
@@ -100,6 +105,7 @@ class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T,
     return report;
   }
 
+  triangle part_ = triangle::both;
   double largest_ = 0;
   detail::dense_storage<double, Space> scales_;
   detail::low_factor<T, Space> low_;

@@ -8,6 +8,7 @@
 #include <type_traits>
 
 namespace spla {
+namespace dense {
 
 /// In place of a context, makes a dense solve or factor of host data run on that context's GPU. The
 /// transfers are done for the caller. A plain context never moves work away from its data.
@@ -16,13 +17,15 @@ class on_device : public context {
   explicit on_device(const context& ctx = default_context()) : context(ctx) {}
 };
 
+}  // namespace dense
+
 namespace detail {
 
 template <class Context>
 concept any_context = std::derived_from<Context, context>;
 
 template <class Context, class Matrix>
-using work_space = std::conditional_t<std::same_as<Context, on_device>, device_memory,
+using work_space = std::conditional_t<std::same_as<Context, dense::on_device>, device_memory,
                                       typename bare<Matrix>::memory_space>;
 
 }  // namespace detail

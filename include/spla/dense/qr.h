@@ -54,8 +54,10 @@ class qr : public detail::factorization<qr<T, Space>, T, Space> {
   qr(const context& ctx, Matrix&& A) : qr::factorization(ctx) {
     refactor(ctx, std::forward<Matrix>(A));
   }
+
+  /// The same on the default context, once the whole device is idle.
   template <detail::dense_matrix Matrix>
-  explicit qr(Matrix&& A) : qr(default_context(), std::forward<Matrix>(A)) {}
+  explicit qr(Matrix&& A) : qr(detail::after_all_streams(Space{}), std::forward<Matrix>(A)) {}
 
   /// Factors another matrix, in the same storage unless it is larger. Throws as the constructor.
   template <detail::dense_matrix Matrix>

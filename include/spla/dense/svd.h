@@ -14,12 +14,14 @@ namespace dense {
 /// lose its small values. The host has one method, which both names choose.
 enum class svd_method : std::uint8_t { standard, polar };
 
+/// The shape of the vectors that `svd` gives, and how it finds them.
 struct svd_options {
   /// Square U and Vh. Otherwise U has as many columns, and Vh as many rows, as s has values.
   bool full = false;
   svd_method method = svd_method::standard;
 };
 
+/// What `svd` returns.
 struct svd_report {
   /// How far the polar method may have moved the singular values; 0 for the standard one.
   double perturbation = 0;

@@ -44,12 +44,6 @@ void require_shape(std::string_view call, std::string_view name, const X& x, std
   fail(call, name, " is ", rows_of(x), " x ", cols_of(x), " but must be ", rows, " x ", cols);
 }
 
-template <class Matrix>
-void require_square(std::string_view call, const Matrix& matrix) {
-  if (matrix.num_rows == matrix.num_cols) return;
-  fail(call, "A is ", matrix.num_rows, " x ", matrix.num_cols, " but must be square");
-}
-
 // Calls overwrite(result). An `array2d` of another shape is replaced, once that call has succeeded.
 template <class Result, class Overwrite>
 void overwrite_as(const context& ctx, Result& result, std::size_t rows, std::size_t cols,

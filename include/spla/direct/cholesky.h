@@ -53,6 +53,7 @@ class cholesky : public detail::sparse_factorization<cholesky<T, Space, Index>, 
   }
 
  private:
+  using linear_operator<T, Space, Index>::resize;
   friend base;
   friend typename cholesky::factorization;
   static constexpr const char* name = "direct::cholesky";

@@ -121,7 +121,9 @@ template <detail::distributed_vector X, detail::distributed_vector Y, detail::di
           detail::distributed_vector W, class A, class B, class C>
 void axpbypcz(const context& ctx, const X& x, const Y& y, const Z& z, W& w, const A& a, const B& b,
               const C& c) {
-  const auto update = [&] { blas::axpbypcz(ctx, x.local(), y.local(), z.local(), w.local(), a, b, c); };
+  const auto update = [&] {
+    blas::axpbypcz(ctx, x.local(), y.local(), z.local(), w.local(), a, b, c);
+  };
   detail::update_on_all_ranks("blas::axpbypcz", update, x, y, z, w);
 }
 

@@ -63,8 +63,8 @@ template <detail::distributed_data Target>
 void read_matrix_market_file(const context& ctx, Target& target,
                              const std::filesystem::path& path) {
   using namespace detail;
-  constexpr const char* call = "read_matrix_market_file";
-  const distributed::partition before = rows_of(target);
+  constexpr const char* call = "io::read_matrix_market_file";
+  const distributed::partition before = row_partition_of(target);
   std::unique_ptr<file_source> source;
   std::unique_ptr<chunk_reader> reader;
   mtx::file_header header;
@@ -98,7 +98,7 @@ template <detail::distributed_data Source>
 void write_matrix_market_file(const context& ctx, const Source& source,
                               const std::filesystem::path& path,
                               const matrix_market_options& options = {}) {
-  detail::with_whole(ctx, "write_matrix_market_file", source, 0, [&](const auto& all) {
+  detail::with_whole(ctx, "io::write_matrix_market_file", source, 0, [&](const auto& all) {
     io::write_matrix_market_file(ctx, all, path, options);
   });
 }

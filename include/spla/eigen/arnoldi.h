@@ -12,8 +12,7 @@ namespace detail {
 
 // The steps that an operator of this size has room for.
 inline std::size_t krylov_steps(std::string_view call, std::size_t k, std::size_t size) {
-  require_size(call, "k", k);
-  if (k == 0) fail(call, "k is 0 but must be at least 1");
+  require_at_least_one(call, "k", k);
   return lesser(k, size);
 }
 

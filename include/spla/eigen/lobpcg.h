@@ -3,11 +3,11 @@
 #pragma once
 
 #include <spla/detail/dense_operands.h>
+#include <spla/detail/solve/monitor_access.h>
 #include <spla/eigen/detail/basis.h>
 #include <spla/eigen/detail/operands.h>
 #include <spla/eigen/result.h>
 #include <spla/linear_operator.h>
-#include <spla/monitor.h>
 
 #include <algorithm>
 #include <cmath>

@@ -109,9 +109,7 @@ namespace eigen {
 template <detail::matrix_operand Matrix>
 double disks_spectral_radius(const context& ctx, const Matrix& A) {
   constexpr const char* call = "eigen::disks_spectral_radius";
-  if (A.num_rows != A.num_cols) {
-    detail::fail(call, "A is ", A.num_rows, " x ", A.num_cols, " but must be square");
-  }
+  detail::require_square(call, A);
   return detail::largest_sum(ctx, detail::merged_entries<typename Matrix::value_type>(ctx, call, A),
                              detail::summed_over::rows);
 }

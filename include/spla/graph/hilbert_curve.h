@@ -120,8 +120,7 @@ void hilbert_curve(const context& ctx, const Coordinates& coords, std::size_t pa
   const std::size_t axes = points.cols;
   if (axes != 2 && axes != 3) fail(call, "coords has ", axes, " columns but must have 2 or 3");
   require_index_fits<std::uint32_t>(call, "the number of points", size);
-  require_size(call, "parts_wanted", parts_wanted);
-  if (parts_wanted == 0) fail(call, "parts_wanted is 0 but must be at least 1");
+  require_at_least_one(call, "parts_wanted", parts_wanted);
   if (const std::size_t bad =
           find_first(ctx, space{}, size * axes, coordinate_is_not_finite<value>{points});
       bad != size * axes) {

@@ -20,7 +20,7 @@ namespace spla::io {
 /// matrix, so one stream can hold several.
 template <detail::operand Matrix>
 void read_binary_stream(const context& ctx, Matrix&& matrix, std::istream& stream) {
-  detail::stream_source source("read_binary_stream", stream);
+  detail::stream_source source("io::read_binary_stream", stream);
   detail::binary::read_matrix(ctx, source, false, matrix);
 }
 
@@ -31,7 +31,7 @@ void read_binary_stream(Matrix&& matrix, std::istream& stream) {
 
 /// As `read_binary_header_file`. It takes 48 bytes, so rewind the stream to read the matrix.
 inline binary_header read_binary_header_stream(std::istream& stream) {
-  detail::stream_source source("read_binary_header_stream", stream);
+  detail::stream_source source("io::read_binary_header_stream", stream);
   return detail::binary::read_header(source);
 }
 
@@ -39,7 +39,7 @@ inline binary_header read_binary_header_stream(std::istream& stream) {
 /// writes nothing.
 template <detail::operand Matrix>
 void write_binary_stream(const context& ctx, const Matrix& matrix, std::ostream& stream) {
-  constexpr const char* call = "write_binary_stream";
+  constexpr const char* call = "io::write_binary_stream";
   detail::binary::write_matrix(ctx, call, detail::input_of(call, matrix),
                                [&] { return std::make_unique<detail::stream_sink>(call, stream); });
 }
@@ -61,7 +61,7 @@ inline namespace SPLA_ZLIB_TAG {
 /// memory runs out; `matrix` is then as it was.
 template <detail::operand Matrix>
 void read_binary_file(const context& ctx, Matrix&& matrix, const std::filesystem::path& path) {
-  detail::file_source source("read_binary_file", path);
+  detail::file_source source("io::read_binary_file", path);
   detail::binary::read_matrix(ctx, source, true, matrix);
 }
 
@@ -73,7 +73,7 @@ void read_binary_file(Matrix&& matrix, const std::filesystem::path& path) {
 /// A file's shape and types, so that a program can choose a container or refuse a shape. The arrays
 /// are not checked. Throws `io_exception`.
 inline binary_header read_binary_header_file(const std::filesystem::path& path) {
-  detail::file_source source("read_binary_header_file", path);
+  detail::file_source source("io::read_binary_header_file", path);
   return detail::binary::read_header(source);
 }
 
@@ -86,7 +86,7 @@ inline binary_header read_binary_header_file(const std::filesystem::path& path) 
 template <detail::operand Matrix>
 void write_binary_file(const context& ctx, const Matrix& matrix,
                        const std::filesystem::path& path) {
-  const std::string call = detail::call_on_file("write_binary_file", path);
+  const std::string call = detail::call_on_file("io::write_binary_file", path);
   detail::binary::write_matrix(ctx, call, detail::input_of(call, matrix),
                                [&] { return detail::open_file_sink(call, path); });
 }

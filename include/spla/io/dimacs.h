@@ -20,7 +20,7 @@ namespace spla::io {
 /// unpacked. Other threads may call the stream's buffer, one at a time.
 template <detail::matrix_operand Matrix>
 dimacs_terminals read_dimacs_stream(const context& ctx, Matrix&& matrix, std::istream& stream) {
-  detail::stream_source source("read_dimacs_stream", stream);
+  detail::stream_source source("io::read_dimacs_stream", stream);
   return detail::dimacs::read_network(ctx, source, matrix);
 }
 
@@ -34,7 +34,7 @@ dimacs_terminals read_dimacs_stream(Matrix&& matrix, std::istream& stream) {
 template <detail::matrix_operand Matrix>
 void write_dimacs_stream(const context& ctx, const Matrix& matrix, dimacs_terminals terminals,
                          std::ostream& stream) {
-  constexpr const char* call = "write_dimacs_stream";
+  constexpr const char* call = "io::write_dimacs_stream";
   detail::dimacs::write_network(ctx, call, detail::input_of(call, matrix), terminals, [&] {
     return std::make_unique<detail::stream_sink>(call, stream);
   });
@@ -55,7 +55,7 @@ inline namespace SPLA_ZLIB_TAG {
 template <detail::matrix_operand Matrix>
 dimacs_terminals read_dimacs_file(const context& ctx, Matrix&& matrix,
                                   const std::filesystem::path& path) {
-  detail::file_source source("read_dimacs_file", path);
+  detail::file_source source("io::read_dimacs_file", path);
   return detail::dimacs::read_network(ctx, source, matrix);
 }
 
@@ -73,7 +73,7 @@ dimacs_terminals read_dimacs_file(Matrix&& matrix, const std::filesystem::path& 
 template <detail::matrix_operand Matrix>
 void write_dimacs_file(const context& ctx, const Matrix& matrix, dimacs_terminals terminals,
                        const std::filesystem::path& path) {
-  const std::string call = detail::call_on_file("write_dimacs_file", path);
+  const std::string call = detail::call_on_file("io::write_dimacs_file", path);
   detail::dimacs::write_network(ctx, call, detail::input_of(call, matrix), terminals,
                                 [&] { return detail::open_file_sink(call, path); });
 }

@@ -21,7 +21,7 @@ namespace spla::io {
 /// time.
 template <detail::operand Matrix>
 void read_matrix_market_stream(const context& ctx, Matrix&& matrix, std::istream& stream) {
-  detail::stream_source source("read_matrix_market_stream", stream);
+  detail::stream_source source("io::read_matrix_market_stream", stream);
   detail::mtx::read_matrix(ctx, source, matrix);
 }
 
@@ -32,7 +32,7 @@ void read_matrix_market_stream(Matrix&& matrix, std::istream& stream) {
 
 /// As `read_matrix_market_header_file`. It reads ahead, so rewind the stream to read the matrix.
 inline matrix_market_header read_matrix_market_header_stream(std::istream& stream) {
-  detail::stream_source source("read_matrix_market_header_stream", stream);
+  detail::stream_source source("io::read_matrix_market_header_stream", stream);
   return detail::mtx::read_only_header(source);
 }
 
@@ -41,7 +41,7 @@ inline matrix_market_header read_matrix_market_header_stream(std::istream& strea
 template <detail::operand Matrix>
 void write_matrix_market_stream(const context& ctx, const Matrix& matrix, std::ostream& stream,
                                 const matrix_market_options& options = {}) {
-  constexpr const char* call = "write_matrix_market_stream";
+  constexpr const char* call = "io::write_matrix_market_stream";
   detail::mtx::write_matrix(ctx, call, detail::input_of(call, matrix), options,
                             [&] { return std::make_unique<detail::stream_sink>(call, stream); });
 }
@@ -65,7 +65,7 @@ inline namespace SPLA_ZLIB_TAG {
 template <detail::operand Matrix>
 void read_matrix_market_file(const context& ctx, Matrix&& matrix,
                              const std::filesystem::path& path) {
-  detail::file_source source("read_matrix_market_file", path);
+  detail::file_source source("io::read_matrix_market_file", path);
   detail::mtx::read_matrix(ctx, source, matrix);
 }
 
@@ -77,7 +77,7 @@ void read_matrix_market_file(Matrix&& matrix, const std::filesystem::path& path)
 /// A file's banner and sizes, so that a program can choose a container or refuse a shape. The
 /// entries are not checked. Throws `io_exception`.
 inline matrix_market_header read_matrix_market_header_file(const std::filesystem::path& path) {
-  detail::file_source source("read_matrix_market_header_file", path);
+  detail::file_source source("io::read_matrix_market_header_file", path);
   return detail::mtx::read_only_header(source);
 }
 
@@ -93,7 +93,7 @@ template <detail::operand Matrix>
 void write_matrix_market_file(const context& ctx, const Matrix& matrix,
                               const std::filesystem::path& path,
                               const matrix_market_options& options = {}) {
-  const std::string call = detail::call_on_file("write_matrix_market_file", path);
+  const std::string call = detail::call_on_file("io::write_matrix_market_file", path);
   detail::mtx::write_matrix(ctx, call, detail::input_of(call, matrix), options,
                             [&] { return detail::open_file_sink(call, path); });
 }

@@ -201,13 +201,7 @@ class bicgstab_solver : public detail::kept_solver<detail::bicgstab_method, T, S
       : bicgstab_solver(detail::after_all_streams(Space{}), std::forward<Operator>(A)) {}
 };
 
-template <detail::system_operator Operator>
-bicgstab_solver(const context&, const Operator&)
-    -> bicgstab_solver<typename Operator::value_type, typename Operator::memory_space>;
-
-template <detail::system_operator Operator>
-bicgstab_solver(const Operator&)
-    -> bicgstab_solver<typename Operator::value_type, typename Operator::memory_space>;
+SPLA_DEDUCE_SOLVER(bicgstab_solver);
 
 }  // namespace krylov
 }  // namespace spla

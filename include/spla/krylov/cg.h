@@ -174,13 +174,7 @@ class cg_solver : public detail::kept_solver<detail::cg_method, T, Space> {
       : cg_solver(detail::after_all_streams(Space{}), std::forward<Operator>(A)) {}
 };
 
-template <detail::system_operator Operator>
-cg_solver(const context&, const Operator&)
-    -> cg_solver<typename Operator::value_type, typename Operator::memory_space>;
-
-template <detail::system_operator Operator>
-cg_solver(const Operator&)
-    -> cg_solver<typename Operator::value_type, typename Operator::memory_space>;
+SPLA_DEDUCE_SOLVER(cg_solver);
 
 }  // namespace krylov
 }  // namespace spla

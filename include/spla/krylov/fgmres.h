@@ -49,12 +49,6 @@ class fgmres_solver
   static constexpr const char* call = "krylov::fgmres_solver";
 };
 
-template <detail::system_operator Operator>
-fgmres_solver(const context&, const Operator&, std::size_t)
-    -> fgmres_solver<typename Operator::value_type, typename Operator::memory_space>;
-
-template <detail::system_operator Operator>
-fgmres_solver(const Operator&, std::size_t)
-    -> fgmres_solver<typename Operator::value_type, typename Operator::memory_space>;
+SPLA_DEDUCE_SOLVER(fgmres_solver);
 
 }  // namespace spla::krylov

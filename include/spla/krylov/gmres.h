@@ -50,12 +50,6 @@ class gmres_solver
   static constexpr const char* call = "krylov::gmres_solver";
 };
 
-template <detail::system_operator Operator>
-gmres_solver(const context&, const Operator&, std::size_t)
-    -> gmres_solver<typename Operator::value_type, typename Operator::memory_space>;
-
-template <detail::system_operator Operator>
-gmres_solver(const Operator&, std::size_t)
-    -> gmres_solver<typename Operator::value_type, typename Operator::memory_space>;
+SPLA_DEDUCE_SOLVER(gmres_solver);
 
 }  // namespace spla::krylov

@@ -5,27 +5,35 @@
 #include <spla/memory.h>
 #include <spla/views/overlap.h>
 
+#include <concepts>
 #include <cstddef>
 #include <string_view>
 
 namespace spla::detail {
 
-// A class opts in with `value_type`, `memory_space` and a member `product_view(call)`. What that
-// returns has `num_rows`, `num_cols` and `memory_space`, and overloads in this namespace of
+// A class opts in with this base and friend, `value_type`, `memory_space` and a private
+// `product_view(call)`. What that returns has `num_rows`, `num_cols` and `memory_space`, and
+// overloads in this namespace of
 //   visit_arrays(visit, view)                   calls visit(array) for each that y may not overlap
 //   multiply_stored(ctx, space, view, x, row_update)
 //   multiply_over(ctx, view, x, ring)
 // The products get at least one row, but perhaps no entries.
+struct product_access {
+  template <class Matrix>
+  static auto view(std::string_view call, const Matrix& matrix) {
+    return matrix.product_view(call);
+  }
+};
+
 template <class X>
-concept product_operand =
-    sparse_operand<X> || requires(const X& x) { x.product_view(std::string_view()); };
+concept product_operand = sparse_operand<X> || std::derived_from<bare<X>, product_access>;
 
 template <product_operand Matrix>
 auto product_view_of(std::string_view call, const Matrix& matrix) {
   if constexpr (sparse_operand<Matrix>) {
     return detail::input_of(call, matrix);
   } else {
-    return matrix.product_view(call);
+    return product_access::view(call, matrix);
   }
 }
 

@@ -109,15 +109,7 @@ class bridson_ainv : public detail::approximate_inverse<detail::bridson_names, T
   using detail::approximate_inverse<detail::bridson_names, T, Space, Index>::approximate_inverse;
 };
 
-template <detail::matrix_operand Matrix, class... Settings>
-bridson_ainv(const context&, const Matrix&, Settings...)
-    -> bridson_ainv<typename Matrix::value_type, typename Matrix::memory_space,
-                    detail::own_index_t<Matrix>>;
-
-template <detail::matrix_operand Matrix, class... Settings>
-bridson_ainv(const Matrix&, Settings...)
-    -> bridson_ainv<typename Matrix::value_type, typename Matrix::memory_space,
-                    detail::own_index_t<Matrix>>;
+SPLA_DEDUCE_METHOD(bridson_ainv);
 
 /// The same operator with D shared between the factors, so that each is the other's adjoint.
 template <class T, class Space, class Index = int>
@@ -128,15 +120,7 @@ class scaled_bridson_ainv
                                     Index>::approximate_inverse;
 };
 
-template <detail::matrix_operand Matrix, class... Settings>
-scaled_bridson_ainv(const context&, const Matrix&, Settings...)
-    -> scaled_bridson_ainv<typename Matrix::value_type, typename Matrix::memory_space,
-                           detail::own_index_t<Matrix>>;
-
-template <detail::matrix_operand Matrix, class... Settings>
-scaled_bridson_ainv(const Matrix&, Settings...)
-    -> scaled_bridson_ainv<typename Matrix::value_type, typename Matrix::memory_space,
-                           detail::own_index_t<Matrix>>;
+SPLA_DEDUCE_METHOD(scaled_bridson_ainv);
 
 /// Z inverse(D) adjoint(W) for any A, with Z and W unit upper triangular. Z is the upper factor.
 /// Rows are not exchanged.
@@ -148,15 +132,7 @@ class nonsym_bridson_ainv
                                     Index>::approximate_inverse;
 };
 
-template <detail::matrix_operand Matrix, class... Settings>
-nonsym_bridson_ainv(const context&, const Matrix&, Settings...)
-    -> nonsym_bridson_ainv<typename Matrix::value_type, typename Matrix::memory_space,
-                           detail::own_index_t<Matrix>>;
-
-template <detail::matrix_operand Matrix, class... Settings>
-nonsym_bridson_ainv(const Matrix&, Settings...)
-    -> nonsym_bridson_ainv<typename Matrix::value_type, typename Matrix::memory_space,
-                           detail::own_index_t<Matrix>>;
+SPLA_DEDUCE_METHOD(nonsym_bridson_ainv);
 
 }  // namespace precond
 }  // namespace spla

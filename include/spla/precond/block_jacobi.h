@@ -137,14 +137,6 @@ class block_jacobi : public detail::preconditioner<block_jacobi<T, Space, Index>
   array1d<value, Space> inverses_;
 };
 
-template <detail::matrix_operand Matrix, class Blocks>
-block_jacobi(const context&, const Matrix&, const Blocks&)
-    -> block_jacobi<typename Matrix::value_type, typename Matrix::memory_space,
-                    detail::own_index_t<Matrix>>;
-
-template <detail::matrix_operand Matrix, class Blocks>
-block_jacobi(const Matrix&, const Blocks&)
-    -> block_jacobi<typename Matrix::value_type, typename Matrix::memory_space,
-                    detail::own_index_t<Matrix>>;
+SPLA_DEDUCE_METHOD(block_jacobi);
 
 }  // namespace spla::precond

@@ -48,13 +48,13 @@ class diagonal : public detail::preconditioner<diagonal<T, Space, Index>, T, Spa
   }
 };
 
-template <detail::matrix_operand Matrix>
-diagonal(const context&, const Matrix&)
-    -> diagonal<typename Matrix::value_type, typename Matrix::memory_space,
-                detail::own_index_t<Matrix>>;
-
-template <detail::matrix_operand Matrix>
-diagonal(const Matrix&) -> diagonal<typename Matrix::value_type, typename Matrix::memory_space,
-                                    detail::own_index_t<Matrix>>;
+SPLA_DEDUCE_METHOD(diagonal);
 
 }  // namespace spla::precond
+
+namespace spla {
+
+template <class T, class Space, class Index>
+inline constexpr bool is_diagonal_operator<precond::diagonal<T, Space, Index>> = true;
+
+}  // namespace spla

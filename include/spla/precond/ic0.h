@@ -76,12 +76,6 @@ class ic0 : public detail::preconditioner<ic0<T, Space, Index>, T, Space, Index,
   plan upper_;
 };
 
-template <detail::matrix_operand Matrix>
-ic0(const context&, const Matrix&)
-    -> ic0<typename Matrix::value_type, typename Matrix::memory_space, detail::own_index_t<Matrix>>;
-
-template <detail::matrix_operand Matrix>
-ic0(const Matrix&)
-    -> ic0<typename Matrix::value_type, typename Matrix::memory_space, detail::own_index_t<Matrix>>;
+SPLA_DEDUCE_METHOD(ic0);
 
 }  // namespace spla::precond

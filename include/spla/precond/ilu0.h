@@ -72,13 +72,6 @@ class ilu0 : public detail::preconditioner<ilu0<T, Space, Index>, T, Space, Inde
   plan upper_;
 };
 
-template <detail::matrix_operand Matrix>
-ilu0(const context&, const Matrix&)
-    -> ilu0<typename Matrix::value_type, typename Matrix::memory_space,
-            detail::own_index_t<Matrix>>;
-
-template <detail::matrix_operand Matrix>
-ilu0(const Matrix&) -> ilu0<typename Matrix::value_type, typename Matrix::memory_space,
-                            detail::own_index_t<Matrix>>;
+SPLA_DEDUCE_METHOD(ilu0);
 
 }  // namespace spla::precond

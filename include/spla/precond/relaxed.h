@@ -38,8 +38,7 @@ class relaxed
   template <detail::matrix_operand Matrix>
   relaxed(const context& ctx, const Matrix& A, Relaxation R, std::size_t steps = 1)
       : relaxation_(std::move(R)), steps_(steps) {
-    detail::require_size(name, "steps", steps);
-    if (steps == 0) detail::fail(name, "steps is 0 but must be at least 1");
+    detail::require_at_least_one(name, "steps", steps);
     if (!detail::has_shape(A, relaxation_.num_rows, relaxation_.num_cols)) {
       detail::fail(name, "A is ", A.num_rows, " x ", A.num_cols, " but R is ", relaxation_.num_rows,
                    " x ", relaxation_.num_cols);

@@ -87,8 +87,7 @@ class chebyshev : public detail::relaxation_method<chebyshev<T, Space, Index>, T
   static constexpr std::string_view name = "relaxation::chebyshev";
 
   static std::size_t checked(std::size_t degree) {
-    detail::require_size(name, "the degree", degree);
-    if (degree == 0) detail::fail(name, "the degree is 0 but must be at least 1");
+    detail::require_at_least_one(name, "the degree", degree);
     return degree;
   }
 
@@ -140,15 +139,7 @@ class chebyshev : public detail::relaxation_method<chebyshev<T, Space, Index>, T
   array1d<T, Space> reciprocals_;
 };
 
-template <detail::matrix_operand Matrix, class... Settings>
-chebyshev(const context&, const Matrix&, Settings...)
-    -> chebyshev<typename Matrix::value_type, typename Matrix::memory_space,
-                 detail::own_index_t<Matrix>>;
-
-template <detail::matrix_operand Matrix, class... Settings>
-chebyshev(const Matrix&, Settings...)
-    -> chebyshev<typename Matrix::value_type, typename Matrix::memory_space,
-                 detail::own_index_t<Matrix>>;
+SPLA_DEDUCE_METHOD(chebyshev);
 
 }  // namespace relaxation
 }  // namespace spla

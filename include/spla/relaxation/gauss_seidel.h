@@ -48,14 +48,6 @@ class gauss_seidel
   sweep direction_ = SYMMETRIC;
 };
 
-template <detail::matrix_operand Matrix, class... Settings>
-gauss_seidel(const context&, const Matrix&, Settings...)
-    -> gauss_seidel<typename Matrix::value_type, typename Matrix::memory_space,
-                    detail::own_index_t<Matrix>>;
-
-template <detail::matrix_operand Matrix, class... Settings>
-gauss_seidel(const Matrix&, Settings...)
-    -> gauss_seidel<typename Matrix::value_type, typename Matrix::memory_space,
-                    detail::own_index_t<Matrix>>;
+SPLA_DEDUCE_METHOD(gauss_seidel);
 
 }  // namespace spla::relaxation

@@ -74,15 +74,7 @@ class jacobi : public detail::relaxation_method<jacobi<T, Space, Index>, T, Spac
   array1d<T, Space> reciprocals_;
 };
 
-template <detail::matrix_operand Matrix, class... Settings>
-jacobi(const context&, const Matrix&, Settings...)
-    -> jacobi<typename Matrix::value_type, typename Matrix::memory_space,
-              detail::own_index_t<Matrix>>;
-
-template <detail::matrix_operand Matrix, class... Settings>
-jacobi(const Matrix&, Settings...)
-    -> jacobi<typename Matrix::value_type, typename Matrix::memory_space,
-              detail::own_index_t<Matrix>>;
+SPLA_DEDUCE_METHOD(jacobi);
 
 }  // namespace relaxation
 }  // namespace spla

@@ -119,14 +119,6 @@ class polynomial : public detail::relaxation_method<polynomial<T, Space, Index>,
   bool follows_spectrum_ = false;
 };
 
-template <detail::matrix_operand Matrix, class... Settings>
-polynomial(const context&, const Matrix&, const Settings&...)
-    -> polynomial<typename Matrix::value_type, typename Matrix::memory_space,
-                  detail::own_index_t<Matrix>>;
-
-template <detail::matrix_operand Matrix, class... Settings>
-polynomial(const Matrix&, const Settings&...)
-    -> polynomial<typename Matrix::value_type, typename Matrix::memory_space,
-                  detail::own_index_t<Matrix>>;
+SPLA_DEDUCE_METHOD(polynomial);
 
 }  // namespace spla::relaxation

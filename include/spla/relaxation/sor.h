@@ -29,12 +29,6 @@ class sor : public detail::successive_relaxation<sor<T, Space, Index>, T, Space,
   sor(const Matrix& A, double omega, sweep direction = SYMMETRIC)
       : sor(detail::after_all_streams(Space{}), A, omega, direction) {}
 
-  /// A direction is not an omega.
-  template <detail::matrix_operand Matrix>
-  sor(const context& ctx, const Matrix& A, sweep direction) = delete;
-  template <detail::matrix_operand Matrix>
-  sor(const Matrix& A, sweep direction) = delete;
-
  private:
   friend detail::method_access;
   static constexpr std::string_view name = "relaxation::sor";
@@ -49,7 +43,6 @@ class sor : public detail::successive_relaxation<sor<T, Space, Index>, T, Space,
     this->correct(ctx, step, omega, direction_);
   }
 
-  // Without this, a direction would be taken for a number.
   template <class Operator, class Step>
   void apply(const context& ctx, Operator& /*A*/, const Step& step, sweep direction) const {
     this->correct(ctx, step, omega_, direction);
@@ -65,12 +58,6 @@ class sor : public detail::successive_relaxation<sor<T, Space, Index>, T, Space,
   sweep direction_ = SYMMETRIC;
 };
 
-template <detail::matrix_operand Matrix, class... Settings>
-sor(const context&, const Matrix&, Settings...)
-    -> sor<typename Matrix::value_type, typename Matrix::memory_space, detail::own_index_t<Matrix>>;
-
-template <detail::matrix_operand Matrix, class... Settings>
-sor(const Matrix&, Settings...)
-    -> sor<typename Matrix::value_type, typename Matrix::memory_space, detail::own_index_t<Matrix>>;
+SPLA_DEDUCE_METHOD(sor);
 
 }  // namespace spla::relaxation

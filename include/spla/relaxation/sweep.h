@@ -6,6 +6,7 @@
 namespace spla::relaxation {
 
 /// `SYMMETRIC` is `FORWARD` and then `BACKWARD`, and is the one that suits CG.
-enum sweep : std::uint8_t { FORWARD, BACKWARD, SYMMETRIC };
+enum class sweep : std::uint8_t { FORWARD, BACKWARD, SYMMETRIC };
+using enum sweep;
 
 }  // namespace spla::relaxation

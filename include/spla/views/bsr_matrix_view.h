@@ -122,6 +122,7 @@ class bsr_matrix_view
       : bsr_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_blocks(), matrix.block,
                         matrix.row_offsets, matrix.column_indices, matrix.values) {}
 
+  /// The blocks that are stored.
   [[nodiscard]] std::size_t num_blocks() const noexcept { return column_indices.size(); }
 
   /// Sees more or less of the same arrays. Throws `invalid_input_exception` past their capacity.

@@ -114,7 +114,7 @@ void require_slots(std::string_view call, std::string_view name, const Table& ta
 }
 
 inline std::size_t aligned_pitch(std::string_view call, std::size_t rows, std::size_t alignment) {
-  if (alignment == 0) fail(call, "the alignment is 0 but must be at least 1");
+  require_at_least_one(call, "the alignment", alignment);
   return checked_product(call, ceil_div(rows, alignment), alignment);
 }
 

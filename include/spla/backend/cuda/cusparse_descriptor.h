@@ -38,8 +38,8 @@ namespace detail {
 template <class T>
 void* vendor_values(const array_view<T, device_memory>& values) {
   if (!is_aligned(values.raw_data(), sizeof(T))) {
-    fail("cusparse::describe", "cuSPARSE needs values aligned to their full size, ", sizeof(T),
-         " bytes");
+    fail("cusparse::make_descriptor", "cuSPARSE needs values aligned to their full size, ",
+         sizeof(T), " bytes");
   }
   return const_cast<std::remove_const_t<T>*>(values.raw_data());
 }
@@ -65,15 +65,15 @@ auto own_descriptor(Raw raw) {
 }
 
 template <sparse_matrix View>
-auto describe(const View& matrix) {
+auto make_descriptor(const View& matrix) {
   using index = typename View::index_type;
   static_assert(sizeof(row_array_value<View>) == sizeof(index) && std::is_signed_v<index>,
                 "spla: cuSPARSE needs signed indices, of one width in both index arrays");
   if (const std::string obstacle = descriptor_obstacle(matrix); !obstacle.empty()) {
-    fail("cusparse::describe", obstacle);
+    fail("cusparse::make_descriptor", obstacle);
   }
   if (has_format<View, csr_format> && row_array(matrix).empty() && matrix.num_rows != 0) {
-    fail("cusparse::describe", "cuSPARSE needs row_offsets even where there are no entries");
+    fail("cusparse::make_descriptor", "cuSPARSE needs row_offsets even where there are no entries");
   }
   constexpr auto width = sizeof(index) == 4 ? CUSPARSE_INDEX_32I : CUSPARSE_INDEX_64I;
   constexpr auto type = vendor_type<typename View::value_type>();
@@ -94,7 +94,7 @@ auto describe(const View& matrix) {
 }
 
 template <dense_matrix View>
-auto describe(const View& matrix) {
+auto make_descriptor(const View& matrix) {
   cusparseDnMatDescr_t raw = nullptr;
   check(cusparseCreateDnMat(
             &raw, static_cast<std::int64_t>(matrix.num_rows),
@@ -107,7 +107,7 @@ auto describe(const View& matrix) {
 }
 
 template <vector_operand View>
-auto describe(const View& vector) {
+auto make_descriptor(const View& vector) {
   static_assert(View::is_contiguous, "spla: cuSPARSE has no strided vectors");
   cusparseDnVecDescr_t raw = nullptr;
   check(cusparseCreateDnVec(&raw, static_cast<std::int64_t>(vector.size()), vendor_values(vector),
@@ -124,11 +124,11 @@ namespace cusparse {
 /// Needs no GPU and does not wait. Throws `invalid_input_exception`, and prints nothing, for what
 /// cuSPARSE refuses: more entries than places, or values not aligned to their full size.
 template <detail::operand X>
-auto describe(X&& x) {
+auto make_descriptor(X&& x) {
   static_assert(detail::borrowed<X>, "spla: a descriptor of a temporary container would dangle");
   static_assert(std::same_as<typename detail::view_t<X>::memory_space, device_memory>,
                 "spla: cuSPARSE takes device memory");
-  return detail::describe(detail::view_of("cusparse::describe", x));
+  return detail::make_descriptor(detail::view_of("cusparse::make_descriptor", x));
 }
 
 }  // namespace cusparse

@@ -29,9 +29,9 @@ void cusparse_multiply(const context& ctx, T alpha, const Matrix& matrix, const 
   constexpr auto as_is = CUSPARSE_OPERATION_NON_TRANSPOSE;
   const device_scope scope(ctx);
   auto* const handle = cusparse::handle(ctx);
-  const auto a_descriptor = detail::describe(matrix);
-  const auto x_descriptor = detail::describe(x);
-  const auto y_descriptor = detail::describe(y);
+  const auto a_descriptor = detail::make_descriptor(matrix);
+  const auto x_descriptor = detail::make_descriptor(x);
+  const auto y_descriptor = detail::make_descriptor(y);
   std::size_t bytes = 0;
   check(cusparseSpMV_bufferSize(handle, as_is, &alpha, a_descriptor.get(), x_descriptor.get(),
                                 &beta, y_descriptor.get(), vendor_type<T>(), algorithm, &bytes),

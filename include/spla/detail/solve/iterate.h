@@ -7,8 +7,8 @@
 //   finish(progress)     brings x up to date with the steps that were recorded
 #pragma once
 
+#include <spla/detail/solve/monitor_access.h>
 #include <spla/detail/solve/solve_frame.h>
-#include <spla/monitor.h>
 
 #include <cmath>
 #include <cstddef>

@@ -73,14 +73,16 @@ inline constexpr bool is_identity_operator = false;
 template <class T, class Space, class Index>
 inline constexpr bool is_identity_operator<identity_operator<T, Space, Index>> = true;
 
+// The base of an operator that a solver hands `spla::complex` in place of another complex type.
+struct prefers_compute_type {};
+
 // Anything that `apply_operator` takes, by reference.
 template <class T, class Space, class Operator>
 class borrowed_operator final : public solver_operator<T, Space> {
   // An operator for std::complex is handed that, and not spla's type of the same layout.
-  using element =
-      std::conditional_t<std::same_as<compute_t<typename Operator::value_type>, T> && !requires {
-        typename Operator::preferred_value_type;
-      }, typename Operator::value_type, T>;
+  using element = std::conditional_t<std::same_as<compute_t<typename Operator::value_type>, T> &&
+                                         !std::derived_from<Operator, prefers_compute_type>,
+                                     typename Operator::value_type, T>;
 
  public:
   borrowed_operator(std::string_view call, Operator& A)
@@ -96,7 +98,7 @@ class borrowed_operator final : public solver_operator<T, Space> {
   [[nodiscard]] bool is_identity() const override { return is_identity_operator<bare<Operator>>; }
 
   [[nodiscard]] const T* diagonal() const override {
-    if constexpr (requires {
+    if constexpr (is_diagonal_operator<bare<Operator>> && requires {
                     { operator_->diagonal_reciprocals.raw_data() } -> std::convertible_to<const T*>;
                   }) {
       const auto& reciprocals = operator_->diagonal_reciprocals;

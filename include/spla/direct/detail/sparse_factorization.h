@@ -70,6 +70,18 @@ class sparse_factorization : public factorization<Derived, T, Space, Factors>, p
     refactor(this->home(), A);
   }
 
+  /// `refactor` by the name that preconditioners have for it, for code that takes any of them.
+  template <matrix_operand Matrix>
+  void update_values(const context& ctx, const Matrix& A) {
+    refactor(ctx, A);
+  }
+
+  /// The same, once the whole device is idle.
+  template <matrix_operand Matrix>
+  void update_values(const Matrix& A) {
+    update_values(after_all_streams(Space{}), A);
+  }
+
   /// As the analysis reported it.
   [[nodiscard]] direct::cholesky_cost cost() const { return cost_; }
 

@@ -175,7 +175,7 @@ class rank_group {
   int size_ = 0;
   std::exception_ptr held_back_;
   std::exception_ptr thrown_by_all_;  // an enclosing `attempt` lets it pass
-  std::size_t joint_throws_ = 0;  // tells that from one rank's rethrow of an old exception
+  std::size_t joint_throws_ = 0;      // tells that from one rank's rethrow of an old exception
   std::vector<double> terms_;
 };
 

@@ -83,7 +83,7 @@ class rank_rows {
   template <class Sum, class Input, class Output>
   void multiply(const context& ctx, Sum alpha, const Input* x, Sum beta, Output* y) {
     const auto multiply_own = [&] {
-      detail::multiply(ctx, alpha, plan_.product_view("multiply"),
+      detail::multiply(ctx, alpha, product_view_of("multiply", plan_),
                        array_view<const Input, Space>(x, plan_.num_cols), beta,
                        array_view<Output, Space>(y, plan_.num_rows));
     };

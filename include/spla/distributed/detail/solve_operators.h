@@ -49,7 +49,8 @@ class matrix_across_ranks final : public partitioned_operator<T, Space> {
  private:
   [[nodiscard]] auto rows() const {
     auto held = rows_.lock();
-    if (!held) fail(call_, "the solver's matrix has been replaced or destroyed; call update_values");
+    if (!held)
+      fail(call_, "the solver's matrix has been replaced or destroyed; call update_values");
     return held;
   }
 

@@ -29,9 +29,7 @@ using eigen_value_t =
 template <class Value, class Operator>
 auto map_of_type(const context& ctx, std::string_view call, std::string_view name, Operator& A) {
   using space = typename Operator::memory_space;
-  if (A.num_rows != A.num_cols) {
-    fail(call, name, " is ", A.num_rows, " x ", A.num_cols, " but must be square");
-  }
+  require_square(call, A, name);
   // A product does not check indices.
   if constexpr (sparse_operand<Operator>) {
     require_no_fault(call, structure_fault(ctx, detail::input_of(call, A)));

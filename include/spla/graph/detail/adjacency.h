@@ -111,9 +111,7 @@ class graph_of {
 
  private:
   static auto square(std::string_view call, const Matrix& G) {
-    if (G.num_rows != G.num_cols) {
-      fail(call, "G is ", G.num_rows, " x ", G.num_cols, " but must be square");
-    }
+    require_square(call, G, "G");
     return detail::input_of(call, G);
   }
 

@@ -197,8 +197,7 @@ template <class Operator>
 gmres_settings checked_gmres_settings(std::string_view call, [[maybe_unused]] const Operator& A,
                                       std::size_t restart, bool is_flexible) {
   if constexpr (distributed_matrix<Operator>) require_same_setting(call, A, "restart", restart);
-  require_size(call, "restart", restart);
-  if (restart == 0) fail(call, "restart must be at least 1");
+  require_at_least_one(call, "restart", restart);
   return {restart, is_flexible};
 }
 

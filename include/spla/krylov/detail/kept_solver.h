@@ -120,3 +120,12 @@ class kept_solver {
 };
 
 }  // namespace spla::detail
+
+// Lets a solver's element type and space be deduced from its operator.
+#define SPLA_DEDUCE_SOLVER(solver)                                               \
+  template <detail::system_operator Operator, class... Settings>                 \
+  solver(const context&, const Operator&, Settings...)                           \
+      -> solver<typename Operator::value_type, typename Operator::memory_space>; \
+  template <detail::system_operator Operator, class... Settings>                 \
+  solver(const Operator&, Settings...)                                           \
+      ->solver<typename Operator::value_type, typename Operator::memory_space>

@@ -28,15 +28,13 @@ namespace spla::precond::aggregation {
 template <class Index, class T, class Space>
 class smoothed_aggregation
     : public detail::preconditioner<smoothed_aggregation<Index, T, Space>, T, Space, Index,
-                                    detail::unsorted_csr<Index, detail::compute_t<T>, Space>> {
+                                    detail::unsorted_csr<Index, detail::compute_t<T>, Space>>,
+      public detail::prefers_compute_type {
   using value = detail::compute_t<T>;
 
  public:
   /// What `coarse_matrix` and `prolongator` return: a read-only CSR view.
   using matrix_view = detail::const_csr_view<Index, value, Space>;
-
-  /// For spla's own use: the solvers hand it `spla::complex` in place of another complex type.
-  using preferred_value_type = value;
 
   /// That of a 0 x 0 matrix.
   smoothed_aggregation() = default;
@@ -80,8 +78,8 @@ class smoothed_aggregation
             detail::monitor_operand Monitor = detail::no_monitor>
   solve_result solve(const context& ctx, const B& b, X&& x, Monitor&& monitor = {}) const {
     const finest_matrix A{{this->size(), this->size()}, this};
-    return detail::solve_once<detail::stationary_method>(ctx, "smoothed_aggregation::solve", A, x,
-                                                         b, monitor, *this);
+    return detail::solve_once<detail::stationary_method>(
+        ctx, "precond::aggregation::smoothed_aggregation::solve", A, x, b, monitor, *this);
   }
 
   template <detail::vector_operand B, detail::vector_operand X,
@@ -127,7 +125,7 @@ class smoothed_aggregation
 
  private:
   friend detail::method_access;
-  static constexpr std::string_view name = "smoothed_aggregation";
+  static constexpr std::string_view name = "precond::aggregation::smoothed_aggregation";
 
   struct finest_matrix : linear_operator<value, Space> {
     const smoothed_aggregation* owner;

@@ -42,6 +42,7 @@ class preconditioner : public refreshable<Method, linear_operator<T, Space, Inde
   }
 
  private:
+  using linear_operator<T, Space, Index>::resize;
   friend Method;
   preconditioner() = default;
 };

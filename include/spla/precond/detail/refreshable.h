@@ -80,9 +80,7 @@ class refreshable : public Base {
 
   template <class Matrix>
   void set_up(const context& ctx, std::string_view call, const Matrix& A) {
-    if (A.num_rows != A.num_cols) {
-      fail(call, "A is ", A.num_rows, " x ", A.num_cols, " but must be square");
-    }
+    require_square(call, A);
     take(ctx, call, read(ctx, call, A), false);
   }
 
@@ -124,3 +122,14 @@ class refreshable : public Base {
 };
 
 }  // namespace spla::detail
+
+// Lets a method's three template arguments be deduced from its matrix.
+#define SPLA_DEDUCE_METHOD(method)                                          \
+  template <detail::matrix_operand Matrix, class... Settings>               \
+  method(const context&, const Matrix&, const Settings&...)                 \
+      -> method<typename Matrix::value_type, typename Matrix::memory_space, \
+                detail::own_index_t<Matrix>>;                               \
+  template <detail::matrix_operand Matrix, class... Settings>               \
+  method(const Matrix&, const Settings&...)                                 \
+      ->method<typename Matrix::value_type, typename Matrix::memory_space,  \
+               detail::own_index_t<Matrix>>

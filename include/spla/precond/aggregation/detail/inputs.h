@@ -27,7 +27,7 @@ inline precond::aggregation::multigrid_options checked_options(
   }
   require_within("smoother_degree", options.smoother_degree, 1, 8);
   require_within("coarsest_rows", options.coarsest_rows, 0, 4096);
-  if (options.max_levels == 0) fail(call, "max_levels must be at least 1");
+  require_at_least_one(call, "max_levels", options.max_levels);
   return options;
 }
 
