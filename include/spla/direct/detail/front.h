@@ -5,6 +5,7 @@
 // front has a slot, and fronts and slots are numbered in the order of the work.
 #pragma once
 
+#include <spla/core/checked_size.h>
 #include <spla/core/scalar.h>
 
 #include <cstddef>
