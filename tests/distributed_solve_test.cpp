@@ -298,8 +298,7 @@ TEST_CASE("a fault in a solve on one rank is an error on all") {
                                         {"krylov::cg", "x has 35 elements but A has 36"});
   check_throws<invalid_input_exception>([&] { krylov::cg(A, x, is_odd ? x : b); },
                                         {"shares memory"});
-  check_throws<invalid_input_exception>([&] { krylov::gmres(A, x, b, is_odd ? 0 : 5); },
-                                        {"restart is 0"});
+  check_throws<invalid_input_exception>([&] { krylov::gmres(A, x, b, 0); }, {"restart is 0"});
   check_throws<invalid_input_exception>([&] { return spla::monitor(b, 9, is_odd ? -1.0 : 1.0); },
                                         {"tolerances"});
   quarter misfit(A.diagonal_block());
@@ -310,6 +309,8 @@ TEST_CASE("a fault in a solve on one rank is an error on all") {
       test::world(), test::own_rows(system.runs, test::entry_list<double>{36, 3, {}}));
   check_throws<invalid_input_exception>([&] { krylov::cg(tall, x, b); }, {"36 x 3", "square"});
   if (test::rank_count() > 1) {
+    check_throws<invalid_input_exception>([&] { krylov::gmres(A, x, b, is_odd ? 0 : 5); },
+                                          {"restart", "5 on rank 0 and 0"});
     spla::monitor impatient(b, is_odd ? 3 : 100);
     check_throws<invalid_input_exception>([&] { krylov::cg(A, x, b, impatient); },
                                           {"iteration limit", "100 on rank 0 and 3"});
