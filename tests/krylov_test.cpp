@@ -476,6 +476,7 @@ TEST_CASE("monitor: it prints only if it is verbose") {
   const auto printed = [&] {
     array<double> x(1);
     const std::ostringstream text;
+    std::cout << std::defaultfloat;  // doctest's --duration leaves it fixed
     std::streambuf* const screen = std::cout.rdbuf(text.rdbuf());
     spla::krylov::cg(A, x, b, watch);
     std::cout.rdbuf(screen);
