@@ -17,6 +17,8 @@ set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 spla_add_variant(host OPTIONS -DSPLA_HOST_ONLY -Og)
 spla_add_variant(sanitized OPTIONS -DSPLA_HOST_ONLY -D_GLIBCXX_ASSERTIONS -O0 -g1 ${sanitizers}
                  LINK ${sanitizers})
+# The tests look for this macro of g++'s, which Clang 19 lacks.
+target_compile_definitions(sanitized_main PUBLIC $<$<CXX_COMPILER_ID:Clang>:__SANITIZE_ADDRESS__>)
 if(spla_has_nvcc)
   # This is the host code's level alone: kernels are optimized as a user's are.
   string(REPLACE -O3 -Xcompiler=-Og CMAKE_CUDA_FLAGS_RELEASE "${CMAKE_CUDA_FLAGS_RELEASE}")

@@ -6,6 +6,11 @@
 #include <cstdlib>
 #include <iostream>
 
+#if defined(__clang__) && defined(__SANITIZE_ADDRESS__)
+// LLVM's OpenMP runtime keeps a block for each thread that has called it.
+extern "C" const char* __lsan_default_suppressions() { return "leak:libomp.so"; }
+#endif
+
 int main(int argc, char** argv) {
 #if defined(SPLA_TEST_ON_DEVICE)
   if (spla::devices().empty()) {
