@@ -8,9 +8,8 @@
 #include <omp.h>
 #endif
 #if defined(SPLA_TEST_ON_DEVICE)
-#include <thrust/functional.h>
-
 #include <cuda/functional>
+#include <cuda/std/functional>
 
 #include "streams.h"
 #endif
@@ -245,10 +244,10 @@ TEST_CASE("a semiring on the host takes lambdas") {
 }
 
 #if defined(SPLA_TEST_ON_DEVICE)
-TEST_CASE("a semiring on the device takes Thrust and libcu++ function objects") {
+TEST_CASE("a semiring on the device takes libcu++ function objects") {
   array<double> y(4, 25);
   spla::multiply(sample<double>().csr(), array<double>(3, 1), y, cuda::std::identity(),
-                 thrust::plus<double>(), cuda::minimum<>());
+                 cuda::std::plus<double>(), cuda::minimum<>());
   CHECK(to_std(y) == doubles{11, 25, 25, 25});
 }
 

@@ -13,7 +13,8 @@ namespace detail {
 // The std and Thrust pairs and tuples.
 template <class Pair>
 concept integer_pair =
-    std::tuple_size<Pair>() == 2 && std::integral<std::tuple_element_t<0, Pair>> &&
+    // NOLINTNEXTLINE(modernize-type-traits): tuple_size_v of any other type is a hard error
+    std::tuple_size<Pair>::value == 2 && std::integral<std::tuple_element_t<0, Pair>> &&
     std::integral<std::tuple_element_t<1, Pair>>;
 
 }  // namespace detail
