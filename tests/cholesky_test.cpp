@@ -148,6 +148,17 @@ TEST_CASE("an analysis counts the factor of the order that it reports") {
   }
 }
 
+TEST_CASE("an analysis serves a factor of another value type") {
+  std::mt19937 random(7);
+  const matrix A = test::dominant_matrix<double>(random, 90, true).csr();
+  const spla::csr_matrix<int, float, space> rounded(A);
+  const cholesky_analysis analysis(A);
+  const cholesky factor(rounded, analysis);
+  CHECK(factor.cost().entries == analysis.cost().entries);
+  CHECK(factor.cost().bytes < analysis.cost().bytes);
+  check_solves(factor, rounded);
+}
+
 TEST_CASE("the orderings avoid the fill that they are meant to") {
   entry_list<double> arrow = test::diagonal_matrix(std::vector<double>(400, 500));
   for (int i = 1; i < 400; ++i) arrow.entries.push_back({i, 0, 1});

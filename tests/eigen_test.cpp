@@ -195,10 +195,14 @@ TEST_CASE("eigensolvers say when they have not converged") {
   check_pairs(A, values, X, result);
   monitor.set_callback([](std::size_t steps, double /*norm*/) { return steps == 2; });
   CHECK(eigen::lobpcg(A.csr(), values, X, monitor).reason == stop_reason::stopped);
+  CHECK(eigen::lobpcg(spla::context(), A.csr(), values, X, spla::monitor<double>(values, 1, 1e-14))
+            .iterations == 1);
 
   auto small = test::laplacian<double>(9);
-  CHECK(eigen::lanczos(small.csr(), values, {.tolerance = 1e-30}).reason ==
-        stop_reason::stagnation);
+  for (const double tolerance : {1e-30, 0.0}) {
+    CHECK(eigen::lanczos(small.csr(), values, {.tolerance = tolerance}).reason ==
+          stop_reason::stagnation);
+  }
   small.entries.push_back({0, 8, 1});  // no longer symmetric
   result = eigen::lanczos(small.csr(), values, X);
   CHECK(!result.converged());

@@ -4,6 +4,7 @@
 #include <spla/backend/cuda/triangular_solve.h>
 #include <spla/backend/host/triangular_solve.h>
 #include <spla/core/kept_scratch.h>
+#include <spla/core/triangle.h>
 #include <spla/detail/dense_operands.h>
 #include <spla/detail/ordered_csr.h>
 #include <spla/detail/owner_shape.h>

@@ -149,13 +149,15 @@ template <class Exception>
   throw Exception(join_parts({"spla::", call, ": ", join_parts(parts)}));
 }
 
-template <class... Parts>
+// Constrained, since a user's own `join` of a matrix would otherwise find this one through its
+// base.
+template <std::convertible_to<text_part>... Parts>
 std::string join(const Parts&... parts) {
   return join_parts({text_part(parts)...});
 }
 
 // Throws with the message "spla::<call>: <parts>".
-template <class Exception = invalid_input_exception, class... Parts>
+template <class Exception = invalid_input_exception, std::convertible_to<text_part>... Parts>
 [[noreturn]] void fail(std::string_view call, const Parts&... parts) {
   throw_parts<Exception>(call, {text_part(parts)...});
 }

@@ -38,7 +38,8 @@ class sparse_factorization;
 namespace direct {
 
 /// Orders a matrix's pattern and lays out its factor, on the host, without allocating the factor.
-/// Any number of factors of that pattern can be made from it. Copies share their data.
+/// Any number of factors of that pattern, of any value type, can be made from it. Copies share
+/// their data.
 template <class T, class Space, class Index = int>
 class cholesky_analysis {
  public:
@@ -67,12 +68,12 @@ class cholesky_analysis {
   cholesky_analysis& operator=(const cholesky_analysis&) = default;
   ~cholesky_analysis() = default;
 
-  /// That of a `cholesky`.
+  /// That of a `cholesky` of T.
   [[nodiscard]] cholesky_cost cost() const {
     return detail::cost_of<detail::exact_factors<T, Space, Index>>(*analysed_);
   }
 
-  /// That of a `mixed_cholesky`, for as long as it has not fallen back.
+  /// That of a `mixed_cholesky` of T, for as long as it has not fallen back.
   [[nodiscard]] cholesky_cost mixed_cost() const {
     return detail::cost_of<detail::mixed_factors<T, Space, Index>>(*analysed_);
   }

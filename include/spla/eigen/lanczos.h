@@ -9,6 +9,7 @@
 #include <cmath>
 #include <cstddef>
 #include <iterator>
+#include <optional>
 #include <string_view>
 #include <vector>
 
@@ -19,13 +20,14 @@ namespace eigen {
 struct lanczos_options {
   /// The largest eigenvalues, or else the smallest; by value, not by modulus.
   bool largest = true;
-  /// The residual allowed, as a share of the largest modulus among the Ritz values. 0 stands for
-  /// 1e-10 in double precision and 1e-5 in single.
-  double tolerance = 0;
+  /// The residual allowed, as a share of the largest modulus among the Ritz values. If it is not
+  /// set it is 1e-10 in double precision and 1e-5 in single.
+  std::optional<double> tolerance = std::nullopt;
   /// The most times that the basis is filled; it is filled at least once.
   std::size_t iteration_limit = 1000;
-  /// The vectors in a full basis for k eigenvalues, which is raised to 3 k. 0 stands for 30 + 8 k.
-  std::size_t basis_size = 0;
+  /// The vectors in a full basis for k eigenvalues, which is raised to 3 k. If it is not set it is
+  /// 30 + 8 k.
+  std::optional<std::size_t> basis_size = std::nullopt;
 };
 
 }  // namespace eigen
@@ -46,8 +48,9 @@ class band_lanczos {
       : ctx_(ctx),
         A_(A),
         options_(checked(options, wanted, A.size)),
+        tolerance_(options.tolerance.value_or(sizeof(real_t<T>) == 4 ? 1e-5 : 1e-10)),
         wanted_(wanted),
-        full_(options_.basis_size),
+        full_(full_basis(options, wanted, A.size)),
         kept_(wanted + (full_ - wanted) / 3),
         V_(ctx, lanczos_call, A.size, full_ + wanted + 1),
         ritz_vectors_(ctx, lanczos_call, A.size, kept_),
@@ -66,11 +69,11 @@ class band_lanczos {
       norm = std::max({norm, std::fabs(ritz.values.front()), std::fabs(ritz.values.back())});
       values_ = ritz.values;
       V_.combine(ritz.vectors.corner(full_, kept_), ritz_vectors_.columns(0, kept_));
-      const bool is_settled = estimated_residual(ritz.vectors) <=
-                              std::max(options_.tolerance / 4, 4 * basis::epsilon) * norm;
+      const bool is_settled =
+          estimated_residual(ritz.vectors) <= std::max(tolerance_ / 4, 4 * basis::epsilon) * norm;
       if (is_settled || result.iterations >= options_.iteration_limit) {
         measure_residuals(result);
-        if (result.residual_norm > options_.tolerance * norm) {
+        if (result.residual_norm > tolerance_ * norm) {
           result.reason = is_settled ? stop_reason::stagnation : stop_reason::iteration_limit;
         }
         return result;
@@ -90,16 +93,19 @@ class band_lanczos {
     if (wanted > size) {
       fail(lanczos_call, "values has ", wanted, " elements but A is only ", size, " x ", size);
     }
-    if (!std::isfinite(options.tolerance) || options.tolerance < 0) {
+    if (options.tolerance && (!std::isfinite(*options.tolerance) || *options.tolerance < 0)) {
       fail(lanczos_call, "the tolerance must be finite and not negative");
     }
     require_size(lanczos_call, "the iteration limit", options.iteration_limit);
-    require_size(lanczos_call, "the basis size", options.basis_size);
-    if (options.tolerance == 0) options.tolerance = sizeof(real_t<T>) == 4 ? 1e-5 : 1e-10;
-    if (options.basis_size == 0) options.basis_size = 30 + 8 * wanted;
-    options.basis_size = greater(options.basis_size, 3 * wanted);
-    if (options.basis_size + wanted >= size) options.basis_size = size;
     return options;
+  }
+
+  static std::size_t full_basis(const eigen::lanczos_options& options, std::size_t wanted,
+                                std::size_t size) {
+    const std::size_t asked = options.basis_size.value_or(30 + 8 * wanted);
+    require_size(lanczos_call, "the basis size", asked);
+    const std::size_t enough = greater(asked, 3 * wanted);
+    return enough + wanted >= size ? size : enough;
   }
 
   void extend() {
@@ -149,6 +155,7 @@ class band_lanczos {
   context ctx_;
   square_map<T, Space> A_;
   eigen::lanczos_options options_;
+  double tolerance_;
   std::size_t wanted_;
   std::size_t full_;
   std::size_t kept_;            // the Ritz vectors that a restart keeps

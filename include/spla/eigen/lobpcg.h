@@ -166,9 +166,10 @@ namespace eigen {
 /// `format_exception` for broken indices, and `numerical_exception` if a guess or a product is not
 /// finite; the outputs are then as they were.
 template <detail::operator_operand Operator, detail::vector_operand Values,
-          detail::columns_operand Guesses, class Watched, detail::operator_operand Preconditioner>
-result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X,
-              monitor<Watched>& monitor, Preconditioner&& M, bool largest = true) {
+          detail::columns_operand Guesses, detail::writable_monitor Monitor,
+          detail::operator_operand Preconditioner>
+result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Monitor&& monitor,
+              Preconditioner&& M, bool largest = true) {
   using namespace detail;
   constexpr std::string_view call = lobpcg_call;
   using element = typename view_t<Guesses>::value_type;
@@ -199,9 +200,9 @@ result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X,
 
 /// The same with no preconditioner.
 template <detail::operator_operand Operator, detail::vector_operand Values,
-          detail::columns_operand Guesses, class Watched>
-result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X,
-              monitor<Watched>& monitor, bool largest = true) {
+          detail::columns_operand Guesses, detail::writable_monitor Monitor>
+result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Monitor&& monitor,
+              bool largest = true) {
   using operand = detail::bare<Operator>;
   const identity_operator<typename operand::value_type, typename operand::memory_space> M(
       A.num_rows, A.num_rows);

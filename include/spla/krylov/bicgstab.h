@@ -192,10 +192,12 @@ class bicgstab_solver : public detail::kept_solver<detail::bicgstab_method, T, S
  public:
   bicgstab_solver() = default;
 
+  /// Waits, and throws as `bicgstab`.
   template <detail::system_operator Operator>
   bicgstab_solver(const context& ctx, Operator&& A)
       : bicgstab_solver::kept_solver(ctx, "krylov::bicgstab_solver", std::forward<Operator>(A)) {}
 
+  /// The same on the default context, once the whole device is idle.
   template <detail::system_operator Operator>
   explicit bicgstab_solver(Operator&& A)
       : bicgstab_solver(detail::after_all_streams(Space{}), std::forward<Operator>(A)) {}

@@ -36,11 +36,13 @@ class fgmres_solver
  public:
   fgmres_solver() = default;
 
+  /// Waits, and throws as `fgmres`.
   template <detail::system_operator Operator>
   fgmres_solver(const context& ctx, Operator&& A, std::size_t restart)
       : fgmres_solver::kept_solver(ctx, call, std::forward<Operator>(A),
                                    detail::checked_gmres_settings(call, A, restart, true)) {}
 
+  /// The same on the default context, once the whole device is idle.
   template <detail::system_operator Operator>
   fgmres_solver(Operator&& A, std::size_t restart)
       : fgmres_solver(detail::after_all_streams(Space{}), std::forward<Operator>(A), restart) {}

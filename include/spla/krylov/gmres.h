@@ -37,11 +37,13 @@ class gmres_solver
  public:
   gmres_solver() = default;
 
+  /// Waits, and throws as `gmres`.
   template <detail::system_operator Operator>
   gmres_solver(const context& ctx, Operator&& A, std::size_t restart)
       : gmres_solver::kept_solver(ctx, call, std::forward<Operator>(A),
                                   detail::checked_gmres_settings(call, A, restart, false)) {}
 
+  /// The same on the default context, once the whole device is idle.
   template <detail::system_operator Operator>
   gmres_solver(Operator&& A, std::size_t restart)
       : gmres_solver(detail::after_all_streams(Space{}), std::forward<Operator>(A), restart) {}

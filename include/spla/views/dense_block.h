@@ -2,22 +2,12 @@
 #pragma once
 
 #include <spla/core/scalar.h>
+#include <spla/core/triangle.h>
 #include <spla/views/operand.h>
 
 #include <cstddef>
-#include <cstdint>
 
-namespace spla {
-
-/// The part of a square matrix that is read or written, diagonal included.
-enum class triangle : std::uint8_t { both, lower, upper };
-
-namespace detail {
-
-constexpr triangle mirrored(triangle part) {
-  if (part == triangle::both) return part;
-  return part == triangle::lower ? triangle::upper : triangle::lower;
-}
+namespace spla::detail {
 
 template <class T>
 struct dense_block {
@@ -87,5 +77,4 @@ dense_view<T, Space, column_major> view_of_block(const dense_block<T>& block) {
   return {block.rows, block.cols, block.pitch, array_view<T, Space>(block.data, extent)};
 }
 
-}  // namespace detail
-}  // namespace spla
+}  // namespace spla::detail

@@ -8,6 +8,15 @@
 
 namespace spla::detail {
 
+template <class X>
+inline constexpr bool is_monitor = false;
+
+template <class T>
+inline constexpr bool is_monitor<monitor<T>> = true;
+
+template <class X>
+concept writable_monitor = is_monitor<std::remove_reference_t<X>>;
+
 template <class Monitor>
 class monitor_access {
  public:

@@ -21,14 +21,7 @@ struct no_monitor {};
 struct no_preconditioner {};
 
 template <class X>
-inline constexpr bool is_monitor = false;
-
-template <class T>
-inline constexpr bool is_monitor<monitor<T>> = true;
-
-template <class X>
-concept monitor_operand =
-    is_monitor<std::remove_reference_t<X>> || std::same_as<bare<X>, no_monitor>;
+concept monitor_operand = writable_monitor<X> || std::same_as<bare<X>, no_monitor>;
 
 template <class X>
 concept preconditioner_operand = operator_operand<X> || std::same_as<bare<X>, no_preconditioner>;
@@ -52,7 +45,7 @@ constexpr bool require_one_distribution() {
 
 template <class T, class Monitor>
 decltype(auto) monitor_or_default(Monitor& given) {
-  if constexpr (is_monitor<Monitor>) {
+  if constexpr (writable_monitor<Monitor>) {
     return given;
   } else {
     return monitor_access<monitor<T>>::unmeasured();

@@ -35,10 +35,10 @@ class sparse_factorization : public factorization<Derived, T, Space, Factors>, p
   sparse_factorization(const context& ctx, const Matrix& A, const direct::ordering& order)
       : sparse_factorization(ctx, A, triangle::both, order) {}
 
-  /// The same with an analysis of A's pattern, which need not outlive the call.
-  template <matrix_operand Matrix>
+  /// The same with an analysis of A's pattern, for any value type, which need not outlive the call.
+  template <matrix_operand Matrix, class Analysed>
   sparse_factorization(const context& ctx, const Matrix& A,
-                       const direct::cholesky_analysis<T, Space, Index>& analysis)
+                       const direct::cholesky_analysis<Analysed, Space, Index>& analysis)
       : sparse_factorization::factorization(ctx) {
     const auto ordered = read_same_pattern(ctx, Derived::name, A, analysis.analysed_->mark);
     allocate(ctx, *analysis.analysed_);
