@@ -4,7 +4,6 @@
 #include <spla/csr_matrix.h>
 #include <spla/gallery/elasticity.h>
 #include <spla/gallery/poisson.h>
-#include <spla/krylov/cg.h>
 #include <spla/precond/aggregation/smoothed_aggregation.h>
 #include <spla/vendor.h>
 
@@ -13,26 +12,23 @@
 #include <cstdio>
 #include <exception>
 #include <memory>
-#include <stdexcept>
 #include <string>
 #include <utility>
-#include <vector>
 
 #include "cusparse_product.h"
 #include "device_timer.h"
+#include "linear_system.h"
 
 namespace {
 
+using bench::linear_system;
 using spla::device_memory;
-using host_matrix = spla::csr_matrix<int, double, spla::host_memory>;
-using matrix = spla::csr_matrix<int, double, device_memory>;
-using vector = spla::array1d<double, device_memory>;
+using host_matrix = linear_system::host_matrix;
+using matrix = linear_system::matrix;
+using vector = linear_system::vector;
 
 template <class T>
 using multigrid = spla::precond::aggregation::smoothed_aggregation<int, T, device_memory>;
-
-constexpr double tolerance = 1e-8;
-constexpr std::size_t most_steps = 20000;
 
 // Each cell's coefficient is random, from 0.1 to 10, and a face has the harmonic mean of its two.
 host_matrix diffusion(std::size_t side, bool varies) {
@@ -60,49 +56,6 @@ host_matrix diffusion(std::size_t side, bool varies) {
   return A;
 }
 
-// A x = 1.
-struct linear_system {
-  host_matrix on_host;
-  matrix A = on_host;
-  vector b = vector(A.num_rows, 1.0);
-  vector x = vector(A.num_rows);
-
-  // The rival trusts its recurrence, so a little more than the tolerance passes.
-  void verify() const {
-    const spla::array1d<double, spla::host_memory> found = x;
-    double squares = 0;
-#pragma omp parallel for reduction(+ : squares)
-    for (std::size_t row = 0; row < A.num_rows; ++row) {
-      double left = 1;
-      for (int k = on_host.row_offsets[row]; k < on_host.row_offsets[row + 1]; ++k) {
-        left -= on_host.values[k] * found[on_host.column_indices[k]];
-      }
-      squares += left * left;
-    }
-    if (std::sqrt(squares / static_cast<double>(A.num_rows)) <= 1.05 * tolerance) return;
-    throw std::runtime_error("a solver gave a wrong answer");
-  }
-
-  // The median of several runs from x = 0, after one that is not timed.
-  template <class Solve>
-  double milliseconds(const Solve& solve) {
-    std::vector<double> times(A.num_rows < 100'000 ? 22 : 4);
-    for (double& time : times) {
-      spla::copy(spla::constant_array<double>(x.size(), 0), x);
-      time = bench::waiting_microseconds(solve) / 1000;
-    }
-    verify();
-    std::sort(times.begin() + 1, times.end());
-    return times[times.size() / 2];
-  }
-
-  template <class... Preconditioner>
-  std::size_t cg(const spla::context& ctx, const Preconditioner&... M) {
-    spla::monitor<double> monitor(ctx, b, most_steps, tolerance);
-    return spla::krylov::cg(ctx, A, x, b, monitor, M...).iterations;
-  }
-};
-
 // Its vectors, descriptors and preprocessing are made beforehand, and are not timed.
 class vendor_cg {
  public:
@@ -127,7 +80,8 @@ class vendor_cg {
     const double one = 1;
     double rr = n;
     std::size_t steps = 0;
-    for (; rr > tolerance * tolerance * n && steps < most_steps; ++steps) {
+    const double goal = linear_system::tolerance * linear_system::tolerance * n;
+    for (; rr > goal && steps < linear_system::most_steps; ++steps) {
       double pq = 0;
       product_();
       check(cublasDdot(blas, n, p, 1, q_.raw_data(), 1, &pq));
