@@ -161,8 +161,10 @@ TEST_CASE_TEMPLATE("array2d", Order, spla::row_major, spla::column_major) {
   CHECK(to_std(A.row(1)) == ints{4, 5});
   CHECK(to_std(A.column(1)) == ints{2, 5, 9});
   CHECK(to_std(A.T().row(1)) == ints{2, 5, 9});
-  CHECK(matrix(0, 4).column(3).empty());
-  CHECK(matrix(4, 0).row(3).empty());
+  const matrix no_rows(0, 4);
+  const matrix no_columns(4, 0);
+  CHECK(no_rows.column(3).empty());
+  CHECK(no_columns.row(3).empty());
   const matrix padded(2, 2, 7, 3);
   CHECK(padded.pitch == 3);
   CHECK(padded == matrix{{7, 7}, {7, 7}});
@@ -185,8 +187,8 @@ TEST_CASE("print") {
       "sparse matrix <4, 3> with 6 entries 0 0 10 0 2 20 2 2 30 3 0 40 3 1 50 3 2 60 ";
   CHECK(printed_words(sample<double>().csr()) == sparse);
   CHECK(printed_words(sample<double>().coo()) == sparse);
-  CHECK(printed_words(spla::array2d<int, space>{{1, 2, 3}, {4, 5, 6}}.T()) ==
-        "array2d <3, 2> 1 4 2 5 3 6 ");
+  const spla::array2d<int, space> wide{{1, 2, 3}, {4, 5, 6}};
+  CHECK(printed_words(wide.T()) == "array2d <3, 2> 1 4 2 5 3 6 ");
   CHECK(printed_words(array<spla::complex<float>>{{1, -2}}) == "array1d <1> (1,-2) ");
 
   std::ostringstream text;

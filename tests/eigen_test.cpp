@@ -24,6 +24,19 @@ using reals = std::vector<double>;
 template <class T>
 using columns = spla::array2d<T, test::space, spla::column_major>;
 
+using sparse = spla::csr_matrix<int, double, test::space>;
+
+template <class Last>
+concept ends_lobpcg = requires(sparse A, reals values, columns<double> X, Last last) {
+  eigen::lobpcg(spla::context(), A, values, X, last);
+};
+
+template <class Steps>
+concept counts_ritz_steps = requires(sparse A, Steps k) { eigen::ritz_spectral_radius(A, k); };
+
+static_assert(ends_lobpcg<bool> && !ends_lobpcg<double>, "a tolerance is not `largest`");
+static_assert(counts_ritz_steps<int> && !counts_ritz_steps<bool>);
+
 // From one end inwards.
 reals laplacian_values(int width, int height, std::size_t count, bool largest) {
   const auto along = [](int mode, int size) {

@@ -285,6 +285,17 @@ TEST_CASE("krylov: a monitor that is used again measures against the new b") {
   CHECK(relative_residual(A, x, b) <= 1e-6);
 }
 
+TEST_CASE("krylov: a b that changes after the monitor is made never loosens the tolerance") {
+  const matrix A = poisson(9, 8);
+  const array<double> b(72, 1.0);
+  for (const double earlier : {1e8, 1e-3}) {
+    array<double> x(72);
+    monitor watch(array<double>(72, earlier), 100, 1e-6);
+    CHECK(spla::krylov::cg(A, x, b, watch).converged());
+    CHECK(relative_residual(A, x, b) <= 1e-6 * std::min(earlier, 1.0));
+  }
+}
+
 TEST_CASE("krylov: the limit and the callback stop at the very step") {
   const matrix A = poisson(30, 30);
   const array<double> b(900, 1.0);

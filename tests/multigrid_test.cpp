@@ -225,6 +225,17 @@ TEST_CASE("multigrid: diagonal, singular, negative and unsymmetric matrices") {
   CHECK(relative_residual(A, x, b) <= 1e-8);
 }
 
+TEST_CASE("multigrid: solve keeps a b that is given in x's place") {
+  const multigrid M(poisson(30));
+  array<double> ones(900, 1.0);
+  const array<double> zeros(900);
+  test::check_throws<spla::invalid_input_exception>(
+      [&] { M.solve(zeros, ones, spla::monitor(ones)); }, {"b comes before x"});
+  CHECK(to_std(ones) == std::vector<double>(900, 1.0));
+  CHECK(M.solve(zeros, ones, spla::monitor(zeros)).converged());
+  CHECK(ones == zeros);
+}
+
 TEST_CASE("multigrid: it solves on its own, outlives its matrix, and prints its levels") {
   const multigrid M(poisson(30));
   const array<double> b(900, 1.0);
@@ -256,8 +267,8 @@ TEST_CASE("multigrid: bad input is refused") {
   test::check_throws<refused>([&] { multigrid(A, array<double>(15)); }, {"15 x 1", "16 rows"});
   test::check_throws<refused>([&] { multigrid(A, {.smoother_degree = 0}); }, {"smoother_degree"});
   test::check_throws<refused>([&] { multigrid(A, {.strength_threshold = 2}); }, {"threshold"});
-  test::check_throws<refused>([&] { static_cast<void>(multigrid(A).coarse_matrix(1)); },
-                              {"level 1"});
+  const multigrid one_level(A);
+  test::check_throws<refused>([&] { static_cast<void>(one_level.coarse_matrix(1)); }, {"level 1"});
   test::check_throws<spla::numerical_exception>([&] { multigrid(A, array<double>(16, NAN)); },
                                                 {"(0, 0)"});
   A.values[0] = 1e300;

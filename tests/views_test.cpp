@@ -37,6 +37,19 @@ static_assert(std::is_trivially_copyable_v<spla::csr_matrix_view<view, view, vie
 static_assert(!std::is_constructible_v<view, const array<int>&>, "const stays const");
 static_assert(!std::is_constructible_v<const_view, array<int>>, "a temporary would dangle");
 
+template <class Array>
+concept lends_subarray = requires { std::declval<Array>().subarray(0, 0); };
+
+template <class Matrix>
+concept lends_parts =
+    requires { std::declval<Matrix>().row(0); } || requires { std::declval<Matrix>().column(0); } ||
+    requires { std::declval<Matrix>().block(0, 0, 0, 0); } ||
+    requires { std::declval<Matrix>().T(); };
+
+using table = spla::array2d<int, space>;
+static_assert(lends_subarray<array<int>&> && lends_subarray<view> && !lends_subarray<array<int>>);
+static_assert(lends_parts<const table&> && lends_parts<table::view> && !lends_parts<table>);
+
 TEST_CASE("a view wraps another library's vector without a copy") {
   foreign_vector owner(3, 1);
   const view all = spla::make_array1d_view(owner);

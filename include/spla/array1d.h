@@ -161,12 +161,13 @@ class array1d {
   [[nodiscard]] const_reference back() const { return (*this)[size_ - 1]; }
 
   /// A view of `count` elements from `start`. Throws `invalid_input_exception` past the end.
-  [[nodiscard]] view subarray(std::size_t start, std::size_t count) {
+  [[nodiscard]] view subarray(std::size_t start, std::size_t count) & {
     return view(raw_data(), size_).subarray(start, count);
   }
-  [[nodiscard]] const_view subarray(std::size_t start, std::size_t count) const {
+  [[nodiscard]] const_view subarray(std::size_t start, std::size_t count) const& {
     return const_view(raw_data(), size_).subarray(start, count);
   }
+  void subarray(std::size_t, std::size_t) const&& = delete;  // the view would dangle
 
   void reserve(std::size_t capacity) {
     if (capacity > this->capacity()) reallocate(capacity, size_, 0, const_view());

@@ -113,21 +113,27 @@ class array2d : public detail::owner_shape {
   }
 
   /// Views of a row, a column, a part and the transpose, as `array2d_view` gives them.
-  [[nodiscard]] row_view row(std::size_t i) { return view(*this).row(i); }
-  [[nodiscard]] const_row_view row(std::size_t i) const { return const_view(*this).row(i); }
-  [[nodiscard]] column_view column(std::size_t j) { return view(*this).column(j); }
-  [[nodiscard]] const_column_view column(std::size_t j) const {
+  [[nodiscard]] row_view row(std::size_t i) & { return view(*this).row(i); }
+  [[nodiscard]] const_row_view row(std::size_t i) const& { return const_view(*this).row(i); }
+  [[nodiscard]] column_view column(std::size_t j) & { return view(*this).column(j); }
+  [[nodiscard]] const_column_view column(std::size_t j) const& {
     return const_view(*this).column(j);
   }
-  [[nodiscard]] view block(std::size_t i, std::size_t j, std::size_t rows, std::size_t cols) {
+  [[nodiscard]] view block(std::size_t i, std::size_t j, std::size_t rows, std::size_t cols) & {
     return view(*this).block(i, j, rows, cols);
   }
   [[nodiscard]] const_view block(std::size_t i, std::size_t j, std::size_t rows,
-                                 std::size_t cols) const {
+                                 std::size_t cols) const& {
     return const_view(*this).block(i, j, rows, cols);
   }
-  [[nodiscard]] typename view::transpose_view T() { return view(*this).T(); }
-  [[nodiscard]] typename const_view::transpose_view T() const { return const_view(*this).T(); }
+  [[nodiscard]] typename view::transpose_view T() & { return view(*this).T(); }
+  [[nodiscard]] typename const_view::transpose_view T() const& { return const_view(*this).T(); }
+
+  /// Those of a temporary would dangle.
+  void row(std::size_t) const&& = delete;
+  void column(std::size_t) const&& = delete;
+  void block(std::size_t, std::size_t, std::size_t, std::size_t) const&& = delete;
+  void T() const&& = delete;
 
   /// Elements inside both shapes keep their (i, j); new ones are zero. There is no padding unless a
   /// pitch is given.

@@ -8,6 +8,7 @@
 
 #include <cfloat>
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <functional>
 #include <iostream>
@@ -21,12 +22,25 @@ namespace detail {
 template <class Monitor>
 class monitor_access;
 
+// Each would convert without a word, and `monitor(b, 1e-8, 1000)` would pass any x as converged.
+template <class Limit = int, class Relative = double, class Absolute = double, class... Rest>
+inline constexpr bool misplaced_settings =
+    std::floating_point<Limit> || std::same_as<Limit, bool> || std::same_as<Relative, bool> ||
+    std::same_as<Absolute, bool>;
+
+template <class... Settings>
+constexpr void require_placed_settings() {
+  static_assert(!misplaced_settings<Settings...>,
+                "spla: a monitor takes b, an integer iteration limit, the relative tolerance, the "
+                "absolute tolerance and verbose, in that order");
+}
+
 }  // namespace detail
 
 /// A solve has converged when the 2-norm of b - A x is at most absolute + relative * norm(b). T is
-/// the vectors' type. Each solve starts the count and the history afresh, and one that is given a
-/// monitor which has been used, and not `reset`, also takes the norm of its own b. The calls that
-/// are given a `distributed::vector` are collective.
+/// the vectors' type. Each solve starts the count and the history afresh. The first, and the first
+/// after a `reset`, takes the smaller of the monitor's norm of b and its own; a later one takes its
+/// own. The calls that are given a `distributed::vector` are collective.
 template <class T>
 class monitor {
  public:
@@ -55,6 +69,18 @@ class monitor {
   explicit monitor(const B& b, std::size_t iteration_limit = default_limit,
                    double relative = default_relative, double absolute = 0, bool verbose = false)
       : monitor(context_for<B>(), b, iteration_limit, relative, absolute, verbose) {}
+
+  /// A tolerance in the limit's place, or `verbose` in a tolerance's, does not compile.
+  template <detail::system_vector B, class... Settings>
+    requires detail::misplaced_settings<Settings...>
+  monitor(const context& /*ctx*/, const B& /*b*/, Settings... /*settings*/) {
+    detail::require_placed_settings<Settings...>();
+  }
+  template <detail::system_vector B, class... Settings>
+    requires detail::misplaced_settings<Settings...>
+  explicit monitor(const B& /*b*/, Settings... /*settings*/) {
+    detail::require_placed_settings<Settings...>();
+  }
 
   /// Forgets the history, and measures against this b from now on. Waits.
   template <detail::system_vector B>

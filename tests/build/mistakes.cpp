@@ -6,6 +6,10 @@
 #include <spla/interop/eigen.h>
 #endif
 
+#if defined(TOLERANCE_AS_LIMIT) || defined(VERBOSE_AS_TOLERANCE)
+#include <spla/monitor.h>
+#endif
+
 #if defined(PARTLY_DISTRIBUTED)
 #include <spla/distributed/csr_matrix.h>
 #include <spla/krylov/cg.h>
@@ -38,6 +42,10 @@ void product(const double* x, double* y) { spla::multiply(matrix(), x, y); }
 auto wrap(int* p, double* values) { return spla::make_csr_matrix_view(1, 1, 1, p, p, values); }
 #elif defined(POINTERS_AS_COO)
 auto wrap(int* p, double* values) { return spla::make_coo_matrix_view(1, 1, 1, p, p, values); }
+#elif defined(TOLERANCE_AS_LIMIT)
+int main() { const spla::monitor<double> monitor(vector(), 1e-8, 1000); }
+#elif defined(VERBOSE_AS_TOLERANCE)
+int main() { const spla::monitor monitor(spla::context(), vector(), 1000, 1e-8, true); }
 #elif defined(EIGEN_TEMPORARY)
 int main() { spla::interop::view_of_eigen(Eigen::SparseMatrix<double>(2, 2)); }
 #else

@@ -79,7 +79,7 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
   }
 
   /// A read-only, column-major view of L, with zeros above the diagonal, valid until `refactor`.
-  [[nodiscard]] auto factor() const {
+  [[nodiscard]] auto factor() const& {
     const auto lock = this->take_turn();
     if (!is_triangular_) {
       const auto matrix = this->factors_.block();
@@ -90,6 +90,7 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
     }
     return this->factors_.view();
   }
+  void factor() const&& = delete;  // the view would dangle
 
   /// The natural logarithm of A's determinant.
   [[nodiscard]] typename norm_type<T>::type log_determinant() const {

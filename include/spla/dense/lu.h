@@ -57,10 +57,11 @@ class lu : public detail::factorization<lu<T, Space>, T, Space> {
 
   /// A read-only, column-major view, valid until `refactor`: U on and above the diagonal, and below
   /// it L, whose diagonal is all ones.
-  [[nodiscard]] auto factors() const {
+  [[nodiscard]] auto factors() const& {
     this->require_usable();
     return this->factors_.view();
   }
+  void factors() const&& = delete;  // the view would dangle
 
   /// Row i of L U is row `row_order()[i]` of A, counting from 0.
   [[nodiscard]] array1d<std::int64_t, host_memory> row_order() const {

@@ -64,8 +64,9 @@ class vector : public detail::distributed_vector_tag {
   [[nodiscard]] const distributed::partition& partition() const { return partition_; }
 
   /// This rank's elements. Its element 0 is the vector's `partition().first()`.
-  [[nodiscard]] local_view local() { return elements_; }
-  [[nodiscard]] const_local_view local() const { return elements_; }
+  [[nodiscard]] local_view local() & { return elements_; }
+  [[nodiscard]] const_local_view local() const& { return elements_; }
+  void local() const&& = delete;  // the view would dangle
 
   void swap(vector& other) noexcept { std::swap(*this, other); }
 

@@ -11,6 +11,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <string_view>
 #include <vector>
@@ -157,7 +158,7 @@ namespace eigen {
 /// dependent ones are replaced, and gets the orthonormal eigenvectors. `values` runs from the end
 /// of the spectrum inwards; an owner is resized. Both are written even if the method has not
 /// converged. M should be Hermitian positive definite; for the smallest it stands in for the
-/// inverse of A.
+/// inverse of A. `largest` must be a bool, so that no tolerance or pointer is taken for it.
 ///
 /// The monitor sees the largest true residual of the unit vectors. Its b is ignored, and its
 /// relative tolerance is a share of a lower bound on the norm of A.
@@ -167,9 +168,9 @@ namespace eigen {
 /// finite; the outputs are then as they were.
 template <detail::operator_operand Operator, detail::vector_operand Values,
           detail::columns_operand Guesses, detail::writable_monitor Monitor,
-          detail::operator_operand Preconditioner>
+          detail::operator_operand Preconditioner, std::same_as<bool> Flag = bool>
 result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Monitor&& monitor,
-              Preconditioner&& M, bool largest = true) {
+              Preconditioner&& M, Flag largest = true) {
   using namespace detail;
   constexpr std::string_view call = lobpcg_call;
   using element = typename view_t<Guesses>::value_type;
@@ -200,9 +201,10 @@ result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Mo
 
 /// The same with no preconditioner.
 template <detail::operator_operand Operator, detail::vector_operand Values,
-          detail::columns_operand Guesses, detail::writable_monitor Monitor>
+          detail::columns_operand Guesses, detail::writable_monitor Monitor,
+          std::same_as<bool> Flag = bool>
 result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Monitor&& monitor,
-              bool largest = true) {
+              Flag largest = true) {
   using operand = detail::bare<Operator>;
   const identity_operator<typename operand::value_type, typename operand::memory_space> M(
       A.num_rows, A.num_rows);
@@ -212,8 +214,8 @@ result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Mo
 /// The same with at most 1000 steps, and a relative tolerance of 1e-8 in double precision and 1e-5
 /// in single.
 template <detail::operator_operand Operator, detail::vector_operand Values,
-          detail::columns_operand Guesses>
-result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, bool largest = true) {
+          detail::columns_operand Guesses, std::same_as<bool> Flag = bool>
+result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Flag largest = true) {
   using namespace detail;
   using value =
       eigen_value_t<typename bare<Operator>::value_type, typename view_t<Guesses>::value_type>;

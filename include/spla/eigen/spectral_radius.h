@@ -147,6 +147,13 @@ double ritz_spectral_radius(Operator&& A, std::size_t k = 10, bool symmetric = f
   return eigen::ritz_spectral_radius(default_context(), A, k, symmetric);
 }
 
+/// `symmetric` in k's place would ask for one step.
+template <detail::operator_operand Operator, std::same_as<bool> Flag>
+void ritz_spectral_radius(const context&, Operator&&, Flag) = delete;
+
+template <detail::operator_operand Operator, std::same_as<bool> Flag>
+void ritz_spectral_radius(Operator&&, Flag) = delete;
+
 /// An estimate for inverse(D) A, where D is the diagonal of the matrix or view A, from 20 Arnoldi
 /// steps. Also throws as `precond::diagonal` does.
 template <detail::matrix_operand Matrix>

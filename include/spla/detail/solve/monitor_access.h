@@ -3,6 +3,7 @@
 
 #include <spla/monitor.h>
 
+#include <cmath>
 #include <cstddef>
 #include <iostream>
 
@@ -27,11 +28,17 @@ class monitor_access {
 
   // `replaces_b` is for a solver whose residual is not measured against the caller's b.
   void begin(double norm, double b_norm, bool replaces_b) const {
-    if (replaces_b || !monitor_->is_measured_ || !monitor_->residuals.empty()) {
-      monitor_->b_norm_ = b_norm;
-    }
+    // b may have been refilled since the monitor measured it.
+    monitor_->b_norm_ = replaces_b || !is_fresh() ? b_norm : std::fmin(monitor_->b_norm_, b_norm);
     monitor_->restart();
     monitor_->record(norm);
+  }
+
+  // Whether b is zero and the monitor was made from x, which a solve would then set to zero. Waits.
+  template <class X, class B>
+  [[nodiscard]] bool looks_swapped(const context& ctx, const X& x, const B& b) const {
+    return is_fresh() && monitor_->b_norm_ != 0 && Monitor::norm_of(ctx, b) == 0 &&
+           Monitor::norm_of(ctx, x) == monitor_->b_norm_;
   }
 
   // Returns whether the callback asks to stop.
@@ -63,6 +70,10 @@ class monitor_access {
   }
 
  private:
+  [[nodiscard]] bool is_fresh() const {
+    return monitor_->is_measured_ && monitor_->residuals.empty();
+  }
+
   Monitor* monitor_;
 };
 

@@ -72,14 +72,20 @@ class smoothed_aggregation
                        const multigrid_options& options = {})
       : smoothed_aggregation(detail::after_all_streams(Space{}), A, near_null_space, options) {}
 
-  /// Improves x by cycles alone, on the hierarchy's copy of A; x holds T. Note that b comes first.
-  /// Otherwise as `krylov::cg`, which needs fewer cycles with this as its M.
+  /// Improves x by cycles alone, on the hierarchy's copy of A; x holds T. Note that b comes first:
+  /// throws `invalid_input_exception` if b is zero and the monitor was made from x. Otherwise as
+  /// `krylov::cg`, which needs fewer cycles with this as its M.
   template <detail::vector_operand B, detail::vector_operand X,
             detail::monitor_operand Monitor = detail::no_monitor>
   solve_result solve(const context& ctx, const B& b, X&& x, Monitor&& monitor = {}) const {
+    constexpr const char* call = "precond::aggregation::smoothed_aggregation::solve";
+    if constexpr (detail::writable_monitor<Monitor>) {
+      if (detail::monitor_access(monitor).looks_swapped(ctx, x, b)) {
+        detail::fail(call, "b is zero and the monitor was made from x; here b comes before x");
+      }
+    }
     const finest_matrix A{{this->size(), this->size()}, this};
-    return detail::solve_once<detail::stationary_method>(
-        ctx, "precond::aggregation::smoothed_aggregation::solve", A, x, b, monitor, *this);
+    return detail::solve_once<detail::stationary_method>(ctx, call, A, x, b, monitor, *this);
   }
 
   template <detail::vector_operand B, detail::vector_operand X,
@@ -98,12 +104,14 @@ class smoothed_aggregation
 
   /// The matrix P^H A P of a level from 1 on, and the P that leads from it to the level above. They
   /// last until `update_values`. Each throws `invalid_input_exception` if there is no such level.
-  [[nodiscard]] matrix_view coarse_matrix(std::size_t level) const {
+  [[nodiscard]] matrix_view coarse_matrix(std::size_t level) const& {
     return levels_[checked_coarse(level)].A.rows.view();
   }
-  [[nodiscard]] matrix_view prolongator(std::size_t level) const {
+  [[nodiscard]] matrix_view prolongator(std::size_t level) const& {
     return levels_[checked_coarse(level) - 1].prolongator.rows.view();
   }
+  void coarse_matrix(std::size_t) const&& = delete;  // the view would dangle
+  void prolongator(std::size_t) const&& = delete;
 
   /// The entries, or the rows, of all levels over those of A.
   [[nodiscard]] double operator_complexity() const { return complexity(&multigrid_level::entries); }
