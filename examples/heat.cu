@@ -115,10 +115,9 @@ void simulate(cudaStream_t stream, std::vector<double>& temperatures) {
       write_step(step);
       mesh.assemble(ctx, A, V);
       M.update_values(ctx, A);
-      solver.update_values(ctx, A);
     }
     spla::copy(ctx, x, b);
-    const spla::solve_result result = solver.solve(ctx, x, b, monitor, M);
+    const spla::solve_result result = solver.solve(ctx, A, x, b, monitor, M);
     std::cout << "step " << step << ": " << result << '\n';
     if (!result.converged()) throw std::runtime_error("the step did not converge");
   }

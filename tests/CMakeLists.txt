@@ -16,7 +16,7 @@ spla_add_suite(plan_tests GROUPS plans NEEDS_DATA plan_files_test.cpp)
 spla_test_files(graphs gallery graph permutation triangular triangular_device)
 spla_add_suite(graph_tests GROUPS graphs)
 
-spla_test_files(solvers krylov krylov_device krylov_methods multigrid solver_files solver_large)
+spla_test_files(solvers krylov krylov_device krylov_methods stopping multigrid solver_files solver_large)
 spla_add_suite(solver_tests GROUPS solvers NEEDS_DATA solver_files_test.cpp)
 
 spla_test_files(methods precond precond_device relaxation eigen)

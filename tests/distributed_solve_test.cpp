@@ -120,7 +120,7 @@ TEST_CASE("solves take the steps of one process") {
     spread_system<double> system(
         random, round % 3 == 0 ? plate(3 + 4 * round)
                                : test::dominant_matrix<double>(random, 40 * round, is_hermitian));
-    const spla::spmv_plan serial_A(system.whole.csr());
+    const auto serial_A = system.whole.csr();
     const test::array<double> serial_b(system.right);
     for (const method chosen : all_methods) {
       if (chosen == method::cg && !is_hermitian) continue;
@@ -205,30 +205,32 @@ TEST_CASE("solver objects follow a distributed matrix") {
     system.A.update_values(test::own_rows(system.runs, system.whole));
     M.update_values(system.A);
     spla::monitor monitor(system.b, 200, 1e-9);
-    system.check_solved(solver.solve(system.x, system.b, monitor, M), 1e-9);
+    system.check_solved(solver.solve(system.A, system.x, system.b, monitor, M), 1e-9);
   };
   check(cg);
   check(bicgstab);
   check(gmres);
 
   spread_system<double> other(random, plate(5));
-  cg.update_values(other.A);
-  other.check_solved(cg.solve(other.x, other.b), 1e-5);
-  test::array<double> local(other.x.local());
-  test::check_throws<spla::invalid_input_exception>([&] { cg.solve(local, other.b.local()); },
-                                                    {"x is not distributed"});
-
-  const auto solve_other = [&] { return cg.solve(other.x, other.b); };
-  for (auto& e : other.whole.entries) e.value *= 3;
-  other.A = test::spread_matrix<double>(test::world(), test::own_rows(other.runs, other.whole));
-  test::check_throws<spla::invalid_input_exception>(solve_other, {"has been replaced"});
-  cg.update_values(other.A);
+  const auto solve_other = [&] { return cg.solve(other.A, other.x, other.b); };
   other.check_solved(solve_other(), 1e-5);
 
   if (test::is_last_rank()) cg = {};
-  test::check_throws<spla::invalid_input_exception>(solve_other, {"has no matrix"});
-  test::check_throws<spla::invalid_input_exception>([&] { cg.update_values(other.A); },
-                                                    {"has no matrix"});
+  test::check_throws<spla::invalid_input_exception>(solve_other, {"default-constructed"});
+}
+
+TEST_CASE("values that are fixed by a penalty come out right on every rank") {
+  std::mt19937 random(19);
+  spread_system<double> system(random, test::penalised_grid(8, 1e30), true);
+  const auto b = test::spread(system.runs, system.whole.times(std::vector<double>(64, 1)));
+  spread_jacobi M(system.A);
+  for (const method chosen : all_methods) {
+    CAPTURE(static_cast<int>(chosen));
+    spla::blas::fill(system.x, 0);
+    spla::monitor monitor(b, 900, 1e-9);
+    CHECK(solve_by(chosen, system.A, system.x, b, monitor, M).converged());
+    for (const double element : test::joined(system.x)) CHECK(element == doctest::Approx(1));
+  }
 }
 
 TEST_CASE("a matrix that took only some new values is refused until it takes all") {
@@ -242,10 +244,10 @@ TEST_CASE("a matrix that took only some new values is refused until it takes all
   test::check_throws<spla::format_conversion_exception>([&] { A.update_values(bad); }, {"float"});
   test::check_throws<spla::invalid_input_exception>([&] { spla::multiply(A, system.b, system.x); },
                                                     {"update it again"});
-  test::check_throws<spla::invalid_input_exception>([&] { cg.solve(system.x, system.b); },
+  test::check_throws<spla::invalid_input_exception>([&] { return cg.solve(A, system.x, system.b); },
                                                     {"update it again"});
   A.update_values(good);
-  system.check_solved(cg.solve(system.x, system.b), 1e-5);
+  system.check_solved(cg.solve(A, system.x, system.b), 1e-5);
 }
 
 TEST_CASE("every rank stops for the same reason") {
@@ -294,28 +296,30 @@ TEST_CASE("a fault in a solve on one rank is an error on all") {
   spla::monitor monitor(b, 100, 1e-8);
 
   test::spread_vector<double> shorter(spla::distributed::partition::even(test::world(), 35));
-  check_throws<invalid_input_exception>([&] { krylov::cg(A, is_odd ? shorter : x, b); },
+  check_throws<invalid_input_exception>([&] { return krylov::cg(A, is_odd ? shorter : x, b); },
                                         {"krylov::cg", "x has 35 elements but A has 36"});
-  check_throws<invalid_input_exception>([&] { krylov::cg(A, x, is_odd ? x : b); },
+  check_throws<invalid_input_exception>([&] { return krylov::cg(A, x, is_odd ? x : b); },
                                         {"shares memory"});
-  check_throws<invalid_input_exception>([&] { krylov::gmres(A, x, b, 0); }, {"restart is 0"});
+  check_throws<invalid_input_exception>([&] { return krylov::gmres(A, x, b, 0); },
+                                        {"restart is 0"});
   check_throws<invalid_input_exception>([&] { return spla::monitor(b, 9, is_odd ? -1.0 : 1.0); },
                                         {"tolerances"});
   quarter misfit(A.diagonal_block());
   if (is_odd) misfit.resize(77, 77);
-  check_throws<invalid_input_exception>([&] { krylov::cg(A, x, b, monitor, misfit); },
+  check_throws<invalid_input_exception>([&] { return krylov::cg(A, x, b, monitor, misfit); },
                                         {"this rank's M is 77 x 77"});
   const test::spread_matrix<double> tall(
       test::world(), test::own_rows(system.runs, test::entry_list<double>{36, 3, {}}));
-  check_throws<invalid_input_exception>([&] { krylov::cg(tall, x, b); }, {"36 x 3", "square"});
+  check_throws<invalid_input_exception>([&] { return krylov::cg(tall, x, b); },
+                                        {"36 x 3", "square"});
   if (test::rank_count() > 1) {
-    check_throws<invalid_input_exception>([&] { krylov::gmres(A, x, b, is_odd ? 0 : 5); },
+    check_throws<invalid_input_exception>([&] { return krylov::gmres(A, x, b, is_odd ? 0 : 5); },
                                           {"restart", "5 on rank 0 and 0"});
     spla::monitor impatient(b, is_odd ? 3 : 100);
-    check_throws<invalid_input_exception>([&] { krylov::cg(A, x, b, impatient); },
+    check_throws<invalid_input_exception>([&] { return krylov::cg(A, x, b, impatient); },
                                           {"iteration limit", "100 on rank 0 and 3"});
     spla::monitor lax(b, 100, is_odd ? 1e-2 : 1e-8);
-    check_throws<invalid_input_exception>([&] { krylov::cg(A, x, b, lax); }, {"tolerance"});
+    check_throws<invalid_input_exception>([&] { return krylov::cg(A, x, b, lax); }, {"tolerance"});
   }
   CHECK(spla::blas::nrm2(x) == 0);
 

@@ -408,6 +408,9 @@ TEST_CASE("files read as on one process") {
   if (rank_count() > 1) {
     check_throws<spla::io_exception>([&] { read(folder.add("other.mtx", banner + "2 2 0\n")); },
                                      {"other.mtx", "the same file", on_last_rank()});
+    check_throws<spla::io_exception>(
+        [&] { read(folder.add("new.mtx", banner + "2 2 1\n1 1 2\n")); },
+        {"new.mtx", "entries", on_last_rank()});
   }
   const std::string vast = folder.add("vast.mtx", banner + "90000000000 2 0\n");
   check_throws<spla::io_exception>([&] { spla::io::read_matrix_market_file(A, vast); },

@@ -7,6 +7,7 @@
 #include <spla/precond/ic0.h>
 
 #include <numbers>
+#include <numeric>
 
 #include "square_reference.h"
 
@@ -125,7 +126,7 @@ TEST_CASE("eigensolvers take every share of a small matrix's eigenvalues") {
     for (int count = 0; count <= size; ++count) {
       const reals expected = laplacian_values(size, 1, count, true);
       reals values(count);
-      CHECK(eigen::lanczos(A.csr(), values).converged());
+      CHECK(eigen::lanczos(A.csr(), values, {}).converged());
       CHECK(distance(values, expected) < 1e-14);
       columns<double> X(size, count);
       CHECK(eigen::lobpcg(A.csr(), values, X).converged());
@@ -217,9 +218,92 @@ TEST_CASE("eigensolvers say when they have not converged") {
           stop_reason::stagnation);
   }
   small.entries.push_back({0, 8, 1});  // no longer symmetric
-  result = eigen::lanczos(small.csr(), values, X);
+  result = eigen::lanczos(small.csr(), values, X, {});
   CHECK(!result.converged());
   check_pairs(small, values, X, result);
+}
+
+TEST_CASE("a pair is judged against its own eigenvalue, whatever else A holds") {
+  for (const double outlier : {1e6, 1e12, 1e30}) {
+    CAPTURE(outlier);
+    reals diagonal(100);
+    std::iota(diagonal.begin(), diagonal.end(), 0);
+    diagonal[0] = outlier;
+    const auto A = diagonal_matrix(diagonal).csr();
+    reals values(1);
+    columns<double> X(100, 1);
+    CHECK(eigen::lobpcg(A, values, X, false).converged());
+    CHECK(values[0] == doctest::Approx(1).epsilon(1e-12));
+    // Lanczos cannot keep the rounding errors of the outlier out of the other rows.
+    const bool has_converged = eigen::lanczos(A, values, {.largest = false}).converged();
+    CHECK(has_converged == (outlier == 1e6));
+    if (has_converged) CHECK(values[0] == doctest::Approx(1).epsilon(1e-9));
+  }
+}
+
+TEST_CASE("an eigenvalue of zero converges") {
+  list chain{30, 30, {}};
+  for (int i = 1; i < 30; ++i) {
+    chain.entries.insert(chain.entries.end(),
+                         {{i, i, 1}, {i - 1, i - 1, 1}, {i, i - 1, -1}, {i - 1, i, -1}});
+  }
+  reals steps(30);
+  std::iota(steps.begin(), steps.end(), 0);
+  for (const list& A : {chain, diagonal_matrix(steps)}) {
+    reals values(1);
+    CHECK(eigen::lanczos(A.csr(), values, {.largest = false, .basis_size = 12}).converged());
+    CHECK(std::abs(values[0]) < 1e-12);
+    CHECK(eigen::lobpcg(A.csr(), values, columns<double>(30, 1), false).converged());
+    CHECK(std::abs(values[0]) < 1e-12);
+  }
+}
+
+TEST_CASE("guesses that are inner eigenvectors do not pass for the extreme ones") {
+  for (const auto& [size, count] : {std::pair{3, 1}, {40, 1}, {40, 3}}) {
+    reals diagonal(size);
+    std::iota(diagonal.begin(), diagonal.end(), 1);
+    for (const bool largest : {false, true}) {
+      columns<double> X(size, count);
+      for (int j = 0; j < count; ++j) X(j + count, j) = 1;
+      reals values;
+      CHECK(eigen::lobpcg(diagonal_matrix(diagonal).csr(), values, X, largest).converged());
+      for (int j = 0; j < count; ++j)
+        CHECK(values[j] == doctest::Approx(largest ? size - j : j + 1));
+    }
+  }
+}
+
+TEST_CASE("short runs of LOBPCG go on from each other") {
+  const auto A = test::laplacian<double>(30).csr();
+  reals values(1);
+  columns<double> X(30, 1);
+  spla::monitor<double> monitor(values, 20, 1e-8);
+  for (int run = 0; run < 100 && !monitor.converged(); ++run) {
+    eigen::lobpcg(A, values, X, monitor, false);
+  }
+  CHECK(monitor.converged());
+  CHECK(distance(values, laplacian_values(30, 1, 1, false)) < 1e-13);
+}
+
+TEST_CASE("CUSP's spellings give ascending values and an absolute tolerance") {
+  const auto A = test::laplacian<double>(40);
+  for (const auto part : {eigen::LA, eigen::SA}) {
+    eigen::lanczos_options<double> options;
+    options.eigPart = part;
+    options.tol = 1e-9;
+    options.computeEigVecs = true;
+    reals expected = laplacian_values(40, 1, 3, part == eigen::LA);
+    std::ranges::sort(expected);
+    reals values(3);
+    columns<double> X;
+    const auto result = eigen::lanczos(A.csr(), values, X, options);
+    CHECK(distance(values, expected) < 1e-13);
+    check_pairs(A, values, X, result);
+  }
+  reals value(1);
+  spla::monitor<double> monitor(value, 500, 1e-4);
+  CHECK(eigen::lobpcg(test::scaled(A, 1e5).csr(), value, columns<double>(40, 1), monitor)
+            .residual_norm <= 1e-4);
 }
 
 TEST_CASE("a preconditioner speeds LOBPCG up, and is itself an operator") {
@@ -297,23 +381,24 @@ TEST_CASE("eigensolvers refuse bad operands and leave their outputs alone") {
   const auto refuses = [](const auto& call, std::string_view words) {
     test::check_throws<invalid_input_exception>(call, {words});
   };
-  refuses([&] { eigen::lanczos(test::sample<double>().csr(), values); }, "4 x 3");
-  refuses([&] { eigen::lanczos(A, reals(4)); }, "4 elements");
-  refuses([&] { eigen::lanczos(A, values, {.tolerance = -1}); }, "tolerance");
-  refuses([&] { eigen::lanczos(A, values, X.block(0, 0, 2, 1)); }, "2 x 1");
-  refuses([&] { eigen::lobpcg(A, values, columns<double>(3, 4)); }, "3 x 4");
-  refuses([&] { eigen::lobpcg(A, values, columns<double>(2, 1)); }, "2 x 1");
+  refuses([&] { return eigen::lanczos(test::sample<double>().csr(), values, {}); }, "4 x 3");
+  refuses([&] { return eigen::lanczos(A, reals(4), {}); }, "4 elements");
+  refuses([&] { return eigen::lanczos(A, values, {.tolerance = -1}); }, "tolerance");
+  refuses([&] { return eigen::lanczos(A, values, X.block(0, 0, 2, 1), {}); }, "2 x 1");
+  refuses([&] { return eigen::lobpcg(A, values, columns<double>(3, 4)); }, "3 x 4");
+  refuses([&] { return eigen::lobpcg(A, values, columns<double>(2, 1)); }, "2 x 1");
   refuses([&] { eigen::arnoldi(A, X, 0); }, "k is 0");
   refuses([&] { eigen::disks_spectral_radius(test::sample<double>().csr()); }, "square");
   spla::monitor<double> monitor(values);
-  refuses([&] { eigen::lobpcg(A, values, X, monitor, test::laplacian<double>(2).csr()); },
+  refuses([&] { return eigen::lobpcg(A, values, X, monitor, test::laplacian<double>(2).csr()); },
           "M has 2");
 
   const auto spoilt = diagonal_matrix({1, NAN, 2}).csr();
-  CHECK_THROWS_AS(eigen::lanczos(spoilt, values, X), spla::numerical_exception);
+  CHECK_THROWS_AS(eigen::lanczos(spoilt, values, X, {}), spla::numerical_exception);
   CHECK_THROWS_AS(eigen::lobpcg(spoilt, values, X), spla::numerical_exception);
   CHECK_THROWS_AS(eigen::estimate_spectral_radius(spoilt), spla::numerical_exception);
-  CHECK_THROWS_AS(eigen::lanczos(list{2, 2, {{0, 2, 1}}}.csr(), values), spla::format_exception);
+  CHECK_THROWS_AS(eigen::lanczos(list{2, 2, {{0, 2, 1}}}.csr(), values, {}),
+                  spla::format_exception);
   CHECK(values == reals{7});
   CHECK(test::to_std(X.values) == reals(3, 7));
 }

@@ -73,21 +73,21 @@ TEST_CASE("krylov: the host looks only now and then, and a solver object allocat
   const spla::context ctx(nullptr, allocator);
   monitor watch(b, 2000, 1e-9);
   spy operand(A, watch);
-  const auto check = [&](auto solver) {
+  const auto check = [&](auto solver, auto& map) {
     array<double> x(3600);
-    CHECK(solver.solve(ctx, x, b, monitor(b, 40, 1e-9)).iterations == 40);
+    CHECK(solver.solve(ctx, map, x, b, monitor(b, 40, 1e-9)).iterations == 40);
     const std::size_t made = allocator->made;
     operand.seen.clear();
-    const auto result = solver.solve(ctx, x, b, watch);
+    const auto result = solver.solve(ctx, map, x, b, watch);
     CHECK(result.converged());
     CHECK(test::relative_residual(A, x, b) <= 1e-9);
     CHECK(allocator->made == made);
     CHECK(4 * operand.seen.size() < result.iterations);
   };
-  check(spla::krylov::cg_solver(ctx, A));
-  check(spla::krylov::cg_solver(ctx, operand));
-  check(spla::krylov::bicgstab_solver(ctx, operand));
-  check(spla::krylov::gmres_solver(ctx, operand, 40));
+  check(spla::krylov::cg_solver(ctx, A), A);
+  check(spla::krylov::cg_solver(ctx, operand), operand);
+  check(spla::krylov::bicgstab_solver(ctx, operand), operand);
+  check(spla::krylov::gmres_solver(ctx, operand, 40), operand);
 }
 
 TEST_CASE("krylov: whichever allocation fails, x is untouched or solved, and nothing leaks") {

@@ -54,10 +54,7 @@ entry_list<T> plus_shift(entry_list<T> list, T shift) {
 
 entry_list<double> path_laplacian(int size) {
   entry_list<double> list{static_cast<std::size_t>(size), static_cast<std::size_t>(size), {}};
-  for (int i = 1; i < size; ++i) {
-    list.entries.insert(list.entries.end(),
-                        {{i, i, 1}, {i - 1, i - 1, 1}, {i, i - 1, -1}, {i - 1, i, -1}});
-  }
+  for (int i = 1; i < size; ++i) test::join(list, i, i - 1);
   return list;
 }
 
@@ -513,19 +510,20 @@ TEST_CASE("krylov methods: operands that do not fit are refused, with x untouche
   array<double> x(4, 7.0);
   array<double> y(3, 7.0);
   const std::vector<double> two{1, 2};
-  check_throws<refused>([&] { krylov::minres(tall, y, b); }, {"krylov::minres", "4 x 3"});
-  check_throws<refused>([&] { krylov::cr(square, y, b); }, {"krylov::cr", "x has 3"});
-  check_throws<refused>([&] { krylov::bicg(square, tall, x, b); }, {"At is 4 x 3"});
-  check_throws<refused>([&] { krylov::bicg(square, square, x, b, monitor(b), M, small); },
+  check_throws<refused>([&] { return krylov::minres(tall, y, b); }, {"krylov::minres", "4 x 3"});
+  check_throws<refused>([&] { return krylov::cr(square, y, b); }, {"krylov::cr", "x has 3"});
+  check_throws<refused>([&] { return krylov::bicg(square, tall, x, b); }, {"At is 4 x 3"});
+  check_throws<refused>([&] { return krylov::bicg(square, square, x, b, monitor(b), M, small); },
                         {"Mt is 3 x 3"});
-  check_throws<refused>([&] { krylov::cg_m(square, x, b, two); }, {"x has 4", "2 shifts"});
-  check_throws<refused>([&] { krylov::cg_m(square, x, y, two); }, {"b has 3"});
-  check_throws<refused>([&] { krylov::bicgstab_m(square, x, b, std::vector<double>{NAN}); },
+  check_throws<refused>([&] { return krylov::cg_m(square, x, b, two); }, {"x has 4", "2 shifts"});
+  check_throws<refused>([&] { return krylov::cg_m(square, x, y, two); }, {"b has 3"});
+  check_throws<refused>([&] { return krylov::bicgstab_m(square, x, b, std::vector<double>{NAN}); },
                         {"shift 0", "finite"});
-  check_throws<refused>([&] { krylov::lsqr(tall, x, b); }, {"krylov::lsqr", "3 columns"});
-  check_throws<refused>([&] { krylov::lsqr(tall, y, b, monitor(b), b); }, {"D has 4"});
-  check_throws<refused>([&] { krylov::cgls(tall, tall, y, b); }, {"At is 4 x 3", "3 x 4"});
-  check_throws<refused>([&] { krylov::cgls(tall, y, b, monitor(b), 0.0, M); }, {"M is 4 x 4"});
+  check_throws<refused>([&] { return krylov::lsqr(tall, x, b); }, {"krylov::lsqr", "3 columns"});
+  check_throws<refused>([&] { return krylov::lsqr(tall, y, b, monitor(b), b); }, {"D has 4"});
+  check_throws<refused>([&] { return krylov::cgls(tall, tall, y, b); }, {"At is 4 x 3", "3 x 4"});
+  check_throws<refused>([&] { return krylov::cgls(tall, y, b, monitor(b), 0.0, M); },
+                        {"M is 4 x 4"});
   CHECK(to_std(x) == std::vector<double>(4, 7.0));
   CHECK(to_std(y) == std::vector<double>(3, 7.0));
 
@@ -533,7 +531,8 @@ TEST_CASE("krylov methods: operands that do not fit are refused, with x untouche
   array<T> z(1);
   const array<T> one(1, T(1));
   const auto A = test::diagonal_matrix<T>({T(1)}).csr();
-  check_throws<refused>([&] { krylov::cg_m(A, z, one, std::vector<T>{T(0, 1)}); }, {"bicgstab_m"});
+  check_throws<refused>([&] { return krylov::cg_m(A, z, one, std::vector<T>{T(0, 1)}); },
+                        {"bicgstab_m"});
 }
 
 }  // namespace

@@ -147,14 +147,16 @@ TEST_CASE("krylov: full GMRES ends within n steps and its residual never rises")
 
 // A few steps of CG, which is no linear map.
 struct inner_solve : spla::linear_operator<double, space> {
-  explicit inner_solve(const matrix& A) : linear_operator(A.num_rows, A.num_cols), solver(A) {}
+  explicit inner_solve(const matrix& given)
+      : linear_operator(given.num_rows, given.num_cols), A(&given), solver(given) {}
 
   template <class X, class Y>
   void operator()(const spla::context& ctx, const X& x, Y& y) {
     spla::blas::fill(ctx, y, 0);
-    solver.solve(ctx, y, x, monitor(ctx, x, 5, 0));
+    solver.solve(ctx, *A, y, x, monitor(ctx, x, 5, 0));
   }
 
+  const matrix* A;
   spla::krylov::cg_solver<double, space> solver;
 };
 
@@ -177,7 +179,7 @@ TEST_CASE("krylov: flexible GMRES takes an inner solve as its preconditioner") {
   const array<double> b(400, 1.0);
   array<double> x(400);
   inner_solve M(A);
-  const auto result = spla::krylov::fgmres_solver(A, 30).solve(x, b, monitor(b, 30, 1e-9), M);
+  const auto result = spla::krylov::fgmres_solver(A, 30).solve(A, x, b, monitor(b, 30, 1e-9), M);
   CHECK(result.converged());
   CHECK(result.iterations <= 16);
   CHECK(relative_residual(A, x, b) <= 1e-9);
@@ -235,41 +237,34 @@ TEST_CASE("krylov: a large matrix is planned, whatever its layout, and gives the
     CHECK(relative_residual(A, x, b) <= 1e-6);
 
     spla::krylov::cg_solver solver(A);
-    CHECK(solver.solve(again, b, monitor(b, 100, 1e-6)).converged());
+    CHECK(solver.solve(A, again, b, monitor(b, 100, 1e-6)).converged());
     CHECK(test::same_bits(to_std(x), to_std(again)));
 
     matrix doubled = A;
     spla::blas::scal(doubled.values, 2);
-    solver.update_values(doubled);
-    CHECK(solver.solve(again, b, monitor(b, 100, 1e-6)).converged());
+    CHECK(solver.solve(doubled, again, b, monitor(b, 100, 1e-6)).converged());
     CHECK(relative_residual(doubled, again, b) <= 1e-6);
   }
 }
 
-TEST_CASE("krylov: a solver object keeps its own matrix until it is given new values") {
+TEST_CASE("krylov: a solver object solves with the matrix that it is given") {
   matrix A = poisson(9, 8);
-  const matrix original = A;
   const array<double> b(72, 1.0);
-  spla::krylov::bicgstab_solver solver(A);
-  spla::blas::scal(A.values, 3);
   array<double> x(72);
-  CHECK(solver.solve(x, b).converged());
-  CHECK(relative_residual(original, x, b) <= 1e-5);
-
-  test::check_throws<spla::invalid_input_exception>([&] { solver.update_values(poisson(8, 9)); },
-                                                    {"update_values", "pattern"});
-  CHECK(solver.solve(x, b).iterations == 0);
-  solver.update_values(A);
+  spla::krylov::bicgstab_solver solver(A);
+  const auto check = [&](auto& user, auto&& operand, const matrix& expected) {
+    CHECK(user.solve(operand, x, b).converged());
+    CHECK(relative_residual(expected, x, b) <= 1e-5);
+  };
+  spla::blas::scal(A.values, 3);
+  check(solver, A, A);
+  check(solver, poisson(8, 9), poisson(8, 9));
   auto moved = std::move(solver);
-  CHECK(moved.solve(x, b).converged());
-  CHECK(relative_residual(A, x, b) <= 1e-5);
-
-  hidden operand(A);
-  spla::krylov::gmres_solver<double, space> referring(operand, 5);
-  test::check_throws<spla::invalid_input_exception>([&] { referring.update_values(A); },
-                                                    {"an operator"});
+  check(moved, hidden(A), A);
+  spla::blas::scal(A.values, 3);
+  check(moved, A, A);
   test::check_throws<spla::invalid_input_exception>(
-      [&] { spla::krylov::cg_solver<double, space>().solve(x, b); }, {"no matrix"});
+      [&] { return decltype(moved)().solve(A, x, b); }, {"default-constructed"});
 }
 
 TEST_CASE("krylov: a monitor that is used again measures against the new b") {
@@ -285,14 +280,16 @@ TEST_CASE("krylov: a monitor that is used again measures against the new b") {
   CHECK(relative_residual(A, x, b) <= 1e-6);
 }
 
-TEST_CASE("krylov: a b that changes after the monitor is made never loosens the tolerance") {
+TEST_CASE("krylov: the b that a monitor was made from plays no part in a solve") {
   const matrix A = poisson(9, 8);
   const array<double> b(72, 1.0);
-  for (const double earlier : {1e8, 1e-3}) {
+  array<double> expected(72);
+  CHECK(spla::krylov::cg(A, expected, b, monitor(b, 100, 1e-6)).converged());
+  for (const double earlier : {1e8, 1e-3, 0.0}) {
     array<double> x(72);
     monitor watch(array<double>(72, earlier), 100, 1e-6);
     CHECK(spla::krylov::cg(A, x, b, watch).converged());
-    CHECK(relative_residual(A, x, b) <= 1e-6 * std::min(earlier, 1.0));
+    CHECK(x == expected);
   }
 }
 
@@ -441,18 +438,19 @@ TEST_CASE("krylov: operands that do not fit are refused, with x untouched") {
   array<double> x(4, 7.0);
   array<double> short_x(3);
   const matrix tall = test::sample<double>().csr();
-  test::check_throws<refused>([&] { cg(tall, short_x, b); }, {"krylov::cg", "4 x 3", "lsqr"});
-  test::check_throws<refused>([&] { cg(A, short_x, b); }, {"x has 3", "4 columns"});
-  test::check_throws<refused>([&] { cg(A, x, short_x); }, {"b has 3", "4 rows"});
-  test::check_throws<refused>([&] { cg(A, x, x); }, {"shares memory"});
-  test::check_throws<refused>([&] { cg(A, A.values.subarray(0, 4), b); }, {"shares memory"});
+  test::check_throws<refused>([&] { return cg(tall, short_x, b); },
+                              {"krylov::cg", "4 x 3", "lsqr"});
+  test::check_throws<refused>([&] { return cg(A, short_x, b); }, {"x has 3", "4 columns"});
+  test::check_throws<refused>([&] { return cg(A, x, short_x); }, {"b has 3", "4 rows"});
+  test::check_throws<refused>([&] { return cg(A, x, x); }, {"shares memory"});
+  test::check_throws<refused>([&] { return cg(A, A.values.subarray(0, 4), b); }, {"shares memory"});
   test::check_throws<refused>([&] { cg(A, x, b, monitor(b), jacobi(poisson(3, 3))); },
                               {"M is 9 x 9", "4 x 4"});
-  test::check_throws<refused>([&] { spla::krylov::gmres(A, x, b, 0); }, {"restart"});
+  test::check_throws<refused>([&] { return spla::krylov::gmres(A, x, b, 0); }, {"restart"});
   test::check_throws<refused>([&] { monitor(b, 10, -1); }, {"tolerances"});
   test::check_throws<refused>([&] { monitor(b, static_cast<std::size_t>(-1)); }, {"limit"});
   A.column_indices[2] = 4;
-  test::check_throws<spla::format_exception>([&] { cg(A, x, b); }, {"krylov::cg"});
+  test::check_throws<spla::format_exception>([&] { return cg(A, x, b); }, {"krylov::cg"});
   CHECK(to_std(x) == std::vector<double>(4, 7.0));
 }
 
@@ -463,7 +461,7 @@ TEST_CASE("monitor: a loop of one's own") {
   CHECK(watch.relative_tolerance() == 0.1);
   CHECK(watch.absolute_tolerance() == 0.25);
   CHECK(!watch.converged());
-  CHECK(std::isnan(watch.geometric_rate()));
+  CHECK(std::isnan(watch.geometric_mean_rate()));
   for (; !watch.finished(r); ++watch) {
     spla::blas::scal(r, watch.iteration_count() == 0 ? 0.25 : 0.5);
   }
@@ -471,7 +469,7 @@ TEST_CASE("monitor: a loop of one's own") {
   CHECK(to_std(watch.residuals) == std::vector<double>{5, 1.25, 0.625});
   CHECK(watch.immediate_rate() == 0.5);
   CHECK(watch.average_rate() == 0.375);
-  CHECK(watch.geometric_rate() == doctest::Approx(std::sqrt(0.125)));
+  CHECK(watch.geometric_mean_rate() == doctest::Approx(std::sqrt(0.125)));
   std::ostringstream text;
   watch.print(text);
   CHECK(text.str().find("converged at step 2") != std::string::npos);

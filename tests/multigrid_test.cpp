@@ -8,8 +8,10 @@
 #include <spla/krylov/gmres.h>
 #include <spla/precond/aggregation/smoothed_aggregation.h>
 
+#include <atomic>
 #include <map>
 #include <sstream>
+#include <thread>
 #include <utility>
 
 #include "systems.h"
@@ -225,26 +227,64 @@ TEST_CASE("multigrid: diagonal, singular, negative and unsymmetric matrices") {
   CHECK(relative_residual(A, x, b) <= 1e-8);
 }
 
-TEST_CASE("multigrid: solve keeps a b that is given in x's place") {
-  const multigrid M(poisson(30));
-  array<double> ones(900, 1.0);
-  const array<double> zeros(900);
-  test::check_throws<spla::invalid_input_exception>(
-      [&] { M.solve(zeros, ones, spla::monitor(ones)); }, {"b comes before x"});
-  CHECK(to_std(ones) == std::vector<double>(900, 1.0));
-  CHECK(M.solve(zeros, ones, spla::monitor(zeros)).converged());
-  CHECK(ones == zeros);
+TEST_CASE("multigrid: many parts that nothing holds in place") {
+  std::mt19937 random(3);
+  for (const auto& [parts, length] : {std::pair{60, 50}, {400, 3}, {90, 7}, {3, 900}}) {
+    for (const bool is_even : {true, false}) {
+      CAPTURE(parts);
+      const int size = parts * length;
+      test::entry_list<double> chains{std::size_t(size), std::size_t(size), {}};
+      for (int i = 0; i < size; ++i) {
+        if (i % length != 0) test::join(chains, i, i - 1, is_even ? 1 : 0.1 * (1 + i % 7));
+      }
+      const matrix A = chains.csr();
+      const array<double> b = chains.times(test::small_values<double>(random, size));
+      const auto check = [&](const auto& M) {
+        array<double> x(size);
+        CHECK(spla::krylov::cg(A, x, b, spla::monitor(b, 30, 1e-8), M).converged());
+        CHECK(relative_residual(A, x, b) <= 1e-8);
+        CHECK(spla::blas::nrmmax(x) < 100);
+      };
+      check(multigrid(A));
+      check(smoothed_aggregation<int, float, space>(A));
+    }
+  }
+}
+
+TEST_CASE("multigrid: threads share a const hierarchy") {
+  const multigrid M(poisson(30), deep);
+  std::mt19937 random(5);
+  std::vector<array<double>> inputs;
+  for (int k = 0; k < 4; ++k) inputs.push_back(test::random_right_side<double>(random, 900));
+  std::atomic<int> wrong = 0;
+  const auto apply_often = [&](const array<double>& b, const std::vector<double>& expected) {
+    const spla::context ctx = test::own_context();
+    array<double> y(900);
+    for (int round = 0; round < 30; ++round) {
+      M(ctx, b, y);
+      ctx.synchronize();
+      if (!test::same_bits(to_std(y), expected)) ++wrong;
+    }
+  };
+  std::vector<std::vector<double>> expected;
+  for (const auto& b : inputs) expected.push_back(applied(M, b));
+  {
+    std::vector<std::jthread> threads;
+    for (int k = 0; k < 4; ++k)
+      threads.emplace_back([&, k] { apply_often(inputs[k], expected[k]); });
+  }
+  CHECK(wrong == 0);
 }
 
 TEST_CASE("multigrid: it solves on its own, outlives its matrix, and prints its levels") {
   const multigrid M(poisson(30));
   const array<double> b(900, 1.0);
   array<double> x(900);
-  const auto result = M.solve(b, x, spla::monitor(b, 30, 1e-8));
+  const auto result = M.iterate(poisson(30), x, b, spla::monitor(b, 30, 1e-8));
   CHECK(result.converged());
   CHECK(relative_residual(poisson(30), x, b) <= 1e-8);
   array<double> rough(900);
-  M.solve(b, rough);
+  CHECK(M.iterate(poisson(30), rough, b).converged());
   CHECK(relative_residual(poisson(30), rough, b) <= 1e-5);
 
   REQUIRE(M.levels().size() == 2);
@@ -257,7 +297,7 @@ TEST_CASE("multigrid: it solves on its own, outlives its matrix, and prints its 
   CHECK(multigrid(poisson(30), {.max_levels = 1}).levels().size() == 1);
 
   array<double> none;
-  CHECK(multigrid(matrix()).solve(none, none).converged());
+  CHECK(multigrid(matrix()).iterate(matrix(), none, none).converged());
 }
 
 TEST_CASE("multigrid: bad input is refused") {

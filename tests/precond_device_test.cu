@@ -90,11 +90,11 @@ TEST_CASE("an eigensolver keeps to its stream, and repeats bit for bit") {
   const spla::context ctx(stream.get());
   const auto A = test::laplacian<double>(9, 8).csr();
   std::vector<double> expected(2);
-  CHECK(spla::eigen::lanczos(A, expected).converged());
+  CHECK(spla::eigen::lanczos(A, expected, {}).converged());
   auto late = A;
   arrive_late(stream, ctx, A.values, late.values);
   std::vector<double> found(2);
-  CHECK(spla::eigen::lanczos(ctx, late, found).converged());
+  CHECK(spla::eigen::lanczos(ctx, late, found, {}).converged());
   CHECK(test::same_bits(found, expected));
 }
 

@@ -153,8 +153,10 @@ class Solving(Case):
             (tridiagonal(50, 1, 0, 1), "symmetric", "minres+norms"),
             (tridiagonal(50, 1j, 3, 1j), "symmetric", "bicgstab+ilu0"),
             (tridiagonal(50, -1, 4, -2), "general", "bicgstab+ilu0"),
-            (rectangle(60, 20), "general", "cgls+norms"),
-            (rectangle(20, 60, 1j), "general", "lsqr+none"),
+            (rectangle(60, 20), "general", "qr+none"),
+            (rectangle(20, 60, 1j), "general", "qr+none"),
+            (rectangle(6000, 2000), "general", "cgls+norms"),
+            (rectangle(2000, 6000, 1j), "general", "lsqr+none"),
         ]:
             with self.subTest(first=first, symmetry=symmetry):
                 found = self.solved(matrix)
@@ -168,7 +170,7 @@ class Solving(Case):
         for name in ["block-jacobi", "ilu0", "ic0", "gauss-seidel", "ainv", "amg"]:
             found = self.solved(matrix, "-s", "cg", "-p", name)
             self.assertLess(found["attempts"][0]["iterations"], plain, name)
-        for name in ["cr", "minres", "lsqr", "cgls"]:
+        for name in ["cr", "minres", "lsqr", "cgls", "qr"]:
             self.assertEqual(self.solved(matrix, "-s", name)["attempts"][-1]["solver"], name)
         for pair in ["bicg+ilu0", "bicg+jacobi", "bicgstab+ainv", "gmres+norms"]:
             solver, helper = pair.split("+")
@@ -192,6 +194,23 @@ class Solving(Case):
         found = self.solved(tridiagonal(20, 2, 1, 2), "-p", "none", b=[*range(-9, 11)])
         self.assertEqual(methods(found), ["cg+none", "cholesky+none", "minres+none"])
         self.assertEqual(found["attempts"][0]["reason"], "breakdown")
+
+    def test_boundary_values_fixed_by_a_penalty(self):
+        side = 30
+        pairs = [(k, k - 1) for k in range(side * side) if k % side]
+        pairs += [(k, k - side) for k in range(side, side * side)]
+        entries = [(k, k, 1e30) for k in range(side)]
+        for i, j in pairs:
+            entries += [(i, i, 1), (j, j, 1), (i, j, -1), (j, i, -1)]
+        b = [1e30] * side + [0] * (side * side - side)
+        self.assertEqual(methods(self.solved((len(b), len(b), entries), b=b)), ["cg+amg"])
+        self.assertLess(max(abs(element - 1) for element in read_vector(self.x)), 1e-6)
+
+    def test_a_line_through_timestamps(self):
+        entries = [(k, 0, 1) for k in range(3)] + [(k, 1, 1.7e9 + k) for k in range(3)]
+        self.report([0], self.write((3, 2, entries)), self.write_vector([0, 1, 2]), "-o", self.x)
+        for found, expected in zip(read_vector(self.x), [-1.7e9, 1], strict=True):
+            self.assertAlmostEqual(found / expected, 1, 5)
 
     def test_right_sides_and_formats(self):
         self.solved(tridiagonal(3, -1, 2, -1), b=[1j, 2, 3 - 1j])

@@ -22,6 +22,15 @@ using space = spla::host_memory;
 template <class T>
 using array = spla::array1d<T, space>;
 
+// A new context that has a stream of the calling thread's own.
+inline spla::context own_context() {
+#if defined(SPLA_TEST_ON_DEVICE)
+  return spla::context(cudaStreamPerThread);
+#else
+  return {};
+#endif
+}
+
 // A vector's elements, on the host.
 template <class Vector>
 auto to_std(const Vector& vector) {

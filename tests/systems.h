@@ -94,6 +94,26 @@ entry_list<T> diagonal_matrix(const std::vector<T>& diagonal) {
   return list;
 }
 
+// Adds an edge to the Laplacian of a graph.
+template <class T>
+void join(entry_list<T>& list, int i, int j, T weight = 1) {
+  list.entries.insert(list.entries.end(),
+                      {{i, i, weight}, {j, j, weight}, {i, j, -weight}, {j, i, -weight}});
+}
+
+// The Laplacian of a square grid, with `penalty` added to the diagonal along one edge.
+template <class T>
+entry_list<T> penalised_grid(int side, T penalty) {
+  const auto size = static_cast<std::size_t>(side) * side;
+  entry_list<T> list{size, size, {}};
+  for (int i = 0; i < side * side; ++i) {
+    if (i % side != 0) join(list, i, i - 1);
+    if (i >= side) join(list, i, i - side);
+    if (i < side) list.entries.push_back({i, i, penalty});
+  }
+  return list;
+}
+
 template <class T>
 array<T> random_right_side(std::mt19937& random, std::size_t size) {
   std::vector<T> values = small_values<T>(random, size);

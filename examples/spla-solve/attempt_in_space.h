@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/convert.h>
+#include <spla/dense/least_squares.h>
 #include <spla/krylov/bicg.h>
 #include <spla/krylov/bicgstab.h>
 #include <spla/krylov/cg.h>
@@ -52,9 +53,22 @@ spla::solve_result run_solver(solver method, operands<T, Space>& on, std::size_t
     case solver::cgls:
       return krylov::cgls(A, At, x, b, monitor, 0.0, M);
     case solver::lsqr:
+    case solver::qr:
       break;
   }
   return krylov::lsqr(A, At, x, b, monitor);
+}
+
+// A direct solve has no tolerance to meet. LSQR, with no step to take, measures what it leaves.
+template <class T, class Space>
+void solve_densely(operands<T, Space>& on, outcome& done) {
+  const auto measure = [&] {
+    return spla::krylov::lsqr(on.A, on.At, on.x, on.b, spla::monitor<T>(on.b, 0)).residual_norm;
+  };
+  const double before = measure();
+  spla::dense::least_squares(spla::array2d<T, Space, spla::column_major>(on.A), on.x, on.b);
+  done.result = {1, measure(), spla::stop_reason::converged};
+  done.history = {1, before != 0 ? done.result.residual_norm / before : 0};
 }
 
 class stopwatch {
@@ -83,6 +97,12 @@ outcome attempt_in(const problem<T>& system, method_pair methods, const solve_se
   any_preconditioner<T, Space> M;
   any_preconditioner<T, Space> Mt;
   try {
+    if (methods.iteration == solver::qr) {
+      solve_densely(on, done);
+      done.solve_seconds = watch.lap();
+      spla::copy(on.x, x);
+      return done;
+    }
     M = set_up(methods, on.A, system.A, settings.block_size);
     if (is_bicg) Mt = set_up(methods, on.At, system.A, settings.block_size);
   } catch (const spla::cuda_exception&) {

@@ -33,6 +33,13 @@ inline constexpr condition full_diagonal{
     "A is square with no zero on its diagonal"};
 inline constexpr condition square{[](const description& A) { return A.is_square(); },
                                   "A is square"};
+inline constexpr condition small_rectangle{
+    [](const description& A) {
+      const double elements = static_cast<double>(A.rows) * static_cast<double>(A.cols);
+      return !A.is_square() && elements <= 0x1p25 &&
+             elements * static_cast<double>(std::min(A.rows, A.cols)) <= 0x1p33;
+    },
+    "A is not square, so this is least squares, and it is small enough to hold in full"};
 inline constexpr condition tall{[](const description& A) { return A.rows > A.cols; },
                                 "A has more rows than columns, so this is least squares"};
 inline constexpr condition rectangular{[](const description& A) { return !A.is_square(); },
@@ -58,6 +65,9 @@ inline constexpr auto rules = std::to_array<rule>({
     {when::square, {solver::gmres, preconditioner::ilu0}, "the residual of GMRES never rises"},
     {when::square, {solver::gmres, preconditioner::norms}, "the norms need no pivots"},
     {when::square, {solver::bicg, preconditioner::none}, "BiCG never has to restart"},
+    {when::small_rectangle,
+     {solver::qr, preconditioner::none},
+     "QR tells nearly parallel columns apart"},
     {when::tall, {solver::cgls, preconditioner::norms}, "the norms even out the columns"},
     {when::rectangular, {solver::lsqr, preconditioner::none}, "LSQR finds the x of least norm"},
 });
@@ -72,7 +82,7 @@ inline std::vector<candidate> candidates_for(const description& A, std::optional
                                              std::optional<preconditioner> helper) {
   if (iteration && !A.is_square() && !is_least_squares(*iteration)) {
     throw bad_input(std::string(name_of(*iteration)) +
-                    " needs a square matrix; lsqr and cgls take any shape");
+                    " needs a square matrix; lsqr, cgls and qr take any shape");
   }
   std::vector<candidate> list;
   const auto add = [&](method_pair methods, const std::string& why) {
@@ -81,7 +91,7 @@ inline std::vector<candidate> candidates_for(const description& A, std::optional
   };
   if (iteration && helper) add({*iteration, *helper}, "as asked");
   for (const rule& own : rules) {
-    if (!own.need.holds(A)) continue;
+    if (!own.need.holds(A) || (iteration && own.methods.iteration == solver::qr)) continue;
     const method_pair methods{iteration.value_or(own.methods.iteration),
                               helper.value_or(own.methods.helper)};
     add(methods, std::string(own.need.words) +

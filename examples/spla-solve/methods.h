@@ -8,7 +8,18 @@
 
 namespace spla_solve {
 
-enum class solver : std::uint8_t { cholesky, cg, cr, minres, bicgstab, bicg, gmres, lsqr, cgls };
+enum class solver : std::uint8_t {
+  cholesky,
+  cg,
+  cr,
+  minres,
+  bicgstab,
+  bicg,
+  gmres,
+  lsqr,
+  cgls,
+  qr
+};
 
 enum class preconditioner : std::uint8_t {
   none,
@@ -23,8 +34,8 @@ enum class preconditioner : std::uint8_t {
 };
 
 // In the order of the enumerators.
-inline constexpr std::array<std::string_view, 9> solver_names{
-    "cholesky", "cg", "cr", "minres", "bicgstab", "bicg", "gmres", "lsqr", "cgls"};
+inline constexpr std::array<std::string_view, 10> solver_names{
+    "cholesky", "cg", "cr", "minres", "bicgstab", "bicg", "gmres", "lsqr", "cgls", "qr"};
 inline constexpr std::array<std::string_view, 9> preconditioner_names{
     "none", "norms", "jacobi", "block-jacobi", "ilu0", "ic0", "gauss-seidel", "ainv", "amg"};
 
@@ -36,9 +47,7 @@ constexpr std::string_view name_of(preconditioner method) {
   return preconditioner_names.at(static_cast<std::size_t>(method));
 }
 
-constexpr bool is_least_squares(solver method) {
-  return method == solver::lsqr || method == solver::cgls;
-}
+constexpr bool is_least_squares(solver method) { return method >= solver::lsqr; }
 
 constexpr bool needs_hermitian(solver method) { return method <= solver::minres; }
 
@@ -52,6 +61,7 @@ struct method_pair {
     switch (iteration) {
       case solver::cholesky:
       case solver::lsqr:
+      case solver::qr:
         return helper == preconditioner::none;
       case solver::cgls:
         return helper <= preconditioner::norms;

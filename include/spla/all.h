@@ -16,6 +16,7 @@
 #include <spla/drop.h>
 #include <spla/eigen/arnoldi.h>
 #include <spla/eigen/lanczos.h>
+#include <spla/eigen/lanczos_options.h>
 #include <spla/eigen/lobpcg.h>
 #include <spla/eigen/result.h>
 #include <spla/eigen/spectral_radius.h>

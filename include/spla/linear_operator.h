@@ -76,6 +76,16 @@ class identity_operator : public linear_operator<T, Space, Index> {
   }
 };
 
+namespace detail {
+
+template <class X>
+inline constexpr bool is_identity_operator = false;
+
+template <class T, class Space, class Index>
+inline constexpr bool is_identity_operator<identity_operator<T, Space, Index>> = true;
+
+}  // namespace detail
+
 /// y = A x for a `linear_operator`, such as a preconditioner. Waits only if the operator does.
 /// Throws `invalid_input_exception` if a size does not match or y shares memory with x.
 template <detail::custom_operator Operator, detail::vector_operand X, detail::vector_operand Y>

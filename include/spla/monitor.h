@@ -13,6 +13,7 @@
 #include <functional>
 #include <iostream>
 #include <limits>
+#include <optional>
 #include <type_traits>
 #include <utility>
 
@@ -37,10 +38,14 @@ constexpr void require_placed_settings() {
 
 }  // namespace detail
 
-/// A solve has converged when the 2-norm of b - A x is at most absolute + relative * norm(b). T is
-/// the vectors' type. Each solve starts the count and the history afresh. The first, and the first
-/// after a `reset`, takes the smaller of the monitor's norm of b and its own; a later one takes its
-/// own. The calls that are given a `distributed::vector` are collective.
+/// A solve has converged when the 2-norm of b - A x is at most absolute + relative * norm(b), and
+/// is as small a share of b once each row of both is divided by the largest modulus in that row of
+/// A. A residual within `absolute` always passes. If no relative tolerance is given it is 1e-5, and
+/// a guess must also lose all but that share of its own residual, down to rounding errors.
+///
+/// T is the vectors' type. Each solve starts the count and the history afresh, and measures against
+/// its own b; the b given here serves a loop of one's own. The calls that are given a
+/// `distributed::vector` are collective.
 template <class T>
 class monitor {
  public:
@@ -54,7 +59,7 @@ class monitor {
   /// `invalid_input_exception` for a negative limit, or a negative or non-finite tolerance.
   template <detail::system_vector B>
   monitor(const context& ctx, const B& b, std::size_t iteration_limit = default_limit,
-          double relative = default_relative, double absolute = 0, bool verbose = false)
+          std::optional<double> relative = std::nullopt, double absolute = 0, bool verbose = false)
       : limit_(iteration_limit), relative_(relative), absolute_(absolute), verbose_(verbose) {
     if constexpr (detail::distributed_vector<B>) {
       check_on_all_ranks("monitor", b, [this] { require_valid_settings(); });
@@ -67,7 +72,8 @@ class monitor {
   /// The same on the default context, once the whole device is idle.
   template <detail::system_vector B>
   explicit monitor(const B& b, std::size_t iteration_limit = default_limit,
-                   double relative = default_relative, double absolute = 0, bool verbose = false)
+                   std::optional<double> relative = std::nullopt, double absolute = 0,
+                   bool verbose = false)
       : monitor(context_for<B>(), b, iteration_limit, relative, absolute, verbose) {}
 
   /// A tolerance in the limit's place, or `verbose` in a tolerance's, does not compile.
@@ -85,9 +91,7 @@ class monitor {
   /// Forgets the history, and measures against this b from now on. Waits.
   template <detail::system_vector B>
   void reset(const context& ctx, const B& b) {
-    b_norm_ = norm_of(ctx, b);
-    is_measured_ = true;
-    restart();
+    restart(norm_of(ctx, b));
   }
   template <detail::system_vector B>
   void reset(const B& b) {
@@ -116,6 +120,7 @@ class monitor {
   template <detail::system_vector R>
   bool finished(const context& ctx, const R& r) {
     const auto decide = [this, norm = norm_of(ctx, r)] {
+      has_converged_ = std::isfinite(norm) && norm <= threshold_;
       const bool is_stopped = record(norm);
       return is_stopped || converged() || !std::isfinite(norm_) || count_ >= limit_;
     };
@@ -136,8 +141,9 @@ class monitor {
     return *this;
   }
 
-  /// Whether the last residual is within the tolerance; false before the first.
-  [[nodiscard]] bool converged() const { return std::isfinite(norm_) && norm_ <= threshold(); }
+  /// Whether the last solve converged, or the last residual given to `finished` was within the
+  /// tolerance; false before either.
+  [[nodiscard]] bool converged() const { return has_converged_; }
 
   /// The last residual's norm; infinity before the first.
   [[nodiscard]] real_type residual_norm() const { return static_cast<real_type>(norm_); }
@@ -147,11 +153,11 @@ class monitor {
 
   /// The settings that it was made with.
   [[nodiscard]] std::size_t iteration_limit() const { return limit_; }
-  [[nodiscard]] real_type relative_tolerance() const { return static_cast<real_type>(relative_); }
+  [[nodiscard]] real_type relative_tolerance() const { return static_cast<real_type>(relative()); }
   [[nodiscard]] real_type absolute_tolerance() const { return static_cast<real_type>(absolute_); }
 
-  /// absolute + relative * norm(b).
-  [[nodiscard]] real_type tolerance() const { return static_cast<real_type>(threshold()); }
+  /// absolute + relative * norm(b), or less if the last solve had to improve on its guess.
+  [[nodiscard]] real_type tolerance() const { return static_cast<real_type>(threshold_); }
 
   /// Whether each residual is printed to `std::cout`.
   void set_verbose(bool verbose = true) { verbose_ = verbose; }
@@ -162,7 +168,7 @@ class monitor {
   [[nodiscard]] real_type immediate_rate() const {
     return has_rate() ? rate_at(residuals.size() - 1) : no_rate;
   }
-  [[nodiscard]] real_type geometric_rate() const {
+  [[nodiscard]] real_type geometric_mean_rate() const {
     if (!has_rate()) return no_rate;
     return std::pow(residuals.back() / residuals.front(), 1 / rate_count());
   }
@@ -172,6 +178,15 @@ class monitor {
     return has_rate() ? sum / rate_count() : no_rate;
   }
 
+  /// Does not compile, since CUSP's is no mean of the ratios.
+  template <class Never = void>
+  [[nodiscard]] real_type geometric_rate() const {
+    static_assert(detail::never<Never>,
+                  "spla: write geometric_mean_rate(); CUSP's geometric_rate() is that to the power "
+                  "(n - 1) / n, for n residuals");
+    return no_rate;
+  }
+
   /// Writes the tolerance and where the solve stands.
   void print(std::ostream& stream = std::cout) const {
     stream << "tolerance " << tolerance() << ", at most " << limit_ << " steps\n";
@@ -179,7 +194,8 @@ class monitor {
     stream << (converged() ? "converged" : "not converged") << " at step " << count_
            << ", residual " << residual_norm() << '\n';
     if (!has_rate()) return;
-    stream << "rate " << geometric_rate() << " a step, " << immediate_rate() << " at the last\n";
+    stream << "rate " << geometric_mean_rate() << " a step, " << immediate_rate()
+           << " at the last\n";
   }
 
  private:
@@ -208,22 +224,23 @@ class monitor {
 
   void require_valid_settings() const {
     detail::require_size("monitor", "the iteration limit", limit_);
-    if (!std::isfinite(relative_) || !std::isfinite(absolute_) || relative_ < 0 || absolute_ < 0) {
+    if (!std::isfinite(relative()) || !std::isfinite(absolute_) || relative() < 0 ||
+        absolute_ < 0) {
       detail::fail("monitor", "the tolerances must be finite and not negative");
     }
   }
 
-  // A norm of b that has overflowed would let any residual pass.
-  [[nodiscard]] double threshold() const {
-    return absolute_ + relative_ * (std::isinf(b_norm_) ? DBL_MAX : b_norm_);
-  }
+  [[nodiscard]] double relative() const { return relative_.value_or(default_relative); }
   [[nodiscard]] bool has_rate() const { return residuals.size() > 1; }
   [[nodiscard]] real_type rate_at(std::size_t k) const { return residuals[k] / residuals[k - 1]; }
   [[nodiscard]] real_type rate_count() const {
     return static_cast<real_type>(residuals.size() - 1);
   }
 
-  void restart() {
+  void restart(double b_norm) {
+    // A norm of b that has overflowed would let any residual pass.
+    threshold_ = absolute_ + relative() * (std::isinf(b_norm) ? DBL_MAX : b_norm);
+    has_converged_ = false;
     residuals.clear();
     count_ = 0;
     norm_ = HUGE_VAL;
@@ -239,11 +256,11 @@ class monitor {
   }
 
   std::size_t limit_ = default_limit;
-  double relative_ = default_relative;
+  std::optional<double> relative_;
   double absolute_ = 0;
   bool verbose_ = false;
-  bool is_measured_ = false;
-  double b_norm_ = 0;
+  bool has_converged_ = false;
+  double threshold_ = 0;
   double norm_ = HUGE_VAL;
   std::size_t count_ = 0;
   std::function<bool(std::size_t, real_type)> callback_;

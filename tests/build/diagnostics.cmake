@@ -19,6 +19,12 @@ foreach(mistake tolerance_as_limit verbose_as_tolerance)
   string(TOUPPER ${mistake} macro)
   spla_expect_error(${mistake} "spla: a monitor takes" ${compiler} -std=c++20 -D${macro})
 endforeach()
+spla_expect_error(solver_without_matrix "write solve" ${compiler} -std=c++20 -DSOLVER_WITHOUT_MATRIX)
+spla_expect_error(geometric_rate "write geometric_mean_rate" ${compiler} -std=c++20 -DGEOMETRIC_RATE)
+spla_expect_error(multigrid_solve "write iterate" ${compiler} -std=c++20 -DMULTIGRID_SOLVE)
+spla_expect_error(lanczos_without_options "lanczos needs options" ${compiler} -std=c++20
+                  -DLANCZOS_WITHOUT_OPTIONS)
+spla_expect_error(result_ignored nodiscard ${compiler} -std=c++20 -Werror -DRESULT_IGNORED)
 spla_expect_error(old_standard "${old_standard}" ${compiler} -std=c++17)
 spla_expect_error(eigen_temporary "temporary Eigen matrix" ${compiler} -std=c++20 -DEIGEN_TEMPORARY
                   "-I${EIGEN3_INCLUDE_DIR}")

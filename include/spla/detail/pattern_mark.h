@@ -13,6 +13,11 @@ namespace spla::detail {
 struct pattern_mark : owner_shape {
   std::uint64_t hash = 0;
 
+  [[nodiscard]] bool matches(const pattern_mark& given) const {
+    return given.num_rows == num_rows && given.num_cols == num_cols &&
+           given.num_entries == num_entries && given.hash == hash;
+  }
+
   void require_same(std::string_view call, std::string_view name, const pattern_mark& given) const {
     if (given.num_rows != num_rows || given.num_cols != num_cols ||
         given.num_entries != num_entries) {

@@ -130,7 +130,7 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
 
   template <class Matrix>
   void build(const context& ctx, const Matrix& own_rows) {
-    rows_ = std::make_shared<detail::rank_rows<Index, T, Space>>(ctx, name, column_partition_,
+    rows_ = std::make_unique<detail::rank_rows<Index, T, Space>>(ctx, name, column_partition_,
                                                                  own_rows, options_);
     num_rows = row_partition_.size();
     num_cols = column_partition_.size();
@@ -140,7 +140,7 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
   partition row_partition_;
   partition column_partition_;
   plan_options options_;
-  std::shared_ptr<detail::rank_rows<Index, T, Space>> rows_;  // a solver object watches them
+  std::unique_ptr<detail::rank_rows<Index, T, Space>> rows_;
 };
 
 }  // namespace distributed

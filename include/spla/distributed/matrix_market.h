@@ -14,6 +14,18 @@
 namespace spla {
 namespace detail::mtx {
 
+// Collective.
+template <class Part>
+void require_same_file(rank_group& group, const std::string& call, const char* name,
+                       const Part& own) {
+  const Part first = group.value_of_rank(0, own);
+  group.together([&] {
+    if (own == first) return;
+    fail<io_exception>(call, "the ", name,
+                       " is not the one that rank 0 read; every rank must read the same file");
+  });
+}
+
 // The two overloads are collective.
 template <distributed_matrix Matrix>
 void read_shares(const context& ctx, chunk_reader& reader, const file_header& header, Matrix& A) {
@@ -21,14 +33,17 @@ void read_shares(const context& ctx, chunk_reader& reader, const file_header& he
   const auto rows = partition_access::even(call, A.row_partition(), header.num_rows);
   const auto columns = partition_access::even(call, rows, header.num_cols);
   csr_matrix<std::int64_t, typename Matrix::value_type, typename Matrix::memory_space> own;
-  group_of(call, rows).together([&] {
+  rank_group& group = group_of(call, rows);
+  std::uint64_t hash = 0;
+  group.together([&] {
     detail::blaming_the_file([&] {
       require_index_fits<typename Matrix::index_type>(
           reader.source().call_at(header.size_line), "a rank's share of the rows or columns",
           greater(rows.local_size(), columns.local_size()));
     });
-    read_own_rows(ctx, reader, header, rows, header.num_cols, false, own);
+    hash = read_own_rows(ctx, reader, header, rows, header.num_cols, false, own);
   });
+  require_same_file(group, call, "list of entries", hash);
   A = Matrix(ctx, rows, columns, own, matrix_access::options(A));
 }
 
@@ -47,7 +62,10 @@ void read_shares(const context& ctx, chunk_reader& reader, const file_header& he
   const distributed::partition runs = group.any(size != x.size())
                                           ? partition_access::even(call, x.partition(), size)
                                           : x.partition();
-  group.together([&] { read_own_rows(ctx, reader, header, runs, 1, header.num_cols != 1, own); });
+  std::uint64_t hash = 0;
+  group.together(
+      [&] { hash = read_own_rows(ctx, reader, header, runs, 1, header.num_cols != 1, own); });
+  require_same_file(group, call, "list of entries", hash);
   x = X(ctx, runs, own);
 }
 
@@ -58,7 +76,8 @@ namespace io::inline SPLA_ZLIB_TAG {
 /// Reads a file into a distributed matrix or vector, on its communicator, with the entries and
 /// errors of a read into a local one. Every rank parses the whole file, and keeps only its own
 /// rows. Rows and columns are shared out evenly, except that a vector of the right size keeps its
-/// partition. Collective, and waits. After a throw, `target` is as it was on every rank.
+/// partition. Collective, and waits. Also throws `io_exception` if the ranks' files differ.
+/// After a throw, `target` is as it was on every rank.
 template <detail::distributed_data Target>
 void read_matrix_market_file(const context& ctx, Target& target,
                              const std::filesystem::path& path) {
@@ -75,13 +94,7 @@ void read_matrix_market_file(const context& ctx, Target& target,
     header = mtx::read_header(*reader);
     mtx::require_field_storable<typename Target::value_type>(*source, header);
   });
-  const matrix_market_header& own = header;
-  const matrix_market_header first = group.value_of_rank(0, own);
-  group.together([&] {
-    if (own == first) return;
-    fail<io_exception>(source->call(), "the header is not the one that rank 0 read; every rank ",
-                       "must read the same file");
-  });
+  mtx::require_same_file<matrix_market_header>(group, source->call(), "header", header);
   mtx::read_shares(ctx, *reader, header, target);
 }
 

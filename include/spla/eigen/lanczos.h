@@ -1,40 +1,43 @@
 // The extreme eigenpairs of a Hermitian operator, by band Lanczos with thick restarts.
 #pragma once
 
-#include <spla/eigen/detail/basis.h>
-#include <spla/eigen/detail/operands.h>
+#include <spla/eigen/detail/pair_judge.h>
+#include <spla/eigen/lanczos_options.h>
 #include <spla/eigen/result.h>
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <iterator>
-#include <optional>
 #include <string_view>
 #include <vector>
 
 namespace spla {
-namespace eigen {
-
-/// What `lanczos` looks for, and when it stops.
-struct lanczos_options {
-  /// The largest eigenvalues, or else the smallest; by value, not by modulus.
-  bool largest = true;
-  /// The residual allowed, as a share of the largest modulus among the Ritz values. If it is not
-  /// set it is 1e-10 in double precision and 1e-5 in single.
-  std::optional<double> tolerance = std::nullopt;
-  /// The most times that the basis is filled; it is filled at least once.
-  std::size_t iteration_limit = 1000;
-  /// The vectors in a full basis for k eigenvalues, which is raised to 3 k. If it is not set it is
-  /// 30 + 8 k.
-  std::optional<std::size_t> basis_size = std::nullopt;
-};
-
-}  // namespace eigen
-
 namespace detail {
 
 inline constexpr std::string_view lanczos_call = "eigen::lanczos";
+
+template <class X>
+inline constexpr bool is_lanczos_options = false;
+
+template <class T>
+inline constexpr bool is_lanczos_options<eigen::lanczos_options<T>> = true;
+
+struct lanczos_settings : eigen::lanczos_options<> {
+  bool ends_with_extreme = false;
+};
+
+inline lanczos_settings settings_of(const eigen::lanczos_options<>& options) { return {options}; }
+
+template <std::floating_point T>
+lanczos_settings settings_of(const eigen::lanczos_options<T>& options) {
+  lanczos_settings settings;
+  settings.largest = settings.ends_with_extreme = options.eigPart == eigen::LA;
+  if (std::isnan(options.tol) || options.tol >= 0) settings.tolerance = options.tol;
+  if (options.maxIter != 0) settings.iteration_limit = options.maxIter;
+  return settings;
+}
 
 // It starts from as many vectors as it wants pairs. One alone would find a multiple eigenvalue
 // once, and report the next in place of its copies, with small residuals.
@@ -44,22 +47,23 @@ class band_lanczos {
 
  public:
   band_lanczos(const context& ctx, const square_map<T, Space>& A, std::size_t wanted,
-               const eigen::lanczos_options& options)
+               const lanczos_settings& options)
       : ctx_(ctx),
         A_(A),
         options_(checked(options, wanted, A.size)),
-        tolerance_(options.tolerance.value_or(sizeof(real_t<T>) == 4 ? 1e-5 : 1e-10)),
         wanted_(wanted),
         full_(full_basis(options, wanted, A.size)),
         kept_(wanted + (full_ - wanted) / 3),
         V_(ctx, lanczos_call, A.size, full_ + wanted + 1),
         ritz_vectors_(ctx, lanczos_call, A.size, kept_),
-        H_(full_ + wanted, full_) {}
+        H_(full_ + wanted, full_),
+        judge_(ctx, A.size) {}
 
   eigen::result run() {
     eigen::result result;
     result.reason = stop_reason::converged;
     if (wanted_ == 0) return result;
+    judge_.size_rows(A_, V_[0], V_[1]);
     while (known_ < wanted_) V_.draw(known_++);
     double norm = 0;
     while (true) {
@@ -69,13 +73,13 @@ class band_lanczos {
       norm = std::max({norm, std::fabs(ritz.values.front()), std::fabs(ritz.values.back())});
       values_ = ritz.values;
       V_.combine(ritz.vectors.corner(full_, kept_), ritz_vectors_.columns(0, kept_));
-      const bool is_settled =
-          estimated_residual(ritz.vectors) <= std::max(tolerance_ / 4, 4 * basis::epsilon) * norm;
+      const bool is_settled = looks_settled(ritz.vectors, basis::epsilon * norm);
       if (is_settled || result.iterations >= options_.iteration_limit) {
-        measure_residuals(result);
-        if (result.residual_norm > tolerance_ * norm) {
+        judge_.see(norm);
+        if (!measure_residuals(result)) {
           result.reason = is_settled ? stop_reason::stagnation : stop_reason::iteration_limit;
         }
+        if (options_.ends_with_extreme) reverse(result);
         return result;
       }
       restart();
@@ -88,8 +92,7 @@ class band_lanczos {
   }
 
  private:
-  static eigen::lanczos_options checked(eigen::lanczos_options options, std::size_t wanted,
-                                        std::size_t size) {
+  static lanczos_settings checked(lanczos_settings options, std::size_t wanted, std::size_t size) {
     if (wanted > size) {
       fail(lanczos_call, "values has ", wanted, " elements but A is only ", size, " x ", size);
     }
@@ -100,12 +103,16 @@ class band_lanczos {
     return options;
   }
 
-  static std::size_t full_basis(const eigen::lanczos_options& options, std::size_t wanted,
+  static std::size_t full_basis(const lanczos_settings& options, std::size_t wanted,
                                 std::size_t size) {
     const std::size_t asked = options.basis_size.value_or(30 + 8 * wanted);
     require_size(lanczos_call, "the basis size", asked);
     const std::size_t enough = greater(asked, 3 * wanted);
     return enough + wanted >= size ? size : enough;
+  }
+
+  [[nodiscard]] double tolerance() const {
+    return options_.tolerance.value_or(sizeof(real_t<T>) == 4 ? 1e-5 : 1e-10);
   }
 
   void extend() {
@@ -119,8 +126,7 @@ class band_lanczos {
   }
 
   // What A adds to a Ritz vector lies along the vectors that are not yet multiplied.
-  [[nodiscard]] double estimated_residual(const typename basis::weights& Y) const {
-    double worst = 0;
+  [[nodiscard]] bool looks_settled(const typename basis::weights& Y, double rounding) const {
     for (std::size_t pair = 0; pair < wanted_; ++pair) {
       double length = 0;
       for (std::size_t i = full_; i < known_; ++i) {
@@ -128,9 +134,9 @@ class band_lanczos {
         for (std::size_t j = 0; j < full_; ++j) along += H_(i, j) * Y(j, pair);
         length = std::hypot(length, spla::abs(along));
       }
-      worst = std::max(worst, length);
+      if (length > std::max(tolerance() / 4 * std::fabs(values_[pair]), rounding)) return false;
     }
-    return worst;
+    return true;
   }
 
   void restart() {
@@ -142,20 +148,32 @@ class band_lanczos {
     for (std::size_t j = 0; j < kept_; ++j) H_(j, j) = values_[j];
   }
 
-  void measure_residuals(eigen::result& result) const {
+  // Returns whether every pair passes.
+  bool measure_residuals(eigen::result& result) const {
+    bool all_pass = true;
     for (std::size_t j = 0; j < wanted_; ++j) {
       ritz_vectors_.orthonormalize(j);
       A_.apply(ritz_vectors_[j], V_[0]);
       blas::axpy(ctx_, ritz_vectors_[j], V_[0], -values_[j]);
       result.residual_norms.push_back(V_.length(0));
       result.residual_norm = std::max(result.residual_norm, result.residual_norms.back());
+      all_pass =
+          all_pass && judge_.passes(values_[j], V_[0], result.residual_norms.back(), {tolerance()});
     }
+    return all_pass;
+  }
+
+  void reverse(eigen::result& result) {
+    V_.copy_columns(0, ritz_vectors_, 0, wanted_);
+    for (std::size_t j = 0; j < wanted_; ++j) ritz_vectors_.copy_columns(j, V_, wanted_ - 1 - j, 1);
+    values_.resize(wanted_);
+    std::ranges::reverse(values_);
+    std::ranges::reverse(result.residual_norms);
   }
 
   context ctx_;
   square_map<T, Space> A_;
-  eigen::lanczos_options options_;
-  double tolerance_;
+  lanczos_settings options_;
   std::size_t wanted_;
   std::size_t full_;
   std::size_t kept_;            // the Ritz vectors that a restart keeps
@@ -165,13 +183,14 @@ class band_lanczos {
   basis ritz_vectors_;
   typename basis::weights H_;
   std::vector<double> values_;
+  pair_judge<T, Space> judge_;
 };
 
 }  // namespace detail
 
 namespace eigen {
 
-/// Finds as many eigenvalues as `values` has elements, from one end of the spectrum inwards, of a
+/// Finds as many eigenvalues as `values` has elements, at one end of the spectrum, of a
 /// Hermitian matrix, view, plan or operator. A multiple eigenvalue appears as often as it occurs.
 /// `vectors` gets the orthonormal eigenvectors as columns; an `array2d` is resized. Both may be in
 /// either space. They are written even if the result says that the method has not converged, as it
@@ -181,9 +200,9 @@ namespace eigen {
 /// option or a view of the wrong shape, `format_exception` for broken indices, and
 /// `numerical_exception` if a product is not finite; the outputs are then as they were.
 template <detail::operator_operand Operator, detail::vector_operand Values,
-          detail::dense_matrix Vectors>
-result lanczos(const context& ctx, Operator&& A, Values&& values, Vectors&& vectors,
-               const lanczos_options& options = {}) {
+          detail::dense_matrix Vectors, class T = void>
+[[nodiscard]] result lanczos(const context& ctx, Operator&& A, Values&& values, Vectors&& vectors,
+                             const lanczos_options<T>& options) {
   using namespace detail;
   using output = bare<Vectors>;
   const auto map = detail::map_of<typename output::value_type>(ctx, lanczos_call, A);
@@ -192,7 +211,7 @@ result lanczos(const context& ctx, Operator&& A, Values&& values, Vectors&& vect
     fail(lanczos_call, "vectors is ", vectors.num_rows, " x ", vectors.num_cols, " but must be ",
          map.size, " x ", wanted);
   }
-  band_lanczos method(ctx, map, wanted, options);
+  band_lanczos method(ctx, map, wanted, settings_of(options));
   result outcome = method.run();
   detail::store_dense(ctx, lanczos_call, method.vectors(), vectors);
   detail::store_eigenvalues(ctx, lanczos_call, method.values(), values);
@@ -201,26 +220,37 @@ result lanczos(const context& ctx, Operator&& A, Values&& values, Vectors&& vect
 }
 
 template <detail::operator_operand Operator, detail::vector_operand Values,
-          detail::dense_matrix Vectors>
-result lanczos(Operator&& A, Values&& values, Vectors&& vectors,
-               const lanczos_options& options = {}) {
+          detail::dense_matrix Vectors, class T = void>
+[[nodiscard]] result lanczos(Operator&& A, Values&& values, Vectors&& vectors,
+                             const lanczos_options<T>& options) {
   return eigen::lanczos(default_context(), A, values, vectors, options);
 }
 
 /// The same for the eigenvalues alone.
-template <detail::operator_operand Operator, detail::vector_operand Values>
-result lanczos(const context& ctx, Operator&& A, Values&& values,
-               const lanczos_options& options = {}) {
+template <detail::operator_operand Operator, detail::vector_operand Values, class T = void>
+[[nodiscard]] result lanczos(const context& ctx, Operator&& A, Values&& values,
+                             const lanczos_options<T>& options) {
   using namespace detail;
-  band_lanczos method(ctx, detail::map_of(ctx, lanczos_call, A), std::size(values), options);
+  band_lanczos method(ctx, detail::map_of(ctx, lanczos_call, A), std::size(values),
+                      settings_of(options));
   result outcome = method.run();
   detail::store_eigenvalues(ctx, lanczos_call, method.values(), values);
   return outcome;
 }
 
-template <detail::operator_operand Operator, detail::vector_operand Values>
-result lanczos(Operator&& A, Values&& values, const lanczos_options& options = {}) {
+template <detail::operator_operand Operator, detail::vector_operand Values, class T = void>
+[[nodiscard]] result lanczos(Operator&& A, Values&& values, const lanczos_options<T>& options) {
   return eigen::lanczos(default_context(), A, values, options);
+}
+
+/// A call without options does not compile, since they decide the order of the values.
+template <class... Operands>
+  requires(!(detail::is_lanczos_options<detail::bare<Operands>> || ...))
+result lanczos(Operands&&... /*operands*/) {
+  static_assert(detail::never<Operands...>,
+                "spla: lanczos needs options: end the call with {.largest = true} for descending "
+                "values, or with lanczos_options<double>() for CUSP's ascending ones");
+  return {};
 }
 
 }  // namespace eigen

@@ -4,8 +4,7 @@
 
 #include <spla/detail/dense_operands.h>
 #include <spla/detail/solve/monitor_access.h>
-#include <spla/eigen/detail/basis.h>
-#include <spla/eigen/detail/operands.h>
+#include <spla/eigen/detail/pair_judge.h>
 #include <spla/eigen/result.h>
 #include <spla/linear_operator.h>
 
@@ -52,6 +51,7 @@ class block_descent {
   using basis = column_basis<T, Space>;
 
  public:
+  // M has no `apply` if the caller gave none.
   block_descent(const context& ctx, const square_map<T, Space>& A, const square_map<T, Space>& M,
                 std::size_t wanted, bool largest)
       : ctx_(ctx),
@@ -62,6 +62,7 @@ class block_descent {
         S_(ctx, lobpcg_call, A.size, 3 * wanted),
         AS_(ctx, lobpcg_call, A.size, 3 * wanted),
         spare_(ctx, lobpcg_call, A.size, 2 * wanted),
+        judge_(ctx, A.size),
         residual_norms_(wanted) {}
 
   // The guesses before `run`, and the eigenvectors after.
@@ -71,41 +72,106 @@ class block_descent {
   template <class Monitor>
   eigen::result run(Monitor& monitor) {
     const monitor_access<Monitor> watch(monitor);
-    const double norm = wanted_ == 0 ? 0 : start();
-    watch.begin(worst_residual(), norm, true);
-    const auto end = [&](stop_reason reason) {
-      return eigen::result{watch.end(reason), residual_norms_};
-    };
-    for (bool is_stopped = false; worst_residual() > watch.tolerance();) {
-      if (is_stopped) return end(stop_reason::stopped);
-      if (watch.steps_left() == 0) return end(stop_reason::iteration_limit);
-      if (!add_residuals(watch.tolerance())) return end(stop_reason::stagnation);
-      project();
-      is_stopped = watch.step(worst_residual());
+    relative_ = watch.relative();
+    absolute_ = watch.absolute();
+    const bool must_recheck = wanted_ != 0 && !start();
+    watch.begin(worst_residual(), 0);
+    stop_reason reason = descend(watch.steps_left(), [&] { return watch.step(worst_residual()); });
+    if (reason == stop_reason::converged && must_recheck) {
+      constexpr std::size_t least_steps = 1000;
+      disturb();
+      reason = descend(greater(monitor.iteration_limit(), least_steps), [] { return false; });
+      watch.correct(worst_residual());
     }
-    return end(stop_reason::converged);
+    double largest_value = 0;
+    for (const double value : values()) largest_value = greater(largest_value, std::fabs(value));
+    watch.set_tolerance(absolute_ + relative_ * largest_value);
+    return {watch.end(reason), residual_norms_};
   }
 
  private:
-  // Random directions join the guesses, which may be orthogonal to what is wanted. Returns a lower
-  // bound on the norm of A.
-  double start() {
+  // Guesses may have no part along the wanted vectors, which no step would then find. So they are
+  // disturbed: at once if they are too rough to be the worse for it, and otherwise once they have
+  // converged, so that a run which is cut short still improves them. Returns false for that.
+  bool start() {
+    judge_.size_rows(A_, spare_[0], spare_[1]);
+    bool has_guess = false;
     double norm = 0;
     for (; known_ < lesser(2 * wanted_, A_.size); ++known_) {
-      if (known_ >= wanted_ || S_.orthonormalize(known_) == 0) S_.draw(known_);
+      if (known_ < wanted_ && S_.orthonormalize(known_) != 0) {
+        has_guess = true;
+      } else {
+        S_.draw(known_);
+      }
       A_.apply(S_[known_], AS_[known_]);
       norm = std::max(norm, AS_.length(known_));
     }
+    judge_.see(norm);
+    const bool is_whole_space = known_ == A_.size;
     project();
-    return norm;
+    if (!has_guess || is_whole_space) return true;
+    if (std::ranges::min(residual_norms_) < lesser(disturbance(), 0.1) * norm) return false;
+    disturb();
+    return true;
+  }
+
+  // A random vector of this length has a part along any eigenvector that is well above the
+  // tolerance.
+  [[nodiscard]] double disturbance() const {
+    const double tolerance = greater(absolute_ != 0 ? 1 : relative_, std::sqrt(basis::epsilon));
+    return lesser(1.0, 1e4 * tolerance * std::sqrt(static_cast<double>(A_.size)));
+  }
+
+  void disturb() {
+    for (known_ = 0; known_ < wanted_; ++known_) {
+      do {
+        spare_.draw(0);
+        blas::axpy(ctx_, spare_[0], S_[known_], disturbance());
+      } while (S_.orthonormalize(known_) == 0);
+      A_.apply(S_[known_], AS_[known_]);
+    }
+    project();
+  }
+
+  // after_step() returns whether to stop.
+  template <class AfterStep>
+  stop_reason descend(std::size_t steps_left, const AfterStep& after_step) {
+    const auto unless_enough = [&](stop_reason reason) {
+      for (std::size_t j = 0; j < wanted_; ++j) {
+        if (!passes(j, {relative_, absolute_})) return reason;
+      }
+      return stop_reason::converged;
+    };
+    for (bool is_stopped = false;; --steps_left) {
+      // A share of 1 as well, since in CUSP the tolerance is absolute.
+      std::vector<std::size_t> open;
+      for (std::size_t j = 0; j < wanted_; ++j) {
+        if (!passes(j, {relative_, absolute_, 1, judge_.few_roundings})) open.push_back(j);
+      }
+      if (open.empty()) return stop_reason::converged;
+      if (is_stopped) return unless_enough(stop_reason::stopped);
+      if (steps_left == 0) return unless_enough(stop_reason::iteration_limit);
+      if (!add_residuals(open)) return unless_enough(stop_reason::stagnation);
+      project();
+      is_stopped = after_step();
+    }
+  }
+
+  [[nodiscard]] bool passes(std::size_t j, typename pair_judge<T, Space>::tolerance limit) const {
+    return judge_.passes(values_[j], spare_[j], residual_norms_[j], limit);
   }
 
   // Returns whether any of them is a new direction.
-  bool add_residuals(double tolerance) {
+  bool add_residuals(const std::vector<std::size_t>& pairs) {
     const std::size_t before = known_;
-    for (std::size_t j = 0; j < wanted_ && known_ < A_.size; ++j) {
-      if (residual_norms_[j] <= tolerance) continue;
-      M_.apply(spare_[j], S_[known_]);
+    for (const std::size_t j : pairs) {
+      if (known_ == A_.size) break;
+      if (M_.apply) {
+        M_.apply(spare_[j], S_[known_]);
+      } else {
+        S_.copy_columns(known_, spare_, j, 1);
+        judge_.even_out(S_[known_], values_[j]);
+      }
       if (S_.orthonormalize(known_) == 0) continue;
       A_.apply(S_[known_], AS_[known_]);
       ++known_;
@@ -127,8 +193,18 @@ class block_descent {
     for (std::size_t j = 0; j < wanted_; ++j) {
       S_.orthonormalize(j);
       A_.apply(S_[j], AS_[j]);
+      // The projected value has the rounding errors of the largest in the search space.
+      values_[j] = spla::real(S_.inner_products(j, 1, AS_.columns(j, 1))(0, 0));
       blas::axpby(ctx_, AS_[j], S_[j], spare_[j], 1, -values_[j]);
       residual_norms_[j] = spare_.length(j);
+    }
+    // The steps and their products only follow by recurrence, and near the rounding level they
+    // drift.
+    constexpr std::size_t refresh_every = 8;
+    if (++projections_ % refresh_every != 0) return;
+    for (std::size_t j = wanted_; j < known_; ++j) {
+      if (S_.orthonormalize(j) == 0) S_.draw(j);
+      A_.apply(S_[j], AS_[j]);
     }
   }
 
@@ -142,9 +218,13 @@ class block_descent {
   std::size_t wanted_;
   bool largest_;
   std::size_t known_ = 0;  // the columns of S that are in use
+  std::size_t projections_ = 0;
   basis S_;
   basis AS_;
   basis spare_;
+  pair_judge<T, Space> judge_;
+  double relative_ = 0;
+  double absolute_ = 0;
   std::vector<double> values_;
   std::vector<double> residual_norms_;
 };
@@ -161,7 +241,9 @@ namespace eigen {
 /// inverse of A. `largest` must be a bool, so that no tolerance or pointer is taken for it.
 ///
 /// The monitor sees the largest true residual of the unit vectors. Its b is ignored, and its
-/// relative tolerance is a share of a lower bound on the norm of A.
+/// relative tolerance is a share of each pair's own eigenvalue; within the limit, steps go on until
+/// the residuals are below that tolerance itself too. Close guesses are disturbed once they have
+/// converged, and brought back by steps that the monitor does not see.
 ///
 /// Waits. Throws `invalid_input_exception` if shapes do not match or X has more columns than rows,
 /// `format_exception` for broken indices, and `numerical_exception` if a guess or a product is not
@@ -178,7 +260,8 @@ result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Mo
   if constexpr (require_one_space<bare<Operator>, bare<Preconditioner>, view_t<Guesses>>() &&
                 require_storable<value, typename view_t<Guesses>::element_type>()) {
     const auto map = detail::map_of<value>(ctx, call, A);
-    const auto inverse = detail::map_of_type<value>(ctx, call, "M", M);
+    auto inverse = detail::map_of_type<value>(ctx, call, "M", M);
+    if (is_identity_operator<bare<Preconditioner>>) inverse.apply = nullptr;
     const auto guesses = detail::as_matrix(view_of(call, X));
     if (inverse.size != map.size) {
       fail(call, "M has ", inverse.size, " rows but A has ", map.size);
@@ -215,7 +298,8 @@ result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Mo
 /// in single.
 template <detail::operator_operand Operator, detail::vector_operand Values,
           detail::columns_operand Guesses, std::same_as<bool> Flag = bool>
-result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Flag largest = true) {
+[[nodiscard]] result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X,
+                            Flag largest = true) {
   using namespace detail;
   using value =
       eigen_value_t<typename bare<Operator>::value_type, typename view_t<Guesses>::value_type>;
@@ -226,9 +310,16 @@ result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Fl
 
 /// Each of the three on the default context.
 template <detail::operator_operand Operator, detail::vector_operand Values,
-          detail::columns_operand Guesses, class... Settings>
-result lobpcg(Operator&& A, Values&& values, Guesses&& X, Settings&&... settings) {
-  return eigen::lobpcg(default_context(), A, values, X, settings...);
+          detail::columns_operand Guesses, detail::writable_monitor Monitor, class... Settings>
+result lobpcg(Operator&& A, Values&& values, Guesses&& X, Monitor&& monitor,
+              Settings&&... settings) {
+  return eigen::lobpcg(default_context(), A, values, X, monitor, settings...);
+}
+
+template <detail::operator_operand Operator, detail::vector_operand Values,
+          detail::columns_operand Guesses, std::same_as<bool> Flag = bool>
+[[nodiscard]] result lobpcg(Operator&& A, Values&& values, Guesses&& X, Flag largest = true) {
+  return eigen::lobpcg(default_context(), A, values, X, largest);
 }
 
 }  // namespace eigen

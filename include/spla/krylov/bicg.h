@@ -136,13 +136,11 @@ namespace krylov {
 /// As `cg`, for any square A and M. At and Mt are their adjoints: the transposes, conjugated if
 /// they are complex. A step takes one product with each of the four.
 template <detail::operator_operand Operator, detail::operator_operand Adjoint,
-          detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::vector_operand X, detail::vector_operand B, detail::monitor_operand Monitor,
           detail::preconditioner_operand Preconditioner = detail::no_preconditioner,
           detail::preconditioner_operand AdjointPreconditioner = detail::no_preconditioner>
 solve_result bicg(const context& ctx, Operator&& A, Adjoint&& At, X&& x, const B& b,
-                  Monitor&& monitor = {}, Preconditioner&& M = {},
-                  AdjointPreconditioner&& Mt = {}) {
+                  Monitor&& monitor, Preconditioner&& M = {}, AdjointPreconditioner&& Mt = {}) {
   using namespace detail;
   static_assert(operator_operand<Preconditioner> == operator_operand<AdjointPreconditioner>,
                 "spla: bicg needs both M and its adjoint Mt, or neither");
@@ -162,14 +160,15 @@ solve_result bicg(const context& ctx, Operator&& A, Adjoint&& At, X&& x, const B
 }
 
 template <detail::operator_operand Operator, detail::operator_operand Adjoint,
-          detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::vector_operand X, detail::vector_operand B, detail::monitor_operand Monitor,
           detail::preconditioner_operand Preconditioner = detail::no_preconditioner,
           detail::preconditioner_operand AdjointPreconditioner = detail::no_preconditioner>
-solve_result bicg(Operator&& A, Adjoint&& At, X&& x, const B& b, Monitor&& monitor = {},
+solve_result bicg(Operator&& A, Adjoint&& At, X&& x, const B& b, Monitor&& monitor,
                   Preconditioner&& M = {}, AdjointPreconditioner&& Mt = {}) {
   return krylov::bicg(default_context(), A, At, x, b, monitor, M, Mt);
 }
+
+SPLA_WITHOUT_MONITOR(bicg);
 
 }  // namespace krylov
 }  // namespace spla

@@ -5,7 +5,6 @@
 
 #include <cmath>
 #include <cstddef>
-#include <utility>
 
 namespace spla {
 namespace detail {
@@ -171,20 +170,21 @@ namespace krylov {
 
 /// As `cg`, for any square A and M. A step takes two products with each; M is applied on the right.
 template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::monitor_operand Monitor,
           detail::system_preconditioner Preconditioner = detail::no_preconditioner>
-solve_result bicgstab(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor = {},
+solve_result bicgstab(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor,
                       Preconditioner&& M = {}) {
   return detail::solve_once<detail::bicgstab_method>(ctx, "krylov::bicgstab", A, x, b, monitor, M);
 }
 
 template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::monitor_operand Monitor,
           detail::system_preconditioner Preconditioner = detail::no_preconditioner>
-solve_result bicgstab(Operator&& A, X&& x, const B& b, Monitor&& monitor = {},
-                      Preconditioner&& M = {}) {
+solve_result bicgstab(Operator&& A, X&& x, const B& b, Monitor&& monitor, Preconditioner&& M = {}) {
   return krylov::bicgstab(default_context(), A, x, b, monitor, M);
 }
+
+SPLA_WITHOUT_MONITOR(bicgstab);
 
 /// `bicgstab` for many right-hand sides; otherwise as `cg_solver`.
 template <class T, class Space>
@@ -195,12 +195,11 @@ class bicgstab_solver : public detail::kept_solver<detail::bicgstab_method, T, S
   /// Waits, and throws as `bicgstab`.
   template <detail::system_operator Operator>
   bicgstab_solver(const context& ctx, Operator&& A)
-      : bicgstab_solver::kept_solver(ctx, "krylov::bicgstab_solver", std::forward<Operator>(A)) {}
+      : bicgstab_solver::kept_solver(ctx, "krylov::bicgstab_solver", A) {}
 
   /// The same on the default context, once the whole device is idle.
   template <detail::system_operator Operator>
-  explicit bicgstab_solver(Operator&& A)
-      : bicgstab_solver(detail::after_all_streams(Space{}), std::forward<Operator>(A)) {}
+  explicit bicgstab_solver(Operator&& A) : bicgstab_solver(detail::after_all_streams(Space{}), A) {}
 };
 
 SPLA_DEDUCE_SOLVER(bicgstab_solver);

@@ -94,19 +94,20 @@ namespace krylov {
 /// As `cg_m`, for any square A and for complex shifts too. A step takes two products, and a shift
 /// that misses goes on by `bicgstab`.
 template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::vector_operand Shifts, detail::monitor_operand Monitor = detail::no_monitor>
+          detail::vector_operand Shifts, detail::monitor_operand Monitor>
 solve_result bicgstab_m(const context& ctx, Operator&& A, X&& x, const B& b, const Shifts& shifts,
-                        Monitor&& monitor = {}) {
+                        Monitor&& monitor) {
   return detail::solve_shifted<detail::bicgstab_m_method>(ctx, "krylov::bicgstab_m", A, x, b,
                                                           shifts, monitor);
 }
 
 template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::vector_operand Shifts, detail::monitor_operand Monitor = detail::no_monitor>
-solve_result bicgstab_m(Operator&& A, X&& x, const B& b, const Shifts& shifts,
-                        Monitor&& monitor = {}) {
+          detail::vector_operand Shifts, detail::monitor_operand Monitor>
+solve_result bicgstab_m(Operator&& A, X&& x, const B& b, const Shifts& shifts, Monitor&& monitor) {
   return krylov::bicgstab_m(default_context(), A, x, b, shifts, monitor);
 }
+
+SPLA_WITHOUT_MONITOR(bicgstab_m);
 
 }  // namespace krylov
 }  // namespace spla

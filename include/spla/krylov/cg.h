@@ -5,7 +5,6 @@
 
 #include <cmath>
 #include <cstddef>
-#include <utility>
 
 namespace spla {
 namespace detail {
@@ -131,7 +130,8 @@ namespace krylov {
 
 /// Improves x towards the solution of A x = b, where A and the preconditioner M, an approximate
 /// inverse of A, are Hermitian and definite. Each is a matrix, a view, a plan or a
-/// `linear_operator`. With no monitor it stops at a relative residual of 1e-5, or after 500 steps.
+/// `linear_operator`. With no monitor it stops as a default `monitor` would, and its result is
+/// `[[nodiscard]]`.
 ///
 /// Waits, though on the device only every so many steps. A solve that does not converge is no
 /// error: the result says why. Throws `invalid_input_exception` if a size does not match or x
@@ -140,38 +140,38 @@ namespace krylov {
 /// With the operands of <spla/distributed.h> it is collective, and M is distributed too or acts on
 /// this rank's elements alone. Every rank gets the same result, or throws.
 template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::monitor_operand Monitor,
           detail::system_preconditioner Preconditioner = detail::no_preconditioner>
-solve_result cg(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor = {},
+solve_result cg(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor,
                 Preconditioner&& M = {}) {
   return detail::solve_once<detail::cg_method>(ctx, "krylov::cg", A, x, b, monitor, M);
 }
 
 template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::monitor_operand Monitor,
           detail::system_preconditioner Preconditioner = detail::no_preconditioner>
-solve_result cg(Operator&& A, X&& x, const B& b, Monitor&& monitor = {}, Preconditioner&& M = {}) {
+solve_result cg(Operator&& A, X&& x, const B& b, Monitor&& monitor, Preconditioner&& M = {}) {
   return krylov::cg(default_context(), A, x, b, monitor, M);
 }
 
-/// `cg` for many right-hand sides: it has `solve(x, b[, monitor[, M]])` and `update_values(A)`, and
-/// keeps its plan and workspace. It holds a copy of a matrix, but refers to a plan, an operator or
-/// a distributed matrix, which must outlive it. T is the type of x. It moves but does not copy, and
-/// takes one solve at a time.
+SPLA_WITHOUT_MONITOR(cg);
+
+/// `cg` for many solves: `solve(A, x, b[, monitor[, M]])` keeps the workspace, and the plan of A's
+/// pattern, from one to the next. T is the type of x. It moves but does not copy, and takes one
+/// solve at a time.
 template <class T, class Space>
 class cg_solver : public detail::kept_solver<detail::cg_method, T, Space> {
  public:
   cg_solver() = default;
 
-  /// Waits, and throws as `cg`.
+  /// Plans A, to which it keeps no reference. Waits, and throws as `cg`.
   template <detail::system_operator Operator>
   cg_solver(const context& ctx, Operator&& A)
-      : cg_solver::kept_solver(ctx, "krylov::cg_solver", std::forward<Operator>(A)) {}
+      : cg_solver::kept_solver(ctx, "krylov::cg_solver", A) {}
 
   /// The same on the default context, once the whole device is idle.
   template <detail::system_operator Operator>
-  explicit cg_solver(Operator&& A)
-      : cg_solver(detail::after_all_streams(Space{}), std::forward<Operator>(A)) {}
+  explicit cg_solver(Operator&& A) : cg_solver(detail::after_all_streams(Space{}), A) {}
 };
 
 SPLA_DEDUCE_SOLVER(cg_solver);

@@ -69,21 +69,23 @@ namespace krylov {
 ///
 /// It has converged only if the true residual of every shift is within the tolerance. One that
 /// misses goes on by `cg`, and those steps count against the same limit. The result has the largest
-/// residual, and the reason why that shift stopped.
+/// residual, and the reason of the worst shift that has not converged.
 ///
 /// Waits and throws as `cg`; also for a shift that is not finite or not real.
 template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::vector_operand Shifts, detail::monitor_operand Monitor = detail::no_monitor>
+          detail::vector_operand Shifts, detail::monitor_operand Monitor>
 solve_result cg_m(const context& ctx, Operator&& A, X&& x, const B& b, const Shifts& shifts,
-                  Monitor&& monitor = {}) {
+                  Monitor&& monitor) {
   return detail::solve_shifted<detail::cg_m_method>(ctx, "krylov::cg_m", A, x, b, shifts, monitor);
 }
 
 template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::vector_operand Shifts, detail::monitor_operand Monitor = detail::no_monitor>
-solve_result cg_m(Operator&& A, X&& x, const B& b, const Shifts& shifts, Monitor&& monitor = {}) {
+          detail::vector_operand Shifts, detail::monitor_operand Monitor>
+solve_result cg_m(Operator&& A, X&& x, const B& b, const Shifts& shifts, Monitor&& monitor) {
   return krylov::cg_m(default_context(), A, x, b, shifts, monitor);
 }
+
+SPLA_WITHOUT_MONITOR(cg_m);
 
 }  // namespace krylov
 }  // namespace spla

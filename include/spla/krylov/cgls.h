@@ -45,7 +45,7 @@ struct cgls_gradient : pass_over<cgls_scalars> {
   }
   SPLA_HOST_DEVICE void after(cgls_scalars& s, sums<double, 2> sum,
                               solve_progress& progress) const {
-    if (ends_step) units.record<T>(::sqrt(sum.at[0]), progress);
+    if (ends_step) progress.record(units.of_norm * ::sqrt(sum.at[0]));
     if (weighs) s.take_weight(sum.at[1], progress);
   }
 };
@@ -157,10 +157,9 @@ namespace krylov {
 /// As `lsqr`, with a preconditioner M: a Hermitian definite approximate inverse of A^H A + D^2.
 /// With M, a minimum that is not unique need not be the one of least norm.
 template <detail::operator_operand Matrix, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor = detail::no_monitor,
-          detail::damping_operand Damping = double,
+          detail::monitor_operand Monitor, detail::damping_operand Damping = double,
           detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
-solve_result cgls(const context& ctx, Matrix&& A, X&& x, const B& b, Monitor&& monitor = {},
+solve_result cgls(const context& ctx, Matrix&& A, X&& x, const B& b, Monitor&& monitor,
                   const Damping& D = 0, Preconditioner&& M = {}) {
   detail::no_adjoint At;
   return detail::solve_least_squares<detail::cgls_method>(ctx, "krylov::cgls", A, At, x, b, monitor,
@@ -168,35 +167,34 @@ solve_result cgls(const context& ctx, Matrix&& A, X&& x, const B& b, Monitor&& m
 }
 
 template <detail::operator_operand Matrix, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor = detail::no_monitor,
-          detail::damping_operand Damping = double,
+          detail::monitor_operand Monitor, detail::damping_operand Damping = double,
           detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
-solve_result cgls(Matrix&& A, X&& x, const B& b, Monitor&& monitor = {}, const Damping& D = 0,
+solve_result cgls(Matrix&& A, X&& x, const B& b, Monitor&& monitor, const Damping& D = 0,
                   Preconditioner&& M = {}) {
   return krylov::cgls(default_context(), A, x, b, monitor, D, M);
 }
 
 /// The same with the caller's adjoint At, so that each may also be a plan or an operator.
 template <detail::operator_operand Operator, detail::operator_operand Adjoint,
-          detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::vector_operand X, detail::vector_operand B, detail::monitor_operand Monitor,
           detail::damping_operand Damping = double,
           detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
 solve_result cgls(const context& ctx, Operator&& A, Adjoint&& At, X&& x, const B& b,
-                  Monitor&& monitor = {}, const Damping& D = 0, Preconditioner&& M = {}) {
+                  Monitor&& monitor, const Damping& D = 0, Preconditioner&& M = {}) {
   return detail::solve_least_squares<detail::cgls_method>(ctx, "krylov::cgls", A, At, x, b, monitor,
                                                           D, M);
 }
 
 template <detail::operator_operand Operator, detail::operator_operand Adjoint,
-          detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::vector_operand X, detail::vector_operand B, detail::monitor_operand Monitor,
           detail::damping_operand Damping = double,
           detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
-solve_result cgls(Operator&& A, Adjoint&& At, X&& x, const B& b, Monitor&& monitor = {},
+solve_result cgls(Operator&& A, Adjoint&& At, X&& x, const B& b, Monitor&& monitor,
                   const Damping& D = 0, Preconditioner&& M = {}) {
   return krylov::cgls(default_context(), A, At, x, b, monitor, D, M);
 }
+
+SPLA_WITHOUT_MONITOR(cgls);
 
 }  // namespace krylov
 }  // namespace spla

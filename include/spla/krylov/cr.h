@@ -130,19 +130,21 @@ namespace krylov {
 /// As `cg`, but each step minimises the residual, in the norm that M defines. A is Hermitian; if it
 /// is not definite the method may break down, which `minres` does not.
 template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::monitor_operand Monitor,
           detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
-solve_result cr(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor = {},
+solve_result cr(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor,
                 Preconditioner&& M = {}) {
   return detail::solve_once<detail::cr_method>(ctx, "krylov::cr", A, x, b, monitor, M);
 }
 
 template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::monitor_operand Monitor,
           detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
-solve_result cr(Operator&& A, X&& x, const B& b, Monitor&& monitor = {}, Preconditioner&& M = {}) {
+solve_result cr(Operator&& A, X&& x, const B& b, Monitor&& monitor, Preconditioner&& M = {}) {
   return krylov::cr(default_context(), A, x, b, monitor, M);
 }
+
+SPLA_WITHOUT_MONITOR(cr);
 
 }  // namespace krylov
 }  // namespace spla

@@ -5,29 +5,30 @@
 #include <spla/krylov/detail/kept_solver.h>
 
 #include <cstddef>
-#include <utility>
 
 namespace spla::krylov {
 
 /// As `gmres`, for an M that is not one fixed linear map, such as an inner solve. It holds twice as
 /// many vectors.
 template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::monitor_operand Monitor,
           detail::system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result fgmres(const context& ctx, Operator&& A, X&& x, const B& b, std::size_t restart,
-                    Monitor&& monitor = {}, Preconditioner&& M = {}) {
+                    Monitor&& monitor, Preconditioner&& M = {}) {
   constexpr const char* call = "krylov::fgmres";
   return detail::solve_once<detail::gmres_method>(
       ctx, call, A, x, b, monitor, M, detail::checked_gmres_settings(call, A, restart, true));
 }
 
 template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::monitor_operand Monitor,
           detail::system_preconditioner Preconditioner = detail::no_preconditioner>
-solve_result fgmres(Operator&& A, X&& x, const B& b, std::size_t restart, Monitor&& monitor = {},
+solve_result fgmres(Operator&& A, X&& x, const B& b, std::size_t restart, Monitor&& monitor,
                     Preconditioner&& M = {}) {
   return krylov::fgmres(default_context(), A, x, b, restart, monitor, M);
 }
+
+SPLA_WITHOUT_MONITOR(fgmres);
 
 /// `fgmres` for many right-hand sides; otherwise as `cg_solver`.
 template <class T, class Space>
@@ -39,13 +40,13 @@ class fgmres_solver
   /// Waits, and throws as `fgmres`.
   template <detail::system_operator Operator>
   fgmres_solver(const context& ctx, Operator&& A, std::size_t restart)
-      : fgmres_solver::kept_solver(ctx, call, std::forward<Operator>(A),
+      : fgmres_solver::kept_solver(ctx, call, A,
                                    detail::checked_gmres_settings(call, A, restart, true)) {}
 
   /// The same on the default context, once the whole device is idle.
   template <detail::system_operator Operator>
   fgmres_solver(Operator&& A, std::size_t restart)
-      : fgmres_solver(detail::after_all_streams(Space{}), std::forward<Operator>(A), restart) {}
+      : fgmres_solver(detail::after_all_streams(Space{}), A, restart) {}
 
  private:
   static constexpr const char* call = "krylov::fgmres_solver";

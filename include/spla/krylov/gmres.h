@@ -5,7 +5,6 @@
 #include <spla/krylov/detail/kept_solver.h>
 
 #include <cstddef>
-#include <utility>
 
 namespace spla::krylov {
 
@@ -13,22 +12,24 @@ namespace spla::krylov {
 /// vectors; the monitor counts every step. M is applied on the right, so the residual that falls is
 /// b - A x itself. Also throws `invalid_input_exception` if `restart` is not positive.
 template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::monitor_operand Monitor,
           detail::system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result gmres(const context& ctx, Operator&& A, X&& x, const B& b, std::size_t restart,
-                   Monitor&& monitor = {}, Preconditioner&& M = {}) {
+                   Monitor&& monitor, Preconditioner&& M = {}) {
   constexpr const char* call = "krylov::gmres";
   return detail::solve_once<detail::gmres_method>(
       ctx, call, A, x, b, monitor, M, detail::checked_gmres_settings(call, A, restart, false));
 }
 
 template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::monitor_operand Monitor,
           detail::system_preconditioner Preconditioner = detail::no_preconditioner>
-solve_result gmres(Operator&& A, X&& x, const B& b, std::size_t restart, Monitor&& monitor = {},
+solve_result gmres(Operator&& A, X&& x, const B& b, std::size_t restart, Monitor&& monitor,
                    Preconditioner&& M = {}) {
   return krylov::gmres(default_context(), A, x, b, restart, monitor, M);
 }
+
+SPLA_WITHOUT_MONITOR(gmres);
 
 /// `gmres` for many right-hand sides; otherwise as `cg_solver`.
 template <class T, class Space>
@@ -40,13 +41,13 @@ class gmres_solver
   /// Waits, and throws as `gmres`.
   template <detail::system_operator Operator>
   gmres_solver(const context& ctx, Operator&& A, std::size_t restart)
-      : gmres_solver::kept_solver(ctx, call, std::forward<Operator>(A),
+      : gmres_solver::kept_solver(ctx, call, A,
                                   detail::checked_gmres_settings(call, A, restart, false)) {}
 
   /// The same on the default context, once the whole device is idle.
   template <detail::system_operator Operator>
   gmres_solver(Operator&& A, std::size_t restart)
-      : gmres_solver(detail::after_all_streams(Space{}), std::forward<Operator>(A), restart) {}
+      : gmres_solver(detail::after_all_streams(Space{}), A, restart) {}
 
  private:
   static constexpr const char* call = "krylov::gmres_solver";

@@ -98,7 +98,7 @@ struct lsqr_step : pass_over<lsqr_scalars> {
     return {};
   }
   SPLA_HOST_DEVICE void after(lsqr_scalars& s, no_sums /*sum*/, solve_progress& progress) const {
-    if (!is_first) units.record<T>(s.gradient, progress);
+    if (!is_first) progress.record(units.of_norm * s.gradient);
   }
 };
 
@@ -126,6 +126,8 @@ class lsqr_method : public least_squares_method<T, Space> {
 
   void finish(const solve_progress& /*progress*/) const {}
 
+  [[nodiscard]] const T* residual_direction() const { return v_; }
+
  private:
   void advance(const T* product) const {
     const least_squares_units scale = this->units();
@@ -149,14 +151,14 @@ namespace krylov {
 /// to the minimum of least norm. It holds a copy of A's adjoint for the length of the call.
 ///
 /// The residual that the monitor and the result speak of is that of the normal equations,
-/// A^H (b - A x) - D^2 x, and a relative tolerance is relative to the norm of A^H b. If that norm
+/// A^H (b - A x) - D^2 x, and a relative tolerance is relative to the norm of A^H b. It must also
+/// hold with each element of both over the largest modulus in its column of A and D. If that norm
 /// is beyond the range of double, the reason is `not_finite`.
 ///
 /// Waits and throws as `cg`; also if D has not one element for each column.
 template <detail::operator_operand Matrix, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor = detail::no_monitor,
-          detail::damping_operand Damping = double>
-solve_result lsqr(const context& ctx, Matrix&& A, X&& x, const B& b, Monitor&& monitor = {},
+          detail::monitor_operand Monitor, detail::damping_operand Damping = double>
+solve_result lsqr(const context& ctx, Matrix&& A, X&& x, const B& b, Monitor&& monitor,
                   const Damping& D = 0) {
   detail::no_adjoint At;
   detail::no_preconditioner M;
@@ -165,32 +167,31 @@ solve_result lsqr(const context& ctx, Matrix&& A, X&& x, const B& b, Monitor&& m
 }
 
 template <detail::operator_operand Matrix, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor = detail::no_monitor,
-          detail::damping_operand Damping = double>
-solve_result lsqr(Matrix&& A, X&& x, const B& b, Monitor&& monitor = {}, const Damping& D = 0) {
+          detail::monitor_operand Monitor, detail::damping_operand Damping = double>
+solve_result lsqr(Matrix&& A, X&& x, const B& b, Monitor&& monitor, const Damping& D = 0) {
   return krylov::lsqr(default_context(), A, x, b, monitor, D);
 }
 
 /// The same with the caller's adjoint At, so that each may also be a plan or an operator.
 template <detail::operator_operand Operator, detail::operator_operand Adjoint,
-          detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::vector_operand X, detail::vector_operand B, detail::monitor_operand Monitor,
           detail::damping_operand Damping = double>
 solve_result lsqr(const context& ctx, Operator&& A, Adjoint&& At, X&& x, const B& b,
-                  Monitor&& monitor = {}, const Damping& D = 0) {
+                  Monitor&& monitor, const Damping& D = 0) {
   detail::no_preconditioner M;
   return detail::solve_least_squares<detail::lsqr_method>(ctx, "krylov::lsqr", A, At, x, b, monitor,
                                                           D, M);
 }
 
 template <detail::operator_operand Operator, detail::operator_operand Adjoint,
-          detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::vector_operand X, detail::vector_operand B, detail::monitor_operand Monitor,
           detail::damping_operand Damping = double>
-solve_result lsqr(Operator&& A, Adjoint&& At, X&& x, const B& b, Monitor&& monitor = {},
+solve_result lsqr(Operator&& A, Adjoint&& At, X&& x, const B& b, Monitor&& monitor,
                   const Damping& D = 0) {
   return krylov::lsqr(default_context(), A, At, x, b, monitor, D);
 }
+
+SPLA_WITHOUT_MONITOR(lsqr);
 
 }  // namespace krylov
 }  // namespace spla

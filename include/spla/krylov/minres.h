@@ -205,20 +205,21 @@ namespace krylov {
 /// As `cg`, for a Hermitian A that may be indefinite; M must be Hermitian and definite. Each step
 /// minimises the residual in the norm that M defines, but the monitor sees its 2-norm.
 template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::monitor_operand Monitor,
           detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
-solve_result minres(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor = {},
+solve_result minres(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor,
                     Preconditioner&& M = {}) {
   return detail::solve_once<detail::minres_method>(ctx, "krylov::minres", A, x, b, monitor, M);
 }
 
 template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor = detail::no_monitor,
+          detail::monitor_operand Monitor,
           detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
-solve_result minres(Operator&& A, X&& x, const B& b, Monitor&& monitor = {},
-                    Preconditioner&& M = {}) {
+solve_result minres(Operator&& A, X&& x, const B& b, Monitor&& monitor, Preconditioner&& M = {}) {
   return krylov::minres(default_context(), A, x, b, monitor, M);
 }
+
+SPLA_WITHOUT_MONITOR(minres);
 
 }  // namespace krylov
 }  // namespace spla

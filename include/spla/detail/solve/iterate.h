@@ -30,18 +30,53 @@ class method_base {
   // from is then kept, to be handed back in place of one that is not finite.
   static constexpr bool may_lose_x = false;
 
-  // Whether `measure` gives another right-hand side's norm than that of the caller's b.
-  static constexpr bool replaces_b = false;
+  // Whether it measures its residual by the frame's `weights`, and so needs no help to meet both
+  // norms of the goal.
+  static constexpr bool weighs_rows = false;
 
   explicit method_base(solve_frame<T, Space>& given) : frame(given), r(given.vector()) {}
 
+  void size_rows() {
+    frame.sizes = frame.sizes_of(frame.A, [this] { return spare(); }, r);
+  }
+
   // Works out the true residual. Waits.
-  [[nodiscard]] measured_norms measure() const { return frame.true_residual(r); }
+  [[nodiscard]] measured_norms measure() const {
+    frame.A.apply(frame.ctx, frame.x, r);
+    return measure_after(residual_change::subtract);
+  }
+
+  // Prepares that for a cycle that watches both norms, and returns them. Waits.
+  [[nodiscard]] norm_pair drop_rounding() const {
+    return measure_after(residual_change::drop_rounding).residual;
+  }
+
+  // A vector that is parallel to the residual after each step.
+  [[nodiscard]] const T* residual_direction() const { return r; }
+
+  // A residual under which its steps would only fit rounding errors.
+  [[nodiscard]] static double noise() { return 0; }
 
   [[nodiscard]] static std::size_t longest_cycle() { return SIZE_MAX; }
 
+  // One more vector, for use between cycles.
+  T* spare() {
+    if (spare_vector_ == nullptr) spare_vector_ = frame.vector();
+    return spare_vector_;
+  }
+
   solve_frame<T, Space>& frame;
   T* r;
+
+ protected:
+  [[nodiscard]] measured_norms measure_after(residual_change change) const {
+    const T* const b = change != residual_change::none ? frame.b : nullptr;
+    frame.run(measure_residual<T>{{}, change, b, r, frame.sizes});
+    return frame.read_measured();
+  }
+
+ private:
+  T* spare_vector_ = nullptr;
 };
 
 // How many steps to queue before the host next looks. Steps past the last are wasted, and a look
@@ -87,7 +122,10 @@ cycle_end run_cycle(Method& method, const Watch& watch, double norm, double targ
   const bool is_light = frame.M.is_elementwise();
   batch_sizes batches(any_on_device<space>,
                       is_light && frame.A.num_entries + frame.size() <= most_entries_of_tiny_steps);
-  frame.begin(method.r, norm, target);
+  const bool needs_watching = frame.weights.sizes.largest != nullptr && !Method::weighs_rows;
+  frame.begin(method.r, norm, needs_watching ? 0 : target);
+  const watch_both_norms<typename bare<decltype(frame)>::value_type> both_norms{
+      {}, method.residual_direction(), frame.weights, target / frame.unit};
   method.start();
   cycle_end end;
   solve_progress progress{};
@@ -99,7 +137,10 @@ cycle_end run_cycle(Method& method, const Watch& watch, double norm, double targ
         watch.steps_left() >= steps_that_pay_for_a_plan) {
       frame.A.expect_many_products(frame.ctx);
     }
-    for (std::size_t k = 0; k < batch; ++k) method.step(end.steps + k);
+    for (std::size_t k = 0; k < batch; ++k) {
+      method.step(end.steps + k);
+      if (needs_watching) frame.run(both_norms);
+    }
     progress = frame.read_progress();
     end.halted = progress.halted;
     const double norm_before = norm;
@@ -146,49 +187,112 @@ class cycle_judge {
   int failures_ = 0;
 };
 
-// Goes on from a true residual of this norm, which the monitor has seen.
+// Goes on from a true residual that the monitor has seen, and leaves the last one's norms.
+//
+// Cycles watch the plain norm alone until a recurrence has met it. That is all that a well-scaled
+// system needs, and it costs no pass.
 template <class Method, class Watch>
-stop_reason run_cycles(Method& method, const Watch& watch, double norm) {
+stop_reason run_cycles(Method& method, const Watch& watch, const residual_goal& goal,
+                       norm_pair& norms) {
   auto& frame = method.frame;
   using real = real_t<typename bare<decltype(frame)>::value_type>;
-  if (!std::isfinite(norm)) return stop_reason::not_finite;
-  cycle_judge judge(norm);
+  if (!std::isfinite(norms.plain)) return stop_reason::not_finite;
+  const auto at_rounding = [&] {
+    return goal.is_enough(norms) ? stop_reason::converged : stop_reason::stagnation;
+  };
+  cycle_judge judge(norms.plain);
   auto* const saved = Method::may_lose_x ? frame.vector() : nullptr;
-  for (std::size_t steps = 0; !(norm <= watch.tolerance());) {
+  bool watches_both = false;
+  cycle_end end;
+  for (std::size_t steps = 0; !goal.is_met(norms); steps += end.steps) {
     if (watch.steps_left() == 0) return stop_reason::iteration_limit;
+    if (!watches_both && norms.scaled > goal.aim().scaled &&
+        (norms.plain <= goal.aim().plain || end.halted == halt::reached)) {
+      watches_both = true;
+      judge = cycle_judge(goal.joint_norm(norms));
+    }
+    const norm_pair start = watches_both ? method.drop_rounding() : norms;
+    if (start.plain == 0) return at_rounding();
+    if (watches_both) {
+      const double factor = start.plain / goal.joint_norm(start);
+      frame.weights = {frame.sizes, factor, factor * goal.aim().plain / goal.aim().scaled};
+    }
     // Below this a recurrence says nothing of the true residual.
-    const double floor = norm * std::numeric_limits<real>::epsilon();
+    const double floor = start.plain * std::numeric_limits<real>::epsilon();
+    const double target = greater(judge.target(goal.aim().plain), method.noise());
     if (saved != nullptr) frame.copy(frame.x, saved);
-    const cycle_end end =
-        run_cycle(method, watch, norm, greater(judge.target(watch.tolerance()), floor), steps);
-    steps += end.steps;
-    const double norm_before = std::exchange(norm, method.measure().residual);
-    if (saved != nullptr && !std::isfinite(norm)) {
+    end =
+        run_cycle(method, watch, start.plain, greater(frame.weights.plain * target, floor), steps);
+    const norm_pair before = std::exchange(norms, method.measure().residual);
+    if (saved != nullptr && !std::isfinite(norms.plain)) {
       frame.copy(saved, frame.x);
       wait_for_stream(frame.ctx, typename bare<decltype(frame)>::memory_space{});
-      watch.correct(norm_before);
+      norms = before;
+      watch.correct(norms.plain);
       return stop_reason::not_finite;
     }
-    watch.correct(norm);
-    if (norm <= watch.tolerance()) break;
-    if (const auto reason = judge.verdict(end, norm, Method::restarts_after_breakdown)) {
-      return *reason;
+    watch.correct(norms.plain);
+    if (goal.is_met(norms)) break;
+    if (const auto reason = judge.verdict(end, watches_both ? goal.joint_norm(norms) : norms.plain,
+                                          Method::restarts_after_breakdown)) {
+      const bool is_rounding = reason == stop_reason::stagnation && end.halted == halt::reached;
+      return is_rounding ? at_rounding() : *reason;
     }
   }
   return stop_reason::converged;
 }
 
+// About what rounding leaves of the residual at x: epsilon times the size of the terms of A x,
+// which random signs keep from cancelling. Leaves the true residual as it was. Waits.
+template <class Method>
+norm_pair rounding_errors(Method& method) {
+  auto& frame = method.frame;
+  using T = typename bare<decltype(frame)>::value_type;
+  constexpr double epsilon = std::numeric_limits<real_t<T>>::epsilon();
+  T* const x = std::exchange(frame.x, method.spare());
+  detail::for_each(frame.ctx, typename bare<decltype(frame)>::memory_space{}, frame.size(),
+                   draw_signs<T>{0, x, frame.x});
+  const auto [terms, b] = method.measure();
+  frame.x = x;
+  static_cast<void>(method.measure());
+  return {epsilon * std::fmax(terms.plain, b.plain), epsilon * std::fmax(terms.scaled, b.scaled)};
+}
+
+// A guess that passes as it is would never move, as in a run of small time steps. If it cannot be
+// improved, as where A is singular and b only nearly in its range, it is at least not spoilt.
+template <class Method, class Watch>
+stop_reason improve_guess(Method& method, const Watch& watch, residual_goal goal, norm_pair guess) {
+  auto& frame = method.frame;
+  goal.improve_on(guess, watch.relative(), detail::rounding_errors(method));
+  watch.set_tolerance(goal.aim().plain);
+  frame.copy(frame.x, method.spare());
+  norm_pair norms = guess;
+  const stop_reason reason = detail::run_cycles(method, watch, goal, norms);
+  if (goal.is_enough(guess) && !goal.is_enough(norms)) {
+    frame.copy(method.spare(), frame.x);
+    watch.correct(method.measure().residual.plain);
+  }
+  return reason;
+}
+
 template <class Method, class Watch>
 solve_result iterate(Method& method, const Watch& watch) {
-  measured_norms norms = method.measure();
-  watch.begin(norms.residual, norms.b, Method::replaces_b);
+  // Taken for a zero guess too, so that a solver object need not allocate for a later one.
+  if (watch.has_default_tolerance()) method.spare();
+  if (watch.relative() != 0) method.size_rows();
+  auto [norms, b] = method.measure();
+  watch.begin(norms.plain, b.plain);
+  const residual_goal goal(watch, b, method.frame.sizes);
   // No relative tolerance could be met by steps, but the answer is known.
-  if (norms.b == 0 && std::isfinite(norms.residual) && norms.residual > watch.tolerance()) {
+  if (b.plain == 0 && std::isfinite(norms.plain) && !goal.is_met(norms)) {
     method.frame.clear(method.frame.x);
-    norms = method.measure();
-    watch.correct(norms.residual);
+    norms = method.measure().residual;
+    watch.correct(norms.plain);
   }
-  return watch.end(detail::run_cycles(method, watch, norms.residual));
+  const bool is_warm = norms.plain != 0 && (norms.plain < b.plain || norms.scaled < b.scaled);
+  return watch.end(is_warm && watch.has_default_tolerance()
+                       ? detail::improve_guess(method, watch, goal, norms)
+                       : detail::run_cycles(method, watch, goal, norms));
 }
 
 }  // namespace spla::detail

@@ -3,7 +3,6 @@
 
 #include <spla/monitor.h>
 
-#include <cmath>
 #include <cstddef>
 #include <iostream>
 
@@ -23,23 +22,15 @@ class monitor_access {
  public:
   explicit monitor_access(Monitor& watched) : monitor_(&watched) {}
 
-  // With the default settings. It takes the norm of b from the first solve.
+  // With the default settings.
   static Monitor unmeasured() { return {}; }
 
-  // `replaces_b` is for a solver whose residual is not measured against the caller's b.
-  void begin(double norm, double b_norm, bool replaces_b) const {
-    // b may have been refilled since the monitor measured it.
-    monitor_->b_norm_ = replaces_b || !is_fresh() ? b_norm : std::fmin(monitor_->b_norm_, b_norm);
-    monitor_->restart();
+  void begin(double norm, double b_norm) const {
+    monitor_->restart(b_norm);
     monitor_->record(norm);
   }
 
-  // Whether b is zero and the monitor was made from x, which a solve would then set to zero. Waits.
-  template <class X, class B>
-  [[nodiscard]] bool looks_swapped(const context& ctx, const X& x, const B& b) const {
-    return is_fresh() && monitor_->b_norm_ != 0 && Monitor::norm_of(ctx, b) == 0 &&
-           Monitor::norm_of(ctx, x) == monitor_->b_norm_;
-  }
+  void set_tolerance(double tolerance) const { monitor_->threshold_ = tolerance; }
 
   // Returns whether the callback asks to stop.
   [[nodiscard]] bool step(double norm) const { return (++*monitor_).record(norm); }
@@ -51,7 +42,10 @@ class monitor_access {
   }
 
   [[nodiscard]] bool has_callback() const { return static_cast<bool>(monitor_->callback_); }
-  [[nodiscard]] double tolerance() const { return monitor_->threshold(); }
+  [[nodiscard]] double tolerance() const { return monitor_->threshold_; }
+  [[nodiscard]] double relative() const { return monitor_->relative(); }
+  [[nodiscard]] double absolute() const { return monitor_->absolute_; }
+  [[nodiscard]] bool has_default_tolerance() const { return !monitor_->relative_; }
   [[nodiscard]] std::size_t steps_left() const {
     return monitor_->limit_ - lesser(monitor_->count_, monitor_->limit_);
   }
@@ -65,15 +59,12 @@ class monitor_access {
 
   [[nodiscard]] solve_result end(stop_reason reason) const {
     const solve_result result{monitor_->count_, monitor_->norm_, reason};
+    monitor_->has_converged_ = result.converged();
     if (monitor_->verbose_) std::cout << result << '\n';
     return result;
   }
 
  private:
-  [[nodiscard]] bool is_fresh() const {
-    return monitor_->is_measured_ && monitor_->residuals.empty();
-  }
-
   Monitor* monitor_;
 };
 

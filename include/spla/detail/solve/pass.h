@@ -36,7 +36,7 @@ struct solve_progress {
   std::uint64_t steps;  // of this cycle
   halt halted;
   double norms[most_unread];
-  sums<sum_of_squares, 2> measured;  // the true residual, and b
+  sums<sum_of_squares, 4> measured;  // the true residual and b, each plain and then scaled
 
   // Ends a step.
   SPLA_HOST_DEVICE void record(double norm) {

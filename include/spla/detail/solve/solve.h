@@ -23,6 +23,9 @@ struct no_preconditioner {};
 template <class X>
 concept monitor_operand = writable_monitor<X> || std::same_as<bare<X>, no_monitor>;
 
+template <class... Operands>
+concept without_monitor = (!monitor_operand<Operands> && ...);
+
 template <class X>
 concept preconditioner_operand = operator_operand<X> || std::same_as<bare<X>, no_preconditioner>;
 
@@ -161,3 +164,13 @@ solve_result solve_once(const context& ctx, std::string_view call, Operator& A, 
 }
 
 }  // namespace spla::detail
+
+// The forms of a solver that take no monitor. Only their result tells whether x is an answer.
+#define SPLA_WITHOUT_MONITOR(solver)                                   \
+  template <class... Operands>                                         \
+    requires detail::without_monitor<Operands...>                      \
+  [[nodiscard]] auto solver(Operands&&... operands)                    \
+      -> decltype(krylov::solver(operands..., detail::no_monitor())) { \
+    return krylov::solver(operands..., detail::no_monitor());          \
+  }                                                                    \
+  static_assert(true)

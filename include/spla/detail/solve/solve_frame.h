@@ -2,7 +2,7 @@
 // passes.
 #pragma once
 
-#include <spla/detail/solve/pass.h>
+#include <spla/detail/solve/goal.h>
 #include <spla/detail/solve/system_matrix.h>
 
 #include <cmath>
@@ -40,26 +40,6 @@ class solve_workspace {
   lifetime life_;
 };
 
-// r = b - r, where r held A x.
-template <class T>
-struct measure_residual : pass_over<no_scalars> {
-  static constexpr bool runs_when_halted = true;
-  using totals = sums<sum_of_squares, 2>;
-
-  const T* b;
-  T* r;
-
-  SPLA_HOST_DEVICE totals operator()(no_scalars /*s*/, std::size_t i) const {
-    const T right = b[i];
-    const T left = right - r[i];
-    r[i] = left;
-    return {{sum_of_squares::of(left, i), sum_of_squares::of(right, i)}};
-  }
-  SPLA_HOST_DEVICE void after(no_scalars /*s*/, const totals& sum, solve_progress& progress) const {
-    progress.measured = sum;
-  }
-};
-
 // Scales r, and makes the state that of a new cycle.
 template <class T>
 struct begin_cycle : pass_over<no_scalars> {
@@ -88,11 +68,6 @@ inline double unit_for(double norm) {
   return std::ldexp(1.0, greater(lesser(std::ilogb(norm), largest_exponent), -largest_exponent));
 }
 
-struct measured_norms {
-  double residual;
-  double b;
-};
-
 // distributed/ specialises this, for a Space that stands for all ranks' memory.
 template <class T, class Space>
 struct solve_frame {
@@ -110,6 +85,9 @@ struct solve_frame {
 
   // What the residuals of this cycle are in units of, so that x moves by this times a step.
   double unit = 1;
+
+  row_sizes sizes{};
+  row_weights weights{};  // of this cycle
 
   // The length of x.
   [[nodiscard]] std::size_t size() const { return A.num_cols; }
@@ -167,15 +145,18 @@ struct solve_frame {
 
   // Waits.
   [[nodiscard]] measured_norms read_measured() const {
-    const solve_progress progress = read_progress();
-    return {progress.measured.at[0].root(), progress.measured.at[1].root()};
+    const auto sum = read_progress().measured;
+    return {{sum.at[0].root(), sum.at[1].root()}, {sum.at[2].root(), sum.at[3].root()}};
   }
 
-  // r = b - A x. Waits.
-  [[nodiscard]] measured_norms true_residual(T* r) const {
-    A.apply(ctx, x, r);
-    run(measure_residual<T>{{}, b, r}, A.num_rows);
-    return read_measured();
+  // Those that the operator knows, or else an estimate, which overwrites what room() gives and y.
+  template <class Room>
+  [[nodiscard]] row_sizes sizes_of(solver_operator<T, Space>& map, const Room& room, T* y) const {
+    if (const double* const known = map.largest_in_rows()) return {known};
+    return detail::estimate_row_sizes(
+        ctx, array_view<T, Space>(room(), map.num_cols), array_view<T, Space>(y, map.num_rows),
+        take<double>(map.num_rows),
+        [&](auto from, auto to) { map.apply(ctx, from.raw_data(), to.raw_data()); });
   }
 
   // Starts a cycle from a residual of this norm, which is to fall to `target`.

@@ -46,6 +46,9 @@ class solver_operator : public owner_shape {
   // A hint that it would pay to spend some products' time on making the rest faster.
   virtual void expect_many_products(const context& /*ctx*/) {}
 
+  // The largest modulus in each row, or null if it shows no entries.
+  [[nodiscard]] virtual const double* largest_in_rows() const { return nullptr; }
+
   // These two let a method fuse a preconditioner into its own passes.
   [[nodiscard]] virtual bool is_identity() const { return false; }
   [[nodiscard]] virtual const T* diagonal() const { return nullptr; }
@@ -66,12 +69,6 @@ class absent_operator final : public solver_operator<T, Space> {
 
   [[nodiscard]] bool is_identity() const override { return true; }
 };
-
-template <class X>
-inline constexpr bool is_identity_operator = false;
-
-template <class T, class Space, class Index>
-inline constexpr bool is_identity_operator<identity_operator<T, Space, Index>> = true;
 
 // The base of an operator that a solver hands `spla::complex` in place of another complex type.
 struct prefers_compute_type {};

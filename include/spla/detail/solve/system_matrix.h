@@ -3,6 +3,7 @@
 
 #include <spla/core/out_of_memory.h>
 #include <spla/detail/plan/packed_matrix.h>
+#include <spla/detail/solve/row_sizes.h>
 #include <spla/detail/solve/solver_operator.h>
 #include <spla/detail/solve/strip_matrix.h>
 #include <spla/detail/solve/unsorted_csr.h>
@@ -34,8 +35,10 @@ class system_matrix final : public solver_operator<T, Space> {
         source_(ctx, call, A),
         rows_(source_.view),
         unread_dots_(ctx, any_on_device<Space> ? 1 : 0),
+        largest_(ctx, A.num_rows),
         mark_(source_.mark()),
         is_worth_planning_(is_worth_a_plan(rows_)) {
+    detail::find_largest_in_rows(ctx, rows_, source_.survey.longest_row, largest_.data());
     // One warp takes a whole row of CSR, whereas a plan shares a long one out.
     constexpr std::size_t longest_for_a_warp = 8192;
     if (any_on_device<Space> && source_.survey.longest_row > longest_for_a_warp &&
@@ -77,12 +80,15 @@ class system_matrix final : public solver_operator<T, Space> {
     source_ = {};
   }
 
-  // Whatever can fail comes before the first write.
+  [[nodiscard]] const double* largest_in_rows() const override { return largest_.data(); }
+
+  // For one that lasts. Returns false, and changes nothing, if A has another pattern. Waits.
   template <class Matrix>
-  void update_values(const context& ctx, std::string_view call, const Matrix& A) {
+  [[nodiscard]] bool take_values(const context& ctx, std::string_view call, const Matrix& A) {
     const unsorted_csr<Index, Value, Space> fresh(ctx, call, A);
-    mark_.require_same(call, "A", fresh.mark());
+    if (!mark_.matches(fresh.mark())) return false;
     const auto& given = fresh.view;
+    detail::find_largest_in_rows(ctx, given, fresh.survey.longest_row, largest_.data());
     if (packed_) {
       packed_->take_values(ctx, call, given);
     } else if (!strips_.empty()) {
@@ -90,6 +96,7 @@ class system_matrix final : public solver_operator<T, Space> {
     } else {
       detail::copy_elements(ctx, call, given.values, whole(copy_.values));
     }
+    return true;
   }
 
  private:
@@ -117,6 +124,7 @@ class system_matrix final : public solver_operator<T, Space> {
     strips_.detach();
     strip_dots_.detach();
     unread_dots_.detach();
+    largest_.detach();
     detail::wait_for_stream(ctx, Space{});
   }
 
@@ -136,6 +144,7 @@ class system_matrix final : public solver_operator<T, Space> {
   std::optional<packed> packed_;
   buffer<product_dots<T>, Space> strip_dots_;
   buffer<product_dots<T>, Space> unread_dots_;
+  buffer<double, Space> largest_;
   pattern_mark mark_;
   bool is_worth_planning_ = false;
 };

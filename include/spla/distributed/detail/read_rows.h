@@ -4,6 +4,9 @@
 #include <spla/distributed/partition.h>
 #include <spla/io/detail/mtx_read.h>
 
+#include <array>
+#include <atomic>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -17,13 +20,20 @@ struct row_window {
   std::size_t first;
   std::size_t count;
   bool transposes;
+  std::atomic<std::uint64_t>* hash_of_all;  // of the other rows' entries too, in any order
+  std::uint64_t hash_of_chunk = 0;
 
   void add(std::size_t row, std::size_t column, const Value& value, bool is_mirror) {
+    const auto parts = std::bit_cast<std::array<std::uint64_t, 2>>(cast<complex<double>>(value));
+    hash_of_chunk += split_mix(split_mix(parts[0], row), split_mix(parts[1], column));
     if (transposes) std::swap(row, column);
     if (row - first < count) kept.add(row - first, column, value, is_mirror);
   }
 
-  auto finish_chunk() { return kept.finish_chunk(); }
+  auto finish_chunk() {
+    *hash_of_all += std::exchange(hash_of_chunk, 0);
+    return kept.finish_chunk();
+  }
 };
 
 // A value's place in an array file follows from those before it, so this must see them in order.
@@ -45,9 +55,11 @@ struct array_window_parser {
 };
 
 // Gives `own` this rank's rows of the file's matrix, or of its transpose, which has `cols` columns.
+// Returns a hash of all the file's entries.
 template <class To>
-void read_own_rows(const context& ctx, chunk_reader& reader, const file_header& header,
-                   const distributed::partition& rows, std::size_t cols, bool transposes, To& own) {
+std::uint64_t read_own_rows(const context& ctx, chunk_reader& reader, const file_header& header,
+                            const distributed::partition& rows, std::size_t cols, bool transposes,
+                            To& own) {
   using element = typename To::value_type;
   using value = compute_t<element>;
   using index = std::int64_t;
@@ -56,7 +68,8 @@ void read_own_rows(const context& ctx, chunk_reader& reader, const file_header& 
   require_memory(size_line, "rows", count, sizeof(index));
 
   bucket_store<bucket_entry<index, value>> store(count, header.num_listed / rows.num_ranks());
-  row_window<value> window{{ctx, store}, rows.first(), count, transposes};
+  std::atomic<std::uint64_t> hash = 0;
+  row_window<value> window{{ctx, store}, rows.first(), count, transposes, &hash};
   const bool is_array = header.format == format::array;
   auto chunks = is_array ? detail::parse_chunks(reader, entries_after(header),
                                                 array_window_parser<value>{header, window}, true)
@@ -64,14 +77,13 @@ void read_own_rows(const context& ctx, chunk_reader& reader, const file_header& 
                                reader, entries_after(header),
                                coordinate_parser<index, value, row_window<value>>{header, window});
   if (is_array && header.symmetry == symmetry::skew_symmetric) {
-    for (std::size_t i = rows.first(); i < rows.first() + count; ++i) {
-      window.add(i, i, value(), false);
-    }
-    chunks.emplace_back().data = window.finish_chunk();
+    for (std::size_t i = 0; i < count; ++i) window.kept.add(i, rows.first() + i, value(), false);
+    chunks.emplace_back().data = window.kept.finish_chunk();
   }
   bucket_merger<index, element> merger(reader.source().call(), store, chunks, row_storage_for<To>,
                                        rows.first());
   detail::store_arrays(ctx, size_line, count, cols, merger.merge(ctx), own);
+  return hash;
 }
 
 }  // namespace spla::detail::mtx

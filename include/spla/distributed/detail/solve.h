@@ -6,9 +6,8 @@
 #include <spla/distributed/detail/solve_operators.h>
 #include <spla/distributed/vector.h>
 
-#include <bit>
+#include <array>
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <string_view>
 
@@ -21,18 +20,16 @@ class monitor_across_ranks : public monitor_access<Monitor> {
 
  public:
   monitor_across_ranks(std::string_view call, rank_group& group, Monitor& watched)
-      : own(watched), call_(call), group_(&group), has_callback_(group.any(own::has_callback())) {
+      : own(watched), group_(&group), has_callback_(group.any(own::has_callback())) {
     group.require_same(call, "the monitor's iteration limit", watched.iteration_limit());
+    const std::array<double, 2> mine{this->has_default_tolerance() ? -1 : this->relative(),
+                                     this->absolute()};
+    if (!group.any(mine != group.value_of_rank(0, mine))) return;
+    group.together([&] { fail(call, "the monitor's tolerance is not the same on every rank"); });
   }
 
-  void begin(double norm, double b_norm, bool replaces_b) const {
-    group_->attempt([&] { own::begin(norm, b_norm, replaces_b); });
-    const auto bits = std::bit_cast<std::uint64_t>(this->tolerance());
-    if (!group_->any(bits != group_->value_of_rank(0, bits))) return;
-    group_->together([&] {
-      fail(call_, "the monitor's tolerance is not the same on every rank; give each the same ",
-           "settings and the distributed b");
-    });
+  void begin(double norm, double b_norm) const {
+    group_->attempt([&] { own::begin(norm, b_norm); });
   }
 
   [[nodiscard]] bool step(double norm) const {
@@ -47,7 +44,6 @@ class monitor_across_ranks : public monitor_access<Monitor> {
   }
 
  private:
-  std::string_view call_;
   rank_group* group_;
   bool has_callback_;  // on any rank
 };
@@ -79,7 +75,7 @@ void require_square_system(std::string_view call, const Shape& A) {
 
 template <class T, class Space, distributed_matrix Matrix>
 operator_pointer<T, Space> make_solver_operator(const context& ctx, std::string_view call,
-                                                Matrix& A, lifetime /*life*/ = lifetime::call) {
+                                                Matrix& A) {
   operator_pointer<T, Space> made;
   group_of(call, A.row_partition()).together([&] {
     made = std::make_unique<matrix_across_ranks<bare<Matrix>, T, Space>>(ctx, call, A);

@@ -5,6 +5,7 @@
 
 #include <spla/detail/solve/solve_frame.h>
 #include <spla/distributed/detail/rank_group.h>
+#include <spla/distributed/detail/solve_operators.h>
 
 #include <array>
 #include <cstddef>
@@ -110,10 +111,13 @@ struct solve_frame<T, across_ranks<Space>> : solve_frame<T, Space> {
     detail::for_each(ctx, Space{}, 1, store_dots<T>{totals, &state->dots});
   }
 
-  [[nodiscard]] measured_norms true_residual(T* r) const {
-    this->A.apply(ctx, this->x, r);
-    run(measure_residual<T>{{}, this->b, r});
-    return this->read_measured();
+  template <class Room>
+  [[nodiscard]] row_sizes sizes_of(solver_operator<T, Space>& map, const Room& /*room*/,
+                                   T* /*y*/) const {
+    auto* const largest = take<double>(this->size());
+    group.attempt(
+        [&] { static_cast<partitioned_operator<T, Space>&>(map).find_largest(ctx, largest); });
+    return {largest};
   }
 
  private:

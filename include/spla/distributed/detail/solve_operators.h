@@ -5,10 +5,7 @@
 #include <spla/detail/solve/system_matrix.h>
 #include <spla/distributed/detail/rank_rows.h>
 
-#include <memory>
-#include <string>
 #include <string_view>
-#include <utility>
 
 namespace spla::detail {
 
@@ -21,6 +18,9 @@ class partitioned_operator : public solver_operator<T, Space> {
         runs(given) {}
 
   virtual void require_usable() const = 0;
+
+  // The largest modulus in each of the rank's rows.
+  virtual void find_largest(const context& ctx, double* largest) const = 0;
 
   distributed::partition runs;
 };
@@ -36,27 +36,27 @@ class matrix_across_ranks final : public partitioned_operator<T, Space> {
       : partitioned_operator<T, Space>(A.row_partition()),
         call_(call),
         group_(&group_of(call, this->runs)),
-        rows_(matrix_access::rows(call, A)) {
-    rows()->template reserve<T, T>(ctx);
+        rows_(matrix_access::rows(call, A).get()) {
+    rows_->template reserve<T, T>(ctx);
   }
 
-  void require_usable() const override { rows()->require_whole(call_); }
+  void require_usable() const override { rows_->require_whole(call_); }
+
+  void find_largest(const context& ctx, double* largest) const override {
+    const auto& parts = rows_->parts();
+    detail::find_largest_in_rows(ctx, input_of(call_, parts.own), 0, largest);
+    detail::find_largest_in_rows(ctx, input_of(call_, parts.remote), 0, largest,
+                                 parts.border_rows.data());
+  }
 
   void apply(const context& ctx, const T* x, T* y) override {
-    group_->attempt([&] { rows()->multiply(ctx, T(1), x, T(), y); });
+    group_->attempt([&] { rows_->multiply(ctx, T(1), x, T(), y); });
   }
 
  private:
-  [[nodiscard]] auto rows() const {
-    auto held = rows_.lock();
-    if (!held)
-      fail(call_, "the solver's matrix has been replaced or destroyed; call update_values");
-    return held;
-  }
-
-  std::string call_;
+  std::string_view call_;
   rank_group* group_;
-  std::weak_ptr<rank_rows<typename Matrix::index_type, typename Matrix::value_type, Space>> rows_;
+  rank_rows<typename Matrix::index_type, typename Matrix::value_type, Space>* rows_;
 };
 
 // A method runs other passes for an M that it can fuse, so it may do that only if every rank can.

@@ -1,5 +1,6 @@
 // Restarted GMRES with the preconditioner on the right, so that it minimises the true residual.
-// Each vector is orthogonalised twice by classical Gram-Schmidt, which takes few, wide passes.
+// Each vector is orthogonalised twice by classical Gram-Schmidt, which takes few, wide passes, in
+// the inner product of the frame's weights.
 #pragma once
 
 #include <spla/detail/distributed_operand.h>
@@ -87,9 +88,10 @@ template <class T>
 struct gmres_start : pass_over<gmres_scalars> {
   const T* r;
   wide_t<T>* right;
+  row_weights weights;
 
   SPLA_HOST_DEVICE sums<double, 1> operator()(gmres_scalars /*s*/, std::size_t i) const {
-    return {{squared(r[i])}};
+    return {{weights.squared_at(i) * squared(r[i])}};
   }
   SPLA_HOST_DEVICE void after(gmres_scalars& s, sums<double, 1> sum,
                               solve_progress& /*progress*/) const {
@@ -124,12 +126,15 @@ struct gmres_project : pass_over<no_scalars> {
   std::size_t first;
   std::size_t j;  // the last vector of the basis; w is the next
   bool is_second_round;
+  row_weights weights;
 
   SPLA_HOST_DEVICE totals operator()(no_scalars /*s*/, std::size_t i) const {
-    const T w = basis[j + 1][i];
+    const auto w = times<wide_t<T>>(weights.squared_at(i), basis[j + 1][i]);
     totals products;
     SPLA_UNROLL()
-    for (int k = 0; k < width; ++k) products.at[k] = inner(basis[lesser(first + k, j)][i], w);
+    for (int k = 0; k < width; ++k) {
+      products.at[k] = times<wide_t<T>>(spla::conj(basis[lesser(first + k, j)][i]), w);
+    }
     return products;
   }
   SPLA_HOST_DEVICE void after(no_scalars /*s*/, const totals& sum,
@@ -150,11 +155,12 @@ struct gmres_subtract : pass_over<gmres_scalars> {
   rotated_hessenberg<T> small;
   std::size_t j;
   bool is_second_round;
+  row_weights weights;
 
   SPLA_HOST_DEVICE sums<double, 1> operator()(gmres_scalars /*s*/, std::size_t i) const {
     const T w = basis[j + 1][i] - basis.combine(small.weights, j + 1, i);
     basis[j + 1][i] = w;
-    return {{squared(w)}};
+    return {{weights.squared_at(i) * squared(w)}};
   }
   SPLA_HOST_DEVICE void after(gmres_scalars& s, sums<double, 1> sum,
                               solve_progress& progress) const {
@@ -212,6 +218,7 @@ class gmres_method : public method_base<T, Space> {
 
   static constexpr bool restarts_after_breakdown = true;
   static constexpr bool may_lose_x = true;
+  static constexpr bool weighs_rows = true;
 
   gmres_method(solve_frame<T, Space>& given, gmres_settings settings)
       : base(given),
@@ -226,7 +233,7 @@ class gmres_method : public method_base<T, Space> {
 
   [[nodiscard]] std::size_t longest_cycle() const { return restart_; }
 
-  void start() const { frame.run(gmres_start<T>{{}, r, small_.right}); }
+  void start() const { frame.run(gmres_start<T>{{}, r, small_.right, frame.weights}); }
 
   void step(std::size_t j) const {
     T* const z = directions_[keeps_directions_ || frame.M.is_identity() ? j : 0];
@@ -234,9 +241,9 @@ class gmres_method : public method_base<T, Space> {
     frame.precondition_unless_fused(basis_[j], z);
     frame.A.apply(frame.ctx, z, basis_[j + 1]);
     project(j, false);
-    frame.run_ignoring_sums(gmres_subtract<T>{{}, basis_, small_, j, false});
+    frame.run_ignoring_sums(gmres_subtract<T>{{}, basis_, small_, j, false, frame.weights});
     project(j, true);
-    frame.run(gmres_subtract<T>{{}, basis_, small_, j, true});
+    frame.run(gmres_subtract<T>{{}, basis_, small_, j, true, frame.weights});
   }
 
   void finish(const solve_progress& progress) const {
@@ -265,7 +272,7 @@ class gmres_method : public method_base<T, Space> {
   void project(std::size_t j, bool is_second_round) const {
     constexpr std::size_t width = gmres_project<T>::width;
     frame.run_independent(j / width + 1, [&](std::size_t k) {
-      return gmres_project<T>{{}, basis_, small_, k * width, j, is_second_round};
+      return gmres_project<T>{{}, basis_, small_, k * width, j, is_second_round, frame.weights};
     });
   }
 

@@ -7,10 +7,14 @@
 #include <memory>
 #include <string_view>
 #include <tuple>
-#include <type_traits>
-#include <utility>
 
 namespace spla::detail {
+
+template <class First, class... Rest>
+inline constexpr bool lacks_matrix = system_vector<First>;
+
+template <class Second, class... Rest>
+inline constexpr bool lacks_matrix<context, Second, Rest...> = system_vector<Second>;
 
 // Its public members are those of `cg_solver`, `bicgstab_solver` and `gmres_solver`.
 template <template <class, class> class Method, class T, class Space, class... Settings>
@@ -21,18 +25,27 @@ class kept_solver {
   using value_type = T;
   using memory_space = Space;
 
-  /// As the function of the same method, with the A that this was made from. After the first call
-  /// with a preconditioner, later ones with the same allocate no memory in Space.
-  template <system_vector X, system_vector B, monitor_operand Monitor = no_monitor,
+  /// As the function of the same method. It takes A's values afresh, at the cost of a few products,
+  /// and plans again only if A has another pattern. With CSR, a plan or an operator, a call like
+  /// the one before allocates no memory in Space. Also throws `invalid_input_exception` if the
+  /// solver is default-constructed.
+  template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
             system_preconditioner Preconditioner = no_preconditioner>
-  solve_result solve(const context& ctx, X&& x, const B& b, Monitor&& monitor = {},
+  solve_result solve(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor,
                      Preconditioner&& M = {}) {
-    if constexpr (require_one_distribution<distributed_vector<X>, X, B, Preconditioner>()) {
-      require_distributed_as_made(call_, "x", x);
+    if constexpr (require_one_distribution<distributed_matrix<Operator>, X, B, Preconditioner>()) {
+      require_usable(A);
+      operator_pointer<value, Space> borrowed;
+      if constexpr (matrix_operand<Operator>) {
+        require_disjoint(call_, "A", input_of(call_, A), "x", view_of(call_, x));
+        take(ctx, A);
+      } else {
+        borrowed = make_solver_operator<value, Space>(ctx, call_, A);
+      }
       return std::apply(
           [&](const Settings&... settings) {
-            return solve_with<Method>(ctx, call_, *matrix_, workspace_, x, b, monitor, M,
-                                      settings...);
+            return solve_with<Method>(ctx, call_, borrowed ? *borrowed : *matrix_, workspace_, x, b,
+                                      monitor, M, settings...);
           },
           settings_);
     } else {
@@ -40,81 +53,72 @@ class kept_solver {
     }
   }
 
-  template <system_vector X, system_vector B, monitor_operand Monitor = no_monitor,
+  template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
             system_preconditioner Preconditioner = no_preconditioner>
-  solve_result solve(X&& x, const B& b, Monitor&& monitor = {}, Preconditioner&& M = {}) {
-    return solve(default_context(), x, b, monitor, M);
+  solve_result solve(Operator&& A, X&& x, const B& b, Monitor&& monitor, Preconditioner&& M = {}) {
+    return solve(default_context(), A, x, b, monitor, M);
   }
 
-  /// Takes the values of a matrix with the first one's pattern and element types. Waits. Throws
-  /// `invalid_input_exception` for any other, or if this was made from a plan or an operator, and
-  /// is then as it was.
-  template <matrix_operand Matrix>
-  void update_values(const context& ctx, const Matrix& A) {
-    require_plan_space<Space, Matrix>();
-    const std::string call = join(call_, "::update_values");
-    require_distributed_as_made(call, "A", A);
-    auto* const kept = dynamic_cast<system_matrix_for<Matrix, value>*>(matrix_.get());
-    if (kept == nullptr) {
-      fail(call, "the solver was made from a plan, an operator or a matrix of other element types");
-    }
-    kept->update_values(ctx, call, input_of(call, A));
-    wait_for_stream(ctx, Space{});
+  /// The same with a default monitor.
+  template <system_operator Operator, system_vector X, system_vector B>
+  [[nodiscard]] solve_result solve(const context& ctx, Operator&& A, X&& x, const B& b) {
+    return solve(ctx, A, x, b, no_monitor());
   }
 
-  /// Refers to this distributed matrix from now on. The one that it refers to needs no such call
-  /// after its own `update_values`. Collective; throws as the constructor.
-  template <distributed_matrix Matrix>
-  void update_values(const context& ctx, const Matrix& A) {
-    require_plan_space<Space, Matrix>();
-    const std::string call = join(call_, "::update_values");
-    require_distributed_as_made(call, "A", A);
-    require_square_system(call, A);
-    matrix_ = make_solver_operator<value, Space>(ctx, call, A, lifetime::object);
+  template <system_operator Operator, system_vector X, system_vector B>
+  [[nodiscard]] solve_result solve(Operator&& A, X&& x, const B& b) {
+    return solve(default_context(), A, x, b, no_monitor());
   }
 
-  /// The same on the default context, once the whole device is idle.
-  template <class Matrix>
-    requires matrix_operand<Matrix> || distributed_matrix<Matrix>
-  void update_values(const Matrix& A) {
-    update_values(after_all_streams(Space{}), A);
+  /// A solve that is not given A does not compile.
+  template <class First, class... Rest>
+    requires lacks_matrix<bare<First>, bare<Rest>...>
+  solve_result solve(First&& /*first*/, Rest&&... /*rest*/) {
+    static_assert(never<First>,
+                  "spla: a solver object is given A each time: write solve(A, x, b, ...), and "
+                  "drop its update_values");
+    return {};
   }
 
  protected:
   kept_solver() = default;
 
   template <class Operator>
-  kept_solver(const context& ctx, std::string_view call, Operator&& A, Settings... settings)
-      : call_(call), settings_(settings...), is_distributed_(distributed_matrix<Operator>) {
-    static_assert(matrix_operand<Operator> || std::is_lvalue_reference_v<Operator>,
-                  "spla: a solver refers to a plan or an operator, so that cannot be a temporary");
-    require_plan_space<Space, bare<Operator>>();
-    require_square_system(call, A);
-    matrix_ = make_solver_operator<value, Space>(ctx, call, A, lifetime::object);
+  kept_solver([[maybe_unused]] const context& ctx, std::string_view call, Operator& A,
+              Settings... settings)
+      : call_(call), settings_(settings...) {
+    require_usable(A);
+    if constexpr (matrix_operand<Operator>) take(ctx, A);
   }
 
  private:
-  // Collective if the operand is distributed.
-  template <class Operand>
-  void require_distributed_as_made(std::string_view call, std::string_view name,
-                                   [[maybe_unused]] const Operand& operand) const {
-    constexpr bool is_distributed = distributed_vector<Operand> || distributed_matrix<Operand>;
+  static constexpr std::string_view unnamed = "krylov";
+
+  // Collective if A is distributed.
+  template <class Operator>
+  void require_usable(const Operator& A) const {
+    require_plan_space<Space, Operator>();
     const auto check = [&] {
-      if (!matrix_) fail(call, "the solver has no matrix");
-      if (is_distributed == is_distributed_) return;
-      fail(call, name, is_distributed ? " is" : " is not", " distributed but the solver's matrix",
-           is_distributed_ ? " is" : " is not");
+      if (call_ == unnamed) fail(call_, "the solver is default-constructed");
     };
-    if constexpr (is_distributed) {
-      check_on_all_ranks(call, operand, check);
+    if constexpr (distributed_matrix<Operator>) {
+      check_on_all_ranks(call_, A, check);
     } else {
       check();
     }
+    require_square_system(call_, A);
   }
 
-  std::string_view call_ = "krylov";
+  template <class Matrix>
+  void take(const context& ctx, Matrix& A) {
+    auto* const kept = dynamic_cast<system_matrix_for<bare<Matrix>, value>*>(matrix_.get());
+    if (kept != nullptr && kept->take_values(ctx, call_, input_of(call_, A))) return;
+    matrix_.reset();
+    matrix_ = make_solver_operator<value, Space>(ctx, call_, A, lifetime::object);
+  }
+
+  std::string_view call_ = unnamed;
   std::tuple<Settings...> settings_;
-  bool is_distributed_ = false;
   operator_pointer<value, Space> matrix_;
   solve_workspace<Space> workspace_{lifetime::object};
 };

@@ -45,22 +45,22 @@ struct rescaled_element {
   }
 };
 
+template <class Real>
+struct size_of_damped_column {
+  const double* undamped;
+  const Real* damping;
+  double* largest;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t j) const {
+    largest[j] = greater<double>(undamped[j], spla::abs(damping[j]));
+  }
+};
+
 // What ties the scaled problem to the caller's.
 struct least_squares_units {
   double of_product;  // a product with S, times this, is one with the scaled S
   double of_step;     // x moves by this times y
   double of_norm;     // the scaled S^H t, times this, is in the frame's unit
-
-  // Ends a step. The scaled S^H t has rounding errors of about epsilon, and steps that went on to
-  // fit them would drive x along the null space.
-  template <class T>
-  SPLA_HOST_DEVICE void record(double norm, solve_progress& progress) const {
-    progress.record(of_norm * norm);
-    if (norm <= epsilon<T>) progress.halt_for(halt::reached);
-  }
-
-  template <class T>
-  static constexpr double epsilon = sizeof(real_t<T>) == sizeof(float) ? FLT_EPSILON : DBL_EPSILON;
 };
 
 template <class T, class Space>
@@ -71,7 +71,6 @@ class least_squares_method : public method_base<T, Space> {
   using base::frame;
   using base::r;
 
-  static constexpr bool replaces_b = true;
   static constexpr bool may_lose_x = true;
 
   // `damping` is null for none. Waits.
@@ -83,19 +82,32 @@ class least_squares_method : public method_base<T, Space> {
         q(frame.template take<T>(height)),
         adjoint_(&At),
         damping_(damping) {
+    size_columns();
     detail::clear_bytes(frame.ctx, array_view<T, Space>(t, height));
-    right_norm_ = normal_residual();
+    right_ = normal_residual();
     // One step of the power method is near enough to the norm of S.
     normalise(r, frame.size());
     multiply(r, q);
     matrix_unit_ = unit_near(norm_of(q, height));
   }
 
+  // The rows of the normal equations have the units of S's columns, whose sizes it has already.
+  static void size_rows() {}
+
   // Works out A^H (b - A x) - D^2 x. Waits.
   [[nodiscard]] measured_norms measure() {
     multiply(frame.x, t);
-    const double norm = normal_residual();
-    return {std::isfinite(right_norm_) ? norm : right_norm_, right_norm_};
+    last_ = normal_residual();
+    return {std::isfinite(right_.plain) ? last_ : right_, right_};
+  }
+
+  // A cycle starts from t, of which no element is too large.
+  [[nodiscard]] norm_pair drop_rounding() const { return last_; }
+
+  // The scaled S^H t has rounding errors of about epsilon, and steps that went on to fit them would
+  // drive x along the null space.
+  [[nodiscard]] double noise() const {
+    return std::numeric_limits<real_t<T>>::epsilon() * residual_unit_ * matrix_unit_;
   }
 
  protected:
@@ -121,6 +133,15 @@ class least_squares_method : public method_base<T, Space> {
   T* q;
 
  private:
+  void size_columns() {
+    frame.sizes = frame.sizes_of(*adjoint_, [this] { return t; }, r);
+    if (damping_ == nullptr) return;
+    auto* const largest = frame.template take<double>(frame.size());
+    detail::for_each(frame.ctx, Space{}, frame.size(),
+                     size_of_damped_column<real_t<T>>{frame.sizes.largest, damping_, largest});
+    frame.sizes.largest = largest;
+  }
+
   void damp(const damped_element<T>& work) const {
     if (damping_ != nullptr) detail::for_each(frame.ctx, Space{}, frame.size(), work);
   }
@@ -142,21 +163,23 @@ class least_squares_method : public method_base<T, Space> {
     return std::isfinite(norm) ? unit : norm;
   }
 
-  // Turns S x, in t, into the scaled residual, and returns the norm of S^H times the unscaled one.
-  double normal_residual() {
+  // Turns S x, in t, into the scaled residual, and returns the norms of S^H times the unscaled one.
+  norm_pair normal_residual() {
     detail::for_each(frame.ctx, Space{}, height, stacked_residual<T>{frame.b, frame.A.num_rows, t});
     residual_unit_ = normalise(t, height);
     multiply_adjoint(t, r);
-    const double scaled = norm_of(r, frame.size());
-    const double norm = residual_unit_ * scaled;
+    const norm_pair found = this->measure_after(residual_change::none).residual;
+    const double norm = residual_unit_ * found.plain;
     // A right-hand side that underflows would make any x look like the solution.
-    const bool is_lost = right_norm_ == 0 && scaled > 0 && norm < DBL_MIN;
-    return is_lost ? std::numeric_limits<double>::quiet_NaN() : norm;
+    const bool is_lost = right_.plain == 0 && found.plain > 0 && norm < DBL_MIN;
+    return {is_lost ? std::numeric_limits<double>::quiet_NaN() : norm,
+            residual_unit_ * found.scaled};
   }
 
   solver_operator<T, Space>* adjoint_;
   const real_t<T>* damping_;
-  double right_norm_ = 0;
+  norm_pair right_{};
+  norm_pair last_{};
   double matrix_unit_ = 1;
   double residual_unit_ = 1;
 };

@@ -20,7 +20,13 @@ class shifted_solve {
  public:
   shifted_solve(const context& ctx, solver_operator<T, Space>& A, std::vector<T> shifts, T* x,
                 const T* b)
-      : ctx_(&ctx), A_(ctx, A), M_(owner_shape(A)), shifts_(std::move(shifts)), x_(x), b_(b) {}
+      : ctx_(&ctx),
+        unshifted_(&A),
+        A_(ctx, A),
+        M_(owner_shape(A)),
+        shifts_(std::move(shifts)),
+        x_(x),
+        b_(b) {}
 
   // Waits.
   template <class Watch>
@@ -29,8 +35,13 @@ class shifted_solve {
     const double b_norm =
         detail::measure<sum_of_squares>(*ctx_, array_view<const T, Space>(b_, A_.num_rows)).root();
     detail::clear_bytes(*ctx_, array_view<T, Space>(x_, count * A_.num_rows));
-    watch.begin(count != 0 ? b_norm : 0, b_norm, false);
+    watch.begin(count != 0 ? b_norm : 0, b_norm);
     if (count == 0) return watch.end(stop_reason::converged);
+
+    solve_workspace<Space> of_sizes;
+    const solve_frame<T, Space> sizing{*ctx_, A_, M_, x_, b_, of_sizes, 0};
+    sizes_ = sizing.sizes_of(*unshifted_, [&] { return sizing.vector(); }, x_);
+    if (sizes_.is_estimate) sizing.clear(x_);
 
     std::size_t seed = 0;
     bool is_stopped = false;
@@ -40,12 +51,14 @@ class shifted_solve {
     }
     // The seed comes last: if any shift has no solution and uses up the steps, it is that one.
     outcome worst{0, stop_reason::converged};
+    double largest = 0;
     for (std::size_t k = 1; k <= count; ++k) {
       const outcome own = polish(watch, (seed + k) % count, b_norm, is_stopped);
       is_stopped = is_stopped || own.reason == stop_reason::stopped;
-      if (own.norm > worst.norm || !std::isfinite(own.norm)) worst = own;
+      if (!own.is_better_than(worst)) worst = own;
+      if (!(own.norm <= largest) && !std::isnan(largest)) largest = own.norm;
     }
-    watch.correct(worst.norm);
+    watch.correct(largest);
     return watch.end(worst.reason);
   }
 
@@ -53,6 +66,11 @@ class shifted_solve {
   struct outcome {
     double norm;
     stop_reason reason;
+
+    [[nodiscard]] bool is_better_than(const outcome& other) const {
+      return reason == stop_reason::converged ||
+             (other.reason != stop_reason::converged && norm <= other.norm);
+    }
   };
 
   // The frame before it is no longer valid.
@@ -96,20 +114,25 @@ class shifted_solve {
   outcome polish(const Watch& watch, std::size_t j, double b_norm, bool is_stopped) {
     auto frame = frame_for(shifts_[j], x_ + j * A_.num_rows);
     typename Method::ordinary method(frame);
-    double norm = method.measure().residual;
+    frame.sizes = sizes_;
+    frame.sizes.least = spla::abs(shifts_[j]);
+    auto [norms, b] = method.measure();
+    const residual_goal goal(watch, b, sizes_);
     if (!std::isfinite(b_norm)) return {b_norm, stop_reason::not_finite};
-    if (norm <= watch.tolerance()) return {norm, stop_reason::converged};
-    if (is_stopped) return {norm, stop_reason::stopped};
-    if (!(norm <= b_norm) && watch.steps_left() != 0) {
+    if (goal.is_met(norms)) return {norms.plain, stop_reason::converged};
+    if (is_stopped) return {norms.plain, stop_reason::stopped};
+    if (!(norms.plain <= b_norm) && watch.steps_left() != 0) {
       frame.clear(frame.x);
-      norm = method.measure().residual;
+      norms = method.measure().residual;
     }
-    const stop_reason reason = detail::run_cycles(method, watch, norm);
-    return {method.measure().residual, reason};
+    const stop_reason reason = detail::run_cycles(method, watch, goal, norms);
+    return {norms.plain, reason};
   }
 
   const context* ctx_;
+  solver_operator<T, Space>* unshifted_;
   shifted_operator<T, Space> A_;
+  row_sizes sizes_;  // of the unshifted rows
   absent_operator<T, Space> M_;
   solve_workspace<Space> workspace_;
   std::vector<T> shifts_;

@@ -1,6 +1,7 @@
 // Algebraic multigrid by smoothed aggregation.
 #pragma once
 
+#include <spla/core/exclusive_use.h>
 #include <spla/detail/solve/solve.h>
 #include <spla/detail/solve/stationary.h>
 #include <spla/precond/aggregation/detail/hierarchy.h>
@@ -21,8 +22,8 @@ namespace spla::precond::aggregation {
 /// those that are nearly so. It is set up and applied in `Space`, and repeats bit for bit.
 ///
 /// T is the precision of the hierarchy: float serves under a solve in double, in about two thirds
-/// of the time and memory. It holds its own copy of A, and its work vectors, so it takes one
-/// application at a time; in double, vectors of another type go through temporary copies.
+/// of the time and memory. It holds its own copy of A, and its work vectors, with which threads and
+/// streams take turns; in double, vectors of another type go through temporary copies.
 /// It moves but does not copy. `update_values` keeps the aggregates, and so
 /// every pattern; it needs CSR to list its entries in the same order as before.
 template <class Index, class T, class Space>
@@ -72,26 +73,36 @@ class smoothed_aggregation
                        const multigrid_options& options = {})
       : smoothed_aggregation(detail::after_all_streams(Space{}), A, near_null_space, options) {}
 
-  /// Improves x by cycles alone, on the hierarchy's copy of A; x holds T. Note that b comes first:
-  /// throws `invalid_input_exception` if b is zero and the monitor was made from x. Otherwise as
-  /// `krylov::cg`, which needs fewer cycles with this as its M.
-  template <detail::vector_operand B, detail::vector_operand X,
-            detail::monitor_operand Monitor = detail::no_monitor>
-  solve_result solve(const context& ctx, const B& b, X&& x, Monitor&& monitor = {}) const {
-    constexpr const char* call = "precond::aggregation::smoothed_aggregation::solve";
-    if constexpr (detail::writable_monitor<Monitor>) {
-      if (detail::monitor_access(monitor).looks_swapped(ctx, x, b)) {
-        detail::fail(call, "b is zero and the monitor was made from x; here b comes before x");
-      }
-    }
-    const finest_matrix A{{this->size(), this->size()}, this};
+  /// Improves x towards the solution of A x = b by cycles alone. Otherwise as `krylov::cg`, which
+  /// needs fewer cycles with this as its M.
+  template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
+            detail::monitor_operand Monitor>
+  solve_result iterate(const context& ctx, Operator&& A, X&& x, const B& b,
+                       Monitor&& monitor) const {
+    constexpr const char* call = "precond::aggregation::smoothed_aggregation::iterate";
     return detail::solve_once<detail::stationary_method>(ctx, call, A, x, b, monitor, *this);
   }
 
-  template <detail::vector_operand B, detail::vector_operand X,
-            detail::monitor_operand Monitor = detail::no_monitor>
-  solve_result solve(const B& b, X&& x, Monitor&& monitor = {}) const {
-    return solve(default_context(), b, x, monitor);
+  template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
+            detail::monitor_operand Monitor>
+  solve_result iterate(Operator&& A, X&& x, const B& b, Monitor&& monitor) const {
+    return iterate(default_context(), A, x, b, monitor);
+  }
+
+  /// Either of them with a default monitor.
+  template <class... Operands>
+    requires detail::without_monitor<Operands...>
+  [[nodiscard]] solve_result iterate(Operands&&... operands) const {
+    return iterate(operands..., detail::no_monitor());
+  }
+
+  /// Does not compile, since CUSP's takes b before x and every other solve x before b.
+  template <class... Operands>
+  solve_result solve(Operands&&... /*operands*/) const {
+    static_assert(detail::never<Operands...>,
+                  "spla: in place of multigrid's solve(b, x, monitor), write iterate(A, x, b, "
+                  "monitor), with x before b");
+    return {};
   }
 
   /// The size of each level, from A's own down.
@@ -135,16 +146,6 @@ class smoothed_aggregation
   friend detail::method_access;
   static constexpr std::string_view name = "precond::aggregation::smoothed_aggregation";
 
-  struct finest_matrix : linear_operator<value, Space> {
-    const smoothed_aggregation* owner;
-
-    void operator()(const context& ctx, array_view<const value, Space> x,
-                    array_view<value, Space> y) const {
-      owner->levels_.front().A.multiply(ctx, x.raw_data(),
-                                        detail::row_step<value>::product(y.raw_data()));
-    }
-  };
-
   void build(const context& ctx, std::string_view call,
              const detail::unsorted_csr<Index, value, Space>& A, bool keeps_pattern) {
     decltype(choices_) fresh;
@@ -159,6 +160,7 @@ class smoothed_aggregation
 
   template <class X, class Y>
   void apply(const context& ctx, const X& x, const Y& y) const {
+    const auto turn = vectors_in_use_.turn(ctx);
     const auto cycle = [&](const value* from, value* to) {
       detail::run_v_cycle<Index, value, Space>(ctx, levels_, from, to);
     };
@@ -197,6 +199,7 @@ class smoothed_aggregation
   detail::near_null_vectors<value, Space> vectors_;
   std::vector<detail::coarsening<Index, value, Space>> choices_;
   std::vector<detail::cycle_level<Index, value, Space>> levels_;
+  detail::exclusive_use<Space> vectors_in_use_;
 };
 
 template <detail::matrix_operand Matrix>

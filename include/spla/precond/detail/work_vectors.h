@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/array1d.h>
+#include <spla/core/exclusive_use.h>
 
 #include <cstddef>
 
@@ -23,6 +24,7 @@ class work_vectors {
   template <class Element, class Work>
   void lend(const context& ctx, std::size_t elements, const Work& work) const {
     if (&context_access::state(ctx) == home_ && elements * sizeof(Element) <= bytes_.size()) {
+      const auto turn = in_use_.turn(ctx);
       work(reinterpret_cast<Element*>(bytes_.raw_data()));
     } else {
       const buffer<Element, Space> own(ctx, elements);
@@ -33,6 +35,7 @@ class work_vectors {
  private:
   mutable array1d<unsigned char, Space> bytes_;
   const context_state* home_ = nullptr;  // only compared
+  exclusive_use<host_memory> in_use_;    // host work ignores a context, so threads may share one
 };
 
 }  // namespace spla::detail

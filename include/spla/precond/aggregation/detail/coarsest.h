@@ -35,12 +35,21 @@ struct eliminate_pivot {
   number* to;
   std::size_t size;
   std::size_t p;
+  const T* inverse_diagonal;
+  const double* rounding;  // null if this is the finest level
+
+  // The last pivot of a part gathers the errors of all its rows.
+  [[nodiscard]] SPLA_HOST_DEVICE double least_pivot() const {
+    constexpr double never_rounding = 1e-2;
+    const double error = rounding != nullptr ? rounding[p] * spla::abs(inverse_diagonal[p]) : 0;
+    return greater(negligible, lesser(never_rounding, static_cast<double>(size) * error));
+  }
 
   SPLA_HOST_DEVICE void operator()(std::size_t k) const {
     const std::size_t i = k / size;
     const std::size_t j = k % size;
     const number found = from[p * size + p];
-    const number pivot = spla::abs(found) > negligible ? found : number(1);
+    const number pivot = spla::abs(found) > least_pivot() ? found : number(1);
     const number scaled = (j == p ? number(1) : from[p * size + j]) / pivot;
     to[k] = i == p ? scaled : (j == p ? number() : from[k]) - from[i * size + p] * scaled;
   }
@@ -67,7 +76,8 @@ struct store_full_rows {
 template <class Index, class T, class Space>
 owned_csr<Index, T, Space> coarsest_inverse(const context& ctx,
                                             const const_csr_view<Index, T, Space>& A,
-                                            const buffer<T, Space>& inverse_diagonal) {
+                                            const inspected_rows<T, Space>& rows) {
+  const buffer<T, Space>& inverse_diagonal = rows.inverse_diagonal;
   const std::size_t size = A.num_rows;
   const std::size_t count = size * size;
   buffer<wide_t<T>, Space> dense(ctx, count);
@@ -77,7 +87,9 @@ owned_csr<Index, T, Space> coarsest_inverse(const context& ctx,
       ctx, Space{}, size,
       spread_scaled_row<Index, T>{slots_of(A), inverse_diagonal.data(), size, dense.data()});
   for (std::size_t p = 0; p < size; ++p) {
-    detail::for_each(ctx, Space{}, count, eliminate_pivot<T>{dense.data(), next.data(), size, p});
+    detail::for_each(ctx, Space{}, count,
+                     eliminate_pivot<T>{dense.data(), next.data(), size, p, inverse_diagonal.data(),
+                                        rows.rounding.data()});
     std::swap(dense, next);
   }
   owned_csr<Index, T, Space> inverse{{size, size, {ctx, size + 1}, {ctx, count}}, {ctx, count}};

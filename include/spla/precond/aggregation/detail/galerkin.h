@@ -3,9 +3,12 @@
 
 #include <spla/detail/product/row_tiers.h>
 #include <spla/detail/store_transpose.h>
+#include <spla/detail/warp_tasks.h>
 #include <spla/precond/aggregation/detail/rows.h>
 
 #include <cstddef>
+#include <cstdint>
+#include <limits>
 #include <string_view>
 
 namespace spla::detail {
@@ -33,6 +36,40 @@ owned_csr<Index, T, Space> owned_adjoint(const context& ctx, std::string_view ca
                                        whole(R.values));
   detail::store_transpose<Index>(ctx, call, input_of(call, spla::adjoint(P.view())), to);
   return R;
+}
+
+// A diagonal entry of R A R^H is a sum that cancels, so its rounding error is that of its terms.
+template <class Index, class T>
+struct carry_rounding {
+  static constexpr double epsilon = std::numeric_limits<real_t<T>>::epsilon();
+
+  csr_slots<Index, Index, T> R;
+  const T* inverse_diagonal;
+  const double* fine;  // null on the finest level
+  double* coarse;
+
+  SPLA_HOST_DEVICE void operator()(const row_team& team) const {
+    double sum = 0;
+    for (std::size_t k = R.row_start(team.row) + team.member; k < R.row_end(team.row);
+         k += team.size) {
+      const std::size_t i = R.column(k);
+      sum += squared(R.values[k]) *
+             (fine != nullptr ? fine[i] : epsilon / spla::abs(inverse_diagonal[i]));
+    }
+    sum = detail::sum_over_team(team, sum);
+    if (team.has_row && team.member == 0) coarse[team.row] = sum;
+  }
+};
+
+template <class Index, class T, class Space>
+buffer<double, Space> coarse_rounding(const context& ctx, const owned_csr<Index, T, Space>& R,
+                                      const inspected_rows<T, Space>& fine) {
+  constexpr std::uint32_t lanes = 8;
+  buffer<double, Space> rounding(ctx, R.rows);
+  detail::for_each_task(ctx, Space{}, R.rows, lanes,
+                        carry_rounding<Index, T>{slots_of(R.view()), fine.inverse_diagonal.data(),
+                                                 fine.rounding.data(), rounding.data()});
+  return rounding;
 }
 
 // Turns a row of A T into that of T - weight inv(D) A T. A's diagonal puts T's columns among them.

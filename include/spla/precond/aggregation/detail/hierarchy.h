@@ -46,25 +46,29 @@ class hierarchy_builder {
     std::vector<level> levels;
     if (finest.num_rows == 0) return levels;
     owned_csr<Index, T, Space> next;
+    buffer<double, Space> rounding;
     for (bool is_last = false; !is_last;) {
       const std::size_t number = levels.size();
       level& made = levels.emplace_back();
       made.A.rows = std::exchange(next, {});
       const view A = number == 0 ? finest : made.A.rows.view();
-      inspected_rows<T, Space> rows(*ctx_, call_, A, number);
+      inspected_rows<T, Space> rows(*ctx_, call_, A, number, std::exchange(rounding, {}));
       if (!keeps_choices) {
         if (auto chosen = choose(A, rows, number)) choices.push_back(std::move(*chosen));
       }
       is_last = number == choices.size();
       if (is_last && A.num_rows <= options_.coarsest_rows) {
-        made.inverse.rows = detail::coarsest_inverse<Index>(*ctx_, A, rows.inverse_diagonal);
+        made.inverse.rows = detail::coarsest_inverse<Index>(*ctx_, A, rows);
       } else {
         // The estimate is from below, and the smoother stays stable up to a little past its bound.
         constexpr double margin = 1.1;
         const double radius = detail::jacobi_radius(*ctx_, A, rows);
         made.weights = chebyshev_sweep_weights(options_.smoother_degree,
                                                greater(1.0, lesser(rows.disk, margin * radius)));
-        if (!is_last) next = coarsen(A, rows, radius, choices[number], made);
+        if (!is_last) {
+          next = coarsen(A, rows, radius, choices[number], made);
+          rounding = detail::coarse_rounding(*ctx_, made.restrictor.rows, rows);
+        }
       }
       made.size = {A.num_rows, A.num_entries};
       made.inverse_diagonal = std::move(rows.inverse_diagonal);

@@ -9,6 +9,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 namespace spla::detail {
 
@@ -30,6 +31,7 @@ template <class Index, class T>
 struct inspect_row {
   csr_slots<Index, Index, T> A;
   std::size_t rows;
+  const double* rounding;
   T* inverse_diagonal;
   bool* is_coupled;
 
@@ -43,7 +45,8 @@ struct inspect_row {
       others += is_diagonal ? 0 : spla::abs(value);
     }
     const T inverse = T(1) / diagonal;
-    const bool divides = detail::is_finite(inverse);
+    const bool is_rounding = rounding != nullptr && spla::abs(diagonal) <= 8 * rounding[row];
+    const bool divides = detail::is_finite(inverse) && !is_rounding;
     inverse_diagonal[row] = divides ? inverse : T();
     is_coupled[row] = divides && others != 0;
     return {divides ? 1 + others / spla::abs(diagonal) : 0,
@@ -56,20 +59,26 @@ template <class T, class Space>
 struct inspected_rows {
   buffer<T, Space> inverse_diagonal;
   buffer<bool, Space> is_coupled;  // a row that is not is left to the smoother
+  buffer<double, Space> rounding;  // the error that a coarse level's diagonal entries may have
   double disk = 0;
 
-  // A coarse row is zero where near-null vectors are dependent within an aggregate, and is then
-  // ignored; on the finest level that is an error. Waits.
+  // A coarse row is zero where near-null vectors are dependent within an aggregate, and only
+  // rounding errors where an aggregate is a whole part that nothing holds in place. It is then
+  // ignored; on the finest level a zero is an error. Waits.
   template <class Matrix>
-  inspected_rows(const context& ctx, std::string_view call, const Matrix& A, std::size_t level)
-      : inverse_diagonal(ctx, A.num_rows), is_coupled(ctx, A.num_rows) {
+  inspected_rows(const context& ctx, std::string_view call, const Matrix& A, std::size_t level,
+                 buffer<double, Space> errors)
+      : inverse_diagonal(ctx, A.num_rows),
+        is_coupled(ctx, A.num_rows),
+        rounding(std::move(errors)) {
     using index = typename Matrix::index_type;
     const std::size_t rows = A.num_rows;
     const buffer<row_findings, Space> total(ctx, 1);
     detail::fold(
         ctx, Space{}, rows,
         store_total<row_findings, inspect_row<index, T>>{
-            {slots_of(A), rows, inverse_diagonal.data(), is_coupled.data()}, total.data()});
+            {slots_of(A), rows, rounding.data(), inverse_diagonal.data(), is_coupled.data()},
+            total.data()});
     const row_findings found = detail::element_at(ctx, whole(total), 0);
     disk = found.disk;
     constexpr const char* precision = sizeof(real_t<T>) == 4 ? " in float" : "";

@@ -1,0 +1,59 @@
+// The settings of `lanczos`.
+#pragma once
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+
+namespace spla::eigen {
+
+/// What `lanczos` looks for, and when it stops. Its values run from the end of the spectrum
+/// inwards.
+template <class = void>
+struct lanczos_options {
+  /// The largest eigenvalues, or else the smallest; by value, not by modulus.
+  bool largest = true;
+  /// The residual allowed, as a share of the modulus of its own eigenvalue. If it is not set it is
+  /// 1e-10 in double precision and 1e-5 in single.
+  std::optional<double> tolerance = std::nullopt;
+  /// The most times that the basis is filled; it is filled at least once.
+  std::size_t iteration_limit = 1000;
+  /// The vectors in a full basis for k eigenvalues, which is raised to 3 k. If it is not set it is
+  /// 30 + 8 k.
+  std::optional<std::size_t> basis_size = std::nullopt;
+};
+
+// NOLINTBEGIN(readability-identifier-naming,cppcoreguidelines-use-enum-class): CUSP's names
+
+/// The smallest or the largest eigenvalues.
+enum SpectrumPart : std::uint8_t { SA, LA };
+
+#pragma push_macro("None")  // Xlib's
+#undef None
+/// Either way, `lanczos` keeps its basis orthogonal.
+enum ReorthStrategy : std::uint8_t { None, Full };
+#pragma pop_macro("None")
+
+/// The settings as CUSP spells them. With these the values ascend, as CUSP's do.
+template <std::floating_point T>
+struct lanczos_options<T> {
+  SpectrumPart eigPart = LA;
+  /// As `tolerance`, which is the default if this is negative.
+  T tol = static_cast<T>(1e-4);
+  /// As `iteration_limit`, which is the default if this is 0.
+  std::size_t maxIter = 0;
+
+  /// These change nothing: vectors are written whenever they are given, and the residuals decide
+  /// when to stop.
+  bool computeEigVecs = false;
+  bool verbose = false;
+  ReorthStrategy reorth = Full;
+  std::size_t minIter = 0;
+  std::size_t extraIter = 10;
+  std::size_t stride = 10;
+};
+
+// NOLINTEND(readability-identifier-naming,cppcoreguidelines-use-enum-class)
+
+}  // namespace spla::eigen
