@@ -394,11 +394,13 @@ TEST_CASE("eigensolvers refuse bad operands and leave their outputs alone") {
           "M has 2");
 
   const auto spoilt = diagonal_matrix({1, NAN, 2}).csr();
-  CHECK_THROWS_AS(eigen::lanczos(spoilt, values, X, {}), spla::numerical_exception);
-  CHECK_THROWS_AS(eigen::lobpcg(spoilt, values, X), spla::numerical_exception);
+  test::check_throws<spla::numerical_exception>(
+      [&] { return eigen::lanczos(spoilt, values, X, {}); }, {});
+  test::check_throws<spla::numerical_exception>([&] { return eigen::lobpcg(spoilt, values, X); },
+                                                {});
   CHECK_THROWS_AS(eigen::estimate_spectral_radius(spoilt), spla::numerical_exception);
-  CHECK_THROWS_AS(eigen::lanczos(list{2, 2, {{0, 2, 1}}}.csr(), values, {}),
-                  spla::format_exception);
+  test::check_throws<spla::format_exception>(
+      [&] { return eigen::lanczos(list{2, 2, {{0, 2, 1}}}.csr(), values, {}); }, {});
   CHECK(values == reals{7});
   CHECK(test::to_std(X.values) == reals(3, 7));
 }

@@ -8,6 +8,7 @@
 #include <spla/krylov/gmres.h>
 #include <spla/precond/aggregation/smoothed_aggregation.h>
 
+#include <array>
 #include <atomic>
 #include <map>
 #include <sstream>
@@ -233,7 +234,7 @@ TEST_CASE("multigrid: many parts that nothing holds in place") {
     for (const bool is_even : {true, false}) {
       CAPTURE(parts);
       const int size = parts * length;
-      test::entry_list<double> chains{std::size_t(size), std::size_t(size), {}};
+      auto chains = test::diagonal_matrix(std::vector<double>(size));
       for (int i = 0; i < size; ++i) {
         if (i % length != 0) test::join(chains, i, i - 1, is_even ? 1 : 0.1 * (1 + i % 7));
       }
@@ -254,8 +255,12 @@ TEST_CASE("multigrid: many parts that nothing holds in place") {
 TEST_CASE("multigrid: threads share a const hierarchy") {
   const multigrid M(poisson(30), deep);
   std::mt19937 random(5);
-  std::vector<array<double>> inputs;
-  for (int k = 0; k < 4; ++k) inputs.push_back(test::random_right_side<double>(random, 900));
+  std::array<array<double>, 4> inputs;
+  std::array<std::vector<double>, 4> outputs;
+  for (int k = 0; k < 4; ++k) {
+    inputs.at(k) = test::random_right_side<double>(random, 900);
+    outputs.at(k) = applied(M, inputs.at(k));
+  }
   std::atomic<int> wrong = 0;
   const auto apply_often = [&](const array<double>& b, const std::vector<double>& expected) {
     const spla::context ctx = test::own_context();
@@ -266,13 +271,11 @@ TEST_CASE("multigrid: threads share a const hierarchy") {
       if (!test::same_bits(to_std(y), expected)) ++wrong;
     }
   };
-  std::vector<std::vector<double>> expected;
-  for (const auto& b : inputs) expected.push_back(applied(M, b));
-  {
-    std::vector<std::jthread> threads;
-    for (int k = 0; k < 4; ++k)
-      threads.emplace_back([&, k] { apply_often(inputs[k], expected[k]); });
+  std::array<std::thread, 4> threads;
+  for (int k = 0; k < 4; ++k) {
+    threads.at(k) = std::thread([&, k] { apply_often(inputs.at(k), outputs.at(k)); });
   }
+  for (std::thread& thread : threads) thread.join();
   CHECK(wrong == 0);
 }
 

@@ -44,6 +44,8 @@ struct largest_in_row {
   }
 };
 
+// NOLINTBEGIN(readability-non-const-parameter): the function objects write to `largest`
+
 // Takes a valid const CSR view that has offsets. With `places`, its rows are more entries of those
 // rows, whose sizes are there already.
 template <class Matrix>
@@ -95,5 +97,7 @@ row_sizes estimate_row_sizes(const context& ctx, array_view<T, Space> x, array_v
   }
   return {largest, 0, true};
 }
+
+// NOLINTEND(readability-non-const-parameter)
 
 }  // namespace spla::detail
