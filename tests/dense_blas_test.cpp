@@ -198,6 +198,9 @@ TEST_CASE_TEMPLATE("triangular operations keep to one triangle", Setup, LIBRARY_
       blas::trmm(half, Setup::right(B), result, value_as<value>(a), part);
       CHECK(seen(result) == a * (A * B));
       result = Setup::result(B);
+      blas::trmm(half, result, value_as<value>(a), part);
+      CHECK(seen(result) == a * (A * B));
+      result = Setup::result(B);
       blas::trsm(half, result, value_as<value>(a), part);
       CHECK(solve_residual(type, A, seen(result), a * B) < threshold);
 
@@ -210,7 +213,7 @@ TEST_CASE_TEMPLATE("triangular operations keep to one triangle", Setup, LIBRARY_
   }
 }
 
-TEST_CASE("BLAS defaults to a = 1, b = 0 and the upper triangle, and takes strided vectors") {
+TEST_CASE("BLAS defaults to a = 1 and b = 0, and takes strided vectors") {
   const auto A = stored<double>(from_rows({{1, 2}, {100, 4}}));
   const auto inputs = stored<double, by_rows>(from_rows({{1, 9}, {3, 9}}));
   const auto x = inputs.column(0);
@@ -218,20 +221,24 @@ TEST_CASE("BLAS defaults to a = 1, b = 0 and the upper triangle, and takes strid
   const auto y = outputs.column(1);
   blas::gemv(A, x, y);
   CHECK(seen(outputs) == from_rows({{9, 7}, {9, 112}}));
-  blas::symv(A, x, y);
+  blas::symv(A, x, y, triangle::upper);
   CHECK(seen(outputs) == from_rows({{9, 7}, {9, 14}}));
-  blas::trmv(A, y);
+  blas::trmv(A, y, triangle::upper);
   CHECK(seen(outputs) == from_rows({{9, 35}, {9, 56}}));
-  blas::trsv(A, y);
+  blas::trsv(A, y, triangle::upper);
   CHECK(seen(outputs) == from_rows({{9, 7}, {9, 14}}));
 
   owner<double> C(2, 2);
   blas::ger(x, y, C);
   CHECK(seen(C) == from_rows({{7, 14}, {21, 42}}));
-  blas::syr(x, C);
+  blas::syr(x, C, triangle::upper);
   CHECK(seen(C) == from_rows({{8, 17}, {21, 51}}));
-  blas::syrk(A, C);
+  blas::syrk(A, C, triangle::upper);
   CHECK(seen(C) == from_rows({{5, 108}, {21, 10016}}));
+  blas::syrk(A, C, 2, triangle::upper);
+  CHECK(seen(C) == from_rows({{10, 216}, {21, 20032}}));
+  blas::trmm(A, C, triangle::upper);
+  CHECK(seen(C) == from_rows({{52, 40280}, {84, 80128}}));
 }
 
 #if !defined(SPLA_TEST_ON_DEVICE)
@@ -250,7 +257,7 @@ TEST_CASE("complex products read nothing past the end of x") {
   array<complex_double> y(n);
   spla::multiply(stored<complex_double>(A), x, y);
   CHECK(seen(y) == A * b);
-  blas::trsv(stored<complex_double>(A), x);
+  blas::trsv(stored<complex_double>(A), x, triangle::upper);
   CHECK(solve_residual(type, A, seen(x), b) < threshold);
   munmap(pages, 2 * page);
 }
@@ -279,17 +286,17 @@ TEST_CASE("BLAS refuses bad shapes and overlap, and writes nothing") {
   CHECK_THROWS_AS(blas::gemv(square, four, y), invalid);
   CHECK_THROWS_AS(blas::gemv(square, y, y), invalid);
   CHECK_THROWS_AS(blas::ger(four, y, C), invalid);
-  CHECK_THROWS_AS(blas::symm(tall, square, C), invalid);
-  CHECK_THROWS_AS(blas::symv(square, four, y), invalid);
-  CHECK_THROWS_AS(blas::syr(four, C), invalid);
-  CHECK_THROWS_AS(blas::syrk(tall, C), invalid);
-  CHECK_THROWS_AS(blas::syrk(C, C), invalid);
-  CHECK_THROWS_AS(blas::syr2k(square, tall, C), invalid);
-  CHECK_THROWS_AS(blas::trmm(square, tall, C), invalid);
-  CHECK_THROWS_AS(blas::trmv(tall, y), invalid);
-  CHECK_THROWS_AS(blas::trsm(tall, C), invalid);
-  CHECK_THROWS_AS(blas::trsm(C, C), invalid);
-  CHECK_THROWS_AS(blas::trsv(tall, y), invalid);
+  CHECK_THROWS_AS(blas::symm(tall, square, C, triangle::upper), invalid);
+  CHECK_THROWS_AS(blas::symv(square, four, y, triangle::upper), invalid);
+  CHECK_THROWS_AS(blas::syr(four, C, triangle::upper), invalid);
+  CHECK_THROWS_AS(blas::syrk(tall, C, triangle::upper), invalid);
+  CHECK_THROWS_AS(blas::syrk(C, C, triangle::upper), invalid);
+  CHECK_THROWS_AS(blas::syr2k(square, tall, C, triangle::upper), invalid);
+  CHECK_THROWS_AS(blas::trmm(square, tall, C, triangle::upper), invalid);
+  CHECK_THROWS_AS(blas::trmv(tall, y, triangle::upper), invalid);
+  CHECK_THROWS_AS(blas::trsm(tall, C, triangle::upper), invalid);
+  CHECK_THROWS_AS(blas::trsm(C, C, triangle::upper), invalid);
+  CHECK_THROWS_AS(blas::trsv(tall, y, triangle::upper), invalid);
   CHECK(seen(C) == filled(3, 3, 7));
   CHECK(seen(y) == filled(3, 1, 7));
 }

@@ -29,6 +29,13 @@ spla_expect_error(old_standard "${old_standard}" ${compiler} -std=c++17)
 spla_expect_error(eigen_temporary "temporary Eigen matrix" ${compiler} -std=c++20 -DEIGEN_TEMPORARY
                   "-I${EIGEN3_INCLUDE_DIR}")
 
+foreach(call symv symm syr syrk syr2k trmv trmm trmm_in_place trsv trsm)
+  spla_add_test(error_${call}_without_triangle
+                COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/expect-error" "spla: name the triangle"
+                ${compiler} -std=c++20 -DCALL=${call} "-I${include_dir}"
+                "${CMAKE_CURRENT_SOURCE_DIR}/unnamed_triangle.cpp")
+endforeach()
+
 if(TARGET spla::mpi)
   list(TRANSFORM MPI_CXX_INCLUDE_DIRS PREPEND -I OUTPUT_VARIABLE mpi_includes)
   spla_expect_error(partly_distributed "A, x and b must all be" ${compiler} -std=c++20

@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <string_view>
+#include <tuple>
 
 namespace spla::detail {
 
@@ -20,6 +21,32 @@ constexpr bool require_library_operands() {
                 "spla: BLAS's operands share one of float, double and their complex forms, and the "
                 "output is not const; spla::multiply takes other types");
   return require_one_space<view_t<Output>, input_t<Inputs>...>() && one_type;
+}
+
+// A call ends with at most so many scalars and then its triangle. That has no default, because a
+// wrong one gives a wrong answer that nothing could notice.
+template <std::size_t Scalars, class... Rest>
+constexpr bool require_triangle() {
+  using last = std::tuple_element_t<sizeof...(Rest), std::tuple<int, Rest...>>;
+  constexpr bool is_named = std::same_as<last, triangle> && sizeof...(Rest) <= Scalars + 1;
+  static_assert(is_named,
+                "spla: name the triangle that holds the matrix: end this call, after any scalars, "
+                "with spla::triangle::lower or spla::triangle::upper");
+  return is_named;
+}
+
+template <class... Rest>
+triangle triangle_in(const Rest&... rest) {
+  return std::get<sizeof...(Rest) - 1>(std::tie(rest...));
+}
+
+template <std::size_t Place, class... Rest>
+decltype(auto) scalar_in([[maybe_unused]] int otherwise, [[maybe_unused]] const Rest&... rest) {
+  if constexpr (Place + 1 < sizeof...(Rest)) {
+    return std::get<Place>(std::tie(rest...));
+  } else {
+    return otherwise;
+  }
 }
 
 // Checks an input against its shape and the output, and gives its block.
