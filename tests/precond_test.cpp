@@ -284,6 +284,12 @@ TEST_CASE("a pivot that cannot be used is named") {
     check_fails_at([&] { return precond::ic0(ending(corner)); }, cause, 1);
     check_fails_at([&] { return precond::bridson_ainv(ending(corner)); }, cause, 1);
   }
+  for (const std::size_t count : {3, 4}) {  // the fourth entry is a stored zero
+    test::entry_list<double> upper{2, 2, {{0, 0, 4}, {0, 1, 2}, {1, 1, 5}, {1, 0, 0}}};
+    upper.entries.resize(count);
+    test::check_throws<invalid_input_exception>([&] { return precond::ic0(upper.csr()); },
+                                                {"precond::ic0", "only above"});
+  }
   CHECK_THROWS_AS(precond::bridson_ainv(ending(2), -1), invalid_input_exception);
 }
 

@@ -1,6 +1,7 @@
 // Incomplete Cholesky factorisation with no fill.
 #pragma once
 
+#include <spla/detail/triangular/empty_triangle.h>
 #include <spla/precond/detail/incomplete_factors.h>
 #include <spla/precond/detail/preconditioner.h>
 #include <spla/triangles.h>
@@ -23,7 +24,8 @@ class ic0 : public detail::preconditioner<ic0<T, Space, Index>, T, Space, Index,
   ic0() = default;
 
   /// Factors any square matrix or view in `Space`. Waits. Throws as `ilu0` does, and also for a
-  /// pivot that is not positive, which even a positive definite matrix can give.
+  /// pivot that is not positive, which even a positive definite matrix can give. Throws
+  /// `invalid_input_exception` if A's values off the diagonal are all above it.
   template <detail::matrix_operand Matrix>
   ic0(const context& ctx, const Matrix& A) {
     this->set_up(ctx, A);
@@ -44,6 +46,10 @@ class ic0 : public detail::preconditioner<ic0<T, Space, Index>, T, Space, Index,
 
   void build(const context& ctx, std::string_view call,
              const detail::ordered_csr<Index, T, Space>& A, bool keeps_pattern) {
+    if (detail::is_empty_triangle(ctx, A.view, triangle::lower)) {
+      detail::fail(call, "A has entries only above its diagonal, and the lower triangle is read; ",
+                   "pass spla::adjoint(A)");
+    }
     matrix factored;
     spla::lower_triangle(ctx, A.view, factored);
     detail::row_groups<Index, Space> levels;
