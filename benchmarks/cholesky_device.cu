@@ -112,12 +112,16 @@ void measure(const bench::cholesky_problem& problem, const spla::direct::orderin
   const auto& analysis = made.front();
   const cholesky_cost cost = analysis.cost();
   const timings own = time_own(problem, A, cholesky(A, analysis));
+  const timings unjudged =
+      time_own(problem, A, cholesky(A, analysis, spla::nearly_singular::allow));
   const timings mixed = time_own(problem, A, mixed_cholesky(A, analysis));
   std::printf("%s: %.1f M entries, %.0f Gflop, %zu MiB, analysis %.0f ms\n", problem.name.c_str(),
               static_cast<double>(cost.entries) / 1e6, cost.flops / 1e9, cost.bytes >> 20U,
               analysing);
   std::printf("  spla       refactor %8.1f ms, solve %7.2f; mixed %.1f, %.2f\n", own.refactor,
               own.solve, mixed.refactor, mixed.solve);
+  std::printf("  of that refactor, %.2f ms is the test for a singular matrix\n",
+              own.refactor - unjudged.refactor);
   if (!has_rival) return;
   const timings rival =
       time_rival(problem, problem.A, analysis.permutation(), cost.flops < 1e11 ? 3 : 1);

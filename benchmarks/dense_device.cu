@@ -119,8 +119,13 @@ class bare_cusolver {
     return spent;
   }
 
-  double getrf(int runs, vector& x, const vector& b) {
+  double getrf(int runs, bool and_solve, vector& x, const vector& b) {
     spla::array1d<std::int64_t, spla::device_memory> pivots(x.size());
+    const auto solve = [&] {
+      check(cusolverDnXgetrs(handle_, params_, CUBLAS_OP_N, n_, 1, real, a(), n_, pivots.raw_data(),
+                             real, x.raw_data(), n_, info()),
+            "getrs");
+    };
     check(cusolverDnXgetrf_bufferSize(handle_, params_, n_, n_, real, a(), n_, real, &device_bytes_,
                                       &host_bytes_),
           "query");
@@ -128,10 +133,9 @@ class bare_cusolver {
       check(cusolverDnXgetrf(handle_, params_, n_, n_, real, a(), n_, pivots.raw_data(), real,
                              workspace...),
             "getrf");
+      if (and_solve) solve();
     });
-    check(cusolverDnXgetrs(handle_, params_, CUBLAS_OP_N, n_, 1, real, a(), n_, pivots.raw_data(),
-                           real, x.raw_data(), n_, info()),
-          "getrs");
+    if (!and_solve) solve();
     return spent;
   }
 
@@ -203,26 +207,35 @@ double svd_error(const matrix& A, const matrix& U, const vector& s, const matrix
   return backward_error(A, x, b);
 }
 
-void compare_factorizations(std::size_t n, bool with_svd, std::vector<result>& results) {
+void compare_factorizations(std::size_t n, double condition, bool with_svd,
+                            std::vector<result>& results) {
   constexpr int runs = 15;
-  constexpr double condition = 10;
   const matrix A = positive_definite(random_orthogonal(n), condition);
   const vector b = centred_random(n, 2);
   vector x(n);
   bare_cusolver bare(A);
   const auto compare = [&]<class Factor>(const char* name, std::optional<Factor> factor,
-                                         double bare_ms) {
+                                         bool and_solve, double bare_ms) {
     const double bare_error = backward_error(A, x, b);
-    const double own_ms = milliseconds(runs, [&] { factor.reset(); }, [&] { factor.emplace(A); });
+    const double own_ms = milliseconds(
+        runs, [&] { factor.reset(); },
+        [&] {
+          factor.emplace(A);
+          if (and_solve) factor->solve(x, b);
+        });
     factor.value().solve(x, b);
     results.push_back(
         {name, n, condition, own_ms, bare_ms, backward_error(A, x, b), bare_error, {}});
   };
   using space = spla::device_memory;
-  compare("cholesky", std::optional<spla::dense::cholesky<double, space>>(),
-          bare.potrf(runs, false, x, b));
-  compare("lu", std::optional<spla::dense::lu<double, space>>(), bare.getrf(runs, x, b));
-  compare("qr", std::optional<spla::dense::qr<double, space>>(), bare.geqrf(runs, x, b));
+  for (const bool and_solve : {false, true}) {
+    compare(and_solve ? "cholesky, solve" : "cholesky",
+            std::optional<spla::dense::cholesky<double, space>>(), and_solve,
+            bare.potrf(runs, and_solve, x, b));
+    compare(and_solve ? "lu, solve" : "lu", std::optional<spla::dense::lu<double, space>>(),
+            and_solve, bare.getrf(runs, and_solve, x, b));
+  }
+  compare("qr", std::optional<spla::dense::qr<double, space>>(), false, bare.geqrf(runs, x, b));
   if (!with_svd) return;
 
   matrix U(n, n);
@@ -281,12 +294,14 @@ void report(const std::vector<result>& results, const std::string& csv) {
 int main(int argc, char** argv) try {
   CLI::App app("Times spla::dense against bare cuSOLVER, and checks both results.");
   std::size_t size = 4096;
+  double condition = 10;
   std::vector<std::size_t> mixed_sizes{16384, 32768};
   std::vector<double> conditions{1e3, 1e6, 1e10};
   bool skip_svd = false;
   std::string csv;
   const CLI::Range sizes(2, 1 << 20);
   app.add_option("--size", size, "n for Cholesky, LU, QR and SVD")->check(sizes);
+  app.add_option("--condition", condition, "Their matrix's; a high one is examined more closely");
   app.add_option("--mixed-sizes", mixed_sizes, "n for mixed_cholesky; 32768 needs 50 GB")
       ->check(sizes);
   app.add_option("--conditions", conditions, "Condition numbers for mixed_cholesky");
@@ -295,7 +310,7 @@ int main(int argc, char** argv) try {
   CLI11_PARSE(app, argc, argv);
 
   std::vector<result> results;
-  compare_factorizations(size, !skip_svd, results);
+  compare_factorizations(size, condition, !skip_svd, results);
   for (const std::size_t n : mixed_sizes) compare_mixed(n, conditions, results);
   std::cout << spla::devices().front().name << ", cuSOLVER " << spla::cusolver::version() << '\n';
   report(results, csv);

@@ -22,10 +22,10 @@ spla_add_suite(solver_tests GROUPS solvers NEEDS_DATA solver_files_test.cpp)
 spla_test_files(methods precond precond_device relaxation eigen)
 spla_add_suite(method_tests GROUPS methods)
 
-spla_test_files(dense dense_factor dense_spectral dense_blas dense_device)
+spla_test_files(dense dense_factor dense_scaling dense_spectral dense_blas dense_device)
 spla_add_suite(dense_tests GROUPS dense LINK spla::dense)
 
-spla_test_files(direct cholesky cholesky_files cholesky_device stress)
+spla_test_files(direct cholesky cholesky_scaling cholesky_files cholesky_device stress)
 spla_add_suite(direct_tests GROUPS direct NEEDS_DATA cholesky_files_test.cpp
                LINK spla::dense spla::metis)
 

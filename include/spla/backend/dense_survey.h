@@ -17,12 +17,14 @@ SPLA_HOST_DEVICE real_t<T> magnitude(T value) {
 }
 
 struct survey {
-  double largest = 0;    // magnitude of an element
-  double asymmetry = 0;  // magnitude of a(i, j) - conj(a(j, i))
+  double largest = 0;       // magnitude of an element
+  double asymmetry = 0;     // magnitude of a(i, j) - conj(a(j, i))
+  double off_diagonal = 0;  // magnitude of an element of a Hermitian matrix that is not on it
 
   SPLA_HOST_DEVICE void add(survey other) {
     largest = greater(largest, other.largest);
     asymmetry = greater(asymmetry, other.asymmetry);
+    off_diagonal = greater(off_diagonal, other.off_diagonal);
   }
 };
 
@@ -31,7 +33,7 @@ template <class T>
 SPLA_HOST_DEVICE T hermitian_element(T below, T above, bool on_diagonal, triangle part,
                                      survey& found) {
   const T value = part == triangle::upper ? spla::conj(above) : below;
-  found.add({magnitude(value), 0});
+  found.add({magnitude(value), 0, on_diagonal ? 0 : magnitude(value)});
   if (part == triangle::both || on_diagonal) {
     found.add({magnitude(above), magnitude(below - spla::conj(above))});
   }

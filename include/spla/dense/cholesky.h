@@ -3,6 +3,7 @@
 
 #include <spla/dense/detail/factorization.h>
 #include <spla/dense/detail/pivots.h>
+#include <spla/dense/detail/singularity.h>
 
 #include <cstddef>
 #include <optional>
@@ -12,20 +13,86 @@
 namespace spla {
 namespace detail {
 
-// Overwrites the lower triangle with L. `largest` is that of A.
-template <class Space, class T>
-void factor_cholesky(const context& ctx, Space space, std::string_view call, dense_block<T> matrix,
-                     double largest) {
-  if (matrix.empty()) return;
-  const library_info failed_minor = detail::potrf(ctx, space, matrix);
-  const std::size_t done = failed_minor == 0 ? matrix.rows : failed_minor - 1;
-  const std::size_t j =
-      first_lost_pivot(ctx, space, call, matrix.part(0, 0, done, done).read_only(),
-                       factor_kind::cholesky, noise_level<T>(matrix.rows), largest);
-  if (j == matrix.rows) return;
-  fail_at(call, numerical_cause::not_positive_definite, j, j,
-          "A is not positive definite at minor ", j + 1, " (row ", j, ")");
-}
+template <class T>
+struct copy_diagonal {
+  dense_block<const T> matrix;
+  double* diagonal;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const {
+    diagonal[i] = spla::real(matrix.value(i, i));
+  }
+};
+
+template <class T>
+struct pivot_over_diagonal {
+  dense_block<const T> lower;
+  const double* diagonal;
+
+  SPLA_HOST_DEVICE double operator()(std::size_t j) const {
+    const double root = magnitude(lower.value(j, j));
+    return root * root / diagonal[j];
+  }
+};
+
+template <class T>
+struct lower_hermitian_term {
+  dense_block<const T> lower;
+  hermitian_form<T> form;
+
+  SPLA_HOST_DEVICE bilinear_sums operator()(std::size_t i, std::size_t j) const {
+    if (i == j) return form.term(i, j, form.diagonal[i]);
+    return i < j ? bilinear_sums() : form.term(i, j, lower.value(i, j));
+  }
+};
+
+// Runs potrf and judges what it leaves.
+template <class T, class Space>
+class checked_cholesky {
+ public:
+  // Overwrites the lower triangle with L. `original` has A's elements below its diagonal, in other
+  // memory, such as the adjoint of the matrix's own upper triangle. Waits.
+  void factor(const context& ctx, std::string_view call, dense_block<const T> original,
+              dense_block<T> matrix, nearly_singular policy) {
+    const std::size_t n = matrix.rows;
+    diagonal_.reshape_to_keep(ctx, n, 1);
+    if (n == 0) return;
+    const auto lower = matrix.read_only();
+    detail::for_each(ctx, Space{}, n, copy_diagonal<T>{lower, diagonal_.block().data});
+    const library_info failed_minor = detail::potrf(ctx, Space{}, matrix);
+    const std::size_t done = failed_minor == 0 ? n : failed_minor - 1;
+    const weak_pivot weakest =
+        weakest_pivot(ctx, reducer_, done, pivot_over_diagonal<T>{lower, diagonal()});
+    const auto fail_at_pivot = [&](std::size_t j, std::string_view reason) {
+      fail_at(call, numerical_cause::not_positive_definite, j, j,
+              "A is not positive definite at minor ", j + 1, " (row ", j, ")", reason);
+    };
+    // A pivot of rounding error is the cause of a negative one after it.
+    if (done != n || weakest.size == 0) {
+      fail_at_pivot(weakest.size <= noise_level<T>(n) ? weakest.index : done, "");
+    }
+    if (policy == nearly_singular::allow) return;
+    const auto solve = [&](dense_block<T> column, bool adjoint) {
+      detail::trsm(ctx, Space{}, side::left, triangle::lower, 1, adjoint ? lower.adjoint() : lower,
+                   column);
+    };
+    const auto measure = [&](const hermitian_form<T>& form) {
+      return reducer_.template all<bilinear_sums>(ctx, n, n, original.transposed,
+                                                  lower_hermitian_term<T>{original, form});
+    };
+    if (cholesky_is_singular(ctx, probe_, reducer_, diagonal_.view().values, weakest.size, solve,
+                             measure)) {
+      fail_at_pivot(weakest.index, ": it is singular to working precision");
+    }
+  }
+
+  // Of A.
+  [[nodiscard]] const double* diagonal() const { return diagonal_.input().data; }
+
+ private:
+  dense_storage<double, Space> diagonal_;
+  column_reducer<Space> reducer_;
+  singularity_probe<T, Space> probe_;
+};
 
 template <class Space, class T>
 void solve_cholesky(const context& ctx, Space space, dense_block<const T> lower,
@@ -45,18 +112,29 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
   /// Factors a copy of A, in any layout; an `array2d` passed by `std::move` is factored in place,
   /// unless it is complex and on the host.
   /// With `triangle::both` A must be Hermitian to half its digits; otherwise only `part` is read.
-  /// Throws `invalid_input_exception` if A is not square, and `numerical_exception` if it is not
-  /// finite, not Hermitian, or not positive definite to working precision.
+  /// Throws `invalid_input_exception` if A is not square or has elements only in the other
+  /// triangle, and `numerical_exception` if it is not finite, not Hermitian, not positive definite,
+  /// or singular to working precision and `policy` refuses that.
   template <detail::dense_matrix Matrix>
-  cholesky(const context& ctx, Matrix&& A, triangle part = triangle::both)
-      : cholesky::factorization(ctx) {
+  cholesky(const context& ctx, Matrix&& A, triangle part = triangle::both,
+           nearly_singular policy = nearly_singular::refuse)
+      : cholesky::factorization(ctx, policy) {
     refactor(ctx, std::forward<Matrix>(A), part);
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <detail::dense_matrix Matrix>
-  explicit cholesky(Matrix&& A, triangle part = triangle::both)
-      : cholesky(detail::after_all_streams(Space{}), std::forward<Matrix>(A), part) {}
+  cholesky(const context& ctx, Matrix&& A, nearly_singular policy)
+      : cholesky(ctx, std::forward<Matrix>(A), triangle::both, policy) {}
+
+  /// Each of those on the default context, once the whole device is idle.
+  template <detail::dense_matrix Matrix>
+  explicit cholesky(Matrix&& A, triangle part = triangle::both,
+                    nearly_singular policy = nearly_singular::refuse)
+      : cholesky(detail::after_all_streams(Space{}), std::forward<Matrix>(A), part, policy) {}
+
+  template <detail::dense_matrix Matrix>
+  cholesky(Matrix&& A, nearly_singular policy)
+      : cholesky(std::forward<Matrix>(A), triangle::both, policy) {}
 
   /// Factors another matrix, in the same storage unless it is larger. With no `part`, it reads the
   /// one that was last given. Throws as the constructor.
@@ -69,8 +147,11 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
       const auto source = take_matrix<true>(ctx, name, std::forward<Matrix>(A), this->factors_);
       is_triangular_ = false;
       const auto matrix = this->factors_.block();
-      const double largest = load_hermitian(ctx, Space{}, name, source, part_, false, matrix);
-      factor_cholesky(ctx, Space{}, name, matrix, largest);
+      const bool in_place = source.data == matrix.data;
+      load_hermitian(ctx, Space{}, name, source, part_, definiteness::positive, in_place, matrix);
+      const auto given = part_ == triangle::upper ? source.adjoint() : source;
+      checked_.factor(ctx, name, in_place ? matrix.read_only().adjoint() : given, matrix,
+                      this->policy_);
     });
   }
   template <detail::dense_matrix Matrix>
@@ -79,35 +160,42 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
   }
 
   /// A read-only, column-major view of L, with zeros above the diagonal, valid until `refactor`.
-  [[nodiscard]] auto factor() const& {
-    const auto lock = this->take_turn();
+  [[nodiscard]] auto factor(const context& ctx) const& {
+    const auto turn = this->take_turn(ctx);
     if (!is_triangular_) {
       const auto matrix = this->factors_.block();
-      detail::keep_upper_triangle(this->home(), Space{}, matrix.read_only().flipped(),
-                                  matrix.flipped());
-      detail::wait_for_stream(this->home(), Space{});
+      detail::keep_upper_triangle(ctx, Space{}, matrix.read_only().flipped(), matrix.flipped());
+      detail::wait_for_stream(ctx, Space{});
       is_triangular_ = true;
     }
     return this->factors_.view();
   }
-  void factor() const&& = delete;  // the view would dangle
+  [[nodiscard]] auto factor() const& { return factor(this->home()); }
+  void factor(const context&) const&& = delete;  // the view would dangle
+  void factor() const&& = delete;
 
   /// The natural logarithm of A's determinant.
-  [[nodiscard]] typename norm_type<T>::type log_determinant() const {
-    this->require_usable();
-    const detail::diagonal_product product(this->home(), Space{}, this->factors_.input());
+  [[nodiscard]] typename norm_type<T>::type log_determinant(const context& ctx) const {
+    const auto turn = this->take_turn(ctx);
+    const detail::diagonal_product product(ctx, Space{}, this->factors_.input());
     return 2 * product.logarithm<T>().logarithm;
+  }
+  [[nodiscard]] typename norm_type<T>::type log_determinant() const {
+    return log_determinant(this->home());
   }
 
  private:
   friend typename cholesky::factorization;
   static constexpr const char* name = "dense::cholesky";
 
+  [[nodiscard]] detail::factor_units units() const { return {.diagonal = checked_.diagonal()}; }
+
   void solve_in_place(const context& ctx, detail::dense_block<T> columns) const {
     detail::solve_cholesky(ctx, Space{}, this->factors_.input(), columns);
   }
 
   triangle part_ = triangle::both;
+  detail::checked_cholesky<T, Space> checked_;
   mutable bool is_triangular_ = false;  // no solve reads above the diagonal, so it is cleared late
 };
 

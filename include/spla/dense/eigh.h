@@ -23,7 +23,8 @@ struct eigen_decomposition {
     const auto work = vectors.block();
     if (work.empty()) return;
     const auto source = bring<Space>(ctx, eigh_call, input_of(eigh_call, matrix), work);
-    const double largest = load_hermitian(ctx, Space{}, eigh_call, source, part, false, work);
+    const double largest =
+        load_hermitian(ctx, Space{}, eigh_call, source, part, definiteness::unknown, false, work);
     const int shift = normalize(ctx, Space{}, work, largest);
     require_converged(eigh_call, heevd(ctx, Space{}, work, values.block().data, with_vectors));
     rescale(ctx, Space{}, values.block(), shift);
@@ -36,8 +37,9 @@ namespace dense {
 
 /// Writes A's eigenvalues, ascending, to the real vector w, and its orthonormal eigenvectors to the
 /// columns of Q. Owners are resized. With `triangle::both` A must be Hermitian to half its digits;
-/// otherwise only `part` is read. Waits. Throws `invalid_input_exception` for a wrong shape, and
-/// `numerical_exception` if A is not finite or not Hermitian, or the method does not converge.
+/// otherwise only `part` is read. Waits. Throws `invalid_input_exception` for a wrong shape or an
+/// empty `part`, and `numerical_exception` if A is not finite or not Hermitian, or the method does
+/// not converge.
 template <detail::any_context Context, detail::dense_matrix Matrix, detail::vector_operand Values,
           detail::dense_matrix Vectors>
 void eigh(const Context& ctx, const Matrix& A, Values&& w, Vectors&& Q,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <spla/dense/detail/factorization.h>
-#include <spla/dense/detail/pivots.h>
+#include <spla/dense/detail/scaled_lu.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -11,23 +11,26 @@
 
 namespace spla::dense {
 
-/// The LU factors of a dense matrix, with row pivoting, kept for many solves. Move-only. Every
-/// member waits.
+/// The LU factors of a dense matrix, with row pivoting, kept for many solves. If A is badly scaled
+/// it is equilibrated, and a copy is kept to refine each solution; if the pivots grow, solutions
+/// and determinants come from QR factors instead. Move-only. Every member waits.
 template <class T, class Space>
 class lu : public detail::factorization<lu<T, Space>, T, Space> {
  public:
-  /// Factors a copy of A, in any layout; a column-major `array2d` passed by `std::move` is factored
-  /// in place, unless it is complex and on the host. Throws `invalid_input_exception` if A is not
-  /// square or, on the device, has 2^31 elements or more, and `numerical_exception` if it is not
-  /// finite or is singular to working precision.
+  /// Factors a copy of A, in any layout; a column-major `array2d` passed by `std::move` becomes the
+  /// factors' storage, unless it is complex and on the host. Throws `invalid_input_exception` if A
+  /// is not square or, on the device, has 2^31 elements or more, and `numerical_exception` if it is
+  /// not finite, or is singular to working precision and `policy` refuses that.
   template <detail::dense_matrix Matrix>
-  lu(const context& ctx, Matrix&& A) : lu::factorization(ctx) {
+  lu(const context& ctx, Matrix&& A, nearly_singular policy = nearly_singular::refuse)
+      : lu::factorization(ctx, policy) {
     refactor(ctx, std::forward<Matrix>(A));
   }
 
   /// The same on the default context, once the whole device is idle.
   template <detail::dense_matrix Matrix>
-  explicit lu(Matrix&& A) : lu(detail::after_all_streams(Space{}), std::forward<Matrix>(A)) {}
+  explicit lu(Matrix&& A, nearly_singular policy = nearly_singular::refuse)
+      : lu(detail::after_all_streams(Space{}), std::forward<Matrix>(A), policy) {}
 
   /// Factors another matrix, in the same storage unless it is larger. Throws as the constructor.
   template <detail::dense_matrix Matrix>
@@ -39,13 +42,13 @@ class lu : public detail::factorization<lu<T, Space>, T, Space> {
     this->overwrite(ctx, [&] {
       const auto source = take_matrix<false>(ctx, name, std::forward<Matrix>(A), this->factors_);
       const auto matrix = this->factors_.block();
-      const double largest = load_block(ctx, Space{}, name, "A", source, matrix);
-      pivots_.reshape_to_keep(ctx, matrix.rows, 1);
-      if (matrix.empty()) return;
-      getrf(ctx, Space{}, matrix, pivots_.block().data);  // an exact zero is found again below
-      const std::size_t j = first_lost_pivot(ctx, Space{}, name, matrix.read_only(),
-                                             factor_kind::lu, noise_level<T>(matrix.rows), largest);
-      if (j == matrix.rows) return;
+      load_block(ctx, Space{}, name, "A", source, matrix);
+      is_unscaled_ = false;
+      dense_storage<T, Space> spare;
+      const auto original = keep_original(ctx, source, matrix, spare);
+      const bool is_singular = scaled_.factor(ctx, original, matrix, this->policy_);
+      if (!is_singular || this->policy_ == nearly_singular::allow) return;
+      const std::size_t j = scaled_.weakest_column();
       fail_at(name, numerical_cause::singular, j, j, "A is singular to working precision at pivot ",
               j);
     });
@@ -56,57 +59,65 @@ class lu : public detail::factorization<lu<T, Space>, T, Space> {
   }
 
   /// A read-only, column-major view, valid until `refactor`: U on and above the diagonal, and below
-  /// it L, whose diagonal is all ones.
-  [[nodiscard]] auto factors() const& {
-    this->require_usable();
-    return this->factors_.view();
+  /// it L, whose diagonal is all ones. They are A's own, with any scaling undone, so L's elements
+  /// may then exceed 1. Throws `numerical_exception` if one of them overflows.
+  [[nodiscard]] auto factors(const context& ctx) const& {
+    const auto turn = this->take_turn(ctx);
+    const auto& shown = scaled_.is_scaled() ? unscaled_ : this->factors_;
+    if (scaled_.is_scaled() && !is_unscaled_) {
+      unscaled_.reshape_to_keep(ctx, this->size(), this->size());
+      scaled_.unscale(ctx, unscaled_.block());
+      is_unscaled_ = true;
+    }
+    if (scaled_.is_scaled() || scaled_.has_grown()) {
+      detail::require_finite_result(ctx, Space{}, name, "a factor", shown.block());
+    }
+    return shown.view();
   }
-  void factors() const&& = delete;  // the view would dangle
+  [[nodiscard]] auto factors() const& { return factors(this->home()); }
+  void factors(const context&) const&& = delete;  // the view would dangle
+  void factors() const&& = delete;
 
   /// Row i of L U is row `row_order()[i]` of A, counting from 0.
+  [[nodiscard]] array1d<std::int64_t, host_memory> row_order(const context& ctx) const {
+    const auto turn = this->take_turn(ctx);
+    return array1d<std::int64_t, host_memory>(scaled_.row_order(ctx));
+  }
   [[nodiscard]] array1d<std::int64_t, host_memory> row_order() const {
-    array1d<std::int64_t, host_memory> rows = counting_array<std::int64_t>(this->size());
-    for_each_swap([&](std::size_t i, std::size_t j) { std::swap(rows[i], rows[j]); });
-    return rows;
+    return row_order(this->home());
   }
 
   /// A's determinant. Past T's range it is infinity or 0; `log_determinant` has no such limit.
-  [[nodiscard]] T determinant() const { return product().template value<T>(); }
+  [[nodiscard]] T determinant(const context& ctx) const { return product(ctx).template value<T>(); }
+  [[nodiscard]] T determinant() const { return determinant(this->home()); }
 
   /// The determinant as its sign and the natural logarithm of its modulus.
+  [[nodiscard]] signed_logarithm<T> log_determinant(const context& ctx) const {
+    return product(ctx).template logarithm<T>();
+  }
   [[nodiscard]] signed_logarithm<T> log_determinant() const {
-    return product().template logarithm<T>();
+    return log_determinant(this->home());
   }
 
  private:
   friend typename lu::factorization;
-  using pivot = decltype(detail::pivot_of(Space{}));
   static constexpr const char* name = "dense::lu";
 
+  [[nodiscard]] detail::factor_units units() const { return scaled_.units(); }
+
   void solve_in_place(const context& ctx, detail::dense_block<T> columns) const {
-    detail::getrs(ctx, Space{}, this->factors_.input(), pivots_.input().data, columns);
+    scaled_.solve(ctx, columns);
   }
 
-  // The libraries count pivots from 1; nothing outside this function does.
-  template <class Function>
-  void for_each_swap(const Function& function) const {
-    this->require_usable();
-    const auto pivots =
-        detail::clone_as<pivot, host_memory>(this->home(), name, pivots_.view().values);
-    for (std::size_t i = 0; i < pivots.size(); ++i) {
-      const auto other = static_cast<std::size_t>(pivots.data()[i] - 1);
-      if (other != i) function(i, other);
-    }
+  [[nodiscard]] detail::diagonal_product product(const context& ctx) const {
+    const auto turn = this->take_turn(ctx);
+    return scaled_.determinant(ctx);
   }
 
-  [[nodiscard]] detail::diagonal_product product() const {
-    this->require_usable();
-    detail::diagonal_product result(this->home(), Space{}, this->factors_.input());
-    for_each_swap([&](std::size_t /*i*/, std::size_t /*j*/) { result.negate(); });
-    return result;
-  }
-
-  detail::dense_storage<pivot, Space> pivots_;
+  detail::scaled_lu<T, Space> scaled_;
+  // Made only when asked for, since they may leave the range that the scaled ones keep to.
+  mutable detail::dense_storage<T, Space> unscaled_;
+  mutable bool is_unscaled_ = false;
 };
 
 SPLA_DEDUCE_FACTOR(lu);

@@ -30,9 +30,9 @@ namespace dense {
 
 /// `cholesky` for double and complex double that factors in float, on tensor cores on the device,
 /// and refines each solution until its residual is as small as a double factor would leave. `solve`
-/// returns a `refinement_report`. If the low factor fails or refinement stalls, it factors in
-/// double once and stays so until `refactor`; `solve` may then be the first to find A not positive
-/// definite. It holds 1.5 times A's bytes. Move-only. Every member waits.
+/// returns a `refinement_report`. If the low factor fails, or refinement stalls on a trial solve or
+/// a real one, it factors in double once and stays so until `refactor`. It holds 1.5 times A's
+/// bytes. Move-only. Every member waits.
 template <class T, class Space>
 class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T, Space> {
   static_assert(std::same_as<detail::real_t<T>, double>,
@@ -41,15 +41,25 @@ class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T,
  public:
   /// Takes A, and throws, as `cholesky` does.
   template <detail::dense_matrix Matrix>
-  mixed_cholesky(const context& ctx, Matrix&& A, triangle part = triangle::both)
-      : mixed_cholesky::factorization(ctx) {
+  mixed_cholesky(const context& ctx, Matrix&& A, triangle part = triangle::both,
+                 nearly_singular policy = nearly_singular::refuse)
+      : mixed_cholesky::factorization(ctx, policy) {
     refactor(ctx, std::forward<Matrix>(A), part);
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <detail::dense_matrix Matrix>
-  explicit mixed_cholesky(Matrix&& A, triangle part = triangle::both)
-      : mixed_cholesky(detail::after_all_streams(Space{}), std::forward<Matrix>(A), part) {}
+  mixed_cholesky(const context& ctx, Matrix&& A, nearly_singular policy)
+      : mixed_cholesky(ctx, std::forward<Matrix>(A), triangle::both, policy) {}
+
+  /// Each of those on the default context, once the whole device is idle.
+  template <detail::dense_matrix Matrix>
+  explicit mixed_cholesky(Matrix&& A, triangle part = triangle::both,
+                          nearly_singular policy = nearly_singular::refuse)
+      : mixed_cholesky(detail::after_all_streams(Space{}), std::forward<Matrix>(A), part, policy) {}
+
+  template <detail::dense_matrix Matrix>
+  mixed_cholesky(Matrix&& A, nearly_singular policy)
+      : mixed_cholesky(std::forward<Matrix>(A), triangle::both, policy) {}
 
   /// Factors another matrix, in the same storage unless it is larger. With no `part`, it reads the
   /// one that was last given. Throws as the constructor.
@@ -61,13 +71,17 @@ class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T,
     this->overwrite(ctx, [&] {
       const auto source = take_matrix<true>(ctx, name, std::forward<Matrix>(A), this->factors_);
       const auto matrix = this->factors_.input();
-      largest_ = load_hermitian(ctx, Space{}, name, source, part_, true, this->factors_.block());
+      load_hermitian(ctx, Space{}, name, source, part_, definiteness::positive, true,
+                     this->factors_.block());
       fell_back_ = false;
       scales_.reshape_to_keep(ctx, matrix.rows, 1);
       double* const scales = scales_.block().data;
       const scale_or_refuse_diagonal<T> scale{matrix, scales};
       const bool is_scaled = find_first(ctx, Space{}, matrix.rows, scale) == matrix.rows;
-      if (!is_scaled || !low_.factor(ctx, matrix, scales)) fall_back(ctx);
+      if (!is_scaled || !low_.factor(ctx, matrix, scales) ||
+          !refinement_.converges(ctx, scales, matrix.rows, solve_low(ctx), subtract(ctx))) {
+        fall_back(ctx);
+      }
     });
   }
   template <detail::dense_matrix Matrix>
@@ -79,10 +93,23 @@ class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T,
   friend typename mixed_cholesky::factorization;
   static constexpr const char* name = "dense::mixed_cholesky";
 
+  [[nodiscard]] static detail::factor_units units() { return {}; }
+
+  [[nodiscard]] auto solve_low(const context& ctx) const {
+    return [this, &ctx](auto low, auto spare) { low_.solve(ctx, low, spare); };
+  }
+
+  [[nodiscard]] auto subtract(const context& ctx) const {
+    return [this, &ctx](auto x, auto r) {
+      detail::subtract_hermitian_product(ctx, Space{}, this->factors_.input(), x, r);
+    };
+  }
+
   // The copy of A becomes its factor.
   void fall_back(const context& ctx) const {
     fell_back_ = true;
-    detail::factor_cholesky(ctx, Space{}, name, this->factors_.block(), largest_);
+    checked_.factor(ctx, name, this->factors_.input().adjoint(), this->factors_.block(),
+                    this->policy_);
   }
 
   refinement_report solve_in_place(const context& ctx, detail::dense_block<T> columns) const {
@@ -90,12 +117,9 @@ class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T,
     if (columns.empty()) return report;
     const auto matrix = this->factors_.input();
     if (!fell_back_) {
-      const auto solve_low = [&](auto low, auto spare) { low_.solve(ctx, low, spare); };
-      const auto subtract_product = [&](auto x, auto r) {
-        detail::subtract_hermitian_product(ctx, Space{}, matrix, x, r);
-      };
-      if (refinement_.run(ctx, scales_.input().data, solve_low, subtract_product, matrix.rows,
-                          columns, report.steps)) {
+      const auto moduli = [&](auto x, auto sums) { moduli_.multiply(ctx, matrix, x, sums); };
+      if (refinement_.run(ctx, scales_.input().data, solve_low(ctx), subtract(ctx), moduli,
+                          matrix.rows, columns, report.steps)) {
         return report;
       }
       this->overwrite(ctx, [&] { fall_back(ctx); });
@@ -106,11 +130,12 @@ class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T,
   }
 
   triangle part_ = triangle::both;
-  double largest_ = 0;
   detail::dense_storage<double, Space> scales_;
   detail::low_factor<T, Space> low_;
-  // A solve changes these under the base's lock.
-  mutable detail::refinement<T, Space> refinement_;
+  // A solve changes these during its turn.
+  mutable detail::refinement<T, detail::low_t<T>, Space> refinement_;
+  mutable detail::product_of_moduli<T, Space> moduli_;
+  mutable detail::checked_cholesky<T, Space> checked_;
   mutable bool fell_back_ = false;
 };
 

@@ -27,18 +27,19 @@ namespace dense {
 /// Solves A x = b. Waits, and throws as `lu` and its `solve` do.
 template <detail::any_context Context, detail::dense_matrix Matrix, detail::columns_operand X,
           detail::columns_operand B>
-void solve(const Context& ctx, Matrix&& A, X&& x, const B& b) {
+void solve(const Context& ctx, Matrix&& A, X&& x, const B& b,
+           nearly_singular policy = nearly_singular::refuse) {
   if constexpr (detail::require_one_space<detail::bare<Matrix>, detail::view_t<X>,
                                           detail::input_t<B>>()) {
     detail::require_square("dense::solve", A);
     detail::require_system_shapes("dense::solve", A.num_rows, A.num_cols, x, b);
-    lu(ctx, std::forward<Matrix>(A)).solve(x, b);
+    lu(ctx, std::forward<Matrix>(A), policy).solve(x, b);
   }
 }
 
 template <detail::dense_matrix Matrix, detail::columns_operand X, detail::columns_operand B>
-void solve(Matrix&& A, X&& x, const B& b) {
-  dense::solve(default_context(), std::forward<Matrix>(A), x, b);
+void solve(Matrix&& A, X&& x, const B& b, nearly_singular policy = nearly_singular::refuse) {
+  dense::solve(default_context(), std::forward<Matrix>(A), x, b, policy);
 }
 
 /// Writes A's inverse to `result`, which may be A and is resized if it is an owner. Waits, and

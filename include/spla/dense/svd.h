@@ -87,7 +87,7 @@ auto decompose_tall(const context& ctx, std::string_view call, const Matrix& mat
   using T = typename Matrix::value_type;
   require_dense_call(ctx, Space{}, call);
   dense_storage<T, Space> work;
-  const double largest = load_tall(ctx, Space{}, call, input_of(call, matrix), work);
+  const double largest = load_tall(ctx, Space{}, call, input_of(call, matrix), work).second;
   return tall_svd<T, Space>(ctx, call, work.block(), largest, vectors, options);
 }
 

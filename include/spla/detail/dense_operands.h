@@ -4,6 +4,7 @@
 #include <spla/backend/cuda/dense_copy.h>
 #include <spla/backend/host/dense_copy.h>
 #include <spla/detail/copy_elements.h>
+#include <spla/detail/lifetime.h>
 #include <spla/views/dense_block.h>
 #include <spla/views/overlap.h>
 
@@ -76,9 +77,11 @@ class dense_storage {
       : storage_(std::move(storage)), rows_(rows), cols_(cols), pitch_(pitch) {}
 
   // The elements are left undefined.
-  void reshape(const context& ctx, std::size_t rows, std::size_t cols) {
+  void reshape(const context& ctx, std::size_t rows, std::size_t cols,
+               lifetime span = lifetime::call) {
     const std::size_t size = checked_product("dense", rows, cols + spare_columns);
     if (storage_.size() < size) storage_ = {ctx, size};
+    if (span == lifetime::object) storage_.detach();
     rows_ = rows;
     cols_ = cols;
     pitch_ = rows;
@@ -86,8 +89,7 @@ class dense_storage {
 
   // As `reshape`, for storage that outlives the call.
   void reshape_to_keep(const context& ctx, std::size_t rows, std::size_t cols) {
-    reshape(ctx, rows, cols);
-    storage_.detach();
+    reshape(ctx, rows, cols, lifetime::object);
   }
 
   [[nodiscard]] dense_block<T> block() const {

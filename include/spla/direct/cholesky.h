@@ -35,8 +35,15 @@ class cholesky : public detail::sparse_factorization<cholesky<T, Space, Index>, 
       const auto to = view_of(name, y);
       require_operator_operands(name, owner_shape(this->size(), this->size(), 0), from, to);
       const contiguous_input<Space, input> packed(ctx, name, from);
-      solve_fronts(ctx, this->factors_.tree, this->factors_.factor, block_of(to),
-                   block_of(packed.view()));
+      const auto sides = block_of(packed.view());
+      buffer<int, Space> shifts;
+      if constexpr (is_narrower<T, typename input::value_type, typename view_t<Y>::value_type>) {
+        column_reducer<Space> reducer(lifetime::call);
+        shifts = {ctx, 2};
+        find_side_shifts<T>(ctx, reducer, sides, units(), packed_block(shifts.data(), 1, 2));
+      }
+      solve_fronts(ctx, this->factors_.tree, this->factors_.factor, block_of(to), sides,
+                   substitution::both, shifts.data());
     }
   }
 
@@ -46,10 +53,13 @@ class cholesky : public detail::sparse_factorization<cholesky<T, Space, Index>, 
   }
 
   /// The natural logarithm of A's determinant. Waits. Throws if the last `refactor` failed.
-  [[nodiscard]] typename norm_type<T>::type log_determinant() const {
-    const auto lock = this->take_turn();
+  [[nodiscard]] typename norm_type<T>::type log_determinant(const context& ctx) const {
+    const auto turn = this->take_turn(ctx);
     return static_cast<typename norm_type<T>::type>(
-        this->factors_.factor.log_determinant(this->home(), this->factors_.tree));
+        this->factors_.factor.log_determinant(ctx, this->factors_.tree));
+  }
+  [[nodiscard]] typename norm_type<T>::type log_determinant() const {
+    return log_determinant(this->home());
   }
 
  private:
@@ -57,6 +67,10 @@ class cholesky : public detail::sparse_factorization<cholesky<T, Space, Index>, 
   friend base;
   friend typename cholesky::factorization;
   static constexpr const char* name = "direct::cholesky";
+
+  [[nodiscard]] detail::factor_units units() const {
+    return {.diagonal = this->factors_.diagonal.data()};
+  }
 
   void solve_in_place(const context& ctx, detail::dense_block<T> columns) const {
     detail::solve_fronts(ctx, this->factors_.tree, this->factors_.factor, columns,

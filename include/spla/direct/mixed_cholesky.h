@@ -9,10 +9,9 @@ namespace spla::direct {
 
 /// `cholesky` for double and complex double that factors in float, in about half the memory, and
 /// refines each solution against a copy of A until its residual is as small as a double factor
-/// would leave. `solve` returns a `refinement_report`. If the float factor fails or refinement
-/// stalls, it also factors in double, and stays so until `refactor`; `solve` may then be the first
-/// to find A not positive definite, or that factor too large for memory. Move-only. Every member
-/// waits.
+/// would leave. `solve` returns a `refinement_report`. If the float factor fails, or refinement
+/// stalls on a trial solve or a real one, it also factors in double, and stays so until `refactor`;
+/// `solve` may then find that factor too large for memory. Move-only. Every member waits.
 template <class T, class Space, class Index = int>
 class mixed_cholesky
     : public detail::sparse_factorization<mixed_cholesky<T, Space, Index>, T, Space, Index,
@@ -29,6 +28,8 @@ class mixed_cholesky
   friend base;
   friend typename mixed_cholesky::factorization;
   static constexpr const char* name = "direct::mixed_cholesky";
+
+  [[nodiscard]] static detail::factor_units units() { return {}; }
 
   refinement_report solve_in_place(const context& ctx, detail::dense_block<T> columns) const {
     const auto& factors = this->factors_;

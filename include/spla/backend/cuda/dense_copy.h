@@ -142,6 +142,7 @@ __global__ void __launch_bounds__(tile_threads)
   }
   raise_to(total->largest, found.largest);
   raise_to(total->asymmetry, found.asymmetry);
+  if (part != triangle::both) raise_to(total->off_diagonal, found.off_diagonal);
 }
 
 template <class T>

@@ -106,9 +106,10 @@ library_info getrf(const context& ctx, device_memory /*space*/, dense_block<T> a
 
 template <class T>
 void getrs(const context& ctx, device_memory /*space*/, dense_block<const T> a,
-           const std::int64_t* pivots, dense_block<T> b) {
+           const std::int64_t* pivots, bool adjoint, dense_block<T> b) {
   using cuda_blas::size;
   constexpr auto type = vendor_type<T>();
+  const auto operation = cuda_blas::operation(adjoint ? a.adjoint() : a);
   const cusolver_call call(ctx, "getrs");
   scratch_layout layout;
   const auto info = layout.add<int>(1);
@@ -116,7 +117,7 @@ void getrs(const context& ctx, device_memory /*space*/, dense_block<const T> a,
   // The row swaps are those of getrf, so they too stay within 32-bit offsets.
   const auto most = greater<std::size_t>(INT32_MAX / b.pitch, 1);
   for (std::size_t j = 0; j < b.cols; j += most) {
-    call.checked(cusolverDnXgetrs(call.handle(), default_params, CUBLAS_OP_N, size(a.rows),
+    call.checked(cusolverDnXgetrs(call.handle(), default_params, operation, size(a.rows),
                                   size(lesser(most, b.cols - j)), type, a.data, size(a.pitch),
                                   pivots, type, &b(0, j), size(b.pitch), memory[info]));
   }

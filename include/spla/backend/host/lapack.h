@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/backend/dense_library.h>
+#include <spla/backend/host/lapack_workspace.h>
 
 #include <cstddef>
 #include <vector>
@@ -32,18 +33,16 @@ inline library_info checked_info(lapack_int info, const char* routine) {
 }
 
 // Calls routine(work, length) twice: with length -1, to which it answers in work[0], and in
-// earnest.
+// earnest. `least` is the documented minimum.
 template <class T, class Routine>
-void with_workspace(std::vector<compute_t<T>>& work, const Routine& routine) {
+void with_workspace(std::vector<compute_t<T>>& work, std::size_t least, const Routine& routine) {
+  narrow<lapack_int>("LAPACK's workspace", least);
   compute_t<T> wanted{};
   const lapack_int query = -1;
   routine(&wanted, &query);
-  // A large length was rounded on its way into a float.
-  const auto length =
-      static_cast<std::size_t>(static_cast<double>(spla::real(wanted)) * 1.0001) + 1;
-  const lapack_size checked(length);
+  const std::size_t length = workspace_length<lapack_int>(least, spla::real(wanted));
   if (work.size() < length) work.resize(length);
-  routine(work.data(), checked);
+  routine(work.data(), lapack_size(length));
 }
 
 template <class T>
@@ -65,11 +64,11 @@ library_info getrf(const context& /*ctx*/, host_memory /*space*/, dense_block<T>
 
 template <class T>
 void getrs(const context& /*ctx*/, host_memory /*space*/, dense_block<const T> a,
-           const lapack_int* pivots, dense_block<T> b) {
+           const lapack_int* pivots, bool adjoint, dense_block<T> b) {
   using n = lapack_size;
   lapack_int info = 0;
-  SPLA_LAPACK(T, getrs, getrs, "N", n(a.rows), n(b.cols), raw(a), n(a.pitch), pivots, raw(b),
-              n(b.pitch), &info);
+  SPLA_LAPACK(T, getrs, getrs, adjoint ? "C" : "N", n(a.rows), n(b.cols), raw(a), n(a.pitch),
+              pivots, raw(b), n(b.pitch), &info);
   checked_info(info, "getrs");
 }
 
@@ -78,7 +77,7 @@ void geqrf(const context& /*ctx*/, host_memory /*space*/, dense_block<T> a, T* s
   using n = lapack_size;
   lapack_int info = 0;
   std::vector<compute_t<T>> workspace;
-  with_workspace<T>(workspace, [&](compute_t<T>* work, const lapack_int* length) {
+  with_workspace<T>(workspace, a.cols, [&](compute_t<T>* work, const lapack_int* length) {
     SPLA_LAPACK(T, geqrf, geqrf, n(a.rows), n(a.cols), raw(a), n(a.pitch), raw(scales), raw(work),
                 length, &info);
   });
@@ -94,7 +93,7 @@ void apply_q(const context& /*ctx*/, host_memory /*space*/, dense_block<const T>
   constexpr const char* reversed = complex_number<T> ? "C" : "T";
   lapack_int info = 0;
   thread_local std::vector<compute_t<T>> workspace;  // small, and kept for the next solve
-  with_workspace<T>(workspace, [&](compute_t<T>* work, const lapack_int* length) {
+  with_workspace<T>(workspace, c.cols, [&](compute_t<T>* work, const lapack_int* length) {
     SPLA_LAPACK(T, ormqr, unmqr, "L", adjoint ? reversed : "N", n(c.rows), n(c.cols), n(a.cols),
                 raw(a), n(a.pitch), raw(scales), raw(c), n(c.pitch), raw(work), length, &info);
   });
@@ -109,11 +108,12 @@ library_info gesvd(const context& /*ctx*/, host_memory /*space*/, dense_block<T>
   const char* const thin_or_full = u.cols == a.cols ? "S" : "A";
   const char* const job = u.empty() ? "N" : thin_or_full;
   lapack_int info = 0;
-  std::vector<lapack_int> integers(8 * a.cols);
-  const std::size_t per_column = u.empty() ? 7 : greater(5 * a.cols + 7, 2 * (a.rows + a.cols) + 1);
-  std::vector<real_t<T>> reals(complex_number<T> ? a.cols * per_column : 0);
+  const auto least = gesdd_workspace<T>(a.rows, a.cols, u.empty() ? 0 : u.cols);
+  least.template require_within<lapack_int>();
+  std::vector<lapack_int> integers(least.integers);
+  std::vector<real_t<T>> reals(least.reals);
   std::vector<compute_t<T>> workspace;
-  with_workspace<T>(workspace, [&](compute_t<T>* work, const lapack_int* length) {
+  with_workspace<T>(workspace, least.values, [&](compute_t<T>* work, const lapack_int* length) {
     const auto run = [&](auto... real_work) {
       SPLA_LAPACK(T, gesdd, gesdd, job, n(a.rows), n(a.cols), raw(a), n(a.pitch), raw(s), raw(u),
                   n(u.pitch), raw(vh), n(vh.pitch), raw(work), length, real_work...,
@@ -134,19 +134,19 @@ library_info heevd(const context& /*ctx*/, host_memory /*space*/, dense_block<T>
                    bool vectors) {
   using n = lapack_size;
   const std::size_t size = a.rows;
-  const std::size_t most_reals = vectors ? 1 + 6 * size + 2 * size * size : size;
-  const n real_count(most_reals);  // LAPACK's own sum would overflow unnoticed
+  const auto least = heevd_workspace<T>(size, vectors);
+  least.template require_within<lapack_int>();
   lapack_int info = 0;
-  std::vector<lapack_int> integers(3 + 5 * size);
-  std::vector<real_t<T>> reals(complex_number<T> ? most_reals : 0);
+  std::vector<lapack_int> integers(least.integers);
+  std::vector<real_t<T>> reals(least.reals);
   std::vector<compute_t<T>> workspace;
-  with_workspace<T>(workspace, [&](compute_t<T>* work, const lapack_int* length) {
+  with_workspace<T>(workspace, least.values, [&](compute_t<T>* work, const lapack_int* length) {
     const auto run = [&](auto... real_work) {
       SPLA_LAPACK(T, syevd, heevd, vectors ? "V" : "N", "L", n(size), raw(a), n(a.pitch), raw(w),
                   raw(work), length, real_work..., integers.data(), n(integers.size()), &info);
     };
     if constexpr (complex_number<T>) {
-      run(raw(reals.data()), real_count);
+      run(raw(reals.data()), n(reals.size()));
     } else {
       run();
     }

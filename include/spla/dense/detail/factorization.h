@@ -1,18 +1,21 @@
 // What every factor class shares: its context, its state, and the steps round a solve.
 #pragma once
 
-#include <spla/dense/detail/results.h>
+#include <spla/core/exclusive_use.h>
+#include <spla/dense/detail/right_hand_sides.h>
+#include <spla/dense/nearly_singular.h>
 
 #include <cstddef>
 #include <exception>
 #include <memory>
-#include <mutex>
 #include <optional>
 #include <string>
+#include <utility>
 
 namespace spla::detail {
 
-// Derived has `solve_in_place(ctx, block)`, which turns right-hand sides into solutions.
+// Derived has `solve_in_place(ctx, block)`, which turns right-hand sides into solutions, and
+// `units()`, the `factor_units` in which it does so.
 // Factors has the `rows()` and `cols()` of A.
 template <class Derived, class T, class Space, class Factors = dense_storage<T, Space>>
 class factorization {
@@ -26,7 +29,7 @@ class factorization {
   /// Solves A x = b, for vectors or for the columns of dense matrices. x may be b, and is resized
   /// only if it is an empty owner. A factor on the device takes host operands too. Storage is kept
   /// for the next solve, so that threads that share a factor take turns. With no context, it uses
-  /// the one that the factor was made with.
+  /// the one that the factor was made with. x and b may have another precision, and its range.
   ///
   /// Waits. Throws `invalid_input_exception` for a wrong shape, and `numerical_exception` if b is
   /// not finite, x overflows or the last `refactor` failed; x is then as it was.
@@ -35,21 +38,22 @@ class factorization {
     static_assert(require_storable<common_t<T, typename input_t<B>::value_type>,
                                    typename view_t<X>::element_type>());
     static const std::string call = join(Derived::name, "::solve");
-    const auto lock = take_turn();
+    const auto turn = take_turn(ctx);
     require_system_shapes(call, factors_.rows(), size(), x, b);
     detail::require_dense_call(ctx, Space{}, call);
-    solving_->columns.reshape_to_keep(ctx, factors_.rows(), cols_of(b));
-    const auto columns = solving_->columns.block();
-    detail::load(ctx, Space{}, call, "b", input_of(call, b), columns);
     const auto& self = static_cast<const Derived&>(*this);
-    const auto finish = [&] { store_result(ctx, Space{}, call, "x", columns.top(size()), x); };
-    if constexpr (std::is_void_v<decltype(self.solve_in_place(ctx, columns))>) {
-      if (columns.cols != 0 && size() != 0) self.solve_in_place(ctx, columns);
-      finish();
+    const auto run = [&](const auto& solve_in_place) {
+      solving_->sides.solve(ctx, call, factors_.rows(), size(), self.units(), x, b, solve_in_place);
+    };
+    using report = decltype(self.solve_in_place(ctx, dense_block<T>()));
+    if constexpr (std::is_void_v<report>) {
+      run([&](dense_block<T> columns) {
+        if (columns.cols != 0 && size() != 0) self.solve_in_place(ctx, columns);
+      });
     } else {
-      const auto report = self.solve_in_place(ctx, columns);
-      finish();
-      return report;
+      report made;
+      run([&](dense_block<T> columns) { made = self.solve_in_place(ctx, columns); });
+      return made;
     }
   }
 
@@ -60,7 +64,7 @@ class factorization {
 
  protected:
   // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): there may be a base in between
-  explicit factorization(const context& ctx) {
+  factorization(const context& ctx, nearly_singular policy) : policy_(policy) {
     // A default context belongs to one thread, and the factor may move to another.
     if (!context_access::state(ctx).is_default) home_ = ctx;
   }
@@ -71,12 +75,22 @@ class factorization {
     if (!solving_) fail(Derived::name, "the factor has been moved from");
   }
 
-  // For a use that writes to anything.
-  [[nodiscard]] std::unique_lock<std::mutex> take_turn() const {
+  // Only once it has its turn does a thread know whether the one before left the factor usable.
+  class checked_turn {
+   public:
+    checked_turn(const factorization& owner, const context& ctx)
+        : held_(owner.solving_->use.turn(ctx)) {
+      owner.require_usable();
+    }
+
+   private:
+    decltype(std::declval<exclusive_use<Space>>().turn(std::declval<context>())) held_;
+  };
+
+  // For a use that writes to anything, a shared context included.
+  [[nodiscard]] checked_turn take_turn(const context& ctx) const {
     require_present();
-    std::unique_lock lock(solving_->mutex);
-    require_usable();
-    return lock;
+    return {*this, ctx};
   }
 
   void require_usable() const {
@@ -99,11 +113,12 @@ class factorization {
   }
 
   struct solve_storage {
-    std::mutex mutex;
-    dense_storage<T, Space> columns;
+    exclusive_use<Space> use;
+    right_hand_sides<T, Space> sides;
   };
 
   Factors factors_;
+  nearly_singular policy_;
   std::optional<context> home_;
   std::unique_ptr<solve_storage> solving_ = std::make_unique<solve_storage>();
   mutable std::exception_ptr failure_;

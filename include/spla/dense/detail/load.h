@@ -8,9 +8,11 @@
 #include <spla/backend/host/lapack.h>
 #include <spla/dense/on_device.h>
 #include <spla/detail/dense_operands.h>
+#include <spla/detail/triangular/empty_triangle.h>
 
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 #include <limits>
 #include <string_view>
 #include <utility>
@@ -32,23 +34,31 @@ struct is_faulty {
   dense_block<const T> matrix;
   triangle part;
   double allowed_asymmetry;  // infinity looks for values that are not finite instead
+  bool per_diagonal;         // the allowance is a fraction of the two diagonal elements' mean
 
   SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
     const std::size_t i = k / matrix.cols;
     const std::size_t j = k % matrix.cols;
     if ((part == triangle::lower && i < j) || (part == triangle::upper && i > j)) return false;
     if (std::isinf(allowed_asymmetry)) return std::isinf(magnitude(matrix.value(i, j)));
+    const double allowed = allowed_asymmetry * (per_diagonal ? root_at(i) * root_at(j) : 1);
     return (part == triangle::both || i == j) &&
-           magnitude(matrix.value(i, j) - spla::conj(matrix.value(j, i))) > allowed_asymmetry;
+           magnitude(matrix.value(i, j) - spla::conj(matrix.value(j, i))) > allowed;
+  }
+
+  [[nodiscard]] SPLA_HOST_DEVICE double root_at(std::size_t i) const {
+    return std::sqrt(static_cast<double>(magnitude(matrix.value(i, i))));
   }
 };
 
 template <class Space, class T>
 std::pair<std::size_t, std::size_t> first_fault(const context& ctx, Space space,
                                                 dense_block<const T> matrix, triangle part,
-                                                double allowed_asymmetry = INFINITY) {
-  const std::size_t k = detail::find_first(ctx, space, matrix.rows * matrix.cols,
-                                           is_faulty<T>{matrix, part, allowed_asymmetry});
+                                                double allowed_asymmetry = INFINITY,
+                                                bool per_diagonal = false) {
+  const std::size_t k =
+      detail::find_first(ctx, space, matrix.rows * matrix.cols,
+                         is_faulty<T>{matrix, part, allowed_asymmetry, per_diagonal});
   return {k / matrix.cols, k % matrix.cols};
 }
 
@@ -98,15 +108,33 @@ double load(const context& ctx, Space space, std::string_view call, std::string_
   return detail::load_block(ctx, space, call, name, bring<Space>(ctx, call, from, to), to);
 }
 
-// Loads A if it is at least as tall as it is wide, else its adjoint.
+// Loads A if it is at least as tall as it is wide, else its adjoint. Returns what it copied from,
+// and the largest magnitude.
 template <class Space, class T, class View>
-double load_tall(const context& ctx, Space space, std::string_view call, const View& from,
-                 dense_storage<T, Space>& to) {
+std::pair<dense_block<const T>, double> load_tall(const context& ctx, Space space,
+                                                  std::string_view call, const View& from,
+                                                  dense_storage<T, Space>& to) {
   to.reshape(ctx, greater(from.num_rows, from.num_cols), lesser(from.num_rows, from.num_cols));
-  if (from.num_rows >= from.num_cols) return detail::load(ctx, space, call, "A", from, to.block());
+  if (from.num_rows >= from.num_cols) {
+    const auto source = bring<Space>(ctx, call, from, to.block());
+    return {source, detail::load_block(ctx, space, call, "A", source, to.block())};
+  }
   auto source = bring<Space>(ctx, call, from.T(), to.block());
   source.conjugated = true;
-  return detail::load_block(ctx, space, call, "A", source.flipped(), to.block().flipped());
+  const double largest =
+      detail::load_block(ctx, space, call, "A", source.flipped(), to.block().flipped());
+  return {source, largest};
+}
+
+// What was loaded into `loaded`, from where it will outlast the factoring of that: `source` if that
+// is other memory, else a copy in `spare`.
+template <class Space, class T>
+dense_block<const T> keep_original(const context& ctx, dense_block<const T> source,
+                                   dense_block<T> loaded, dense_storage<T, Space>& spare) {
+  if (source.data != loaded.data) return source;
+  spare.reshape(ctx, loaded.rows, loaded.cols);
+  detail::copy_block(ctx, Space{}, loaded.read_only(), spare.block());
+  return spare.input();
 }
 
 template <class T>
@@ -116,27 +144,69 @@ template <class T>
           i == j ? "" : "; if only one triangle is filled in, pass spla::triangle::lower or upper");
 }
 
-// Throws unless `source`, which the survey describes, is finite and Hermitian to half its digits.
+template <class T>
+struct diagonal_is_under {
+  dense_block<const T> matrix;
+  double size;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t i) const {
+    return magnitude(matrix.value(i, i)) < size;
+  }
+};
+
+template <class T>
+struct holds_value_above_diagonal {
+  dense_block<const T> matrix;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
+    const std::size_t i = k % matrix.rows;
+    const std::size_t j = k / matrix.rows;
+    return i < j && is_meant_as_value(matrix.value(i, j));
+  }
+};
+
+// A definite matrix's diagonal bounds each element in its own units, so that a few huge rows hide
+// nothing. Another has only its largest element to go by.
+enum class definiteness : std::uint8_t { positive, unknown };
+
+// Throws unless `source`, which the survey describes, is finite and Hermitian to half its digits,
+// and has its elements in `part`.
 template <class Space, class T>
 void require_hermitian(const context& ctx, Space space, std::string_view call,
-                       dense_block<const T> source, triangle part, survey found) {
+                       dense_block<const T> source, triangle part, definiteness kind,
+                       survey found) {
+  const std::size_t n = source.rows;
   if (std::isinf(found.largest)) fail_not_finite(ctx, space, call, "A", source, part);
-  const double allowed = std::sqrt(epsilon<T>) * found.largest;
-  if (found.asymmetry <= allowed) return;
-  const auto [i, j] = detail::first_fault(ctx, space, source, part, allowed);
-  fail_not_hermitian<T>(call, i, j);
+  if (part != triangle::both && found.off_diagonal == 0) {
+    const holds_value_above_diagonal<T> is_filled{part == triangle::lower ? source
+                                                                          : source.flipped()};
+    if (detail::find_first(ctx, space, n * n, is_filled) != n * n) fail_empty_triangle(call, part);
+  }
+  if (found.asymmetry == 0) return;
+  const double half_digits = std::sqrt(epsilon<T>);
+  const double size_needed = found.asymmetry / half_digits;
+  const bool per_diagonal = kind == definiteness::positive;
+  if (per_diagonal
+          ? detail::find_first(ctx, space, n, diagonal_is_under<T>{source, size_needed}) == n
+          : found.largest >= size_needed) {
+    return;
+  }
+  const auto [i, j] = detail::first_fault(
+      ctx, space, source, part, half_digits * (per_diagonal ? 1 : found.largest), per_diagonal);
+  if (i != n) fail_not_hermitian<T>(call, i, j);
 }
 
 // Writes the lower triangle and, if `fills`, its mirror. The two may be the same
 // memory. Returns the largest magnitude. Waits.
 template <class Space, class T>
 double load_hermitian(const context& ctx, Space space, std::string_view call,
-                      dense_block<const T> source, triangle part, bool fills, dense_block<T> to) {
+                      dense_block<const T> source, triangle part, definiteness kind, bool fills,
+                      dense_block<T> to) {
   const bool in_place = source.data == to.data;
   dense_block<T> first_target = to;
   if (in_place) first_target.data = nullptr;  // a fault must still be there to be found
   const survey found = detail::copy_hermitian(ctx, space, source, first_target, part, fills);
-  detail::require_hermitian(ctx, space, call, source, part, found);
+  detail::require_hermitian(ctx, space, call, source, part, kind, found);
   if (in_place) detail::copy_hermitian(ctx, space, source, to, part, fills);
   return found.largest;
 }

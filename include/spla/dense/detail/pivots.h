@@ -1,8 +1,8 @@
-// Finds pivots that are only rounding error, which the libraries let through, and multiplies them.
-// Each pivot is judged against its own row or column, so bad scaling alone is no fault.
+// Finds the weakest of a factor's pivots, and multiplies them.
 #pragma once
 
 #include <spla/dense/detail/load.h>
+#include <spla/dense/detail/scaling.h>
 
 #include <cmath>
 #include <complex>
@@ -24,55 +24,51 @@ struct signed_logarithm {
 
 namespace detail {
 
-enum class factor_kind : std::uint8_t { cholesky, lu, qr };
+struct weak_pivot {
+  std::size_t index = 0;
+  double size = 0;
+};
 
 template <class T>
-struct pivot_is_lost {
+struct pivot_size {
   dense_block<const T> factors;
-  factor_kind kind;
-  double tolerance;
-  double largest;  // bounds every scale below, and lets most pivots pass at a glance
 
-  [[nodiscard]] SPLA_HOST_DEVICE double at(std::size_t i, std::size_t j) const {
-    return magnitude(factors.value(i, j));
-  }
+  SPLA_HOST_DEVICE double operator()(std::size_t j) const { return magnitude(factors.value(j, j)); }
+};
 
-  SPLA_HOST_DEVICE bool operator()(std::size_t j) const {
-    const double pivot = kind == factor_kind::cholesky ? at(j, j) * at(j, j) : at(j, j);
-    if (std::isinf(at(j, j))) return true;
-    if (pivot > tolerance * largest) return false;
-    double row = 0;
-    double column = 0;
-    for (std::size_t k = 0; k < j; ++k) {
-      if (kind == factor_kind::cholesky) {
-        row += at(j, k) * at(j, k);
-      } else {
-        column = greater(column, at(k, j));
-        if (kind == factor_kind::lu) row = greater(row, at(j, k) * at(k, k));
-      }
-    }
-    if (kind == factor_kind::lu) {
-      for (std::size_t k = j + 1; k < factors.cols; ++k) row = greater(row, at(j, k));
-      return pivot <= tolerance * lesser(row, column);
-    }
-    return pivot <= tolerance * greater(row, column);
+template <class Size>
+struct pivot_weakness {
+  Size size;
+
+  SPLA_HOST_DEVICE best_place operator()(std::size_t i, std::size_t /*j*/) const {
+    const double found = size(i);
+    return {std::isfinite(found) ? -found : 0, i, 0};
   }
 };
 
-// The first such pivot, or the number of columns. Throws if it is lost to overflow. Waits.
-template <class Space, class T>
-std::size_t first_lost_pivot(const context& ctx, Space space, std::string_view call,
-                             dense_block<const T> factors, factor_kind kind, double tolerance,
-                             double largest) {
-  const std::size_t count = lesser(factors.rows, factors.cols);
-  const std::size_t j =
-      detail::find_first(ctx, space, count, pivot_is_lost<T>{factors, kind, tolerance, largest});
-  if (j == count) return factors.cols;
-  const T pivot = element_at(ctx, array_view<const T, Space>(&factors(j, j), 1), 0);
-  if (std::isinf(magnitude(detail::read(pivot)))) {
-    fail_at(call, numerical_cause::overflow, j, j, "pivot ", j, " overflows");
+// The first of the least size(j), where one that is not finite counts as 0. Waits.
+template <class Space, class Size>
+weak_pivot weakest_pivot(const context& ctx, column_reducer<Space>& reducer, std::size_t count,
+                         const Size& size) {
+  const auto best =
+      reducer.template all<best_place>(ctx, count, 1, false, pivot_weakness<Size>{size});
+  return {best.row, -best.key};
+}
+
+template <class T>
+struct lift_zero_pivot {
+  dense_block<T> factors;
+  double size;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t j) const {
+    if (magnitude(factors.value(j, j)) == 0) detail::write(factors(j, j), size);
   }
-  return j;
+};
+
+template <class Space, class T>
+void lift_zero_pivots(const context& ctx, Space space, dense_block<T> factors, double size) {
+  detail::for_each(ctx, space, lesser(factors.rows, factors.cols),
+                   lift_zero_pivot<T>{factors, size});
 }
 
 // The product of a diagonal, as a number near 1 and a power of two, so that it cannot overflow.
@@ -87,19 +83,17 @@ class diagonal_product {
     const strided_view<const T, Space> diagonal(view_of_block<Space>(matrix).values,
                                                 matrix.pitch + 1);
     const auto elements = clone_as<T, host_memory>(ctx, "dense", diagonal.subarray(0, matrix.rows));
-    for (const T& element : whole(elements)) {
-      const auto factor = split(detail::cast<complex<double>>(element));
-      fraction_ = split(fraction_ * factor);
-    }
+    for (const T& element : whole(elements)) multiply(detail::cast<complex<double>>(element));
   }
 
-  void negate() { fraction_ = -fraction_; }
+  void multiply(complex<double> factor) { fraction_ = split(fraction_ * split(factor)); }
+  void shift(int exponent) { exponent_ += exponent; }
 
   template <class T>
   [[nodiscard]] T value() const {
-    const auto shift = static_cast<int>(
+    const auto exponent = static_cast<int>(
         greater<std::int64_t>(lesser<std::int64_t>(exponent_, 1 << 16), -(1 << 16)));
-    return as<T>(shifted(fraction_, shift));
+    return as<T>(times_two_to(fraction_, exponent));
   }
 
   template <class T>
@@ -111,10 +105,6 @@ class diagonal_product {
   }
 
  private:
-  static complex<double> shifted(complex<double> z, int shift) {
-    return {std::ldexp(z.real(), shift), std::ldexp(z.imag(), shift)};
-  }
-
   template <class T>
   static T as(complex<double> z) {
     if constexpr (complex_number<T>) {
@@ -127,7 +117,7 @@ class diagonal_product {
   complex<double> split(complex<double> z) {
     const int exponent = z == 0 ? 0 : std::ilogb(magnitude(z));
     exponent_ += exponent;
-    return shifted(z, -exponent);
+    return times_two_to(z, -exponent);
   }
 
   complex<double> fraction_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/dense/detail/load.h>
+#include <spla/dense/detail/scaling.h>
 
 #include <cmath>
 #include <cstddef>
@@ -11,12 +12,27 @@
 
 namespace spla::detail {
 
-// Finite input can still overflow.
-template <class Space, class T>
+template <class T>
+struct is_past_limit {
+  dense_block<const T> matrix;
+  double limit;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
+    return magnitude(matrix.value(k / matrix.cols, k % matrix.cols)) > limit;
+  }
+};
+
+// Finite input can still overflow, in the result's own type or in the one that it is `Stored` in.
+template <class Stored = double, class Space, class T>
 void require_finite_result(const context& ctx, Space space, std::string_view call,
                            std::string_view name, dense_block<T> result) {
   if (result.empty()) return;
-  const auto [i, j] = detail::first_fault(ctx, space, result.read_only(), triangle::both);
+  constexpr double limit = std::same_as<real_t<Stored>, float> ? std::numeric_limits<float>::max()
+                                                               : std::numeric_limits<double>::max();
+  const std::size_t k = detail::find_first(ctx, space, result.rows * result.cols,
+                                           is_past_limit<T>{result.read_only(), limit});
+  const std::size_t i = k / result.cols;
+  const std::size_t j = k % result.cols;
   if (i == result.rows) return;
   fail_at(call, numerical_cause::overflow, i, j, name, " overflows at (", i, ", ", j, ")");
 }
@@ -102,7 +118,7 @@ class pending_output {
 template <class Space, class T, class X>
 void store_result(const context& ctx, Space space, std::string_view call, std::string_view name,
                   dense_block<T> result, X& x) {
-  detail::require_finite_result(ctx, space, call, name, result);
+  detail::require_finite_result<typename view_t<X>::value_type>(ctx, space, call, name, result);
   pending_output<X>(ctx, x, result.rows, result.cols).store(ctx, space, call, result.read_only());
   detail::wait_for_stream(ctx, space);
 }
@@ -111,32 +127,27 @@ template <class T>
 struct shift_exponent {
   dense_block<T> matrix;
   int shift;
-  triangle part;
 
   SPLA_HOST_DEVICE void operator()(std::size_t i, std::size_t j) const {
-    if (part == triangle::upper && i > j) return;
-    auto* parts = reinterpret_cast<real_t<T>*>(&matrix(i, j));
-    for (int k = 0; k < (complex_number<T> ? 2 : 1); ++k) parts[k] = std::ldexp(parts[k], shift);
+    detail::write(matrix(i, j), times_two_to(matrix.value(i, j), shift));
   }
 };
 
 // Multiplies by a power of two, which is exact.
 template <class Space, class T>
-void rescale(const context& ctx, Space space, dense_block<T> matrix, int shift,
-             triangle part = triangle::both) {
+void rescale(const context& ctx, Space space, dense_block<T> matrix, int shift) {
   if (shift == 0) return;
-  detail::for_each_element(ctx, space, matrix.rows, matrix.cols,
-                           shift_exponent<T>{matrix, shift, part});
+  detail::for_each_element(ctx, space, matrix.rows, matrix.cols, shift_exponent<T>{matrix, shift});
 }
 
 // cuSOLVER squares elements, so a matrix near the ends of the range is brought to about 1 first.
 // Returns the shift that undoes that.
 template <class Space, class T>
 int normalize(const context& ctx, Space space, dense_block<T> matrix, double largest) {
-  constexpr int safe_exponent = std::numeric_limits<real_t<T>>::max_exponent / 4;
-  if (largest == 0 || std::abs(std::ilogb(largest)) < safe_exponent) return 0;
-  detail::rescale(ctx, space, matrix, -std::ilogb(largest));
-  return std::ilogb(largest);
+  const int exponent = largest == 0 ? 0 : std::ilogb(largest);
+  if (exponent_range{exponent, exponent}.is_safe<T>()) return 0;
+  detail::rescale(ctx, space, matrix, -exponent);
+  return exponent;
 }
 
 }  // namespace spla::detail

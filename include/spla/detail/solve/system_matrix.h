@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/core/out_of_memory.h>
+#include <spla/detail/lifetime.h>
 #include <spla/detail/plan/packed_matrix.h>
 #include <spla/detail/solve/row_sizes.h>
 #include <spla/detail/solve/solver_operator.h>
@@ -16,9 +17,6 @@
 #include <utility>
 
 namespace spla::detail {
-
-// How long what is made for a solve has to last.
-enum class lifetime : std::uint8_t { call, object };
 
 // It starts as CSR: the caller's own where that will do, and otherwise a copy. If it is large, it
 // becomes strips or a plan's other layouts. One that lasts never refers to the caller's memory.

@@ -3,6 +3,7 @@
 
 #include <spla/detail/dense_operands.h>
 #include <spla/detail/ordered_csr.h>
+#include <spla/detail/triangular/empty_triangle.h>
 #include <spla/direct/detail/schedule.h>
 #include <spla/direct/ordering.h>
 
@@ -42,9 +43,7 @@ struct analysed_pattern {
   void require_right_part(std::string_view call, const host_pattern& graph) const {
     if (part == triangle::both || !graph.columns.empty()) return;
     if (symmetric_graph(pattern, mirrored(part)).columns.empty()) return;
-    const bool is_lower = part == triangle::lower;
-    fail(call, "A has entries only ", is_lower ? "above" : "below",
-         " its diagonal; pass spla::triangle::", is_lower ? "upper" : "lower");
+    fail_empty_triangle(call, part);
   }
 };
 

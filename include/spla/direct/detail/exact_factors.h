@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/core/out_of_memory.h>
+#include <spla/dense/detail/singularity.h>
 #include <spla/direct/detail/analysed_pattern.h>
 #include <spla/direct/detail/hermitian_checks.h>
 #include <spla/direct/detail/solve_fronts.h>
@@ -35,23 +36,63 @@ front_tree<Space> tree_for(const context& ctx, std::string_view call,
   return {ctx, analysed.schedule, analysed.pattern, analysed.part};
 }
 
-// Throws for a pivot that is no more than rounding could leave of a zero. Waits.
-template <class T, class Space>
+template <class Index, class T>
+struct hermitian_row_terms {
+  const Index* offsets;
+  const Index* columns;
+  const T* values;
+  triangle part;
+  hermitian_form<compute_t<T>> form;
+
+  SPLA_HOST_DEVICE bilinear_sums operator()(std::size_t row, std::size_t /*j*/) const {
+    bilinear_sums sums;
+    for (Index k = offsets[row]; k < offsets[row + 1]; ++k) {
+      const auto column = static_cast<std::size_t>(columns[k]);
+      if (is_in_part(part, row, column)) sums.add(form.term(row, column, detail::read(values[k])));
+    }
+    return sums;
+  }
+};
+
+// Throws unless an ordered CSR view, with this diagonal, is positive definite and, if the policy
+// asks, not singular to working precision. Waits.
+template <class View, class T, class Space>
 void factor_or_fail(const context& ctx, std::string_view call, const front_tree<Space>& tree,
-                    const T* values, front_factor<compute_t<T>, Space>& factor) {
-  const std::size_t column = factor.factor(ctx, tree, values, epsilon<T>);
-  if (column == tree.size()) return;
-  fail_not_positive_definite(call, tree.schedule.order[column], "the pivot");
+                    const View& A, triangle part, const buffer<double, Space>& diagonal,
+                    nearly_singular policy, front_factor<T, Space>& factor) {
+  if (tree.size() == 0) return;
+  column_reducer<Space> reducer(lifetime::call);
+  const weak_pivot weakest = factor.factor(ctx, tree, A.values.raw_data(), reducer);
+  const std::size_t row = tree.schedule.order[weakest.index];
+  if (weakest.size == 0) fail_not_positive_definite(call, row, "the pivot");
+  if (policy == nearly_singular::allow) return;
+  const auto solve = [&](dense_block<T> column, bool adjoint) {
+    solve_fronts(ctx, tree, factor, column, column.read_only(),
+                 adjoint ? substitution::backward : substitution::forward);
+  };
+  const auto measure = [&](const hermitian_form<T>& form) {
+    const hermitian_row_terms<typename View::index_type, typename View::value_type> terms{
+        A.row_offsets.raw_data(), A.column_indices.raw_data(), A.values.raw_data(), part, form};
+    return reducer.template all<bilinear_sums>(ctx, tree.size(), 1, false, terms);
+  };
+  singularity_probe<T, Space> probe(lifetime::call);
+  const array_view<const double, Space> elements(diagonal.data(), diagonal.size());
+  if (!cholesky_is_singular(ctx, probe, reducer, elements, weakest.size, solve, measure)) return;
+  fail_at(call, numerical_cause::not_positive_definite, row, row,
+          "A is not positive definite: it is singular to working precision, and the pivot of row ",
+          row, " is the weakest");
 }
 
 template <class T, class Space, class Index>
 struct exact_factors {
   front_tree<Space> tree;
   front_factor<compute_t<T>, Space> factor;
+  buffer<double, Space> diagonal;  // of A, in its own order
 
   static double bytes(const analysed_pattern& analysed) {
     return front_factor<compute_t<T>, Space>::bytes(analysed.schedule) +
-           static_cast<double>(front_indices::bytes(analysed.schedule, analysed.mark.num_entries));
+           static_cast<double>(front_indices::bytes(analysed.schedule, analysed.mark.num_entries) +
+                               analysed.mark.num_rows * sizeof(double));
   }
 
   [[nodiscard]] std::size_t rows() const { return tree.size(); }
@@ -60,12 +101,14 @@ struct exact_factors {
   void allocate(const context& ctx, std::string_view call, const analysed_pattern& analysed) {
     factor = {ctx, analysed.schedule};
     tree = tree_for<Space>(ctx, call, analysed);
+    diagonal = {ctx, tree.size()};
+    diagonal.detach();
   }
 
   void refactor(const context& ctx, std::string_view call, const const_csr_view<Index, T, Space>& A,
-                triangle part) {
-    checked_diagonal(ctx, call, A, part);
-    factor_or_fail(ctx, call, tree, A.values.raw_data(), factor);
+                triangle part, nearly_singular policy) {
+    check_and_take_diagonal(ctx, call, A, part, diagonal);
+    factor_or_fail(ctx, call, tree, A, part, diagonal, policy, factor);
   }
 };
 

@@ -5,6 +5,7 @@
 #include <spla/backend/cuda/lapack.h>
 #include <spla/backend/host/blas.h>
 #include <spla/backend/host/lapack.h>
+#include <spla/dense/detail/pivots.h>
 #include <spla/detail/large_storage.h>
 #include <spla/direct/detail/factor_steps.h>
 #include <spla/direct/detail/front_tree.h>
@@ -36,31 +37,21 @@ struct factor_diagonal {
   const slot_number* slot_of_column;
   const T* factor;
 
-  [[nodiscard]] SPLA_HOST_DEVICE front front_of(std::size_t column) const {
-    return lists.fronts[lists.front_of_slot[slot_of_column[column]]];
-  }
-
   SPLA_HOST_DEVICE real_t<T> operator[](std::size_t column) const {
     const slot_number slot = slot_of_column[column];
-    const front own = front_of(column);
+    const front own = lists.fronts[lists.front_of_slot[slot]];
     return spla::real(factor[own.panel + (slot - own.first_slot) * (std::size_t{own.rows} + 1)]);
   }
 };
 
-// The rounding errors of the m columns that lead to a pivot mostly cancel, but where coefficients
-// repeat they add up: a singular Laplacian is left a last pivot of up to m epsilon / 2.
 template <class T>
-struct is_lost_sparse_pivot {
+struct sparse_pivot_over_diagonal {
   factor_diagonal<T> roots;
   const real_t<T>* entries;
-  double rounding;
 
-  SPLA_HOST_DEVICE bool operator()(std::size_t column) const {
+  SPLA_HOST_DEVICE double operator()(std::size_t column) const {
     const double root = roots[column];
-    const double m = roots.front_of(column).subtree_columns;
-    const double noise =
-        greater(16 * std::sqrt(m) * rounding, lesser(2 * m * rounding, std::sqrt(rounding)));
-    return !(root * root > noise * entries[column] && root > 0);
+    return root > 0 ? root * root / entries[column] : 0;
   }
 };
 
@@ -155,11 +146,11 @@ class front_factor {
   [[nodiscard]] bool empty() const { return factor_.size() == 0; }
   [[nodiscard]] const T* data() const { return factor_.data(); }
 
-  // Overwrites L from A's values. Returns the first column whose pivot is not positive, or is no
-  // more than errors of relative size `rounding` could leave of a zero, or else the size. Waits.
+  // Overwrites L from A's values. Returns the pivot that is least beside its element of A, or, with
+  // a size of 0, the first that is not positive. Waits.
   template <class Value>
-  std::size_t factor(const context& ctx, const front_tree<Space>& tree, const Value* entries,
-                     double rounding) {
+  weak_pivot factor(const context& ctx, const front_tree<Space>& tree, const Value* entries,
+                    column_reducer<Space>& reducer) {
     const front_schedule& schedule = tree.schedule;
     const front_values<T> values{factor_.data(), updates_.data()};
     const factor_diagonal<T> diagonal = diagonal_in(tree);
@@ -175,8 +166,8 @@ class front_factor {
         detail::factor_large_front(ctx, Space{}, schedule.fronts[f], values);
       }
     }
-    return detail::find_first(ctx, Space{}, tree.size(),
-                              is_lost_sparse_pivot<T>{diagonal, diagonal_.data(), rounding});
+    return weakest_pivot(ctx, reducer, tree.size(),
+                         sparse_pivot_over_diagonal<T>{diagonal, diagonal_.data()});
   }
 
   // Waits.

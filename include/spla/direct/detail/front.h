@@ -25,7 +25,6 @@ struct front {
   slot_number first_slot;
   std::uint32_t columns;
   std::uint32_t rows;
-  std::uint32_t subtree_columns;  // its own and its descendants'
 
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t update_rows() const { return rows - columns; }
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t panel_size() const {

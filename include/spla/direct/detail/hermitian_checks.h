@@ -88,10 +88,12 @@ std::optional<std::pair<std::size_t, std::size_t>> first_entry_where(const conte
           "A is not positive definite: ", sign, " of row ", row, " is not positive");
 }
 
-// Throws unless the part of an ordered CSR view is finite, has a positive diagonal and is Hermitian
-// to half its digits. Returns the diagonal. Waits.
+// Throws unless the part of an ordered CSR view is finite, is not the empty one, has a positive
+// diagonal and is Hermitian to half its digits. Writes the diagonal. Waits.
 template <class View>
-auto checked_diagonal(const context& ctx, std::string_view call, const View& A, triangle part) {
+void check_and_take_diagonal(const context& ctx, std::string_view call, const View& A,
+                             triangle part,
+                             const buffer<double, typename View::memory_space>& diagonal) {
   using index = typename View::index_type;
   using value = typename View::value_type;
   using space = typename View::memory_space;
@@ -102,7 +104,7 @@ auto checked_diagonal(const context& ctx, std::string_view call, const View& A, 
     const auto [i, j] = *at;
     fail_at(call, numerical_cause::not_finite, i, j, "A is not finite at (", i, ", ", j, ")");
   }
-  buffer<double, space> diagonal(ctx, A.num_rows);
+  if (is_empty_triangle(ctx, A, part)) fail_empty_triangle(call, part);
   const std::size_t row = detail::find_first(
       ctx, space{}, A.num_rows, keep_positive_diagonal<index, value>{elements, diagonal.data()});
   if (row != A.num_rows) fail_not_positive_definite(call, row, "the diagonal element");
@@ -111,7 +113,6 @@ auto checked_diagonal(const context& ctx, std::string_view call, const View& A, 
   if (const auto at = first_entry_where(ctx, A, differs)) {
     fail_not_hermitian<value>(call, at->first, at->second);
   }
-  return diagonal;
 }
 
 }  // namespace spla::detail

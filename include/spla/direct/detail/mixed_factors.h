@@ -12,10 +12,11 @@
 namespace spla::detail {
 
 struct diagonal_to_scale {
-  double* elements;
+  const double* diagonal;
+  double* scales;
 
   SPLA_HOST_DEVICE void operator()(std::size_t i) const {
-    elements[i] = scale_for_diagonal(elements[i]);
+    scales[i] = scale_for_diagonal(diagonal[i]);
   }
 };
 
@@ -32,6 +33,25 @@ struct scale_entry_to_low {
     if (part != triangle::both && !is_in_part(part, row, column)) value = {};
     detail::write(values[k], value);
     low[k] = detail::cast<low_t<T>>(value * scales[row] * scales[column]);
+  }
+};
+
+// Writes |A| |x|, or adds it to what is there.
+template <class Index, class T>
+struct sum_row_moduli {
+  const Index* offsets;
+  const Index* columns;
+  const T* values;
+  dense_block<const T> x;
+  bool adds;
+  dense_block<double> sums;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t row, std::size_t j) const {
+    double sum = adds ? sums(row, j) : 0;
+    for (Index k = offsets[row]; k < offsets[row + 1]; ++k) {
+      sum += magnitude(detail::read(values[k])) * magnitude(x.value(columns[k], j));
+    }
+    sums(row, j) = sum;
   }
 };
 
@@ -54,17 +74,20 @@ class mixed_factors {
 
   void allocate(const context& ctx, std::string_view call, const analysed_pattern& analysed) {
     low_.allocate(ctx, call, analysed);
+    scales_ = {ctx, rows()};
+    scales_.detach();
     for (node_id row = 0; row < analysed.pattern.size(); ++row) {
       longest_row_ = greater(longest_row_, analysed.pattern[row].size());
     }
   }
 
   void refactor(const context& ctx, std::string_view call, const const_csr_view<Index, T, Space>& A,
-                triangle part) {
+                triangle part, nearly_singular policy) {
     wide_ = {};
-    scales_ = checked_diagonal(ctx, call, A, part);
-    scales_.detach();
-    detail::for_each(ctx, Space{}, scales_.size(), diagonal_to_scale{scales_.data()});
+    part_ = part;
+    policy_ = policy;
+    check_and_take_diagonal(ctx, call, A, part, low_.diagonal);
+    detail::for_each(ctx, Space{}, rows(), diagonal_to_scale{low_.diagonal.data(), scales_.data()});
     spla::copy(ctx, A, matrix_);
     const buffer<low_t<T>, Space> scaled(ctx, A.num_entries);
     detail::for_each_entry(
@@ -73,28 +96,32 @@ class mixed_factors {
     if (part == triangle::lower) spla::upper_triangle(ctx, spla::adjoint(matrix_), mirror_, 1);
     if (part == triangle::upper) spla::lower_triangle(ctx, spla::adjoint(matrix_), mirror_, -1);
     // Refinement finds out whether a small pivot was good enough.
-    if (low_.factor.factor(ctx, low_.tree, scaled.data(), 0) != rows()) fall_back(ctx, call);
+    column_reducer<Space> reducer(lifetime::call);
+    if (low_.factor.factor(ctx, low_.tree, scaled.data(), reducer).size == 0 ||
+        !refinement_.converges(ctx, scales_.data(), rows(), solve_low(ctx), subtract(ctx))) {
+      fall_back(ctx, call);
+    }
   }
 
   // Overwrites the columns with solutions and returns true, or leaves them and returns false.
   bool refine(const context& ctx, dense_block<T> columns, std::size_t& steps) const {
-    const auto solve_low = [&](auto low, auto /*spare*/) {
-      solve_fronts(ctx, low_.tree, low_.factor, low, low.read_only());
-    };
-    const auto subtract_product = [&](auto x, auto r) {
+    const auto moduli = [&](dense_block<const T> x, dense_block<double> sums) {
       for (const matrix* part : {&matrix_, &mirror_}) {
         if (part->num_entries == 0) continue;
-        spla::multiply(ctx, -1, *part, view_of_block<Space>(x), 1, view_of_block<Space>(r));
+        detail::for_each_element(
+            ctx, Space{}, x.rows, x.cols,
+            sum_row_moduli<Index, T>{part->row_offsets.raw_data(), part->column_indices.raw_data(),
+                                     part->values.raw_data(), x, part == &mirror_, sums});
       }
     };
-    return refinement_.run(ctx, scales_.data(), solve_low, subtract_product, 16 * longest_row_,
-                           columns, steps);
+    return refinement_.run(ctx, scales_.data(), solve_low(ctx), subtract(ctx), moduli,
+                           16 * longest_row_, columns, steps);
   }
 
   void fall_back(const context& ctx, std::string_view call) const {
     const front_schedule& schedule = low_.tree.schedule;
     allocate_factor<Space>(call, wide_.bytes(schedule), [&] { wide_ = {ctx, schedule}; });
-    factor_or_fail(ctx, call, low_.tree, matrix_.values.raw_data(), wide_);
+    factor_or_fail(ctx, call, low_.tree, matrix_, part_, low_.diagonal, policy_, wide_);
   }
 
   void solve_in_double(const context& ctx, dense_block<T> columns) const {
@@ -104,13 +131,30 @@ class mixed_factors {
  private:
   using matrix = csr_matrix<Index, T, Space>;
 
-  exact_factors<low_t<T>, Space, Index> low_;  // of D A D
+  [[nodiscard]] auto solve_low(const context& ctx) const {
+    return [this, &ctx](auto low, auto /*spare*/) {
+      solve_fronts(ctx, low_.tree, low_.factor, low, low.read_only());
+    };
+  }
+
+  [[nodiscard]] auto subtract(const context& ctx) const {
+    return [this, &ctx](auto x, auto r) {
+      for (const matrix* part : {&matrix_, &mirror_}) {
+        if (part->num_entries == 0) continue;
+        spla::multiply(ctx, -1, *part, view_of_block<Space>(x), 1, view_of_block<Space>(r));
+      }
+    };
+  }
+
+  exact_factors<low_t<T>, Space, Index> low_;  // of D A D, but with the diagonal of A
   buffer<double, Space> scales_;               // D
   matrix matrix_;
   matrix mirror_;  // the rest of A, if one triangle was given
   std::size_t longest_row_ = 0;
-  // A solve changes these under the factorization's lock.
-  mutable refinement<T, Space> refinement_;
+  triangle part_ = triangle::both;
+  nearly_singular policy_ = nearly_singular::refuse;
+  // A solve changes these during its turn.
+  mutable refinement<T, low_t<T>, Space> refinement_;
   mutable front_factor<compute_t<T>, Space> wide_;
 };
 

@@ -129,10 +129,9 @@ inline front_schedule schedule_fronts(const elimination_tree& tree, const front_
     if (std::cmp_equal(stage, schedule.stages.size())) schedule.stages.push_back({f, f, f});
     schedule.stages.back().end = f + 1;
     if (!is_large) schedule.stages.back().first_large = f + 1;
-    const front& made = schedule.fronts.emplace_back(
-        front{schedule.factor_size, 0, static_cast<slot_number>(schedule.slots),
-              static_cast<std::uint32_t>(-minus_width),
-              static_cast<std::uint32_t>(supernodes[s].rows), 0});
+    const front& made = schedule.fronts.emplace_back(front{
+        schedule.factor_size, 0, static_cast<slot_number>(schedule.slots),
+        static_cast<std::uint32_t>(-minus_width), static_cast<std::uint32_t>(supernodes[s].rows)});
     schedule.factor_size += made.panel_size();
     schedule.slots += made.rows;
     schedule.parents.push_back(supernodes[s].parent);
@@ -143,12 +142,6 @@ inline front_schedule schedule_fronts(const elimination_tree& tree, const front_
   schedule.order.resize(of_column.size());
   for (std::size_t column = 0; column < of_column.size(); ++column) {
     schedule.order[next_column[of_column[column]]++] = tree.vertices[column];
-  }
-  for (std::size_t f = 0; f < schedule.fronts.size(); ++f) {
-    front& own = schedule.fronts[f];
-    own.subtree_columns += own.columns;
-    const node_id parent = schedule.parents[f];
-    if (parent != no_node) schedule.fronts[parent].subtree_columns += own.subtree_columns;
   }
   place_updates(schedule);
   return schedule;

@@ -5,6 +5,7 @@
 #include <spla/direct/detail/solve_steps.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <ranges>
 
 namespace spla::detail {
@@ -49,31 +50,47 @@ void substitute_stage(const context& ctx, const front_tree<Space>& tree, const f
                                             work.cols, schedule.tuning.library_panel, is_forward});
 }
 
-// Moves a row of the right-hand sides to its slot, or of the solutions from it.
-template <class Element, class T>
+template <class B, class T>
 struct move_row_to_slot {
   const slot_number* slots;
-  dense_block<Element> outer;
+  scaled_block<B> from;
+  std::size_t first;
   dense_block<T> work;
 
   SPLA_HOST_DEVICE void operator()(std::size_t row) const {
-    for (std::size_t j = 0; j < outer.cols; ++j) {
-      if constexpr (std::is_const_v<Element>) {
-        detail::write(work(slots[row], j), outer.value(row, j));
-      } else {
-        detail::write(outer(row, j), work(slots[row], j));
-      }
+    for (std::size_t j = 0; j < work.cols; ++j) {
+      detail::write(work(slots[row], j), from.value(row, first + j));
     }
   }
 };
 
+template <class X, class T>
+struct move_row_from_slot {
+  const slot_number* slots;
+  dense_block<T> work;
+  const int* shifts;
+  std::size_t first;
+  dense_block<X> to;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t row) const {
+    for (std::size_t j = 0; j < work.cols; ++j) {
+      const auto value = detail::cast<wide_t<T>>(work(slots[row], j));
+      detail::write(to(row, first + j), times_two_to(value, -shift_at(shifts, first + j)));
+    }
+  }
+};
+
+// Which of L and its adjoint to solve with. Either alone keeps the rows in A's order.
+enum class substitution : std::uint8_t { both, forward, backward };
+
 inline constexpr std::size_t most_sides_at_once = 16;
 
-// x may be b itself. Does not wait.
+// x may be b itself. Column j is multiplied by 2^shifts[j] while it is in T. Does not wait.
 template <class T, class Space, class X, class B>
 void solve_fronts(const context& ctx, const front_tree<Space>& tree,
                   const front_factor<T, Space>& factor, const dense_block<X>& x,
-                  const dense_block<const B>& b) {
+                  const dense_block<const B>& b, substitution which = substitution::both,
+                  const int* shifts = nullptr) {
   if (b.empty()) return;
   const std::size_t slots = tree.schedule.slots;
   const slot_number* const places = tree.slot_of_vertex.data();
@@ -84,15 +101,17 @@ void solve_fronts(const context& ctx, const front_tree<Space>& tree,
     const dense_block<T> work = packed_block(memory.data(), slots, count);
     detail::clear_bytes(ctx, whole(memory));
     detail::for_each(ctx, Space{}, b.rows,
-                     move_row_to_slot<const B, T>{places, b.part(0, first, b.rows, count), work});
+                     move_row_to_slot<B, T>{places, {b, nullptr, shifts}, first, work});
     for (const front_stage& stage : tree.schedule.stages) {
-      detail::substitute_stage(ctx, tree, stage, L, work, true);
+      if (which != substitution::backward)
+        detail::substitute_stage(ctx, tree, stage, L, work, true);
     }
     for (const front_stage& stage : std::views::reverse(tree.schedule.stages)) {
-      detail::substitute_stage(ctx, tree, stage, L, work, false);
+      if (which != substitution::forward)
+        detail::substitute_stage(ctx, tree, stage, L, work, false);
     }
     detail::for_each(ctx, Space{}, x.rows,
-                     move_row_to_slot<X, T>{places, x.part(0, first, x.rows, count), work});
+                     move_row_from_slot<X, T>{places, work, shifts, first, x});
   }
 }
 

@@ -18,28 +18,40 @@ class sparse_factorization : public factorization<Derived, T, Space, Factors>, p
   using memory_space = Space;
 
   /// Analyses and factors any square matrix or view in `Space`. With `triangle::both`, A must be
-  /// Hermitian to half its digits; otherwise only `part` is read. Waits.
+  /// Hermitian to half its digits; otherwise only `part` is read. `policy` holds for each
+  /// `refactor` too. Waits.
   ///
   /// Throws as `cholesky_analysis` and `refactor` do, and `runtime_exception`, with the bytes that
   /// are needed, if the factor is too large for memory.
   template <matrix_operand Matrix>
   sparse_factorization(const context& ctx, const Matrix& A, triangle part = triangle::both,
-                       const direct::ordering& order = direct::ordering::minimum_degree())
-      : sparse_factorization::factorization(ctx) {
+                       const direct::ordering& order = direct::ordering::minimum_degree(),
+                       nearly_singular policy = nearly_singular::refuse)
+      : sparse_factorization::factorization(ctx, policy) {
     const auto ordered = ordered_for_factoring<Index, T, Space>(ctx, Derived::name, A);
     allocate(ctx, analysed_pattern(ctx, Derived::name, ordered, part, order));
     factor(ctx, Derived::name, ordered);
   }
 
   template <matrix_operand Matrix>
-  sparse_factorization(const context& ctx, const Matrix& A, const direct::ordering& order)
-      : sparse_factorization(ctx, A, triangle::both, order) {}
+  sparse_factorization(const context& ctx, const Matrix& A, const direct::ordering& order,
+                       nearly_singular policy = nearly_singular::refuse)
+      : sparse_factorization(ctx, A, triangle::both, order, policy) {}
+
+  template <matrix_operand Matrix>
+  sparse_factorization(const context& ctx, const Matrix& A, triangle part, nearly_singular policy)
+      : sparse_factorization(ctx, A, part, direct::ordering::minimum_degree(), policy) {}
+
+  template <matrix_operand Matrix>
+  sparse_factorization(const context& ctx, const Matrix& A, nearly_singular policy)
+      : sparse_factorization(ctx, A, triangle::both, policy) {}
 
   /// The same with an analysis of A's pattern, for any value type, which need not outlive the call.
   template <matrix_operand Matrix, class Analysed>
   sparse_factorization(const context& ctx, const Matrix& A,
-                       const direct::cholesky_analysis<Analysed, Space, Index>& analysis)
-      : sparse_factorization::factorization(ctx) {
+                       const direct::cholesky_analysis<Analysed, Space, Index>& analysis,
+                       nearly_singular policy = nearly_singular::refuse)
+      : sparse_factorization::factorization(ctx, policy) {
     const auto ordered = read_same_pattern(ctx, Derived::name, A, analysis.analysed_->mark);
     allocate(ctx, *analysis.analysed_);
     factor(ctx, Derived::name, ordered);
@@ -56,8 +68,9 @@ class sparse_factorization : public factorization<Derived, T, Space, Factors>, p
   ///
   /// Throws `invalid_input_exception` for another shape or pattern, and the factor is then as it
   /// was. Throws `numerical_exception`, with a row in A's numbering, if A is not finite, not
-  /// Hermitian, or not positive definite to working precision; so does every use after that, until
-  /// a `refactor` succeeds.
+  /// Hermitian, not positive definite, or singular to working precision, and
+  /// `invalid_input_exception` if its values are all in the triangle that is not read; so does
+  /// every use after that, until a `refactor` succeeds.
   template <matrix_operand Matrix>
   void refactor(const context& ctx, const Matrix& A) {
     this->require_present();
@@ -111,7 +124,7 @@ class sparse_factorization : public factorization<Derived, T, Space, Factors>, p
   }
 
   void factor(const context& ctx, std::string_view call, const ordered_csr<Index, T, Space>& A) {
-    this->overwrite(ctx, [&] { this->factors_.refactor(ctx, call, A.view, part_); });
+    this->overwrite(ctx, [&] { this->factors_.refactor(ctx, call, A.view, part_, this->policy_); });
   }
 
   pattern_mark mark_;

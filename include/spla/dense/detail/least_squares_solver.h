@@ -1,0 +1,282 @@
+// Chooses how to apply a matrix's pseudo-inverse: by QR where that is accurate, and otherwise by a
+// method that the sizes of the rows and columns do not harm.
+#pragma once
+
+#include <spla/dense/detail/graded_elimination.h>
+#include <spla/dense/detail/scaled_lu.h>
+#include <spla/dense/svd.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+#include <utility>
+
+namespace spla::detail {
+
+template <class T>
+struct divide_rows {
+  dense_block<T> matrix;
+  const real_t<T>* divisors;
+  std::size_t rank;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i, std::size_t j) const {
+    detail::write(matrix(i, j), i < rank ? matrix.value(i, j) / divisors[i] : compute_t<T>());
+  }
+};
+
+// The SVD of an R, without the values up to `tolerance` times the largest.
+template <class T, class Space>
+class truncated_svd {
+ public:
+  // Waits.
+  truncated_svd(const context& ctx, std::string_view call, dense_block<const T> r, bool vectors,
+                double tolerance, std::size_t highest_rank)
+      : svd_(decompose(ctx, call, r, vectors)) {
+    const auto stored =
+        clone_as<real_t<T>, host_memory>(ctx, call, view_of_block<Space>(svd_.values()).values);
+    const double cut = tolerance * stored.data()[0];
+    rank_ = static_cast<std::size_t>(std::count_if(stored.data(), stored.data() + highest_rank,
+                                                   [cut](double value) { return value > cut; }));
+  }
+
+  [[nodiscard]] std::size_t rank() const { return rank_; }
+
+  // Applies the pseudo-inverse of R, or of its adjoint.
+  void solve(const context& ctx, bool adjoint, dense_block<T> columns) const {
+    const Space space;
+    const dense_storage<T, Space> between(ctx, columns.rows, columns.cols);
+    gemm(ctx, space, 1, adjoint ? svd_.vh() : svd_.u().adjoint(), columns.read_only(), 0,
+         between.block());
+    for_each_element(ctx, space, columns.rows, columns.cols,
+                     divide_rows<T>{between.block(), svd_.values().data, rank_});
+    gemm(ctx, space, 1, adjoint ? svd_.u() : svd_.vh().adjoint(), between.input(), 0, columns);
+  }
+
+ private:
+  static tall_svd<T, Space> decompose(const context& ctx, std::string_view call,
+                                      dense_block<const T> r, bool vectors) {
+    const dense_storage<T, Space> upper(ctx, r.cols, r.cols);
+    keep_upper_triangle(ctx, Space{}, r, upper.block());
+    const double largest = copy_and_survey(ctx, Space{}, upper.input(), upper.block()).largest;
+    return {ctx, call, upper.block(), largest, vectors, {}};
+  }
+
+  tall_svd<T, Space> svd_;
+  std::size_t rank_ = 0;
+};
+
+// What lies below the diagonal of `to` is left alone.
+template <class T>
+struct unscale_upper {
+  dense_block<const T> from;
+  const int* shifts;
+  int shift;
+  dense_block<T> to;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i, std::size_t j) const {
+    if (i > j) return;
+    detail::write(to(i, j), times_two_to(from.value(i, j), shift - shift_at(shifts, j)));
+  }
+};
+
+struct set_shift {
+  int* shifts;
+  int shift;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t j) const { shifts[j] = shift; }
+};
+
+// The matrix that is factored is A or, if that is wide and is to be solved with, its adjoint. Every
+// member but `solve` waits.
+template <class T, class Space>
+class least_squares_solver {
+ public:
+  // Overwrites `matrix` with the QR factors of it with scaled columns, which have the same Q. With
+  // `alike` all columns get one scale, so that the singular values keep their ratios.
+  void factor(const context& ctx, dense_block<T> matrix, bool is_adjoint, bool alike = false) {
+    is_adjoint_ = is_adjoint;
+    method_ = method::reflect;
+    is_scaled_ = false;
+    rank_ = matrix.cols;
+    if (!matrix.empty()) {
+      columns_ = find_column_shifts(ctx, reducer_, scaled_block<T>{matrix.read_only()}, shifts_);
+      if (alike) {
+        columns_.least = columns_.most;
+        for_each(ctx, Space{}, matrix.cols, set_shift{shifts_.block().data, -columns_.most});
+      }
+      is_scaled_ = !columns_.is_even() || !columns_.template is_safe<T>();
+      if (is_scaled_) copy_scaled(ctx, Space{}, scaled(matrix.read_only()), matrix);
+    }
+    qr_.factor(ctx, matrix);
+  }
+
+  // Sees whether the matrix that was factored has full rank in some units, and if so gets ready to
+  // solve. Otherwise `truncate` or `allow_singular` must follow.
+  bool has_full_rank(const context& ctx, dense_block<const T> original) {
+    if (original.empty()) return true;
+    const bool is_square = original.rows == original.cols;
+    const singularity_verdict verdict =
+        qr_.judge(ctx, reducer_, scaled(original), size(),
+                  is_square ? singularity_verdict::ill_conditioned : 0);
+    // A reflector spreads the errors of heavy rows over light ones. That is harmless if x is still
+    // well determined in norm, in the caller's units, and data often have a few light rows.
+    if (!is_square && !verdict.is_singular && columns_.is_even() && verdict.smallest > 0x1p-5)
+      return true;
+    const auto rows_are_even = [&](const scaled_block<T>& matrix) {
+      return find_column_shifts(ctx, reducer_, matrix.adjoint(), scaling_.row_shifts).is_even();
+    };
+    const bool has_even_rows =
+        rows_are_even({original}) && (columns_.is_even() || rows_are_even(scaled(original)));
+    if (!verdict.is_singular && has_even_rows && !(is_square && verdict.blames_units()))
+      return true;
+
+    is_even_ = has_even_rows && columns_.is_even();
+    if (is_even_ && is_square && !verdict.blames_units()) return false;
+    const auto shows_full_rank = [&](scaled_by way) {
+      return (way == scaled_by::matching || !is_even_) && factor_scaled(ctx, original, way) &&
+             !spare_qr_.judge(ctx, reducer_, scaling_.of(original), 1).is_singular;
+    };
+    if (std::ranges::none_of(ways, shows_full_rank) && verdict.is_singular) return false;
+    if (!is_square) {
+      eliminate(ctx, original, original.cols);
+      return true;
+    }
+    // The weights of a square system's rows do not change its solution.
+    require_lu_shape(Space{}, "dense", original.rows, original.cols);
+    spare_.reshape_to_keep(ctx, original.rows, original.cols);
+    detail::copy_block(ctx, Space{}, original, spare_.block());
+    lu_.factor(ctx, original, spare_.block(), nearly_singular::allow);
+    method_ = method::lu;
+    return true;
+  }
+
+  // Gets ready to solve with a matrix that lacks full rank.
+  void truncate(const context& ctx, std::string_view call, dense_block<const T> original) {
+    const double noise = noise_level<T>(original.rows);
+    if (is_even_) return truncate(ctx, call, noise, original.cols - 1);
+    std::size_t rank = 0;
+    equilibration<Space> best;
+    for (const scaled_by way : ways) {
+      if (!factor_scaled(ctx, original, way)) continue;
+      const truncated_svd<T, Space> svd(ctx, call, spare_qr_.r().read_only(), false, noise,
+                                        original.cols - 1);
+      if (svd.rank() < rank) continue;
+      rank = svd.rank();
+      best = std::exchange(scaling_, {});
+    }
+    scaling_ = std::move(best);
+    eliminate(ctx, original, rank);
+  }
+
+  // The same by the singular values of the matrix as it was factored.
+  void truncate(const context& ctx, std::string_view call, double tolerance,
+                std::size_t highest_rank) {
+    if (qr_.r().empty()) return;
+    if (is_scaled_ && columns_.least != columns_.most) unscale_r_to_one_scale(ctx);
+    rank_ = svd_.emplace(ctx, call, qr_.r().read_only(), true, tolerance, highest_rank).rank();
+    method_ = method::truncate;
+  }
+
+  void allow_singular(const context& ctx) {
+    lift_zero_pivots(ctx, Space{}, qr_.r(), epsilon<T> * size());
+  }
+
+  [[nodiscard]] std::size_t rank() const { return rank_; }
+  [[nodiscard]] const householder<T, Space>& qr() const { return qr_; }
+
+  // Writes the R of the caller's matrix.
+  void unscale_r(const context& ctx, dense_block<T> to, int shift = 0) const {
+    for_each_element(ctx, Space{}, to.rows, to.cols,
+                     unscale_upper<T>{qr_.r().read_only(), column_shifts(), shift, to});
+  }
+
+  [[nodiscard]] factor_units units() const {
+    if (method_ == method::lu) return lu_.units();
+    factor_units found{nullptr, column_shifts(), is_scaled_ ? 0 : columns_.most};
+    if (method_ == method::eliminate) {
+      found = {scaling_.row_shifts.input().data, scaling_.column_shifts.input().data};
+    }
+    if (is_adjoint_) std::swap(found.row_shifts, found.column_shifts);
+    return found;
+  }
+
+  // In those units. The columns have b on top of room for x. One thread at a time.
+  void solve(const context& ctx, dense_block<T> columns) const {
+    if (columns.empty()) return;
+    if (method_ == method::reflect) return qr_.solve(ctx, is_adjoint_, columns);
+    if (method_ == method::lu) return lu_.solve(ctx, columns);
+    if (method_ == method::eliminate) return elimination_.solve(ctx, columns);
+    if (!is_adjoint_) qr_.apply(ctx, true, columns);
+    if (svd_) svd_->solve(ctx, is_adjoint_, columns.top(qr_.r().cols));
+    if (is_adjoint_) qr_.expand(ctx, columns);
+  }
+
+ private:
+  enum class method : std::uint8_t { reflect, truncate, lu, eliminate };
+
+  // Each can leave a matrix with zeros looking nearer singular than it is, but none the reverse.
+  enum class scaled_by : std::uint8_t { columns_first, rows_first, matching };
+  static constexpr std::array ways{scaled_by::columns_first, scaled_by::rows_first,
+                                   scaled_by::matching};
+
+  [[nodiscard]] const int* column_shifts() const {
+    return is_scaled_ ? shifts_.input().data : nullptr;
+  }
+  [[nodiscard]] scaled_block<T> scaled(dense_block<const T> matrix) const {
+    return {matrix, nullptr, column_shifts()};
+  }
+  [[nodiscard]] double size() const { return is_scaled_ ? 1 : std::ldexp(1, columns_.least); }
+
+  // Columns with scales of their own would change which x is shortest.
+  void unscale_r_to_one_scale(const context& ctx) {
+    unscale_r(ctx, qr_.r(), -columns_.most);
+    for_each(ctx, Space{}, shifts_.rows(), set_shift{shifts_.block().data, -columns_.most});
+  }
+
+  // Leaves `scaling_` and its QR factors, unless that way has nothing new to give.
+  bool factor_scaled(const context& ctx, dense_block<const T> original, scaled_by way) {
+    if (way == scaled_by::columns_first) {
+      scaling_.find(ctx, reducer_, original.adjoint());
+      std::swap(scaling_.row_shifts, scaling_.column_shifts);
+    } else {
+      scaling_.find(ctx, reducer_, original);
+    }
+    if (way == scaled_by::matching && !scale_by_matching(ctx, original, scaling_)) return false;
+    spare_.reshape_to_keep(ctx, original.rows, original.cols);
+    copy_scaled(ctx, Space{}, scaling_.of(original), spare_.block());
+    spare_qr_.factor(ctx, spare_.block());
+    return true;
+  }
+
+  void eliminate(const context& ctx, dense_block<const T> original, std::size_t rank) {
+    const scaled_block<T> matrix = scaling_.of(original);
+    rank_ = elimination_.factor(ctx, reducer_, is_adjoint_ ? matrix.adjoint() : matrix, rank,
+                                noise_level<T>(original.rows));
+    method_ = method::eliminate;
+  }
+
+  method method_ = method::reflect;
+  std::size_t rank_ = 0;
+  bool is_adjoint_ = false;
+  column_reducer<Space> reducer_;
+
+  householder<T, Space> qr_;
+  dense_storage<int, Space> shifts_;
+  exponent_range columns_{0, 0};
+  bool is_scaled_ = false;
+
+  // These serve only a matrix that QR alone does not.
+  bool is_even_ = true;
+  equilibration<Space> scaling_;
+  dense_storage<T, Space> spare_;
+  householder<T, Space> spare_qr_;
+  std::optional<truncated_svd<T, Space>> svd_;
+  scaled_lu<T, Space> lu_;
+  graded_elimination<T, Space> elimination_;
+};
+
+}  // namespace spla::detail

@@ -1,0 +1,158 @@
+// Scaling by a matching of greatest product, after Olschowka and Neumaier.
+//
+// Where a matrix has zeros, every row and column can have a largest element of 1 while its units
+// still make it look singular. This scaling also puts an element near 1 in a different row of each
+// column, and those elements are the same in any units.
+#pragma once
+
+#include <spla/array1d.h>
+#include <spla/dense/detail/scaling.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <limits>
+#include <vector>
+
+namespace spla::detail {
+
+// Costs are logarithms in steps of a quarter. Coarse ones tie often, which ends searches early.
+inline constexpr int cost_steps = 4;
+inline constexpr std::int16_t cost_of_zero = INT16_MAX;
+
+template <class T>
+struct element_cost {
+  scaled_block<T> matrix;
+  dense_block<std::int16_t> costs;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i, std::size_t j) const {
+    const double size = magnitude(matrix.block.value(i, j));
+    costs(i, j) = cost_of_zero;
+    if (size == 0) return;
+    const double logarithm = ::log2(size) + matrix.shift(i, j);
+    costs(i, j) = static_cast<std::int16_t>(::rint(-cost_steps * logarithm));
+  }
+};
+
+// The Hungarian method, by shortest augmenting paths, on the host. No cost is less than the sum of
+// its row's and its column's price, and a matched one equals it.
+class assignment {
+ public:
+  explicit assignment(dense_block<const std::int16_t> costs)
+      : row_prices(costs.rows, far),
+        column_prices(costs.cols, far),
+        costs_(costs),
+        column_of_row_(costs.rows, none),
+        row_of_column_(costs.cols, none),
+        reached_from_(costs.rows) {
+    for_each_cost([&](std::size_t i, std::size_t /*j*/, std::int64_t cost) {
+      row_prices[i] = lesser(row_prices[i], cost);
+    });
+    for_each_cost([&](std::size_t i, std::size_t j, std::int64_t cost) {
+      column_prices[j] = lesser(column_prices[j], cost - row_prices[i]);
+    });
+    std::ranges::replace(row_prices, far, 0);
+    std::ranges::replace(column_prices, far, 0);
+    for (std::size_t j = 0; j < costs.cols; ++j) match(j);
+  }
+
+  std::vector<std::int64_t> row_prices;
+  std::vector<std::int64_t> column_prices;
+
+ private:
+  static constexpr std::int64_t far = std::numeric_limits<std::int64_t>::max();
+  static constexpr std::size_t none = std::numeric_limits<std::size_t>::max();
+
+  template <class Visit>
+  void for_each_cost(const Visit& visit) const {
+    for (std::size_t j = 0; j < costs_.cols; ++j) {
+      for (std::size_t i = 0; i < costs_.rows; ++i) {
+        if (costs_(i, j) != cost_of_zero) visit(i, j, costs_(i, j));
+      }
+    }
+  }
+
+  // Extends the paths through column j, which is at `distance`, and returns the nearest open row.
+  std::size_t relax(std::size_t j, std::int64_t distance) {
+    std::size_t nearest = none;
+    std::int64_t least = far;
+    for (std::size_t i = 0; i < costs_.rows; ++i) {
+      if (is_closed_[i] != 0) continue;
+      const std::int64_t through = distance + costs_(i, j) - row_prices[i] - column_prices[j];
+      if (costs_(i, j) != cost_of_zero && through < distances_[i]) {
+        distances_[i] = through;
+        reached_from_[i] = j;
+      }
+      if (distances_[i] == far || distances_[i] > least) continue;
+      if (distances_[i] < least || column_of_row_[i] == none) nearest = i;
+      least = distances_[i];
+    }
+    return nearest;
+  }
+
+  // A column that can reach no free row stays unmatched.
+  void match(std::size_t start) {
+    distances_.assign(costs_.rows, far);
+    is_closed_.assign(costs_.rows, 0);
+    std::size_t row = relax(start, 0);
+    while (row != none && column_of_row_[row] != none) {
+      is_closed_[row] = 1;
+      row = relax(column_of_row_[row], distances_[row]);
+    }
+    if (row == none) return;
+    const std::int64_t length = distances_[row];
+    column_prices[start] += length;
+    for (std::size_t i = 0; i < costs_.rows; ++i) {
+      if (is_closed_[i] == 0) continue;
+      row_prices[i] -= length - distances_[i];
+      column_prices[column_of_row_[i]] += length - distances_[i];
+    }
+    while (row != none) {
+      const std::size_t j = column_of_row_[row] = reached_from_[row];
+      std::swap(row, row_of_column_[j]);
+    }
+  }
+
+  dense_block<const std::int16_t> costs_;
+  std::vector<std::size_t> column_of_row_;
+  std::vector<std::size_t> row_of_column_;
+  std::vector<std::size_t> reached_from_;
+  std::vector<std::int64_t> distances_;
+  std::vector<std::uint8_t> is_closed_;
+};
+
+// Improves an equilibration of a matrix that is at least as tall as it is wide. Returns false, and
+// leaves it, if that would change too little to matter. Waits.
+template <class Space, class T>
+bool scale_by_matching(const context& ctx, dense_block<const T> matrix,
+                       equilibration<Space>& scaling) {
+  constexpr const char* call = "dense";
+  const dense_storage<std::int16_t, Space> costs(ctx, matrix.rows, matrix.cols);
+  detail::for_each_element(ctx, Space{}, matrix.rows, matrix.cols,
+                           element_cost<T>{scaling.of(matrix), costs.block()});
+  const auto on_host = clone_as<std::int16_t, host_memory>(ctx, call, costs.view().values);
+  const assignment best(packed_block(on_host.data(), matrix.rows, matrix.cols).read_only());
+  const auto is_small = [](std::int64_t price) {
+    return std::abs(price) <= std::int64_t{2} * cost_steps;
+  };
+  if (std::ranges::all_of(best.row_prices, is_small) &&
+      std::ranges::all_of(best.column_prices, is_small)) {
+    return false;
+  }
+  const auto add = [&](const std::vector<std::int64_t>& prices, dense_block<int> to) {
+    const auto kept = view_of_block<Space>(to).values;
+    const auto shifts = clone_as<int, host_memory>(ctx, call, kept);
+    for (std::size_t i = 0; i < prices.size(); ++i) {
+      shifts.data()[i] +=
+          static_cast<int>(std::lround(static_cast<double>(prices[i]) / cost_steps));
+    }
+    detail::copy_elements(ctx, call, input_of(call, whole(shifts)), kept);
+    detail::wait_for_stream(ctx, Space{});
+  };
+  add(best.row_prices, scaling.row_shifts.block());
+  add(best.column_prices, scaling.column_shifts.block());
+  return true;
+}
+
+}  // namespace spla::detail
