@@ -123,7 +123,7 @@ inline std::vector<operation> operations() {
       SPLA_OPERATION(graph::maximal_independent_set(ctx, in.A, out.labels, 2)),
       SPLA_OPERATION(dense::inverse(ctx, in.D, out.X)),
       SPLA_OPERATION(dense::svd(ctx, in.D, out.X, out.values, out.Y)),
-      SPLA_OPERATION(dense::eigh(ctx, in.D, out.values, out.X, {})),
+      SPLA_OPERATION(dense::eigh(ctx, in.D, out.values, out.X)),
       SPLA_OPERATION(direct::cholesky(ctx, in.A).solve(ctx, out.x, in.b)),
       SPLA_OPERATION(direct::mixed_cholesky(ctx, in.A).solve(ctx, out.x, in.b)),
       SPLA_OPERATION(krylov::cg(ctx, in.A, out.x, in.b)),
@@ -135,7 +135,7 @@ inline std::vector<operation> operations() {
                                 multigrid(ctx, in.A))),
       SPLA_OPERATION(krylov::gmres(ctx, in.A, out.x, in.b, 10, as_lvalue({ctx, in.b, 50, 1e-9}),
                                    precond::ilu0(ctx, in.A))),
-      SPLA_OPERATION(eigen::lanczos(ctx, in.D, out.values, out.X)),
+      SPLA_OPERATION(eigen::lanczos(ctx, in.D, out.values, out.X, {})),
   };
 }
 
