@@ -13,7 +13,6 @@
 #if SPLA_HAS_THRUST
 #include <thrust/device_ptr.h>
 #include <thrust/type_traits/is_contiguous_iterator.h>
-#include <thrust/type_traits/unwrap_contiguous_iterator.h>
 #endif
 
 namespace spla {
@@ -40,8 +39,10 @@ template <contiguous Iterator>
 auto raw_address(Iterator iterator) {
   if constexpr (std::contiguous_iterator<Iterator>) {
     return std::to_address(iterator);
+  } else if constexpr (requires { thrust::raw_pointer_cast(iterator.base()); }) {
+    return thrust::raw_pointer_cast(iterator.base());  // an empty vector has nothing to refer to
   } else {
-    return thrust::unwrap_contiguous_iterator(iterator);
+    return thrust::raw_pointer_cast(&*iterator);
   }
 }
 #else

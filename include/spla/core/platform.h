@@ -23,6 +23,14 @@
 #endif
 #endif
 
+#if SPLA_HAS_CUDA
+#include <cuda_runtime_api.h>
+#if CUDART_VERSION < 12060
+#error "spla needs CUDA 12.6 or later; a host program can ignore an older one with -DSPLA_HOST_ONLY"
+#include <spla/needs CUDA 12.6>
+#endif
+#endif
+
 #if SPLA_HAS_CUDA && __has_include(<thrust/device_ptr.h>)
 #define SPLA_HAS_THRUST 1
 #else
