@@ -378,7 +378,8 @@ TEST_CASE("matrix market: a symmetry is written as the lower triangle") {
   CHECK(to_text(skew, {format::coordinate, field::pattern, symmetry::symmetric}) ==
         mtx("coordinate pattern symmetric\n3 3 3\n2 1\n3 1\n3 2\n"));
   const std::string zeros = mtx("coordinate real skew-symmetric\n2 2 2\n1 1 0\n2 1 nan\n");
-  CHECK(to_text(from_text(zeros), {.symmetry = symmetry::skew_symmetric}) == zeros);
+  CHECK(to_text(from_text(zeros), {.symmetry = symmetry::skew_symmetric}) ==
+        mtx("coordinate real skew-symmetric\n2 2 1\n2 1 nan\n"));
   CHECK(to_text(dense<double>{{1e18}}, {.field = field::integer}) ==
         one_value("integer", "1000000000000000000"));
 }

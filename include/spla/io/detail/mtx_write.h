@@ -47,11 +47,10 @@ void write_entries(const context& ctx, std::string_view call, io::matrix_market_
   }
   mtx::require_banner_fits(ctx, call, header, entries);
 
-  // A stored zero on a skew-symmetric diagonal is part of a sparse matrix's pattern, so it stays.
-  const bool lists_diagonal = header.format == format::coordinate;
+  // The format has no diagonal in a skew-symmetric file, so a zero that is stored there is left
+  // out.
   const auto is_listed = [&](const auto& entry) {
-    return entry.row >= first_listed_row(header.symmetry, entry.column) ||
-           (lists_diagonal && entry.row == entry.column);
+    return entry.row >= first_listed_row(header.symmetry, entry.column);
   };
   if (header.format == format::coordinate) {
     for (std::size_t k = 0; k < count; ++k) header.num_listed += is_listed(entries[k]) ? 1 : 0;
