@@ -132,6 +132,26 @@ void check_parts(const Matrix& A, const table& full, std::mt19937& random) {
   spla::submatrix(A, test::array<int>(rows), columns, B);
   check_same(B, tabulate(rows.size(), columns.size(),
                          [&](int i, int j) { return full.at(rows[i], columns[j]); }));
+  ints rising = columns;
+  std::ranges::sort(rising);
+  spla::submatrix(A, index_range(top, bottom), rising, B);
+  check_same(B, tabulate(bottom - top, rising.size(),
+                         [&](int i, int j) { return full.at(top + i, rising[j]); }));
+}
+
+TEST_CASE("a submatrix of CSR checks the rows that it takes, however wide the matrix") {
+  csr A = entries{3, 1 << 30, {{0, 5, 1}, {0, 1 << 29, 2}, {2, 7, 3}}}.csr();
+  const ints columns{1 << 29, 5, 1 << 29};
+  csr B;
+  spla::submatrix(A, ints{0}, columns, B);
+  CHECK(B.values == reals{2, 1, 2});
+  A.column_indices[2] = -1;
+  test::check_throws<spla::format_exception>([&] { spla::submatrix(A, ints{2}, columns, B); },
+                                             {"column_indices[2]"});
+  A.row_offsets[1] = 9;
+  test::check_throws<spla::format_exception>([&] { spla::submatrix(A, ints{0}, columns, B); },
+                                             {"row_offsets"});
+  CHECK(B.values == reals{2, 1, 2});
 }
 
 template <class Matrix>

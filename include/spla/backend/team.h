@@ -37,7 +37,25 @@ struct team {
 #endif
   }
 
-  // These two are for a team that is one warp.
+  struct running_sum {
+    std::uint64_t before;  // this member's
+    std::uint64_t total;
+  };
+
+  // These three are for a team that is one warp.
+  [[nodiscard]] SPLA_HOST_DEVICE running_sum sum_up(std::uint64_t mine) const {
+#if defined(__CUDA_ARCH__)
+    unsigned long long sum = mine;
+    for (std::uint32_t gap = 1; gap < Size; gap *= 2) {
+      const unsigned long long lower = __shfl_up_sync(~0U, sum, gap);
+      if (member >= gap) sum += lower;
+    }
+    return {sum - mine, __shfl_sync(~0U, sum, Size - 1)};
+#else
+    return {0, mine};
+#endif
+  }
+
   [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t least(std::uint32_t mine) const {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     mine = __reduce_min_sync(~0U, mine);
