@@ -193,7 +193,7 @@ TEST_CASE("padded formats are built from sizes and an alignment, or over the cal
   array<double> slots{1, 2, 3, 99};
   auto wrapped = spla::make_dia_matrix_view(2, 2, 3, offsets, double_slots(2, 2, 2, slots));
   auto owned = spla::make_dia_matrix_view(D);
-  owned.swap(wrapped);
+  std::swap(owned, wrapped);
   check_entries(owned, {2, 2, {{0, 0, 1}, {0, 1, 3}, {1, 1, 2}}});
   CHECK(wrapped.diagonal_offsets.raw_data() == D.diagonal_offsets.raw_data());
 }

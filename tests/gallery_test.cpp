@@ -75,7 +75,9 @@ TEST_CASE("the Laplacians and grids join the right neighbours") {
     CHECK(table_of(A) == neighbours({m, n, k}, 3, 26, -1));
     gallery::grid2d(A, m, n);
     CHECK(table_of(A) == neighbours({m, n, 1}, 1, 0, 1));
-    gallery::grid3d(A, m, n, k);
+    gallery::grid3d(A, m, n, k, gallery::neighbours::with_diagonals);
+    CHECK(table_of(A) == neighbours({m, n, k}, 3, 0, 1));
+    gallery::grid3d(A, m, n, k, gallery::neighbours::along_axes);
     CHECK(table_of(A) == neighbours({m, n, k}, 1, 0, 1));
   }
   CHECK(A.num_entries == 2 * (4 * 3 * 4 + 5 * 2 * 4 + 5 * 3 * 3));

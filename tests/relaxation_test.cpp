@@ -109,7 +109,10 @@ TEST_CASE_TEMPLATE("Jacobi and polynomial steps follow their formulas", T, doubl
     }
     CHECK(distance(stepped(relaxation::jacobi(A.csr(), 0.6), A, b, x), by_jacobi) < 1e-14);
     CHECK(distance(stepped(relaxation::jacobi(A.csr()), A, b, x, 0.6), by_jacobi) < 1e-14);
-    CHECK(stepped(relaxation::polynomial(A.csr(), p), A, b, x) == by_polynomial);
+    using form = relaxation::polynomial_form;
+    const std::vector<T> q{-T(p[0]), -T(p[1]), -T(p[2]), T(1)};
+    CHECK(stepped(relaxation::polynomial(A.csr(), p, form::correction), A, b, x) == by_polynomial);
+    CHECK(stepped(relaxation::polynomial(A.csr(), q, form::residual), A, b, x) == by_polynomial);
     CHECK(stepped(relaxation::polynomial(A.csr()), A, b, x, test::array<T>(p)) == by_polynomial);
   }
 }
@@ -203,8 +206,14 @@ TEST_CASE("relaxations refuse bad operands and leave x alone") {
   refuses([&] { return relaxation::jacobi(A, NAN); }, "omega");
   refuses([&] { return relaxation::chebyshev(A, 0); }, "degree");
   refuses([&] { return relaxation::chebyshev(A, 2, 1.0, 0.5); }, "interval");
-  refuses([&] { return relaxation::polynomial(A, reals{}); }, "no coefficients");
-  refuses([&] { return relaxation::polynomial(A, reals{1, NAN}); }, "coefficient 1");
+  refuses(
+      [&] { return relaxation::polynomial(A, reals{}, relaxation::polynomial_form::correction); },
+      "no coefficients");
+  refuses(
+      [&] {
+        return relaxation::polynomial(A, reals{1, NAN}, relaxation::polynomial_form::correction);
+      },
+      "coefficient 1");
   refuses([&] { return relaxed(A, relaxation::jacobi(A), 0); }, "steps");
   refuses([&] { return relaxed(test::laplacian<double>(5).csr(), relaxation::jacobi(A)); },
           "R is 4");

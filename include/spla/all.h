@@ -24,6 +24,7 @@
 #include <spla/ell_matrix.h>
 #include <spla/exception.h>
 #include <spla/format_utils.h>
+#include <spla/functional.h>
 #include <spla/gallery/diffusion.h>
 #include <spla/gallery/elasticity.h>
 #include <spla/gallery/grid.h>

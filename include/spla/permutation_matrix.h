@@ -75,4 +75,18 @@ class permutation_matrix : public detail::owner_shape,
   }
 };
 
+/// y = x P, with x and y as rows: `y[permutation[i]] = x[i]`. It is `multiply(transposed(P), x,
+/// y)`, and waits and throws as that does.
+template <detail::vector_operand X, detail::permutation_operand Permutation,
+          detail::vector_operand Y>
+void multiply(const context& ctx, const X& x, const Permutation& P, Y&& y) {
+  spla::multiply(ctx, spla::transposed(P), x, y);
+}
+
+template <detail::vector_operand X, detail::permutation_operand Permutation,
+          detail::vector_operand Y>
+void multiply(const X& x, const Permutation& P, Y&& y) {
+  spla::multiply(default_context(), x, P, y);
+}
+
 }  // namespace spla

@@ -8,7 +8,16 @@
 #include <spla/detail/key_order.h>
 #include <spla/memory.h>
 
+#include <concepts>
+#include <cstdint>
+
 namespace spla {
+namespace detail {
+
+template <class X>
+concept index_bound = std::convertible_to<X, std::int64_t>;
+
+}  // namespace detail
 
 /// Orders the triplets (rows[k], columns[k], values[k]) by row.
 template <detail::vector_operand Rows, detail::vector_operand Columns,
@@ -34,6 +43,41 @@ template <detail::vector_operand Rows, detail::vector_operand Columns,
           detail::vector_operand Values>
 void sort_by_row_and_column(Rows&& rows, Columns&& columns, Values&& values) {
   spla::sort_by_row_and_column(default_context(), rows, columns, values);
+}
+
+/// As `sort_by_row`. The bounds are CUSP's hints at the range of the indices, which these sorts
+/// find for themselves, so they change nothing.
+template <detail::vector_operand Rows, detail::vector_operand Columns,
+          detail::vector_operand Values, detail::index_bound... Bounds>
+  requires(sizeof...(Bounds) == 1 || sizeof...(Bounds) == 2)
+void sort_by_row(const context& ctx, Rows&& rows, Columns&& columns, Values&& values,
+                 const Bounds&... /*min_and_max*/) {
+  spla::sort_by_row(ctx, rows, columns, values);
+}
+
+template <detail::vector_operand Rows, detail::vector_operand Columns,
+          detail::vector_operand Values, detail::index_bound... Bounds>
+  requires(sizeof...(Bounds) == 1 || sizeof...(Bounds) == 2)
+void sort_by_row(Rows&& rows, Columns&& columns, Values&& values,
+                 const Bounds&... /*min_and_max*/) {
+  spla::sort_by_row(rows, columns, values);
+}
+
+/// Likewise for `sort_by_row_and_column`, with the bounds of the rows and then of the columns.
+template <detail::vector_operand Rows, detail::vector_operand Columns,
+          detail::vector_operand Values, detail::index_bound... Bounds>
+  requires(sizeof...(Bounds) >= 1 && sizeof...(Bounds) <= 4)
+void sort_by_row_and_column(const context& ctx, Rows&& rows, Columns&& columns, Values&& values,
+                            const Bounds&... /*mins_and_maxes*/) {
+  spla::sort_by_row_and_column(ctx, rows, columns, values);
+}
+
+template <detail::vector_operand Rows, detail::vector_operand Columns,
+          detail::vector_operand Values, detail::index_bound... Bounds>
+  requires(sizeof...(Bounds) >= 1 && sizeof...(Bounds) <= 4)
+void sort_by_row_and_column(Rows&& rows, Columns&& columns, Values&& values,
+                            const Bounds&... /*mins_and_maxes*/) {
+  spla::sort_by_row_and_column(rows, columns, values);
 }
 
 /// Sorts integers that lie from `min` to `max`, both included, and throws `invalid_input_exception`

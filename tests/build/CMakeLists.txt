@@ -9,6 +9,7 @@ set(include_dir "${PROJECT_SOURCE_DIR}/include")
 
 include(headers.cmake)
 include(diagnostics.cmake)
+include(cusp-spellings.cmake)
 if(spla_has_nvcc)
   include(device-programs.cmake)
 endif()

@@ -1,6 +1,8 @@
 // Distances from one vertex, or a tree of shortest paths.
 #pragma once
 
+#include <spla/coo_matrix.h>
+#include <spla/csr_matrix.h>
 #include <spla/graph/detail/labels.h>
 #include <spla/graph/detail/spread.h>
 

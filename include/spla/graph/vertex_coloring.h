@@ -1,6 +1,8 @@
 // Greedy colouring, with the colours that one thread would choose.
 #pragma once
 
+#include <spla/coo_matrix.h>
+#include <spla/csr_matrix.h>
 #include <spla/graph/detail/labels.h>
 #include <spla/graph/detail/spread.h>
 

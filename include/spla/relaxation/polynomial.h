@@ -1,20 +1,32 @@
 // Relaxation by a polynomial in the matrix.
 #pragma once
 
+#include <spla/coo_matrix.h>
+#include <spla/csr_matrix.h>
 #include <spla/detail/ordered_csr.h>
 #include <spla/eigen/spectral_radius.h>
 #include <spla/relaxation/detail/relaxation.h>
 #include <spla/relaxation/detail/smoothing_interval.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <utility>
 #include <vector>
 
 namespace spla::relaxation {
 
+/// Which polynomial a list of coefficients describes.
+enum class polynomial_form : std::uint8_t {
+  /// p itself.
+  correction,
+  /// 1 - t p(t), by which a step multiplies the residual. Its constant is 1, whatever the list's
+  /// last number.
+  residual
+};
+
 /// x += p(A) (b - A x). Coefficients run from the highest power down to the constant. A call may
-/// end with a vector of others, and waits if that is on the device.
+/// end with a vector of others for p, and waits if that is on the device.
 template <class T, class Space, class Index = int>
 class polynomial : public detail::relaxation_method<polynomial<T, Space, Index>, T, Space, Index,
                                                     detail::ordered_csr<Index, T, Space>, 3> {
@@ -41,10 +53,11 @@ class polynomial : public detail::relaxation_method<polynomial<T, Space, Index>,
   }
 
   /// For any square A, with the caller's coefficients in either space. Throws
-  /// `invalid_input_exception` also if there are none or one is not finite.
+  /// `invalid_input_exception` also if they leave p none, or one is not finite.
   template <detail::matrix_operand Matrix, detail::vector_operand Coefficients>
-  polynomial(const context& ctx, const Matrix& A, const Coefficients& coefficients)
-      : coefficients_(fetch(ctx, coefficients)) {
+  polynomial(const context& ctx, const Matrix& A, const Coefficients& coefficients,
+             polynomial_form form)
+      : coefficients_(fetch(ctx, coefficients, form)) {
     this->set_up(ctx, A);
     this->reserve_work(ctx);
   }
@@ -53,10 +66,23 @@ class polynomial : public detail::relaxation_method<polynomial<T, Space, Index>,
   template <detail::matrix_operand Matrix>
   explicit polynomial(const Matrix& A) : polynomial(detail::after_all_streams(Space{}), A) {}
   template <detail::matrix_operand Matrix, detail::vector_operand Coefficients>
-  polynomial(const Matrix& A, const Coefficients& coefficients)
+  polynomial(const Matrix& A, const Coefficients& coefficients, polynomial_form form)
       : polynomial(
             detail::after_all_streams(detail::space_of<Matrix, detail::input_t<Coefficients>>{}), A,
-            coefficients) {}
+            coefficients, form) {}
+
+  /// These do not compile, and say how to name the form.
+  template <detail::matrix_operand Matrix, detail::vector_operand Coefficients>
+  polynomial(const Matrix& /*A*/, const Coefficients& /*coefficients*/) {
+    static_assert(
+        detail::never<Matrix>,
+        "spla: follow the coefficients with relaxation::polynomial_form::residual if they "
+        "are those of 1 - t p(t), as in CUSP, or with polynomial_form::correction if they "
+        "are those of p");
+  }
+  template <detail::matrix_operand Matrix, detail::vector_operand Coefficients>
+  polynomial(const context& /*ctx*/, const Matrix& A, const Coefficients& coefficients)
+      : polynomial(A, coefficients) {}
 
  private:
   friend detail::method_access;
@@ -64,9 +90,13 @@ class polynomial : public detail::relaxation_method<polynomial<T, Space, Index>,
   using list = std::vector<detail::common_t<T, double>>;
 
   template <class Coefficients>
-  static list fetch(const context& ctx, const Coefficients& coefficients) {
+  static list fetch(const context& ctx, const Coefficients& coefficients, polynomial_form form) {
     list fetched;
     spla::copy(ctx, coefficients, fetched);
+    if (form == polynomial_form::residual && !fetched.empty()) {
+      fetched.pop_back();
+      for (auto& coefficient : fetched) coefficient = -coefficient;
+    }
     if (fetched.empty()) detail::fail(name, "there are no coefficients");
     for (std::size_t k = 0; k < fetched.size(); ++k) {
       if (!detail::is_finite(fetched[k])) {
@@ -96,7 +126,7 @@ class polynomial : public detail::relaxation_method<polynomial<T, Space, Index>,
   template <class Operator, class Step, detail::vector_operand Coefficients>
   void apply(const context& ctx, Operator& A, const Step& step,
              const Coefficients& coefficients) const {
-    add_polynomial(ctx, A, step, fetch(ctx, coefficients), 1);
+    add_polynomial(ctx, A, step, fetch(ctx, coefficients, polynomial_form::correction), 1);
   }
 
   // Adds p(A / unit) r / unit by Horner's rule. Powers of the unit itself might overflow.

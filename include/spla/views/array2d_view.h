@@ -3,6 +3,7 @@
 
 #include <spla/views/array_view.h>
 #include <spla/views/strided_view.h>
+#include <spla/views/view_swap.h>
 
 #include <cstddef>
 #include <string_view>
@@ -140,7 +141,11 @@ class array2d_view {
     *this = array2d_view(rows, cols, line_pitch, all);
   }
 
-  void swap(array2d_view& other) noexcept { std::swap(*this, other); }
+  /// Does not compile, and says how to swap the views or their elements.
+  template <class View>
+  void swap(View&& /*other*/) const {
+    detail::refuse_view_swap<View>();
+  }
 
  private:
   [[nodiscard]] std::size_t offset(std::size_t i, std::size_t j) const noexcept {

@@ -5,6 +5,7 @@
 #include <spla/core/checked_size.h>
 #include <spla/core/device_reference.h>
 #include <spla/views/formats.h>
+#include <spla/views/view_swap.h>
 
 #include <cstddef>
 #include <iterator>
@@ -166,7 +167,11 @@ class array_view {
     return {data_ + start, count};
   }
 
-  void swap(array_view& other) noexcept { std::swap(*this, other); }
+  /// Does not compile, and says how to swap the views or their elements.
+  template <class View>
+  void swap(View&& /*other*/) const {
+    detail::refuse_view_swap<View>();
+  }
 
  private:
   T* data_ = nullptr;

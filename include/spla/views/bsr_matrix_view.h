@@ -3,6 +3,7 @@
 
 #include <spla/views/array_view.h>
 #include <spla/views/sparse_shape.h>
+#include <spla/views/view_swap.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -134,7 +135,11 @@ class bsr_matrix_view
     *this = {rows, cols, blocks, shape, all.row_offsets, all.column_indices, all.values};
   }
 
-  void swap(bsr_matrix_view& other) noexcept { std::swap(*this, other); }
+  /// Does not compile, and says how to swap the views or their elements.
+  template <class View>
+  void swap(View&& /*other*/) const {
+    detail::refuse_view_swap<View>();
+  }
 };
 
 /// Views BSR arrays: views, `array1d`s, std or Thrust vectors, or spans. Throws as

@@ -4,6 +4,7 @@
 #include <spla/views/array_view.h>
 #include <spla/views/bare_pointer.h>
 #include <spla/views/sparse_shape.h>
+#include <spla/views/view_swap.h>
 
 #include <cstddef>
 #include <utility>
@@ -86,7 +87,11 @@ class coo_matrix_view
     detail::resize_view(*this, rows, cols, entries);
   }
 
-  void swap(coo_matrix_view& other) noexcept { std::swap(*this, other); }
+  /// Does not compile, and says how to swap the views or their elements.
+  template <class View>
+  void swap(View&& /*other*/) const {
+    detail::refuse_view_swap<View>();
+  }
 };
 
 /// Views COO arrays: views, `array1d`s, std or Thrust vectors, or spans. Throws as

@@ -4,6 +4,7 @@
 #include <spla/views/array_view.h>
 #include <spla/views/bare_pointer.h>
 #include <spla/views/sparse_shape.h>
+#include <spla/views/view_swap.h>
 
 #include <cstddef>
 #include <utility>
@@ -52,7 +53,11 @@ class csr_matrix_view
     detail::resize_view(*this, rows, cols, entries);
   }
 
-  void swap(csr_matrix_view& other) noexcept { std::swap(*this, other); }
+  /// Does not compile, and says how to swap the views or their elements.
+  template <class View>
+  void swap(View&& /*other*/) const {
+    detail::refuse_view_swap<View>();
+  }
 };
 
 /// Views CSR arrays: views, `array1d`s, std or Thrust vectors, or spans. Throws as

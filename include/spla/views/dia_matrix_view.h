@@ -3,6 +3,7 @@
 
 #include <spla/views/array2d_view.h>
 #include <spla/views/sparse_shape.h>
+#include <spla/views/view_swap.h>
 
 #include <cstddef>
 #include <string>
@@ -80,7 +81,11 @@ class dia_matrix_view
              detail::resized_slots(values, rows, diagonals, alignment)};
   }
 
-  void swap(dia_matrix_view& other) noexcept { std::swap(*this, other); }
+  /// Does not compile, and says how to swap the views or their elements.
+  template <class View>
+  void swap(View&& /*other*/) const {
+    detail::refuse_view_swap<View>();
+  }
 };
 
 /// Views DIA arrays: any contiguous array, and a column-major `array2d` or view. Throws as

@@ -3,6 +3,7 @@
 
 #include <spla/views/array2d_view.h>
 #include <spla/views/sparse_shape.h>
+#include <spla/views/view_swap.h>
 
 #include <cstddef>
 #include <string>
@@ -83,7 +84,11 @@ class ell_matrix_view
              detail::resized_slots(values, rows, entries_per_row, alignment)};
   }
 
-  void swap(ell_matrix_view& other) noexcept { std::swap(*this, other); }
+  /// Does not compile, and says how to swap the views or their elements.
+  template <class View>
+  void swap(View&& /*other*/) const {
+    detail::refuse_view_swap<View>();
+  }
 };
 
 /// Views ELL arrays: column-major `array2d`s or views. Throws as `ell_matrix_view` does.

@@ -3,6 +3,7 @@
 
 #include <spla/views/coo_matrix_view.h>
 #include <spla/views/ell_matrix_view.h>
+#include <spla/views/view_swap.h>
 
 #include <concepts>
 #include <cstddef>
@@ -87,7 +88,11 @@ class hyb_matrix_view
     *this = {parts.ell, parts.coo};
   }
 
-  void swap(hyb_matrix_view& other) noexcept { std::swap(*this, other); }
+  /// Does not compile, and says how to swap the views or their elements.
+  template <class View>
+  void swap(View&& /*other*/) const {
+    detail::refuse_view_swap<View>();
+  }
 };
 
 /// Views the sum of an ELL and a COO matrix, owners or views. Throws as `hyb_matrix_view` does.

@@ -3,6 +3,7 @@
 
 #include <spla/core/context.h>
 #include <spla/views/operand.h>
+#include <spla/views/view_swap.h>
 
 #include <cstddef>
 #include <string_view>
@@ -105,7 +106,11 @@ class permutation_matrix_view
     *this = {size, resized};
   }
 
-  void swap(permutation_matrix_view& other) noexcept { std::swap(*this, other); }
+  /// Does not compile, and says how to swap the views or their elements.
+  template <class View>
+  void swap(View&& /*other*/) const {
+    detail::refuse_view_swap<View>();
+  }
 };
 
 /// Views an array as a permutation: a view, an `array1d`, a std or Thrust vector, or a span. Throws
