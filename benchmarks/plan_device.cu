@@ -150,9 +150,7 @@ class comparison {
   }
 
  private:
-  [[nodiscard]] plan_type build(const spla::context& ctx) const {
-    return plan_type(ctx, A_, {.may_fall_back = false});
-  }
+  [[nodiscard]] plan_type build(const spla::context& ctx) const { return plan_type(ctx, A_); }
 
   template <class Call>
   double time(const std::string& who, const Call& call, double more_error = 0) {
@@ -177,7 +175,7 @@ class comparison {
   }
 
   double time_float_copy() try {
-    const plan_type plan(A_, {.storage = spla::plan_storage::float_copy, .may_fall_back = false});
+    const plan_type plan(A_, {.storage = spla::plan_storage::float_copy});
     return time("the float copy", [&] { spla::multiply(plan, x_, y_); }, FLT_EPSILON);
   } catch (const spla::format_conversion_exception&) {
     return 0;

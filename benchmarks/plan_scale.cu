@@ -80,10 +80,9 @@ void measure(const char* name, const generated_matrix& matrix) {
                                       values.raw_data(), x.raw_data()});
   const auto A =
       spla::make_csr_matrix_view(matrix.size, matrix.size, entries, offsets, columns, values);
-  const spla::plan_options options{.may_fall_back = false};
-  spla::spmv_plan plan(A, options);  // fills the memory pool
+  spla::spmv_plan plan(A);  // fills the memory pool
   plan = {};
-  const double build = bench::waiting_microseconds([&] { plan = spla::spmv_plan(A, options); });
+  const double build = bench::waiting_microseconds([&] { plan = spla::spmv_plan(A); });
   const double update = bench::waiting_microseconds([&] { plan.update_values(A); });
   const auto time = [&](const auto& operand) {
     y.assign(matrix.size, NAN);

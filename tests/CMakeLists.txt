@@ -13,6 +13,12 @@ spla_add_suite(tests HOST ${host_only} GROUPS storage arithmetic formats
 spla_test_files(plans plan plan_device plan_files algebra algebra_large algebra_device)
 spla_add_suite(plan_tests GROUPS plans NEEDS_DATA plan_files_test.cpp)
 
+spla_test_files(ranges overflow broken_product cusp_names shared_plans device_limits)
+spla_add_suite(range_tests GROUPS ranges)
+
+spla_test_files(reset device_reset)
+spla_add_suite(reset_tests GROUPS reset DEVICE_LINK CUDA::cublas)
+
 spla_test_files(graphs gallery graph permutation triangular triangular_device)
 spla_add_suite(graph_tests GROUPS graphs)
 

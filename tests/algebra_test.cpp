@@ -195,7 +195,7 @@ TEST_CASE("property: long rows give the product, however they are sliced") {
     csr C;
     detail::multiply_sparse<double>(
         {}, spla::default_context(), "", a.csr(), b.csr(), C, false,
-        [](double* values) { return detail::plain_sums<double, double>{{{values, 1, 0}}}; },
+        detail::plain_sums_for<double, double>{},
         {.row_capacity = 32, .slice_terms = std::size_t{1} << (2U * seed)});
     CHECK(stores(C, a.rows, b.cols, product_of(a, b)));
   }

@@ -124,28 +124,64 @@ TEST_CASE("a planned product keeps to its stream, allocates nothing and does not
   }
 }
 
-TEST_CASE("whichever allocation fails, a plan falls back or throws, and nothing leaks") {
+TEST_CASE("whichever allocation fails, a plan throws, and nothing leaks") {
   std::mt19937 random(3);
   const auto list = in_every_layout<double>(random);
   const auto x = small_values<double>(random, list.cols);
   const doubles expected = list.times(x);
   const auto A = list.csr();
-  int fallbacks = 0;
+  int refusals = 0;
   for (std::size_t failing = 0;; ++failing) {
     const auto allocator = std::make_shared<counting_allocator>();
     allocator->failing = failing;
-    {
+    try {
       const spla::context ctx(spla::context_options{.allocator = allocator});
       const plan_type plan(ctx, A);
       CHECK((product_with(plan, x) == expected));
-      const bool has_failed = allocator->made > failing;
-      CHECK(plan.describe().storage == (has_failed ? plan_storage::no_copy : plan_storage::copy));
-      if (!has_failed) break;
-      ++fallbacks;
+      CHECK(plan.describe().storage == plan_storage::copy);
+      break;
+    } catch (const spla::runtime_exception&) {
+      REQUIRE(allocator->made > failing);
+      ++refusals;
     }
     CHECK(allocator->live == 0);
   }
-  CHECK(fallbacks > 20);
+  CHECK(refusals > 20);
+}
+
+TEST_CASE("graphs of one plan run beside each other and beside its own context") {
+  std::mt19937 random(5);
+  const auto list = in_every_layout<double>(random);
+  const auto A = list.csr();
+  for (const auto storage : {plan_storage::copy, plan_storage::no_copy}) {
+    const lone_stream streams[3];
+    const spla::context home(streams[2].get());
+    const plan_type plan(home, A, {.storage = storage});
+    std::vector<doubles> inputs;
+    std::vector<array<double>> x;
+    std::vector<array<double>> y;
+    for (int i = 0; i < 3; ++i) {
+      inputs.push_back(small_values<double>(random, list.cols));
+      x.emplace_back(inputs.back());
+      y.emplace_back(list.rows);
+    }
+    const auto add_product = [&](const spla::context& ctx, int i) {
+      spla::multiply(ctx, 1, plan, x[i], 1, y[i]);
+    };
+    const captured first(streams[0], [&] { add_product(spla::context(streams[0].get()), 0); });
+    const captured second(streams[1], [&] { add_product(spla::context(streams[1].get()), 1); });
+    for (const lone_stream& stream : streams) stream.stall();
+    for (int run = 0; run < 100; ++run) {
+      first.replay();
+      second.replay();
+      add_product(home, 2);
+    }
+    for (int i = 0; i < 3; ++i) {
+      auto expected = list.times(inputs[i]);
+      for (double& element : expected) element *= 100;
+      CHECK((y[i] == expected));
+    }
+  }
 }
 
 TEST_CASE("threads with their own streams share one plan") {

@@ -278,19 +278,15 @@ TEST_CASE("a plan with no copy follows the caller's memory") {
       [&] { plan_type(coo, {.storage = plan_storage::no_copy}); }, {"Source"});
 }
 
-TEST_CASE("a copy that is too large falls back to none, where that is allowed and safe") {
+TEST_CASE("a copy that is too large is refused") {
   std::mt19937 random(7);
   const auto list = in_every_layout<double>(random);
-  const auto x = small_values<double>(random, list.cols);
   const auto A = list.csr();
   const std::size_t bytes = plan_type(A).describe().bytes;
   CHECK(bytes > 8 * A.num_entries);
   CHECK(plan_type(A, {.max_bytes = bytes}).describe().storage == plan_storage::copy);
-  const plan_type plan(A, {.max_bytes = bytes - 1});
-  CHECK(plan.describe().storage == plan_storage::no_copy);
-  CHECK((product_with(plan, x) == list.times(x)));
-  check_throws<spla::runtime_exception>(
-      [&] { plan_type(A, {.max_bytes = bytes - 1, .may_fall_back = false}); }, {"does not fit"});
+  check_throws<spla::runtime_exception>([&] { plan_type(A, {.max_bytes = bytes - 1}); },
+                                        {"does not fit", "no_copy"});
   check_throws<spla::runtime_exception>([&] { plan_type(list.csr(), {.max_bytes = bytes - 1}); },
                                         {"does not fit"});
 }

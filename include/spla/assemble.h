@@ -48,7 +48,8 @@ class checked_places {
 /// have any format and space.
 ///
 /// Waits. Throws `invalid_input_exception` if the arrays differ in size, an index is out of range
-/// or a size is past the index type; `matrix` is then as it was.
+/// or a size is past the index type, and `format_conversion_exception` for a sum outside an integer
+/// type's range; `matrix` is then as it was.
 template <detail::matrix_operand Matrix, detail::vector_operand Rows,
           detail::vector_operand Columns, detail::vector_operand Values>
 void assemble(const context& ctx, Matrix&& matrix, std::size_t rows, std::size_t cols,

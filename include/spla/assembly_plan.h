@@ -95,8 +95,8 @@ class assembly_plan : public detail::owner_shape {
   ///
   /// Where it is CSR with the plan's index type and size, and its values are floating-point and no
   /// narrower than the contiguous `values`, this is one pass that allocates nothing and does not
-  /// wait. Throws `invalid_input_exception` for another number of values; `matrix` is then as it
-  /// was.
+  /// wait. Throws `invalid_input_exception` for another number of values, and otherwise as
+  /// `spla::assemble`; `matrix` is then as it was.
   template <detail::matrix_operand Matrix, detail::vector_operand Values>
   void assemble(const context& ctx, Matrix&& matrix, const Values& values) const {
     using namespace detail;
@@ -111,6 +111,7 @@ class assembly_plan : public detail::owner_shape {
     const contiguous_input<Space, input_t<Values>> input(ctx, call, input_of(call, values));
     const duplicate_runs<position> runs{order_.data(), starts_.data(), starts_.size(),
                                         order_.size()};
+    require_sums_fit<sum, Space>(ctx, call, runs, input.data());
     const auto fill = [&](sum* sums) {
       detail::for_each(ctx, Space{}, runs.unique,
                        add_duplicates<position, source, sum>{runs, input.data(), sums});

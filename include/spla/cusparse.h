@@ -1,4 +1,5 @@
-// The cuSPARSE adapter: `handle`, `describe` and a vendor product. CMake target spla::cusparse.
+// The cuSPARSE adapter: `handle`, `make_descriptor` and a vendor product. CMake target
+// spla::cusparse.
 #pragma once
 
 #include <spla/backend/cuda/cusparse_descriptor.h>
@@ -12,7 +13,10 @@ namespace spla::cusparse {
 /// `spla::multiply`, with the same meaning and exceptions, by cuSPARSE's repeatable algorithm.
 /// spla's own kernel takes whatever cuSPARSE would refuse or get wrong: mixed or integer types,
 /// mixed index widths, strided vectors, arrays off a 16-byte boundary, no entries or more entries
-/// than places, and COO that is not sorted by row. To find that out, a COO product waits.
+/// than places, and COO that is not sorted by row.
+///
+/// cuSPARSE trusts A's indices, so this waits to check them, and throws `format_exception` if they
+/// are broken. Nothing can wait during graph capture, so spla's kernel then takes all.
 template <class Alpha, detail::sparse_matrix Matrix, detail::vector_operand X, class Beta,
           detail::vector_operand Y>
 void multiply(const context& ctx, const Alpha& alpha, const Matrix& A, const X& x, const Beta& beta,
@@ -35,7 +39,9 @@ void multiply(const context& ctx, const Alpha& alpha, const Matrix& A, const X& 
     const auto output = view_of(call, y);
     require_product_operands(call, matrix, input, output);
     const T scale = scalar_as<T>(call, "alpha", alpha);
-    bool by_vendor = scale != T() && suits_cusparse(matrix, input, output);
+    bool by_vendor =
+        scale != T() && suits_cusparse(matrix, input, output) && !device_scope(ctx).capturing();
+    if (by_vendor) require_no_fault(call, structure_fault(ctx, matrix));
     if constexpr (has_format<Matrix, coo_format>) {
       by_vendor = by_vendor && is_in_order(ctx, coordinates_of(matrix), entry_order::by_row);
     }

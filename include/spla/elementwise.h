@@ -35,9 +35,11 @@ void combine_matrices(const context& ctx, std::string_view call, const MatrixA& 
       const auto a = detail::flat_elements<typename MatrixA::orientation>(input_of(call, A));
       const auto b = detail::flat_elements<typename MatrixA::orientation>(input_of(call, B));
       const buffer<value, space> values(ctx, A.num_rows * A.num_cols);
-      detail::for_each(ctx, space{}, values.size(),
-                       combine_element<bare<decltype(a)>, bare<decltype(b)>, value, Operation>{
-                           a, b, values.data(), operation});
+      using combine =
+          combine_element<bare<decltype(a)>, bare<decltype(b)>, working_t<value>, Operation>;
+      detail::store_results<value>(ctx, call, whole(values), false, [&](const auto& results) {
+        detail::for_each(ctx, space{}, values.size(), combine{a, b, results.raw_data(), operation});
+      });
       detail::convert(ctx, call, input_of(call, shaped_like(values, A)), C);
     } else {
       using index = common_index_t<MatrixA, MatrixB, Result>;
@@ -47,7 +49,7 @@ void combine_matrices(const context& ctx, std::string_view call, const MatrixA& 
       if (b.is_copy()) detail::require_operand_kept(call, "B", B, C);
       pattern_union<index, space> both(ctx, call, a.view, b.view);
       buffer<value, space> values(ctx, both.sources.size());
-      both.combine(ctx, a.view, b.view, values.data(), operation);
+      both.combine(ctx, call, a.view, b.view, values.data(), operation);
       both.pattern.move_into(ctx, call, std::move(values), C);
     }
   }
@@ -59,9 +61,9 @@ void combine_matrices(const context& ctx, std::string_view call, const MatrixA& 
 /// three element types. A sparse C is sorted and has an entry wherever A or B has one, even if they
 /// cancel or a weight is 0, unless both are dense. C is sized as by `convert`, and may be A or B.
 ///
-/// Waits, unless all three are dense. Throws `invalid_input_exception` if the shapes differ or C
-/// has more entries than its index type holds, and `format_exception` for broken indices; C is then
-/// as it was.
+/// Waits, unless all three are dense and floating-point. Throws `invalid_input_exception` if the
+/// shapes differ or C has more entries than its index type holds, `format_exception` for broken
+/// indices, and `numerical_exception` if an integer result overflows; C is then as it was.
 template <class Alpha, detail::matrix_operand MatrixA, class Beta, detail::matrix_operand MatrixB,
           detail::matrix_operand Result>
 void add(const context& ctx, const Alpha& alpha, const MatrixA& A, const Beta& beta,
@@ -108,7 +110,7 @@ void subtract(const MatrixA& A, const MatrixB& B, Result&& C) {
 
 /// c_ij = operation(a_ij, b_ij) wherever A or B has an entry, with 0 for the one that has none;
 /// everywhere if both are dense. Duplicates are added first. The operation is as the functions of
-/// `multiply` over a semiring; otherwise as `add`.
+/// `multiply` over a semiring, but never saturates; otherwise as `add`.
 template <detail::matrix_operand MatrixA, detail::matrix_operand MatrixB,
           detail::matrix_operand Result, class Operation>
 void elementwise(const context& ctx, const MatrixA& A, const MatrixB& B, Result&& C,

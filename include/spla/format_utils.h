@@ -1,7 +1,10 @@
-// Goes between CSR's offsets and COO's row indices, and takes out a matrix's diagonal.
+// Goes between CSR's offsets and COO's row indices, takes out a matrix's diagonal, and counts what
+// the padded formats would need.
 #pragma once
 
+#include <spla/assemble.h>
 #include <spla/convert.h>
+#include <spla/detail/format_counts.h>
 #include <spla/detail/kept_entries.h>
 
 #include <concepts>
@@ -87,8 +90,12 @@ auto diagonal_of(const context& ctx, std::string_view call, const Matrix& A) {
   } else if constexpr (has_format<Matrix, csr_format>) {
     require_no_fault(call, detail::structure_fault(ctx, A));
     // A matrix with no entries may come without offsets.
-    detail::for_each(ctx, space{}, A.num_entries == 0 ? 0 : diagonal.size(),
-                     sum_row_diagonal<decltype(slots_of(A)), sum>{slots_of(A), diagonal.data()});
+    if (A.num_entries == 0) return diagonal;
+    detail::store_results<sum>(ctx, call, whole(diagonal), false, [&](const auto& sums) {
+      detail::for_each(
+          ctx, space{}, diagonal.size(),
+          sum_row_diagonal<decltype(slots_of(A)), working_t<sum>>{slots_of(A), sums.raw_data()});
+    });
   } else {
     const auto entries = detail::merged_entries<Target>(ctx, call, A);
     detail::for_each(ctx, space{}, entries.values.size(),
@@ -173,6 +180,73 @@ void extract_diagonal(const context& ctx, const Matrix& A, Vector&& d) {
 template <detail::matrix_operand Matrix, detail::vector_operand Vector>
 void extract_diagonal(const Matrix& A, Vector&& d) {
   spla::extract_diagonal(default_context(), A, d);
+}
+
+/// How many diagonals of a `rows` x `cols` matrix hold one of the given places, as DIA would need.
+/// Waits. Throws `invalid_input_exception` if the arrays differ in size or an index is out of
+/// range.
+template <detail::vector_operand Rows, detail::vector_operand Columns>
+std::size_t count_diagonals(const context& ctx, std::size_t rows, std::size_t cols,
+                            const Rows& row_indices, const Columns& column_indices) {
+  using namespace detail;
+  if constexpr (require_one_space<input_t<Rows>, input_t<Columns>>()) {
+    using space = space_of<input_t<Rows>, input_t<Columns>>;
+    constexpr const char* call = "count_diagonals";
+    require_size(call, "the number of rows", rows);
+    require_size(call, "the number of columns", cols);
+    const checked_places<space, Rows, Columns> given(ctx, call, rows, cols, row_indices,
+                                                     column_indices);
+    return count_occupied_diagonals<space>(ctx, given.at);
+  } else {
+    return 0;
+  }
+}
+
+template <detail::vector_operand Rows, detail::vector_operand Columns>
+std::size_t count_diagonals(std::size_t rows, std::size_t cols, const Rows& row_indices,
+                            const Columns& column_indices) {
+  return spla::count_diagonals(default_context(), rows, cols, row_indices, column_indices);
+}
+
+/// The length of the longest row, as ELL would need. Waits. Throws `format_exception` unless the
+/// offsets start at 0 and never fall.
+template <detail::vector_operand Offsets>
+std::size_t compute_max_entries_per_row(const context& ctx, const Offsets& row_offsets) {
+  return detail::row_lengths<Offsets>(ctx, "compute_max_entries_per_row", row_offsets).longest();
+}
+
+template <detail::vector_operand Offsets>
+std::size_t compute_max_entries_per_row(const Offsets& row_offsets) {
+  return spla::compute_max_entries_per_row(default_context(), row_offsets);
+}
+
+/// A width for HYB's ELL part: the least at which the longer rows are fewer than one in
+/// `relative_speed`, or fewer than `breakeven_threshold`. It is at most the longest row's length.
+/// Waits and throws as `compute_max_entries_per_row`.
+template <detail::vector_operand Offsets>
+std::size_t compute_optimal_entries_per_row(const context& ctx, const Offsets& row_offsets,
+                                            float relative_speed = 3,
+                                            std::size_t breakeven_threshold = 4096) {
+  const detail::row_lengths<Offsets> lengths(ctx, "compute_optimal_entries_per_row", row_offsets);
+  std::size_t low = 0;
+  for (std::size_t high = lengths.longest(); low < high;) {
+    const std::size_t width = low + (high - low) / 2;
+    const std::size_t longer = lengths.longer_than(width);
+    if (relative_speed * static_cast<float>(longer) < static_cast<float>(lengths.rows()) ||
+        longer < breakeven_threshold) {
+      high = width;
+    } else {
+      low = width + 1;
+    }
+  }
+  return low;
+}
+
+template <detail::vector_operand Offsets>
+std::size_t compute_optimal_entries_per_row(const Offsets& row_offsets, float relative_speed = 3,
+                                            std::size_t breakeven_threshold = 4096) {
+  return spla::compute_optimal_entries_per_row(default_context(), row_offsets, relative_speed,
+                                               breakeven_threshold);
 }
 
 }  // namespace spla

@@ -19,9 +19,9 @@ namespace spla {
 /// Stands for a matrix in `multiply`. By default it holds a copy, laid out to move few bytes; the
 /// layouts follow from the pattern alone, so results repeat bit for bit.
 ///
-/// A product with contiguous vectors allocates nothing, does not wait and can be captured in a CUDA
-/// graph. Several contexts may use one plan at once, and each but the one that built it allocates
-/// scratch memory on its first product. A graph may not run beside another use of its plan.
+/// A floating-point product with contiguous vectors allocates nothing, does not wait and can be
+/// captured in a CUDA graph. Several contexts and graphs may use one plan at once. It holds scratch
+/// memory for the context that built it and for the first graph; the others have their own.
 ///
 /// The template arguments are deduced. `Source` is the view type that a plan with no copy follows.
 /// A plan moves but does not copy; freeing one waits for the device.
@@ -40,7 +40,7 @@ class spmv_plan : public detail::owner_shape, public detail::product_access {
   ///
   /// Throws `format_exception` for broken indices, `format_conversion_exception` for a value that a
   /// float copy cannot hold, `invalid_input_exception` for `no_copy` of a temporary or of another
-  /// type than `Source`, and `runtime_exception` if a copy does not fit and it cannot fall back.
+  /// type than `Source`, and `runtime_exception` if a copy does not fit.
   template <detail::matrix_operand Matrix>
   spmv_plan(const context& ctx, Matrix&& A, const plan_options& options = {})
       : owner_shape(A.num_rows, A.num_cols, A.num_entries),
@@ -50,14 +50,13 @@ class spmv_plan : public detail::owner_shape, public detail::product_access {
     if (options.storage == plan_storage::float_copy && !library_value<Value>) {
       fail(plan_call, "a float copy needs float or double values");
     }
-    const bool wants_copy = options.storage != plan_storage::no_copy;
-    if (!wants_copy || !try_to_copy(ctx, matrix, options)) {
-      if (wants_copy && !(options.may_fall_back && can_follow<Matrix>)) {
-        fail<runtime_exception>(plan_call, "a copy of this ", num_rows, " x ", num_cols,
-                                " matrix with ", num_entries,
-                                " entries does not fit in memory or in max_bytes");
-      }
+    if (options.storage == plan_storage::no_copy) {
       start_following<Matrix>(ctx, matrix);
+    } else if (!try_to_copy(ctx, matrix, options)) {
+      fail<runtime_exception>(
+          plan_call, "a copy of this ", num_rows, " x ", num_cols, " matrix with ", num_entries,
+          " entries does not fit in memory, in max_bytes or in a plan's 31-bit ",
+          "row and column numbers; plan_storage::no_copy follows A instead");
     }
     wait_for_stream(ctx, Space{});
   }
@@ -207,9 +206,9 @@ class spmv_plan : public detail::owner_shape, public detail::product_access {
         scratch_.reserve_for(ctx, [&] {
           const buffer<stored_value, Space> vectors(ctx, num_cols + num_rows);
           clear_bytes(ctx, whole(vectors));
-          const stored_value* const x = vectors.data();
-          multiply_stored(ctx, Space{}, matrix, x,
-                          row_update<stored_value, stored_value>{vectors.data() + num_cols, 1, 1});
+          const auto x = input_of(plan_call, whole(vectors).subarray(0, num_cols));
+          detail::multiply(ctx, stored_value(1), matrix, x, stored_value(1),
+                           whole(vectors).subarray(num_cols, num_rows));
         });
       });
     }

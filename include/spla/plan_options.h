@@ -24,11 +24,8 @@ enum class plan_storage : std::uint8_t {
 struct plan_options {
   plan_storage storage = plan_storage::copy;
 
-  /// The most that a copy may hold once it is built.
+  /// The most that a copy may hold once it is built. One that would hold more is refused.
   std::size_t max_bytes = SIZE_MAX;
-
-  /// Whether to settle for `no_copy` where a copy does not fit in memory or in `max_bytes`.
-  bool may_fall_back = true;
 };
 
 /// The part of a matrix that a plan keeps in one layout.
@@ -41,7 +38,6 @@ struct plan_layout {
 
 /// What `spmv_plan::describe` returns.
 struct plan_description {
-  /// What the plan does, which after a fall-back is not what was asked for.
   plan_storage storage = plan_storage::copy;
 
   /// All the memory that the plan holds in its memory space.

@@ -67,9 +67,12 @@ class product_plan : public detail::owner_shape {
     a_mark_.require_same(call, "A", a.mark());
     b_mark_.require_same(call, "B", b.mark());
     const auto add_into = [&](value* values) {
-      tiers_.add_terms(ctx, a.view, b.view,
-                       keys_of(pattern_.offsets.data(), pattern_.columns.data()),
-                       plain_sums<sum, value>{{{values, 1, 0}}});
+      const array_view<value, Space> all(values, pattern_.columns.size());
+      store_results<value>(ctx, call, all, false, [&](const auto& results) {
+        tiers_.add_terms(ctx, a.view, b.view,
+                         keys_of(pattern_.offsets.data(), pattern_.columns.data()),
+                         plain_sums_for<sum, value>{}(values, results.raw_data()));
+      });
     };
     const auto fill = [&](value* values) {
       if (!tiers_.has_long_rows()) return add_into(values);

@@ -1,6 +1,7 @@
 // Scales a matrix's rows or columns in place.
 #pragma once
 
+#include <spla/backend/shared_words.h>
 #include <spla/detail/copy_elements.h>
 #include <spla/detail/for_each_entry.h>
 #include <spla/detail/structure.h>
@@ -24,13 +25,15 @@ struct joined_values {
   }
 };
 
-// A sparse view's values, to write to, by the numbers that `slots_of` gives them.
+// A view's values, to write to, by the numbers that `for_each_stored` gives them.
 template <class View>
 auto slot_values(const View& matrix) {
   if constexpr (has_format<View, hyb_format>) {
     auto ell = detail::slot_values(matrix.ell);
     auto coo = detail::slot_values(matrix.coo);
     return joined_values<decltype(ell), decltype(coo)>{ell, matrix.ell.values.num_entries, coo};
+  } else if constexpr (dense_matrix<View>) {
+    return detail::flat_elements<typename View::orientation>(matrix);
   } else {
     return detail::flat_elements<column_major>(matrix.values);
   }
@@ -45,22 +48,50 @@ struct scale_entry {
   template <class Value>
   SPLA_HOST_DEVICE void operator()(std::size_t slot, std::size_t row, std::size_t column,
                                    const Value& value) const {
-    detail::write(values[slot],
-                  detail::times<common_t<Value, Factor>>(factors[by_row ? row : column], value));
+    detail::write(values[slot], detail::times<working_t<common_t<Value, Factor>>>(
+                                    factors[by_row ? row : column], value));
   }
 };
 
-template <class Order, class Scale>
-struct scale_dense_element {
-  Scale scale;
+// Learns before any is written whether all will fit.
+template <class Value, class Factor>
+struct note_overflow {
+  const Factor* factors;
+  bool by_row;
+  unsigned* found;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t /*slot*/, std::size_t row, std::size_t column,
+                                   Value value) const {
+    const auto product = detail::times<wide_integer>(factors[by_row ? row : column], value);
+    if (!integer_range<Value>::holds(product)) shared_word(*found).set(1);
+  }
+};
+
+template <class Order, class Values, class Action>
+struct visit_dense_element {
+  Values values;
+  Action action;
 
   SPLA_HOST_DEVICE void operator()(std::size_t k) const {
-    const std::size_t line = k / scale.values.width;
-    const std::size_t place = k % scale.values.width;
-    scale(k, by_rows<Order> ? line : place, by_rows<Order> ? place : line,
-          detail::read(scale.values[k]));
+    const std::size_t line = k / values.width;
+    const std::size_t place = k % values.width;
+    action(k, by_rows<Order> ? line : place, by_rows<Order> ? place : line,
+           detail::read(values[k]));
   }
 };
+
+// Calls action(slot, row, column, value) for what a checked const view stores.
+template <class View, class Action>
+void for_each_stored(const context& ctx, const View& A, const Action& action) {
+  if constexpr (dense_matrix<View>) {
+    using order = typename View::orientation;
+    auto values = detail::flat_elements<order>(A);
+    detail::for_each(ctx, space_of<View>{}, A.num_entries,
+                     visit_dense_element<order, decltype(values), Action>{values, action});
+  } else {
+    detail::for_each_entry(ctx, space_of<View>{}, slots_of(A), action);
+  }
+}
 
 template <class View>
 constexpr bool require_scalable() {
@@ -84,19 +115,21 @@ void scale_lines(const context& ctx, std::string_view call, const View& A, const
     }
     // A copy, so that d may be a row or a diagonal of A itself.
     const auto factors = clone_as<factor, space>(ctx, call, d);
-    if constexpr (dense_matrix<View>) {
-      using order = typename View::orientation;
-      auto values = detail::flat_elements<order>(A);
-      using action = scale_entry<decltype(values), factor>;
-      detail::for_each(ctx, space{}, A.num_entries,
-                       scale_dense_element<order, action>{{values, factors.data(), by_row}});
-    } else {
-      const auto input = input_of(call, A);
-      require_no_fault(call, structure_fault(ctx, input));
-      auto values = detail::slot_values(A);
-      detail::for_each_entry(ctx, space{}, slots_of(input),
-                             scale_entry<decltype(values), factor>{values, factors.data(), by_row});
+    const auto input = input_of(call, A);
+    if constexpr (!dense_matrix<View>) require_no_fault(call, structure_fault(ctx, input));
+    if constexpr (overflowing<value>) {
+      const buffer<unsigned, space> found(ctx, 1);
+      detail::clear_bytes(ctx, whole(found));
+      detail::for_each_stored(ctx, input,
+                              note_overflow<value, factor>{factors.data(), by_row, found.data()});
+      if (detail::element_at(ctx, whole(found), 0) != 0) {
+        fail_at(call, numerical_cause::overflow, 0, 0, "a scaled entry overflows ",
+                integer_type_name<value>());
+      }
     }
+    auto values = detail::slot_values(A);
+    detail::for_each_stored(ctx, input,
+                            scale_entry<decltype(values), factor>{values, factors.data(), by_row});
   }
 }
 
@@ -105,9 +138,9 @@ void scale_lines(const context& ctx, std::string_view call, const View& A, const
 /// A = diag(d) A, in place, for any sparse or dense matrix or view. Each stored entry is multiplied
 /// where it is, in the wider of the two types, so order, duplicates and padding stay as they are.
 ///
-/// Waits to check a sparse matrix's indices, but not for the scaling. Throws
-/// `invalid_input_exception` unless d has an element for each row, and `format_exception` for a
-/// broken sparse matrix; A is then as it was.
+/// Waits to check a sparse matrix's indices and an integer one's range, but not for the scaling.
+/// Throws `invalid_input_exception` unless d has an element for each row, `format_exception` for a
+/// broken sparse matrix, and `numerical_exception` if an integer overflows; A is then as it was.
 template <detail::matrix_operand Matrix, detail::vector_operand Vector>
 void scale_rows(const context& ctx, Matrix&& A, const Vector& d) {
   constexpr const char* call = "scale_rows";

@@ -64,8 +64,9 @@ class sum_plan : public detail::owner_shape {
     a_mark_.require_same(call, "A", a.mark());
     b_mark_.require_same(call, "B", b.mark());
     both_.pattern.template copy_into<value>(
-        ctx, call, C, [&](value* values) { both_.combine(ctx, a.view, b.view, values, operation); },
-        a.view, b.view);
+        ctx, call, C,
+        [&](value* values) { both_.combine(ctx, call, a.view, b.view, values, operation); }, a.view,
+        b.view);
   }
 
   /// The same on the default context. Waits for the whole device, before and after.

@@ -23,7 +23,8 @@ SPLA_HOST_DEVICE compute_t<T> fetch(const T* element) {
 template <class Index>
 inline constexpr auto no_column = static_cast<Index>(-1);
 
-// Step divides the blocks' width, and that many columns are loaded together; 0 means CSR.
+// Step divides the blocks' width, and that many columns are loaded together; 0 means CSR, whose
+// indices must have been checked.
 template <int Step, class Offset, class Column, class Value, class Input, class Ring>
 struct block_rows {
   using sum_type = typename Ring::sum_type;
@@ -40,6 +41,7 @@ struct block_rows {
   std::size_t blocks;
   unsigned block_height = 1;
   unsigned block_width = 1;
+  column_limit<Column> limit{1};  // of the blocks' columns
 
   [[nodiscard]] SPLA_HOST_DEVICE unsigned height() const { return is_scalar ? 1 : block_height; }
   [[nodiscard]] SPLA_HOST_DEVICE unsigned width() const { return is_scalar ? 1 : block_width; }
@@ -52,6 +54,7 @@ struct block_rows {
   [[nodiscard]] SPLA_HOST_DEVICE sum_type sum(unsigned line, std::size_t first, std::size_t last,
                                               Count stride) const {
     sum_type total = ring.zero();
+    typename column_limit<Column>::number farthest = 0;
     const unsigned area = height() * width();
     const auto length = static_cast<Count>(greater(first, last) - first);
     for (Count base = 0; base < length; base += Batch * stride) {
@@ -67,9 +70,16 @@ struct block_rows {
         const bool is_padding = is_scalar && column == no_column<Column>;
         counts[b] = counts[b] && !is_padding;
         left[b] = values + k * area + static_cast<std::size_t>(line * width());
-        right[b] = x + std::size_t{width()} * std::make_unsigned_t<Column>(is_padding ? 0 : column);
+        if constexpr (is_scalar) {
+          right[b] = x + std::make_unsigned_t<Column>(is_padding ? 0 : column);
+        } else {
+          right[b] = x + std::size_t{width()} * limit.nearest(column);
+          farthest = column_limit<Column>::farther(farthest, column);
+        }
       }
-      for (unsigned c = 0; c < width(); c += step) {
+      // With no test before the first round, the values need not wait for the columns.
+      SPLA_UNROLL(1)
+      for (unsigned c = 0; c == 0 || c < width(); c += step) {
         compute_t<Value> a[Batch * step];
         compute_t<Input> b[Batch * step];
         SPLA_UNROLL()
@@ -83,7 +93,7 @@ struct block_rows {
         if (width() == step) break;
       }
     }
-    return total;
+    return detail::nan_if(farthest > limit.last, total);
   }
 };
 

@@ -1,20 +1,12 @@
 // Calls a caller's function object from code that is compiled for both host and device.
 #pragma once
 
+#include <spla/backend/arithmetic_function.h>
 #include <spla/core/memory_space.h>
 #include <spla/core/scalar.h>
 
 #include <complex>
-#include <iterator>
 #include <type_traits>
-
-// All of <functional> would add a twentieth to a small program's compile time. In libstdc++,
-// std::identity comes with <iterator>.
-#if defined(__GLIBCXX__) && __has_include(<bits/stl_function.h>)
-#include <bits/stl_function.h>
-#else
-#include <functional>
-#endif
 
 namespace spla::detail {
 
@@ -84,12 +76,12 @@ struct device_twin<std::identity> {
 // `call<Result, Elements...>(values...)` hands the function each value as the caller's own element
 // type. Only the side that Space names is compiled, so the function need exist only there.
 template <class Space, class Function>
-class caller_function;
+class function_in;
 
 template <class Function>
-class caller_function<host_memory, Function> {
+class function_in<host_memory, Function> {
  public:
-  explicit caller_function(const Function& function) : function_(&function) {}
+  explicit function_in(const Function& function) : function_(&function) {}
 
   template <class Result, class... Elements>
   [[nodiscard]] SPLA_HOST_DEVICE compute_t<Result> call(
@@ -111,10 +103,9 @@ class caller_function<host_memory, Function> {
 };
 
 template <class Function>
-class caller_function<device_memory, Function> {
+class function_in<device_memory, Function> {
  public:
-  explicit caller_function(const Function& function)
-      : function_(device_twin<Function>::of(function)) {}
+  explicit function_in(const Function& function) : function_(device_twin<Function>::of(function)) {}
 
   template <class Result, class... Elements>
   [[nodiscard]] SPLA_HOST_DEVICE compute_t<Result> call(
@@ -147,6 +138,29 @@ class caller_function<device_memory, Function> {
 #endif
 
   typename device_twin<Function>::type function_;
+};
+
+// The same, but an integer result comes as a `wide_integer`, and is exact if the function is a
+// standard one.
+template <class Space, class Function>
+class caller_function {
+ public:
+  static constexpr arithmetic kind = arithmetic_of<Function>;
+
+  explicit caller_function(const Function& function) : function_(function) {}
+
+  template <class Result, class... Elements>
+  [[nodiscard]] SPLA_HOST_DEVICE working_t<compute_t<Result>> call(
+      const compute_t<Elements>&... values) const {
+    if constexpr (integer_arithmetic<Function, Elements...>) {
+      return detail::cast<working_t<Result>>(detail::apply_arithmetic<Function>(values...));
+    } else {
+      return function_.template call<working_t<Result>, Elements...>(values...);
+    }
+  }
+
+ private:
+  function_in<Space, Function> function_;
 };
 
 }  // namespace spla::detail

@@ -10,10 +10,14 @@ namespace spla::detail {
 template <class T>
 using slot_table = dense_elements<const T, column_major>;
 
-// The column of slot (row, k), or one outside the matrix if the slot holds no entry.
+// Each of these two gives the column of slot (row, k), and says which columns mean an entry.
 template <class Index>
 struct ell_columns {
   slot_table<Index> columns;
+
+  SPLA_HOST_DEVICE static bool is_entry(std::size_t column, std::size_t /*cols*/) {
+    return column != static_cast<std::size_t>(static_cast<Index>(-1));
+  }
 
   template <class Value>
   SPLA_HOST_DEVICE std::size_t operator()(std::size_t row, std::size_t k,
@@ -25,6 +29,10 @@ struct ell_columns {
 template <class Index>
 struct dia_columns {
   const Index* offsets;
+
+  SPLA_HOST_DEVICE static bool is_entry(std::size_t column, std::size_t cols) {
+    return column < cols;
+  }
 
   template <class Value>
   SPLA_HOST_DEVICE std::size_t operator()(std::size_t row, std::size_t k,
@@ -48,7 +56,7 @@ struct table_slots : direct_slots {
     std::size_t k = first / rows;
     for (std::size_t row = first % rows; first < last; ++first) {
       const auto value = detail::read(values(row, k));
-      if (const std::size_t column = column_of(row, k, value); column < cols) {
+      if (const std::size_t column = column_of(row, k, value); Columns::is_entry(column, cols)) {
         action(first, row, column, value);
       }
       if (++row == rows) {
@@ -113,9 +121,11 @@ struct bsr_slots {
   std::size_t count;
   std::size_t height;
   std::size_t width;
+  std::size_t block_cols;
   csr_slots<Offset, Column, Value> blocks;
 
   [[nodiscard]] SPLA_HOST_DEVICE bool is_sound() const { return blocks.is_sound(); }
+  [[nodiscard]] auto offset_rows() const { return blocks; }
 
   template <class Visit>
   SPLA_HOST_DEVICE void visit(std::size_t first, std::size_t last, const Visit& action) const {
@@ -124,8 +134,9 @@ struct bsr_slots {
     std::size_t j = first % width;
     const auto visit_block = [&](std::size_t /*k*/, std::size_t row, std::size_t column,
                                  const auto& /*value*/) {
+      const std::size_t left = lesser(column, block_cols) * width;  // a wild one must not wrap
       for (; i < height && first < last; ++first) {
-        action(first, row * height + i, column * width + j, detail::read(blocks.values[first]));
+        action(first, row * height + i, left + j, detail::read(blocks.values[first]));
         if (++j == width) {
           j = 0;
           ++i;
@@ -144,6 +155,7 @@ auto slots_of(const View& matrix) {
       matrix.num_entries,
       matrix.block.rows,
       matrix.block.cols,
+      matrix.num_cols / matrix.block.cols,
       {matrix.num_blocks(), matrix.num_rows / matrix.block.rows, matrix.row_offsets.raw_data(),
        matrix.column_indices.raw_data(), matrix.values.raw_data()}};
 }

@@ -1,10 +1,12 @@
 // What both back ends' sparse products share: how a row's sum reaches y, and how rows are found.
 #pragma once
 
+#include <spla/core/checked_size.h>
 #include <spla/core/scalar.h>
 
 #include <cstddef>
 #include <cstdint>
+#include <type_traits>
 
 namespace spla::detail {
 
@@ -33,6 +35,28 @@ struct update_from_sums {
 
   SPLA_HOST_DEVICE void operator()(std::size_t row) const {
     update(row, detail::cast<Sum>(sums[row]));
+  }
+};
+
+// For columns that may lie outside a matrix with at least one.
+template <class Column>
+struct column_limit {
+  using number = std::make_unsigned_t<Column>;
+
+  number last;
+
+  explicit column_limit(std::size_t cols) : last(static_cast<number>(cols - 1)) {}
+
+  [[nodiscard]] SPLA_HOST_DEVICE bool excludes(Column column) const {
+    return static_cast<number>(column) > last;
+  }
+  [[nodiscard]] SPLA_HOST_DEVICE number nearest(Column column) const {
+    return lesser(static_cast<number>(column), last);
+  }
+
+  // For keeping the farthest of many columns, to compare with `last` once.
+  SPLA_HOST_DEVICE static number farther(number so_far, Column column) {
+    return greater(so_far, static_cast<number>(column));
   }
 };
 

@@ -6,7 +6,9 @@
 //   run                   how many consecutive slots one device thread should take
 //   has_padding           false if every slot is an entry
 //   is_sound()            false if the offsets do not run from 0 to the number of entries
+//   offset_rows()         the CSR slots that hold its offsets, if it has any
 //   visit(first, last, f) calls f(slot, row, column, value) for each entry in a non-empty range
+// Unless the matrix has been checked, the row and column may lie outside it.
 #pragma once
 
 #include <spla/backend/product_rows.h>
@@ -34,6 +36,8 @@ struct csr_slots {
   [[nodiscard]] SPLA_HOST_DEVICE bool is_sound() const {
     return count == 0 || (offsets[0] == 0 && static_cast<std::size_t>(offsets[rows]) == count);
   }
+
+  [[nodiscard]] csr_slots offset_rows() const { return *this; }
 
   template <class Visit>
   SPLA_HOST_DEVICE void visit(std::size_t first, std::size_t last, const Visit& action) const {

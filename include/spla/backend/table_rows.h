@@ -6,6 +6,7 @@
 #include <spla/backend/padded_slots.h>
 
 #include <cstddef>
+#include <type_traits>
 
 namespace spla::detail {
 
@@ -15,9 +16,12 @@ inline constexpr int table_batch = any_on_host<Space> ? 1 : 64 / greater<int>(si
 
 template <int Batch, class Index, class Value, class Input, class Ring>
 struct ell_row {
+  using number = std::make_unsigned_t<Index>;
+
   slot_table<Index> columns;
   slot_table<Value> values;
   std::size_t width;
+  number cols;
   const Input* x;
   Ring ring;
   const typename Ring::sum_type* earlier;  // sums to start from, or null
@@ -27,7 +31,7 @@ struct ell_row {
     for (std::size_t first = 0; first < width; first += Batch) {
       Index at[Batch];
       compute_t<Value> a[Batch] = {};
-      compute_t<Input> b[Batch] = {};
+      compute_t<Input> b[Batch];
       SPLA_UNROLL()
       for (int k = 0; k < Batch; ++k) {
         const bool exists = first + k < width;
@@ -36,11 +40,14 @@ struct ell_row {
       }
       SPLA_UNROLL()
       for (int k = 0; k < Batch; ++k) {
-        if (at[k] >= 0) b[k] = detail::fetch<false>(x + at[k]);
+        b[k] = detail::nan_of<Input>();  // which stays if the column is outside the matrix
+        if (static_cast<number>(at[k]) < cols) b[k] = detail::fetch<false>(x + at[k]);
       }
       SPLA_UNROLL()
       for (int k = 0; k < Batch; ++k) {
-        if (at[k] >= 0) sum = ring.add(sum, ring.term(a[k], b[k]));
+        if (at[k] == no_column<Index>) continue;
+        const bool lacks_nan = std::is_integral_v<Input> && static_cast<number>(at[k]) >= cols;
+        sum = detail::nan_if(lacks_nan, ring.add(sum, ring.term(a[k], b[k])));
       }
     }
     ring.finish(row, sum);

@@ -1,9 +1,9 @@
 // Vector operations that work element by element.
 //
 // Operands share a space and a size. Arithmetic is in the widest of their element types. An output
-// may be one of the inputs, and is never resized. Nothing here waits. Each call throws
-// `invalid_input_exception`, with its output untouched, if sizes differ or the output overlaps part
-// of an input.
+// may be one of the inputs, and is never resized. Only integer arithmetic waits. Each call throws
+// `invalid_input_exception` if sizes differ or the output overlaps part of an input, and
+// `numerical_exception` if an integer result overflows; the output is then untouched.
 #pragma once
 
 #include <spla/detail/copy_elements.h>
@@ -13,9 +13,10 @@
 namespace spla {
 namespace detail {
 
-template <class T, int Terms>
+template <class Result, int Terms>
 struct weighted_sum {
-  using result = T;
+  using result = Result;
+  using T = working_t<Result>;
   T weights[Terms];
 
   template <class X, class... Others>
@@ -27,9 +28,10 @@ struct weighted_sum {
   }
 };
 
-template <class T>
+template <class Result>
 struct add_scaled {
-  using result = T;
+  using result = Result;
+  using T = working_t<Result>;
   T weight;
 
   template <class X, class Y>
@@ -38,9 +40,10 @@ struct add_scaled {
   }
 };
 
-template <class T>
+template <class Result>
 struct product_of {
-  using result = T;
+  using result = Result;
+  using T = working_t<Result>;
 
   template <class X, class Y>
   SPLA_HOST_DEVICE T operator()(X x, Y y) const {
@@ -48,9 +51,10 @@ struct product_of {
   }
 };
 
-template <class T>
+template <class Result>
 struct add_twice_scaled {
-  using result = T;
+  using result = Result;
+  using T = working_t<Result>;
 
   template <class D, class X, class Y>
   SPLA_HOST_DEVICE T operator()(D d, X x, Y y) const {

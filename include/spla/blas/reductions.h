@@ -1,7 +1,8 @@
 // Dot products and norms.
 //
 // Each call waits for its result, which repeats bit for bit on one device, and on the host with any
-// number of threads. A NaN in an operand is a NaN in the result.
+// number of threads. A NaN in an operand is a NaN in the result. An integer result that overflows
+// throws `numerical_exception`.
 #pragma once
 
 #include <spla/backend/cuda/reduce.h>
@@ -50,10 +51,11 @@ dot_t<X, Y> dot(const context& ctx, std::string_view call, const X& x, const Y& 
     const auto left = named_input("x", x);
     const auto right = named_input("y", y);
     require_same_size(call, left, right);
-    const dot_term<T, elements_t<input_t<X>>, elements_t<input_t<Y>>> term{
+    const dot_term<working_t<T>, elements_t<input_t<X>>, elements_t<input_t<Y>>> term{
         elements_of(left.view), elements_of(right.view), conjugates};
-    return detail::reduce<T>(ctx, space_of<input_t<X>, input_t<Y>>{}, left.view.size(), term,
-                             plus{});
+    return detail::narrowed<T>(call,
+                               detail::reduce<working_t<T>>(ctx, space_of<input_t<X>, input_t<Y>>{},
+                                                            left.view.size(), term, plus{}));
   } else {
     return {};
   }
@@ -76,27 +78,39 @@ Result measure(const context& ctx, const X& x) {
   return detail::reduce<Result>(ctx, space_of<input_t<X>>{}, view.size(), term, plus{});
 }
 
+// That of an integer is unsigned, so that the lowest has one too.
+template <class T>
+SPLA_HOST_DEVICE auto exact_modulus(T value) {
+  if constexpr (std::signed_integral<T>) {
+    using magnitude = std::make_unsigned_t<T>;
+    const auto bits = static_cast<magnitude>(value);
+    return value < 0 ? static_cast<magnitude>(magnitude() - bits) : bits;
+  } else {
+    return spla::abs(value);
+  }
+}
+
 template <class Real>
 struct modulus_sum {
-  Real sum{};
+  working_t<Real> sum{};
 
   template <class T>
   SPLA_HOST_DEVICE static modulus_sum of(T value, std::size_t /*index*/) {
-    return {spla::abs(value)};
+    return {detail::exact_modulus(value)};
   }
   SPLA_HOST_DEVICE modulus_sum operator+(const modulus_sum& b) const {
-    return {static_cast<Real>(sum + b.sum)};
+    return {static_cast<working_t<Real>>(sum + b.sum)};
   }
 };
 
 template <class Real>
 struct largest_modulus {
-  Real modulus{};
+  decltype(detail::exact_modulus(Real())) modulus{};
   std::ptrdiff_t index = -1;
 
   template <class T>
   SPLA_HOST_DEVICE static largest_modulus of(T value, std::size_t at) {
-    return {spla::abs(value), static_cast<std::ptrdiff_t>(at)};
+    return {detail::exact_modulus(value), static_cast<std::ptrdiff_t>(at)};
   }
 
   [[nodiscard]] SPLA_HOST_DEVICE bool is_nan() const {
@@ -180,7 +194,9 @@ detail::dot_t<X, Y> dotc(const X& x, const Y& y) {
 /// The sum of the moduli.
 template <detail::vector_operand X>
 detail::modulus_t<X> nrm1(const context& ctx, const X& x) {
-  return detail::measure<detail::modulus_sum<detail::modulus_t<X>>>(ctx, x).sum;
+  using real = detail::modulus_t<X>;
+  return detail::narrowed<real>("blas::nrm1",
+                                detail::measure<detail::modulus_sum<real>>(ctx, x).sum);
 }
 
 template <detail::vector_operand X>
@@ -216,7 +232,9 @@ auto nrm2(const X& x) {
 /// The largest modulus; 0 for an empty vector.
 template <detail::vector_operand X>
 detail::modulus_t<X> nrmmax(const context& ctx, const X& x) {
-  return detail::measure<detail::largest_modulus<detail::modulus_t<X>>>(ctx, x).modulus;
+  using real = detail::modulus_t<X>;
+  return detail::narrowed<real>("blas::nrmmax",
+                                detail::measure<detail::largest_modulus<real>>(ctx, x).modulus);
 }
 
 template <detail::vector_operand X>

@@ -68,6 +68,7 @@ struct context_state {
     }
   }
 
+  std::recursive_mutex in_use;  // guards all below, and the resources of each binding
   context_options options;
   bool is_default = false;  // then it follows the current device, with one binding for each
   device_binding* bindings = nullptr;
@@ -79,7 +80,7 @@ struct context_access;
 
 /// A device, a stream, a source of memory, scratch space and lazily made vendor handles. Every
 /// algorithm takes one as an optional first argument. Making one does not start CUDA, and host
-/// work ignores it. Copies refer to the same context; use it from one thread at a time.
+/// work ignores it. Copies refer to the same context, and threads that share one take turns.
 /// Destroying the last copy waits for the device if the context has used device memory.
 class context {
  public:
@@ -106,12 +107,14 @@ class context {
 
   /// Waits for all work queued through this context. Throws `cuda_exception` if any failed.
   void synchronize() const {
+    const std::scoped_lock lock(state_->in_use);
     for (const auto* at = state_->bindings; at != nullptr; at = at->next)
       at->synchronize(at->resources);
   }
 
   /// The bytes that the private pool holds, in use or not; 0 with the caller's allocator.
   [[nodiscard]] std::size_t reserved_bytes() const {
+    const std::scoped_lock lock(state_->in_use);
     std::size_t bytes = 0;
     for (const auto* at = state_->bindings; at != nullptr; at = at->next)
       bytes += at->reserved_bytes(at->resources);
@@ -120,6 +123,7 @@ class context {
 
   /// Waits, frees the scratch space and hands the pool's unused memory back to the driver.
   void trim() const {
+    const std::scoped_lock lock(state_->in_use);
     for (const auto* at = state_->bindings; at != nullptr; at = at->next) at->trim(at->resources);
   }
 

@@ -4,6 +4,7 @@
 #include <spla/core/alignment.h>
 #include <spla/core/context.h>
 #include <spla/core/cuda_status.h>
+#include <spla/core/device_life.h>
 
 #if SPLA_HAS_CUDA
 #include <cstddef>
@@ -37,6 +38,9 @@ class device_guard {
     if (switched_) succeeded(cudaSetDevice(previous_));
   }
 
+  // False as the program exits, when the driver may be gone and must not be called directly.
+  [[nodiscard]] bool is_current() const noexcept { return status_ == cudaSuccess; }
+
  private:
   int previous_ = 0;
   cudaError_t status_;
@@ -50,6 +54,15 @@ inline bool is_capturing(stream_handle stream) {
   return status != cudaStreamCaptureStatusNone;
 }
 
+// Enabling peer access does not open a pool's memory, and may come at any time. So a pool is opened
+// at the start, by open(peer), to each other device for which can_reach(peer, device) holds.
+template <class CanReach, class Open>
+void open_to_peers(int device, int device_count, const CanReach& can_reach, const Open& open) {
+  for (int peer = 0; peer < device_count; ++peer) {
+    if (peer != device && can_reach(peer, device)) open(peer);
+  }
+}
+
 // A stream-ordered pool that keeps what is freed. The device's default pool is left alone.
 class private_pool final : public device_allocator {
  public:
@@ -61,6 +74,7 @@ class private_pool final : public device_allocator {
     // A pool with frees still queued is torn down inside some later wait, and that can deadlock
     // the driver against another thread's wait.
     const device_guard guard(device_, std::nothrow);
+    if (!guard.is_current() || life_.has_ended(device_)) return;
     succeeded(cudaDeviceSynchronize());
     succeeded(cudaMemPoolDestroy(pool_));
   }
@@ -106,9 +120,12 @@ class private_pool final : public device_allocator {
   void trim() { check(cudaMemPoolTrimTo(pool(), 0), "trimming the pool"); }
 
  private:
-  // Made on first use, so that a context's first call may come during graph capture.
+  // Made on first use, so that a context's first call may come during graph capture. One from
+  // before a reset is left alone, since containers may still hold its blocks.
   cudaMemPool_t pool() {
     const std::scoped_lock lock(creation_);
+    const device_guard guard(device_);
+    if (life_.has_ended(device_)) pool_ = nullptr;
     if (pool_ != nullptr) return pool_;
     int supported = 0;
     check(cudaDeviceGetAttribute(&supported, cudaDevAttrMemoryPoolsSupported, device_),
@@ -125,10 +142,29 @@ class private_pool final : public device_allocator {
     std::uint64_t keep_everything = UINT64_MAX;
     check(cudaMemPoolSetAttribute(pool_, cudaMemPoolAttrReleaseThreshold, &keep_everything),
           "configuring the memory pool");
+    grant_peer_access();
     return pool_;
   }
 
+  // A refusal must not stop work on this device, and shows if the peer ever comes to read.
+  void grant_peer_access() const {
+    int count = 0;
+    check(cudaGetDeviceCount(&count), "counting the devices");
+    const auto can_reach = [](int peer, int device) {
+      int can = 0;
+      return succeeded(cudaDeviceCanAccessPeer(&can, peer, device)) && can != 0;
+    };
+    detail::open_to_peers(device_, count, can_reach, [&](int peer) {
+      cudaMemAccessDesc access{};
+      access.location.type = cudaMemLocationTypeDevice;
+      access.location.id = peer;
+      access.flags = cudaMemAccessFlagsProtReadWrite;
+      succeeded(cudaMemPoolSetAccess(pool_, &access, 1));
+    });
+  }
+
   int device_;
+  device_life life_;
   std::mutex creation_;
   cudaMemPool_t pool_ = nullptr;
 };
@@ -173,6 +209,12 @@ class device_block {
   // For a block that outlives the call. Views of it may be in use on any stream, and its own
   // stream may be gone, so freeing it waits for the whole device, as cudaFree does.
   void detach() noexcept { stream_ = nullptr; }
+
+  // For a block that a reset may have destroyed, whose address may be another's by now.
+  void abandon() noexcept {
+    data_ = nullptr;
+    bytes_ = 0;
+  }
 
   [[nodiscard]] void* data() const noexcept { return data_; }
   [[nodiscard]] std::size_t bytes() const noexcept { return bytes_; }

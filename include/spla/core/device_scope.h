@@ -7,9 +7,11 @@
 
 #if SPLA_HAS_CUDA
 #include <array>
+#include <atomic>
 #include <cstddef>
 #include <cstdint>
 #include <memory>
+#include <mutex>
 #include <utility>
 #endif
 
@@ -47,12 +49,14 @@ class device_resources {
   device_resources& operator=(const device_resources&) = delete;
   ~device_resources() {
     const device_guard guard(device_, std::nothrow);
+    if (guard.is_current()) forget_if_reset();
     scratch_.detach();
     handles_ = {};
   }
 
   static device_resources& of(const context& ctx) {
     context_state& state = context_access::state(ctx);
+    const std::scoped_lock lock(state.in_use);
     int device = state.options.device;
     if (device == current_device) check(cudaGetDevice(&device), "finding a CUDA device");
     if (!state.is_default) state.options.device = device;
@@ -72,6 +76,29 @@ class device_resources {
   [[nodiscard]] int device() const noexcept { return device_; }
   [[nodiscard]] stream_handle stream() const noexcept { return stream_; }
 
+  // No two have the same, even if one comes to have the other's address.
+  [[nodiscard]] std::uint64_t serial() const noexcept { return serial_; }
+
+  [[nodiscard]] std::size_t attribute(cudaDeviceAttr name) const {
+    int value = 0;
+    check(cudaDeviceGetAttribute(&value, name, device_), "querying the device");
+    return static_cast<std::size_t>(value);
+  }
+
+  // The most shared memory that a block may have. Tests lower it to that of an older device.
+  std::size_t& shared_bytes() {
+    if (shared_bytes_ == 0) shared_bytes_ = attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin);
+    return shared_bytes_;
+  }
+
+  // What a reset has destroyed is made anew on its next use. The device must be current.
+  void forget_if_reset() noexcept {
+    if (!life_.has_ended(device_)) return;
+    scratch_.abandon();
+    // Destroying a handle would destroy its streams and events a second time.
+    for (std::shared_ptr<void>& made : handles_) std::construct_at(&made);
+  }
+
   [[nodiscard]] std::size_t reserved_bytes() const { return pool_ ? pool_->reserved_bytes() : 0; }
 
   void synchronize() const {
@@ -81,6 +108,7 @@ class device_resources {
 
   void trim() {
     const device_guard guard(device_);
+    forget_if_reset();
     scratch_ = {};
     synchronize();
     // Containers free their memory on this one.
@@ -102,6 +130,14 @@ class device_resources {
  private:
   static device_resources* from(void* erased) { return static_cast<device_resources*>(erased); }
 
+  static std::uint64_t next_serial() {
+    static std::atomic<std::uint64_t> made = 0;
+    return ++made;
+  }
+
+  std::uint64_t serial_ = next_serial();
+  device_life life_;
+  std::size_t shared_bytes_ = 0;
   int device_;
   stream_handle stream_;
   std::shared_ptr<private_pool> pool_;
@@ -111,11 +147,16 @@ class device_resources {
   std::array<std::shared_ptr<void>, 3> handles_;
 };
 
-// Every CUDA call is made inside one of these, which keeps the context's device current.
+// Every CUDA call is made inside one of these, which keeps the context's device current and its
+// scratch memory and handles from other threads.
 class device_scope {
  public:
   explicit device_scope(const context& ctx)
-      : resources_(&device_resources::of(ctx)), guard_(resources_->device()) {}
+      : lock_(context_access::state(ctx).in_use),
+        resources_(&device_resources::of(ctx)),
+        guard_(resources_->device()) {
+    resources_->forget_if_reset();
+  }
 
   [[nodiscard]] device_resources& resources() const noexcept { return *resources_; }
   [[nodiscard]] stream_handle stream() const noexcept { return resources_->stream(); }
@@ -133,6 +174,7 @@ class device_scope {
   }
 
  private:
+  std::scoped_lock<std::recursive_mutex> lock_;
   device_resources* resources_;
   device_guard guard_;
 };

@@ -1,11 +1,13 @@
 // Scratch memory that an object keeps for its own calls, so that they never allocate.
 #pragma once
 
+#include <spla/core/exclusive_use.h>
 #include <spla/core/memory_space.h>
 #include <spla/core/scratch.h>
 
-#include <atomic>
 #include <cstddef>
+#include <cstdint>
+#include <optional>
 
 namespace spla::detail {
 
@@ -47,19 +49,17 @@ class kept_scratch<device_memory> {
     allocate(scope, scope.resources().loan().most_wanted);
   }
 
-  // Other contexts may be running the same work at the same time, so they use their own memory.
+  // Other contexts and graphs may be running the same work at the same time, so each block has one
+  // borrower, and the rest use their own memory.
   template <class Work>
   void lend(const context& ctx, const Work& work) const {
     const device_scope scope(ctx);
-    const bool capturing = scope.capturing();
-    if (capturing) std::atomic_ref(is_in_a_graph_).store(true);
-    const bool lends = capturing || &scope.resources() == home_;
-    const loan lent(scope.resources(), {block_.data(), lends ? block_.bytes() : 0});
+    const loan lent(scope.resources(), memory_for(scope));
     work();
   }
 
-  [[nodiscard]] std::size_t bytes() const { return block_.bytes(); }
-  [[nodiscard]] bool is_in_a_graph() const { return is_in_a_graph_; }
+  [[nodiscard]] std::size_t bytes() const { return for_home_.bytes() + for_graph_.bytes(); }
+  [[nodiscard]] bool is_in_a_graph() const { return first_capture_.has_value(); }
 
  private:
   class loan {
@@ -77,14 +77,40 @@ class kept_scratch<device_memory> {
 
   void allocate(const device_scope& scope, std::size_t bytes) {
     if (bytes == 0) return;
-    block_ = scratch::with_zero_counters(scope, scope.resources().allocate(bytes));
-    block_.detach();
-    home_ = &scope.resources();
+    for (device_block* block : {&for_home_, &for_graph_}) {
+      *block = scratch::with_zero_counters(scope, scope.resources().allocate(bytes));
+      block->detach();
+    }
+    home_ = scope.resources().serial();
   }
 
-  device_block block_;
-  const device_resources* home_ = nullptr;  // only compared
-  mutable bool is_in_a_graph_ = false;
+  [[nodiscard]] lent_scratch memory_for(const device_scope& scope) const {
+    if (!scope.capturing()) {
+      return {for_home_.data(), scope.resources().serial() == home_ ? for_home_.bytes() : 0};
+    }
+    capture now{0, scope.stream()};
+    cudaStreamCaptureStatus status{};
+    check(cudaStreamGetCaptureInfo(now.stream, &status, &now.number), "querying the stream");
+    const auto turn = claims_.turn(default_context());
+    if (!first_capture_) first_capture_ = now;
+    // Work that asks for no array writes nothing, so any number of graphs may share its block.
+    const bool lends = *first_capture_ == now || for_graph_.bytes() == scratch_layout().bytes();
+    return {for_graph_.data(), lends ? for_graph_.bytes() : 0};
+  }
+
+  // The branches of one graph may run at once too, and each is captured on a stream of its own.
+  struct capture {
+    unsigned long long number;
+    stream_handle stream;
+
+    bool operator==(const capture&) const = default;
+  };
+
+  device_block for_home_;
+  device_block for_graph_;
+  std::uint64_t home_ = 0;
+  exclusive_use<host_memory> claims_;
+  mutable std::optional<capture> first_capture_;
 };
 #endif
 

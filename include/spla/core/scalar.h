@@ -3,6 +3,7 @@
 
 #include <spla/core/complex.h>
 #include <spla/core/exception.h>
+#include <spla/core/wide_integer.h>
 
 #include <cmath>
 #include <concepts>
@@ -76,6 +77,24 @@ SPLA_HOST_DEVICE bool is_finite(const T& value) {
   return std::isfinite(spla::real(value)) && std::isfinite(spla::imag(value));
 }
 
+// NaN in place of the value, if asked and if T has one. It is how a kernel, which cannot throw,
+// reports a broken matrix.
+template <class T>
+SPLA_HOST_DEVICE T nan_if(bool asked, const T& value) {
+  if constexpr (std::same_as<T, wide_integer>) {
+    return asked ? wide_integer::nan() : value;
+  } else if constexpr (std::floating_point<real_t<T>>) {
+    return asked ? T(static_cast<real_t<T>>(NAN)) : value;
+  } else {
+    return value;
+  }
+}
+
+template <class T>
+SPLA_HOST_DEVICE compute_t<T> nan_of() {
+  return detail::nan_if(true, compute_t<T>());
+}
+
 // Whether a value, rounded towards zero, lies in Integer's range. NaN does not.
 template <std::integral Integer>
 struct integer_range {
@@ -84,7 +103,9 @@ struct integer_range {
 
   template <class From>
   SPLA_HOST_DEVICE static bool holds(From value) {
-    if constexpr (std::floating_point<From>) {
+    if constexpr (std::same_as<From, wide_integer>) {
+      return value.template fits<Integer>();
+    } else if constexpr (std::floating_point<From>) {
       // highest + 1 is a power of two, so unlike highest it is exact in From.
       constexpr Integer half_past = highest / 2 + 1;
       return std::trunc(value) >= static_cast<From>(lowest) &&
@@ -99,8 +120,8 @@ struct integer_range {
 
 template <class From, class To>
 constexpr bool may_overflow() {
-  if constexpr (!std::integral<To> || std::same_as<To, bool> || !std::is_arithmetic_v<From>) {
-    return false;
+  if constexpr (!overflowing<To> || !std::is_arithmetic_v<From>) {
+    return overflowing<To> && std::same_as<From, wide_integer>;
   } else {
     return std::floating_point<From> || (std::is_signed_v<From> && std::is_unsigned_v<To>) ||
            std::numeric_limits<From>::digits > std::numeric_limits<To>::digits;

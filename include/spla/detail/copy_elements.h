@@ -58,6 +58,18 @@ struct outside_range {
   }
 };
 
+// A result that is worked out on the host, as a T.
+template <class T>
+compute_t<T> narrowed(std::string_view call, const working_t<compute_t<T>>& result) {
+  if constexpr (overflowing<T>) {
+    if (!result.template fits<T>()) {
+      fail_at(call, numerical_cause::overflow, 0, 0, "the result overflows ",
+              integer_type_name<T>());
+    }
+  }
+  return detail::cast<T>(result);
+}
+
 // Such a conversion is undefined, and the host and the device would disagree on it.
 template <class To, class View>
 void require_in_range(const context& ctx, std::string_view call, const View& from) {
@@ -66,6 +78,12 @@ void require_in_range(const context& ctx, std::string_view call, const View& fro
     const std::size_t bad = detail::find_first(ctx, space_of<View>{}, element_count(from),
                                                outside_range<To, decltype(elements)>{elements});
     if (bad == element_count(from)) return;
+    if constexpr (std::same_as<typename View::value_type, wide_integer>) {
+      std::size_t width = 1;
+      if constexpr (dense_matrix<View>) width = from.num_cols;
+      fail_at(call, numerical_cause::overflow, bad / width, bad % width, "value ", bad, " of ",
+              element_count(from), " in the result overflows ", integer_type_name<To>());
+    }
     fail<format_conversion_exception>(call, "value ", bad, " of ", element_count(from),
                                       " is NaN or outside the range of ", integer_type_name<To>());
   }
@@ -129,6 +147,23 @@ void copy_elements(const context& ctx, std::string_view call, const From& from, 
                      assign_element<decltype(detail::flat_elements<order>(from)),
                                     decltype(detail::flat_elements<order>(to))>{
                          detail::flat_elements<order>(from), detail::flat_elements<order>(to)});
+  }
+}
+
+// Calls work(results), which fills a view of the output's shape by arithmetic in `working_t<Sum>`.
+// That is the output itself, except for integers: those are made apart, starting as a copy if the
+// work reads them, and are stored only if all fit. Waits for that check.
+template <class Sum, class View, class Work>
+void store_results(const context& ctx, std::string_view call, const View& output, bool reads,
+                   const Work& work) {
+  if constexpr (overflowing<Sum>) {
+    const buffer<wide_integer, typename View::memory_space> storage(ctx, element_count(output));
+    const auto results = detail::shaped_like(storage, output);
+    if (reads) detail::copy_elements(ctx, call, input_of(call, output), results);
+    work(results);
+    detail::copy_elements(ctx, call, input_of(call, results), output);
+  } else {
+    work(output);
   }
 }
 

@@ -87,9 +87,10 @@ struct combine_entry {
 };
 
 // A real weight stays real: a made-up imaginary part would give a complex infinity a NaN one.
-template <class Sum>
+template <class Result>
 struct weighted_entries {
-  using result = Sum;
+  using result = Result;
+  using Sum = working_t<Result>;
 
   Sum alpha;
   Sum beta;
@@ -177,12 +178,16 @@ struct pattern_union {
   }
 
   template <class A, class B, class Output, class Operation>
-  void combine(const context& ctx, const A& a, const B& b, Output* values,
+  void combine(const context& ctx, std::string_view call, const A& a, const B& b, Output* values,
                const Operation& operation) const {
-    detail::for_each(
-        ctx, Space{}, sources.size(),
-        combine_entry<Index, typename A::value_type, typename B::value_type, Output, Operation>{
-            sources.data(), a.values.raw_data(), b.values.raw_data(), values, operation});
+    const array_view<Output, Space> all(values, sources.size());
+    detail::store_results<Output>(ctx, call, all, false, [&](const auto& results) {
+      detail::for_each(
+          ctx, Space{}, sources.size(),
+          combine_entry<Index, typename A::value_type, typename B::value_type, working_t<Output>,
+                        Operation>{sources.data(), a.values.raw_data(), b.values.raw_data(),
+                                   results.raw_data(), operation});
+    });
   }
 };
 

@@ -1,7 +1,7 @@
 // Checks the operands of an element-by-element operation and applies it.
 #pragma once
 
-#include <spla/detail/light_primitives.h>
+#include <spla/detail/copy_elements.h>
 #include <spla/views/overlap.h>
 
 #include <cstddef>
@@ -64,7 +64,7 @@ struct transform_element {
   }
 };
 
-// output[i] = operation(inputs[i]...)
+// output[i] = operation(inputs[i]...), which is a `working_t` of the operation's `result`.
 template <class Operation, class Output, class... Inputs>
 void transform(const context& ctx, std::string_view call, const Operation& operation,
                std::string_view output_name, Output& output, const named<Inputs>&... inputs) {
@@ -74,10 +74,13 @@ void transform(const context& ctx, std::string_view call, const Operation& opera
     const named<view> target{output_name, detail::view_of(call, output)};
     (require_same_size(call, inputs, target), ...);
     (require_same_or_disjoint(call, inputs.name, inputs.view, target.name, target.view), ...);
-    detail::for_each(ctx, space_of<view>{}, target.view.size(),
-                     transform_element<Operation, elements_t<view>, elements_t<Inputs>...>{
-                         operation, elements_of(target.view),
-                         element_list<elements_t<Inputs>...>(elements_of(inputs.view)...)});
+    const element_list<elements_t<Inputs>...> elements(elements_of(inputs.view)...);
+    detail::store_results<typename Operation::result>(
+        ctx, call, target.view, false, [&]<class Results>(const Results& results) {
+          detail::for_each(ctx, space_of<view>{}, results.size(),
+                           transform_element<Operation, elements_t<Results>, elements_t<Inputs>...>{
+                               operation, elements_of(results), elements});
+        });
   }
 }
 

@@ -54,14 +54,40 @@ struct duplicate_runs {
   std::size_t count;
 
   template <class Sum, class Source>
-  [[nodiscard]] SPLA_HOST_DEVICE compute_t<Sum> sum(std::size_t k, const Source* values) const {
+  [[nodiscard]] SPLA_HOST_DEVICE compute_t<working_t<Sum>> sum(std::size_t k,
+                                                               const Source* values) const {
     const std::size_t end = k + 1 < unique ? starts[k + 1] : count;
-    auto total = detail::cast<Sum>(values[order[starts[k]]]);
+    auto total = detail::cast<working_t<Sum>>(values[order[starts[k]]]);
     for (std::size_t i = starts[k] + std::size_t{1}; i < end; ++i)
-      total += detail::cast<Sum>(values[order[i]]);
+      total += detail::cast<working_t<Sum>>(values[order[i]]);
     return total;
   }
 };
+
+template <class Sum, class Position, class Source>
+struct run_overflows {
+  duplicate_runs<Position> runs;
+  const Source* values;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
+    return !integer_range<Sum>::holds(runs.template sum<Sum>(k, values));
+  }
+};
+
+// Waits if it has to look.
+template <class Sum, class Space, class Position, class Source>
+void require_sums_fit(const context& ctx, std::string_view call,
+                      const duplicate_runs<Position>& runs, const Source* values) {
+  if constexpr (overflowing<Sum>) {
+    if (runs.order == nullptr) return;
+    const std::size_t bad = detail::find_first(ctx, Space{}, runs.unique,
+                                               run_overflows<Sum, Position, Source>{runs, values});
+    if (bad == runs.unique) return;
+    fail<format_conversion_exception>(call, "the duplicates of entry ", bad, " of ", runs.unique,
+                                      " add up to a value outside the range of ",
+                                      integer_type_name<Sum>());
+  }
+}
 
 template <class Sum, class Places, class Position, class Source, class Writer>
 struct merge_duplicates {
@@ -76,7 +102,7 @@ struct merge_duplicates {
       write(k, places.at.rows[k], places.at.columns[k], detail::cast<Sum>(values[k]));
     } else {
       write(k, places.row(runs.starts[k]), places.column(runs.starts[k]),
-            runs.template sum<Sum>(k, values));
+            detail::cast<Sum>(runs.template sum<Sum>(k, values)));
     }
   }
 };
@@ -95,14 +121,13 @@ triplets<Index, Value, Space> sort_and_merge(const context& ctx, std::string_vie
     starts = detail::select<position>(ctx, Space{}, at.count, sorted.places(at));
     unique = starts.size();
   }
+  const duplicate_runs<position> runs{sorted.order.data(), starts.data(), unique, at.count};
+  detail::require_sums_fit<Value, Space>(ctx, call, runs, values);
   triplets<Index, Value, Space> result(ctx, at.num_rows, at.num_cols, unique);
-  detail::for_each(ctx, Space{}, unique,
-                   merge_duplicates<Value, decltype(sorted.places(at)), position, Source,
-                                    decltype(result.write())>{
-                       sorted.places(at),
-                       {sorted.order.data(), starts.data(), unique, at.count},
-                       values,
-                       result.write()});
+  detail::for_each(
+      ctx, Space{}, unique,
+      merge_duplicates<Value, decltype(sorted.places(at)), position, Source,
+                       decltype(result.write())>{sorted.places(at), runs, values, result.write()});
   return result;
 }
 

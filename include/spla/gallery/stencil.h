@@ -70,7 +70,8 @@ void generate_stencil(const context& ctx, std::string_view call, Matrix& A,
   for (const point& next : points) {
     const auto place = std::lower_bound(merged.begin(), merged.end(), next);
     if (place != merged.end() && !(next < *place)) {
-      place->value += next.value;
+      place->value =
+          detail::narrowed<Value>(call, working_t<compute_t<Value>>(place->value) + next.value);
       continue;
     }
     merged.insert(place, next);
@@ -94,7 +95,8 @@ void generate_stencil(const context& ctx, std::string_view call, Matrix& A,
 // The points that differ from the centre by one step along 1 to `reach` axes, with one value.
 template <class Value, std::size_t Axes>
 std::vector<stencil_point<Value, Axes>> neighbour_points(std::size_t reach, int value) {
-  std::vector<stencil_point<Value, Axes>> points{{{}, detail::cast<Value>(value)}};
+  std::vector<stencil_point<Value, Axes>> points{
+      {{}, scalar_as<Value>("gallery", "a neighbour's value", value)}};
   for (std::size_t axis = 0; axis < Axes; ++axis) {
     for (auto point : std::vector(points)) {
       if (Axes - static_cast<std::size_t>(std::ranges::count(point.steps, 0)) == reach) continue;

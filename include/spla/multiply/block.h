@@ -76,12 +76,16 @@ void block_product(const context& ctx, const Alpha& alpha, const Matrix& A, cons
     const sum weight = scalar_as<sum>(call, "alpha", alpha);
     const sum kept = scalar_as<sum>(call, "beta", beta);
     if (output.num_entries == 0) return;
-    if constexpr (XIsFirst) {
-      detail::multiply_block(ctx, weight, product_view_of(call, spla::transposed(matrix)),
-                             input.T(), kept, output.T());
-    } else {
-      detail::multiply_block(ctx, weight, matrix, input, kept, output);
-    }
+    detail::require_valid_if_integer(ctx, weight, matrix);
+    detail::store_results<sum>(ctx, call, output, kept != sum(), [&](const auto& results) {
+      if constexpr (XIsFirst) {
+        detail::multiply_block<working_t<sum>>(ctx, weight,
+                                               product_view_of(call, spla::transposed(matrix)),
+                                               input.T(), kept, results.T());
+      } else {
+        detail::multiply_block<working_t<sum>>(ctx, weight, matrix, input, kept, results);
+      }
+    });
   }
 }
 
@@ -92,8 +96,8 @@ void block_product(const context& ctx, const Alpha& alpha, const Matrix& A, cons
 /// and any other A takes X a column at a time. Results repeat bit for bit, but may differ in the
 /// last bits from the product with a vector, and from one layout to another.
 ///
-/// Does not wait. Throws `invalid_input_exception`, with Y untouched, if a shape does not match or
-/// Y shares memory with X or A.
+/// Waits only with integers. Throws `invalid_input_exception`, with Y untouched, if a shape does
+/// not match or Y shares memory with X or A, and otherwise as the product with a vector.
 template <class Alpha, detail::product_operand Matrix, detail::dense_matrix Block, class Beta,
           detail::dense_matrix Result>
 void multiply(const context& ctx, const Alpha& alpha, const Matrix& A, const Block& X,

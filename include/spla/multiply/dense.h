@@ -23,8 +23,9 @@ namespace spla::inline SPLA_BLAS_TAG {
 /// spla::dense does, operands of one floating-point type go to BLAS or cuBLAS, which is much
 /// faster.
 ///
-/// Does not wait. Throws `invalid_input_exception`, with C untouched, if a shape does not match or
-/// C shares memory with A or B.
+/// Waits only with integers. Throws `invalid_input_exception` if a shape does not match or C shares
+/// memory with A or B, and `numerical_exception` if an integer result overflows; C is then
+/// untouched.
 template <class Alpha, detail::dense_matrix MatrixA, detail::columns_operand Right, class Beta,
           detail::columns_operand Result>
 void multiply(const context& ctx, const Alpha& alpha, const MatrixA& A, const Right& B,
@@ -67,7 +68,10 @@ void multiply(const context& ctx, const Alpha& alpha, const MatrixA& A, const Ri
       }
     }
 #endif
-    detail::multiply_dense(ctx, space_of<MatrixA>{}, weight, a, b, kept, c);
+    detail::store_results<sum>(ctx, call, result, kept != sum(), [&](const auto& results) {
+      detail::multiply_dense(ctx, space_of<MatrixA>{}, working_t<sum>(weight), a, b,
+                             working_t<sum>(kept), block_of(results));
+    });
   }
 }
 

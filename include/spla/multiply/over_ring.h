@@ -108,19 +108,20 @@ struct merge_in_place {
   std::size_t count;
   Index* rows;
   Index* columns;
-  Value* values;
+  working_t<Value>* values;
 
   SPLA_HOST_DEVICE void operator()(std::size_t k) const {
     auto entry = entries[k];
+    working_t<compute_t<Value>> sum = entry.value;
     if (k != 0 && !(entries[k - 1] < entry)) entry.column = no_column<Index>;
     if (entry.column != no_column<Index>) {
       for (std::size_t i = k + 1; i < count && !(entry < entries[i]); ++i) {
-        entry.value += entries[i].value;
+        sum += entries[i].value;
       }
     }
     rows[k] = entry.row;
     columns[k] = entry.column;
-    detail::write(values[k], entry.value);
+    detail::write(values[k], sum);
   }
 };
 
@@ -145,9 +146,11 @@ void multiply_sorted_copy(const context& ctx, const Matrix& matrix, const Input*
   const buffer<index, space> rows(ctx, slots.count);
   const buffer<index, space> columns(ctx, slots.count);
   const buffer<value, space> values(ctx, slots.count);
-  detail::for_each(ctx, space{}, slots.count,
-                   merge_in_place<index, value>{entries.data(), slots.count, rows.data(),
-                                                columns.data(), values.data()});
+  detail::store_results<value>(ctx, "multiply", whole(values), false, [&](const auto& sums) {
+    detail::for_each(ctx, space{}, slots.count,
+                     merge_in_place<index, value>{entries.data(), slots.count, rows.data(),
+                                                  columns.data(), sums.raw_data()});
+  });
   const auto coo = spla::make_coo_matrix_view(matrix.num_rows, matrix.num_cols, slots.count,
                                               whole(rows), whole(columns), whole(values));
   detail::multiply_by_rows(ctx, input_of("multiply", coo), x, ring);

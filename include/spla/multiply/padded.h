@@ -36,10 +36,10 @@ void multiply_by_rows(const context& ctx, const Matrix& matrix, const Input* x, 
   using value = typename Matrix::value_type;
   using row = ell_row<table_batch<space_of<Matrix>, value>, typename Matrix::index_type, value,
                       Input, Ring>;
-  detail::for_each(
-      ctx, space_of<Matrix>{}, matrix.num_rows,
-      row{detail::elements_of(matrix.column_indices), detail::elements_of(matrix.values),
-          matrix.values.num_cols, x, ring, earlier});
+  detail::for_each(ctx, space_of<Matrix>{}, matrix.num_rows,
+                   row{detail::elements_of(matrix.column_indices),
+                       detail::elements_of(matrix.values), matrix.values.num_cols,
+                       static_cast<typename row::number>(matrix.num_cols), x, ring, earlier});
 }
 
 // A ring that leaves its sums unfinished.
@@ -103,7 +103,8 @@ void multiply_in_steps(const context& ctx, const Matrix& matrix, const Input* x,
       rows{matrix.row_offsets.raw_data(), matrix.column_indices.raw_data(),
            matrix.values.raw_data(), x, ring, matrix.num_rows / matrix.block.rows,
            matrix.num_blocks(), static_cast<unsigned>(matrix.block.rows),
-           static_cast<unsigned>(matrix.block.cols)});
+           static_cast<unsigned>(matrix.block.cols),
+           column_limit<typename Matrix::index_type>(matrix.num_cols / matrix.block.cols)});
 }
 
 template <has_format<bsr_format> Matrix, class Input, class Ring>

@@ -34,11 +34,14 @@ void semiring_product(const context& ctx, std::string_view call, std::string_vie
     require_same_or_disjoint(call, "y", start, z_name, result);
     const contiguous_input<space, input_t<X>> packed_x(ctx, call, input);
     const contiguous_input<space, input_t<Y>> packed_y(ctx, call, start);
-    detail::update_contiguously(ctx, call, result, [&](output* packed_z) {
+    const auto update = [&](working_t<output>* packed_z) {
       multiply_over(
           ctx, matrix, packed_x.data(),
           ring{packed_y.data(), packed_z, caller_function<space, Initialize>(initialize),
                caller_function<space, Combine>(combine), caller_function<space, Reduce>(reduce)});
+    };
+    detail::store_results<output>(ctx, call, result, false, [&](const auto& results) {
+      detail::update_contiguously(ctx, call, results, update);
     });
   }
 }
@@ -49,6 +52,10 @@ void semiring_product(const context& ctx, std::string_view call, std::string_vie
 /// element type; an empty row gets initialize(y[i]). `reduce` must be associative and commutative,
 /// and needs no identity element. Duplicates are added before `combine` sees them. Results repeat
 /// bit for bit.
+///
+/// With integers, a `combine` that is a standard `plus` saturates at the ends of y's type, unless
+/// `reduce` is standard arithmetic too. Any other value that y's type cannot hold, be it a term or
+/// a partial sum, throws `numerical_exception`.
 ///
 /// On the host the functions are anything callable as const, from several threads at once, that
 /// does not throw. On the device they are std, Thrust or libcu++ function objects, or the caller's

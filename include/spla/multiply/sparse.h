@@ -40,6 +40,14 @@ struct plain_sums : plus_times<Sum, Output> {
   }
 };
 
+// Makes the ring of a plain product; see `semiring_for`.
+template <class Sum, class Value>
+struct plain_sums_for {
+  auto operator()(const Value* /*values*/, working_t<Value>* results) const {
+    return plain_sums<working_t<Sum>, working_t<Value>>{{{results, 1, 0}}};
+  }
+};
+
 template <class A, class B, class C>
 using product_sum_t =
     common_t<typename A::value_type, typename B::value_type, typename C::value_type>;
@@ -50,16 +58,16 @@ void require_chained(std::string_view call, const A& a, const B& b) {
   fail(call, "A is ", a.num_rows, " x ", a.num_cols, " but B is ", b.num_rows, " x ", b.num_cols);
 }
 
-// Makes the caller's semiring over an array of values, which it reads and then writes.
+// Makes the caller's semiring, which starts from the values. The results may be the same array.
 template <class A, class B, class C, class Initialize, class Combine, class Reduce>
 auto semiring_for(const Initialize& initialize, const Combine& combine, const Reduce& reduce) {
   using space = typename A::memory_space;
   using value = typename C::value_type;
-  return [&](value* values) {
+  return [&](const value* values, working_t<value>* results) {
     return caller_semiring<typename A::value_type, typename B::value_type, value, value,
                            caller_function<space, Initialize>, caller_function<space, Combine>,
                            caller_function<space, Reduce>>{
-        values, values, caller_function<space, Initialize>(initialize),
+        values, results, caller_function<space, Initialize>(initialize),
         caller_function<space, Combine>(combine), caller_function<space, Reduce>(reduce)};
   };
 }
@@ -73,7 +81,8 @@ auto semiring_for(const Initialize& initialize, const Combine& combine, const Re
 ///
 /// Needs <spla/convert.h>, which every format's header but CSR's includes. Waits. Throws
 /// `invalid_input_exception` if the shapes do not match or C has more entries than its index type
-/// holds, and `format_exception` for broken indices; C is then as it was.
+/// holds, `format_exception` for broken indices, and `numerical_exception` if an integer result
+/// overflows; C is then as it was.
 template <detail::sparse_operand MatrixA, detail::sparse_operand MatrixB,
           detail::matrix_operand Result>
 void multiply(const context& ctx, const MatrixA& A, const MatrixB& B, Result&& C) {
@@ -84,7 +93,7 @@ void multiply(const context& ctx, const MatrixA& A, const MatrixB& B, Result&& C
                 require_storable<sum, typename bare<Result>::value_type>()) {
     require_chained("multiply", A, B);
     multiply_sparse<value>(through_triplets{}, ctx, "multiply", A, B, C, false,
-                           [](value* values) { return plain_sums<sum, value>{{{values, 1, 0}}}; });
+                           plain_sums_for<sum, value>{});
   }
 }
 

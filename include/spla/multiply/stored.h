@@ -40,7 +40,8 @@ void multiply_stored(const context& ctx, Space space, const Matrix& matrix, cons
 template <class Space, has_format<transposed_format> Matrix, class Input, class Sum, class Output>
 void multiply_stored(const context& ctx, Space space, const Matrix& matrix, const Input* x,
                      row_update<Sum, Output> update) {
-  detail::multiply_scattered(ctx, space, slots_of(matrix), matrix.num_rows, x, update);
+  detail::multiply_scattered(ctx, space, slots_of(matrix), matrix.num_rows, matrix.num_cols, x,
+                             update);
 }
 
 }  // namespace spla::detail

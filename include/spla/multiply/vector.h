@@ -1,26 +1,40 @@
 // The product of a sparse matrix and a vector.
 #pragma once
 
+#include <spla/detail/structure.h>
 #include <spla/multiply/operand.h>
 #include <spla/multiply/stored.h>
 
+#include <concepts>
+
 namespace spla {
 namespace detail {
+
+// Integers have no NaN to show a broken matrix by, and their products wait anyway.
+template <class Sum, class Matrix>
+void require_valid_if_integer(const context& ctx, Sum alpha, const Matrix& matrix) {
+  if constexpr (std::integral<Sum> && sparse_operand<Matrix>) {
+    if (alpha != Sum()) require_no_fault("multiply", structure_fault(ctx, matrix));
+  }
+}
 
 // The operands are checked views; a strided or generated vector goes through a contiguous copy.
 template <class Sum, class Matrix, class X, class Y>
 void multiply(const context& ctx, Sum alpha, const Matrix& matrix, const X& x, Sum beta,
               const Y& y) {
   using space = typename Y::memory_space;
-  using output = typename Y::value_type;
-  detail::update_contiguously(ctx, "multiply", y, [&](output* packed_y) {
+  const auto update = [&]<class Output>(Output* packed_y) {
     if (alpha == Sum()) {
-      detail::scale_rows(ctx, space{}, y.size(), packed_y, beta);
+      detail::scale_rows(ctx, space{}, y.size(), packed_y, working_t<Sum>(beta));
       return;
     }
     const contiguous_input<space, X> input(ctx, "multiply", x);
     multiply_stored(ctx, space{}, matrix, input.data(),
-                    row_update<Sum, output>{packed_y, alpha, beta});
+                    row_update<working_t<Sum>, Output>{packed_y, alpha, beta});
+  };
+  detail::require_valid_if_integer(ctx, alpha, matrix);
+  detail::store_results<Sum>(ctx, "multiply", y, beta != Sum(), [&](const auto& results) {
+    detail::update_contiguously(ctx, "multiply", results, update);
   });
 }
 
@@ -31,11 +45,13 @@ void multiply(const context& ctx, Sum alpha, const Matrix& matrix, const X& x, S
 /// included; with alpha = 0, A and x are not read.
 /// The same input gives the same bits on one device, and on the host with any number of threads.
 ///
-/// A's indices must pass `is_valid_matrix`. CSR offsets that do not run from 0 to the number of
-/// entries throw `format_exception` on the host and give NaN on the device.
+/// A column outside A gives NaN in its row. A row outside A, or offsets that do not rise from 0 to
+/// the number of entries, throw `format_exception` on the host and give NaN on the device. With
+/// integers, each of these throws.
 ///
-/// Does not wait. Throws `invalid_input_exception`, with y untouched, if a size does not match or y
-/// shares memory with x or A; y is never resized.
+/// Waits only with integers. Throws `invalid_input_exception` if a size does not match or y shares
+/// memory with x or A, and `numerical_exception` if an integer result overflows; y is then
+/// untouched. It is never resized.
 template <class Alpha, detail::product_operand Matrix, detail::vector_operand X, class Beta,
           detail::vector_operand Y>
 void multiply(const context& ctx, const Alpha& alpha, const Matrix& A, const X& x, const Beta& beta,

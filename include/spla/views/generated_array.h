@@ -49,15 +49,27 @@ SPLA_HOST_DEVICE constexpr std::uint64_t split_mix(std::uint64_t seed, std::uint
 
 }  // namespace detail
 
-/// `first`, `first + 1`, ...: an input wherever a vector is read, using no memory.
+/// `first`, `first + 1`, ...: an input wherever a vector is read, using no memory. Throws
+/// `invalid_input_exception` if the last is past an integer type's range.
 template <class T>
 class counting_array : public detail::generated_array<counting_array<T>, T> {
  public:
   explicit counting_array(std::size_t size, const T& first = T())
-      : detail::generated_array<counting_array, T>(size), first_(first) {}
+      : detail::generated_array<counting_array, T>(size), first_(first) {
+    if constexpr (detail::overflowing<T>) {
+      if (size == 0 || detail::integer_range<T>::holds(detail::wide_integer(size - 1) + first))
+        return;
+      detail::fail("counting_array", size, " numbers from ", first, " overflow ",
+                   detail::integer_type_name<T>());
+    }
+  }
 
   SPLA_HOST_DEVICE detail::compute_t<T> operator[](std::size_t i) const {
-    return detail::cast<T>(first_ + detail::cast<T>(i));
+    if constexpr (detail::overflowing<T>) {
+      return static_cast<T>(static_cast<std::size_t>(first_) + i);
+    } else {
+      return detail::cast<T>(first_ + detail::cast<T>(i));
+    }
   }
 
  private:

@@ -34,6 +34,7 @@ void multiply_panels(const context& ctx, Sum alpha, const Matrix& matrix,
   const device_scope scope(ctx);
   scratch_layout layout;
   const auto first_rows = layout.add<index>(count + 1);
+  const auto is_broken = layout.add<unsigned>(1);
   const auto heads = layout.add<Sum>(count * most_cols);
   const auto tails = layout.add<Sum>(count * most_cols);
   const auto packed = layout.add<Input>(packs ? x.rows * most_cols : 0);
@@ -42,6 +43,7 @@ void multiply_panels(const context& ctx, Sum alpha, const Matrix& matrix,
   const csr_windows<index> windows{
       .offsets = reinterpret_cast<const index*>(matrix.row_offsets.raw_data()),
       .first_rows = memory[first_rows],
+      .is_broken = memory[is_broken],
       .rows = static_cast<index>(matrix.num_rows),
       .entries = static_cast<index>(matrix.num_entries),
       .steps = product_type::window,
@@ -60,6 +62,7 @@ void multiply_panels(const context& ctx, Sum alpha, const Matrix& matrix,
                    memory[heads], memory[tails]},
         .columns = matrix.column_indices.raw_data(),
         .values = matrix.values.raw_data(),
+        .limit = column_limit<typename Matrix::index_type>(matrix.num_cols),
         .x = input.data,
         .x_row_bytes = static_cast<typename product_type::byte_count>(input.step() * sizeof(Input)),
         .x_column_step = input.flipped().step(),

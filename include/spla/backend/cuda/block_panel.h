@@ -24,6 +24,7 @@ struct panel_product {
   static constexpr int batch = 4;  // rows of X that a lane asks for at once
   // A row this short is not worth the two barriers of `sum_long_row`.
   static constexpr int never_long = 128;
+  static constexpr int most_long_rows = window / never_long;
 
   using strip = sum_strip<Sum, Runs * Width>;
   using byte_count = std::conditional_t<(Width > 1), std::uint32_t, std::size_t>;
@@ -31,6 +32,7 @@ struct panel_product {
   block_row_pieces<Index, Sum, Output> pieces;
   const Column* columns;
   const Value* values;
+  column_limit<Column> limit;
   const Input* x;
   byte_count x_row_bytes;
   std::size_t x_column_step;
@@ -41,7 +43,7 @@ struct panel_product {
     shared_array<compute_t<Value>, window> values;
     shared_array<strip, threads> partial_sums;
     std::make_unsigned_t<Column> columns[window + batch];
-    int long_rows[window / never_long];
+    int long_rows[most_long_rows];
     int long_row_count;
   };
 
@@ -71,6 +73,9 @@ struct panel_product {
     return work.column + (run * Width << group_shift);
   }
 
+  __device__ void note_broken() const { *pieces.windows.is_broken = 1; }
+
+  // Broken offsets can make a window of any size. It is then left with nothing to do.
   __device__ task my_task() const {
     const csr_windows<Index>& windows = pieces.windows;
     const unsigned w = blockIdx.x % windows.count;
@@ -79,11 +84,15 @@ struct panel_product {
     const Index tail_row = windows.first_rows[w + 1];
     const Index start = windows.first_entry(w, first_row);
     const unsigned lane = threadIdx.x & ((1U << group_shift) - 1);
+    const Index count = windows.first_entry(w + 1, tail_row) - start;
+    const bool is_sound = tail_row - first_row <= window && count <= window &&
+                          (w + 1 != windows.count || tail_row == windows.rows);
+    if (!is_sound) note_broken();
     return {w,
             first_row,
-            static_cast<int>(tail_row - first_row),
+            is_sound ? static_cast<int>(tail_row - first_row) : 0,
             start,
-            static_cast<int>(windows.first_entry(w + 1, tail_row) - start),
+            is_sound ? static_cast<int>(count) : 0,
             ((panel * Runs << group_shift) + lane) * Width};
   }
 
@@ -111,8 +120,10 @@ struct panel_product {
     }
     SPLA_UNROLL()
     for (int k = 0; k < per_thread; ++k) {
-      shared.columns[k * threads + thread_index()] = my_columns[k];
-      shared.values.data()[k * threads + thread_index()] = my_values[k];
+      const bool is_outside = limit.excludes(my_columns[k]);
+      shared.columns[k * threads + thread_index()] = limit.nearest(my_columns[k]);
+      shared.values.data()[k * threads + thread_index()] = detail::nan_if(is_outside, my_values[k]);
+      if (std::is_integral_v<Value> && is_outside) note_broken();  // which has no NaN
     }
   }
 
@@ -223,17 +234,24 @@ struct panel_product {
 
     for (; row - (lane_index() >> team_shift) <= work.tail; row += threads >> team_shift) {
       const span mine = within_window(work, next);
+      if (next.first > next.last) note_broken();
       next = entries_of(work, row + (threads >> team_shift));
       const bool is_long = mine.last - mine.first > max(never_long, per_thread * 2 << team_shift);
       // The order of this list varies, but no sum depends on it.
-      if (is_long && member == 0) shared.long_rows[atomicAdd(&shared.long_row_count, 1)] = row;
+      if (is_long && member == 0) {
+        // Only rows that overlap, as with broken offsets, can be too many.
+        shared.long_rows[static_cast<unsigned>(atomicAdd(&shared.long_row_count, 1)) %
+                         most_long_rows] = row;
+      }
       const strip total = team_sum(work, shared, is_long ? span{} : mine, team_shift);
       if (!is_long && member >> group_shift == 0 && row >= 0 && row <= work.tail) {
         store(work, row, total);
       }
     }
     __syncthreads();
-    for (int k = 0; k < shared.long_row_count; ++k) sum_long_row(work, shared, shared.long_rows[k]);
+    for (int k = 0; k < min(shared.long_row_count, most_long_rows); ++k) {
+      sum_long_row(work, shared, shared.long_rows[k]);
+    }
   }
 };
 

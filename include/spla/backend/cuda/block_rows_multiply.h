@@ -48,7 +48,13 @@ struct block_rows_product {
     const std::size_t first = number * chunk;
     if (first + chunk > rows.blocks) return;
     const std::size_t row = detail::warp_count_at_most(rows.offsets + 1, rows.count - 1, first);
-    if (rows.offset(row + 1) < first + chunk) return;
+    if (rows.offset(row + 1) < first + chunk) {
+      // Only broken offsets can lead a row to these.
+      for (unsigned line = lane_index(); line < rows.height(); line += warp_size) {
+        chunk_sums[number * rows.height() + line] = detail::nan_if(true, rows.ring.zero());
+      }
+      return;
+    }
     for (unsigned line = 0; line < rows.height(); ++line) {
       const sum_type sum =
           over_lanes(share({first, first + chunk, line}, lane_index(), warp_size), warp_size);
@@ -68,6 +74,11 @@ struct block_rows_product {
     return over_lanes(sum, warp_size);
   }
 
+  // With no branch, so that neither load waits for the other.
+  __device__ bool has_sound_ends() const {
+    return (rows.offset(0) | (rows.offset(rows.count) ^ rows.blocks)) == 0;
+  }
+
   __device__ void sum_row() const {
     const int lanes = 1 << lane_shift;
     const int lane = thread_index() & (lanes - 1);
@@ -75,7 +86,10 @@ struct block_rows_product {
     const std::size_t block_row = row / rows.height();
     const bool exists = block_row < rows.count;
     span mine{0, 0, static_cast<unsigned>(row - block_row * rows.height())};
+    const bool has_ends = Rows::is_scalar || has_sound_ends();
     if (exists) mine = {rows.offset(block_row), rows.offset(block_row + 1), mine.line};
+    const bool is_broken = !Rows::is_scalar && (mine.first > mine.last || mine.last > rows.blocks);
+    if (is_broken) mine.first = mine.last = 0;
     const bool is_long = mine.last - mine.first >= (chunk / warp_size << lane_shift);
     sum_type sum =
         over_lanes(share({mine.first, is_long ? 0 : mine.last, mine.line}, lane, lanes), lanes);
@@ -83,7 +97,7 @@ struct block_rows_product {
       const sum_type whole = long_sum(detail::from_lane(mine, asker));
       if (lane_index() == asker) sum = whole;
     });
-    if (exists && lane == 0) rows.ring.finish(row, sum);
+    if (exists && lane == 0) rows.ring.finish(row, detail::nan_if(is_broken || !has_ends, sum));
   }
 };
 

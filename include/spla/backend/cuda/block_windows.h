@@ -5,9 +5,7 @@
 #include <spla/backend/cuda/launch.h>
 
 #if SPLA_HAS_KERNELS
-#include <cmath>
 #include <cstddef>
-#include <type_traits>
 
 namespace spla::detail {
 
@@ -16,7 +14,8 @@ namespace spla::detail {
 template <class Index>
 struct csr_windows {
   const Index* offsets;
-  Index* first_rows;  // of each window, and of the one past the last
+  Index* first_rows;    // of each window, and of the one past the last
+  unsigned* is_broken;  // cleared here, and set by the product
   Index rows;
   Index entries;
   unsigned steps;
@@ -28,6 +27,7 @@ struct csr_windows {
   }
 
   __device__ void operator()(std::size_t w) const {
+    if (w == 0) *is_broken = 0;
     first_rows[w] =
         w == 0 ? 0 : static_cast<Index>(count_at_most(offsets + 1, rows, w * steps - 1, 1));
   }
@@ -47,7 +47,8 @@ struct block_row_pieces {
     const std::size_t w = piece / cols;
     const std::size_t j = piece % cols;
     const std::size_t row = windows.first_rows[w];
-    if (windows.offsets[0] != 0 || windows.offsets[windows.rows] != windows.entries) {
+    if (*windows.is_broken != 0 || windows.offsets[0] != 0 ||
+        windows.offsets[windows.rows] != windows.entries) {
       poison(w, j);
     } else if (row != windows.first_rows[w + 1]) {
       Sum sum{};
@@ -59,12 +60,10 @@ struct block_row_pieces {
     }
   }
 
-  // A kernel cannot throw, so offsets that count from 1, or miss the last entry, show as NaN.
+  // A kernel cannot throw, so broken offsets show as NaN in every row.
   __device__ void poison(std::size_t w, std::size_t j) const {
-    if constexpr (!std::is_integral_v<Output>) {
-      for (std::size_t row = w; row < windows.rows; row += windows.count) {
-        detail::write(update.at(row, j), NAN);
-      }
+    for (std::size_t row = w; row < windows.rows; row += windows.count) {
+      detail::write(update.at(row, j), detail::nan_of<Output>());
     }
   }
 };

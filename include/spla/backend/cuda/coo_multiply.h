@@ -7,6 +7,7 @@
 #include <spla/backend/cuda/row_pieces.h>
 #include <spla/backend/cuda/transfer.h>
 #include <spla/backend/cuda/unordered_sum.h>
+#include <spla/backend/shared_words.h>
 #include <spla/core/scratch.h>
 #include <spla/views/coo_matrix_view.h>
 
@@ -20,6 +21,7 @@ namespace spla::detail {
 
 struct coo_counters {
   unsigned unsorted;
+  unsigned has_row_outside;  // which the first kernel takes for unsorted
   unsigned windows_done;
   phase_counters phases;
 };
@@ -48,6 +50,7 @@ struct coo_product {
   std::size_t slice_rows;
   index rows;
   index entries;
+  column_limit<Column> limit;
   bool aligned;
   bool y_is_zero;
 
@@ -56,7 +59,7 @@ struct coo_product {
   }
 
   __device__ Sum product(const compute_t<Value>& value, Column column) const {
-    return detail::times<Sum>(value, detail::load<reuse::often>(x + column));
+    return detail::term_in_column<Sum>(value, x, column, limit);
   }
 
   __device__ Sum product_at(std::size_t k) const {
@@ -189,11 +192,15 @@ struct coo_product {
     if (pass == 0) {
       for (std::size_t i = first; i < count; i += step) slice_sums[i] = {};
     } else if (pass == 3) {
-      for (std::size_t i = first; i < count; i += step)
-        (*this)(first_row + i, slice_sums[i].value());
+      const bool is_broken = shared_word(counters->has_row_outside).get() != 0;
+      for (std::size_t i = first; i < count; i += step) {
+        (*this)(first_row + i, detail::nan_if(is_broken, slice_sums[i].value()));
+      }
     } else {
       for (std::size_t k = first; k < entries; k += step) {
-        const std::size_t i = detail::load<reuse::once>(row_indices + k) - first_row;
+        const index row = detail::load<reuse::once>(row_indices + k);
+        if (row >= rows) counters->has_row_outside = 1;
+        const std::size_t i = row - first_row;
         if (i >= count) continue;
         const Sum term = product_at(k);
         if (pass == 1) {
@@ -215,6 +222,11 @@ struct coo_product {
     clear_rows(row_indices[entries - 1] + 1 + first, rows, step);
   }
 
+  __device__ void clear_flags() const {
+    counters->unsorted = 0;
+    counters->has_row_outside = 0;
+  }
+
   __device__ void finish() const {
     if (counters->unsorted == 0) {
       detail::join_pieces(ends, *this, grid_thread(), grid_threads());
@@ -224,7 +236,7 @@ struct coo_product {
     const auto work = [this](unsigned phase, std::size_t first, std::size_t step) {
       unsorted_pass(phase, first, step);
     };
-    if (detail::run_phases(counters->phases, unsorted_passes(), work)) counters->unsorted = 0;
+    if (detail::run_phases(counters->phases, unsorted_passes(), work)) clear_flags();
   }
 
   // For a matrix so small that a second launch would cost more than the product.
@@ -240,7 +252,7 @@ struct coo_product {
       __threadfence();
       __syncthreads();
     }
-    if (threadIdx.x == 0) counters->unsorted = 0;
+    if (threadIdx.x == 0) clear_flags();
   }
 };
 
@@ -304,6 +316,7 @@ void multiply_coo(const context& ctx, device_memory space, const Matrix& matrix,
       .slice_rows = slice_rows,
       .rows = static_cast<index>(rows),
       .entries = static_cast<index>(matrix.num_entries),
+      .limit = column_limit<typename Matrix::index_type>(matrix.num_cols),
       .aligned = aligned_for<width>(matrix.row_indices.raw_data()) &&
                  aligned_for<width>(matrix.column_indices.raw_data()) &&
                  aligned_for<width>(matrix.values.raw_data()),

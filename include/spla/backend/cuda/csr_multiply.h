@@ -2,11 +2,12 @@
 #pragma once
 
 #include <spla/backend/cuda/launch.h>
+#include <spla/backend/cuda/phases.h>
 #include <spla/backend/cuda/row_pieces.h>
+#include <spla/backend/shared_words.h>
 #include <spla/core/scratch.h>
 #include <spla/views/csr_matrix_view.h>
 
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -15,13 +16,33 @@ namespace spla::detail {
 
 #if SPLA_HAS_KERNELS
 
+struct csr_counters {
+  unsigned is_broken;
+  unsigned blocks_done;
+};
+
+// Applies an update unless told not to, so that the work before it need not wait to be told.
+template <class Update>
+struct update_if {
+  Update update;
+  bool is_wanted;
+
+  template <class Sum>
+  __device__ void operator()(std::size_t row, Sum sum) const {
+    if (is_wanted) update(row, sum);
+  }
+};
+
 template <class Offset, class Column, class Value, class Input, class Sum, class Output>
 struct csr_product {
   // Wide blocks, because neighbouring rows share their part of x in the L1 cache.
   static constexpr int threads = 512;
   static constexpr int per_thread = sizeof(Sum) > 8 ? 4 : 8;
   static constexpr int window = threads * per_thread;
-  static constexpr int resident_blocks = complex_number<Sum> || sizeof(Offset) > 4 ? 3 : 4;
+  static constexpr int resident_blocks = complex_number<Sum> || sizeof(Sum) > 8 ||
+                                                 sizeof(Offset) > 4
+                                             ? 3
+                                             : 4;
   static constexpr int per_load = sizeof(Value) == 8 ? 2 : 1;
   // A window's own block takes its rows up to the second multiple of this; see `multiply_spill`.
   static constexpr unsigned row_chunk = 4096;
@@ -36,8 +57,10 @@ struct csr_product {
   row_update<Sum, Output> update;
   loose_ends_of_windows<Sum> ends;
   index* first_rows;  // of each window, and of the next too where each block searches
+  csr_counters* counters;
   index rows;
   index entries;
+  column_limit<Column> limit;
   unsigned spill_blocks;
   bool blocks_search;
   bool aligned;
@@ -83,7 +106,7 @@ struct csr_product {
   }
 
   __device__ Sum product(const compute_t<Value>& value, Column column) const {
-    return detail::times<Sum>(value, detail::load<reuse::often>(x + column));
+    return detail::term_in_column<Sum>(value, x, column, limit);
   }
 
   __device__ static int place_of_load(int k) { return k * threads + thread_index() * per_load; }
@@ -101,6 +124,8 @@ struct csr_product {
     for (int k = 0; k < per_thread; k += per_load) {
       detail::load<reuse::once, per_load>(my_values + k, values + start + place_of_load(k));
     }
+    // Where the registers hold them all, this keeps the compiler from putting those loads off.
+    if constexpr (sizeof(Sum) + sizeof(Column) <= 8) __syncwarp();
     meanwhile();
     SPLA_UNROLL()
     for (int k = 0; k < per_thread; ++k) {
@@ -145,6 +170,7 @@ struct csr_product {
     for (index base = work.first_row; base < work.end_row; base += threads >> shift) {
       const index row = base + (thread_index() >> shift);
       const span mine{place_of(work, next.first), place_of(work, next.last)};
+      if (next.first > next.last) counters->is_broken = 1;
       next = entries_of(work, row + (threads >> shift));
       const bool ends_here = mine.last <= window;
       const bool is_long = ends_here && shift < 5 && mine.last - mine.first > (warp_size << shift);
@@ -173,6 +199,20 @@ struct csr_product {
     return static_cast<int>(lesser<index>(entries - start, window));
   }
 
+  // `sum_rows` sees an offset fall only in a row that some block takes. With rising offsets all
+  // are taken: the last window ends the matrix, and spare blocks take what a window leaves.
+  __device__ void check_all_rows_taken(unsigned w, const task& work, index tail_row) const {
+    if (w + 1 == ends.windows && tail_row != rows) counters->is_broken = 1;
+    SPLA_UNROLL(1)
+    for (index row = work.end_row + lane_index() * row_chunk; row < tail_row;
+         row += warp_size * row_chunk) {
+      if (window_start_of(offsets[row + 1]) != work.start ||
+          window_start_of(offsets[row - row_chunk]) != work.start) {
+        counters->is_broken = 1;
+      }
+    }
+  }
+
   __device__ void multiply_window(unsigned w, Sum* products) const {
     index* const bounds = first_rows + (blocks_search ? 2 * w : w);
     if (blocks_search) {
@@ -182,11 +222,12 @@ struct csr_product {
       }
       __syncthreads();
     }
-    const index tail_row = bounds[1];
     task work{index{w} * window, bounds[0], 0};
     entry_range mine{};
+    index tail_row = 0;
     index tail_start = 0;
     const auto find_rows = [&] {
+      tail_row = bounds[1];
       work.end_row = lesser<index>(tail_row, (work.first_row / row_chunk + 2) * row_chunk);
       mine = my_first_row(work);
       tail_start = offsets[tail_row];
@@ -206,6 +247,7 @@ struct csr_product {
         ends.tails[w] = {tail, static_cast<std::int64_t>(tail_row)};
         if (work.first_row >= tail_row) ends.heads[w] = {Sum(), row_piece<Sum>::no_row};
       }
+      check_all_rows_taken(w, work, tail_row);
     }
     sum_rows(work, mine, products, w == 0 ? nullptr : ends.heads + w);
   }
@@ -223,18 +265,20 @@ struct csr_product {
     sum_rows(work, my_first_row(work), products, nullptr);
   }
 
-  // A kernel cannot throw, so offsets that count from 1, or miss the last entry, show as NaN.
+  // A kernel cannot throw, so broken offsets show as NaN in every row.
   template <bool Early>
   __device__ void finish() const {
-    const bool is_sound = offsets[0] == 0 && offsets[rows] == entries;
+    const bool has_sound_ends = offsets[0] == 0 && offsets[rows] == entries;
     await_previous_kernel<Early>();
-    if (is_sound) {
-      detail::join_pieces(ends, update, grid_thread(), grid_threads());
-    } else if constexpr (!std::is_integral_v<Output>) {
-      for (std::size_t row = grid_thread(); row < rows; row += grid_threads()) {
-        detail::write(update.y[row], NAN);
-      }
+    const bool is_sound = shared_word(counters->is_broken).get() == 0 && has_sound_ends;
+    detail::join_pieces(ends, update_if<decltype(update)>{update, is_sound}, grid_thread(),
+                        grid_threads());
+    if (is_sound) return;
+    SPLA_UNROLL(1)
+    for (std::size_t row = grid_thread(); row < rows; row += grid_threads()) {
+      detail::write(update.y[row], detail::nan_of<Output>());
     }
+    if (detail::is_last_block(counters->blocks_done) && threadIdx.x == 0) counters->is_broken = 0;
   }
 };
 
@@ -292,8 +336,10 @@ void multiply_csr(const context& ctx, device_memory /*space*/, const Matrix& mat
       .update = update,
       .ends = {memory[heads], memory[tails], windows},
       .first_rows = memory[first_rows],
+      .counters = memory.counters<csr_counters>(),
       .rows = static_cast<index>(matrix.num_rows),
       .entries = static_cast<index>(matrix.num_entries),
+      .limit = column_limit<typename Matrix::index_type>(matrix.num_cols),
       .spill_blocks = static_cast<unsigned>(greater<std::size_t>(chunks, 2) - 2),
       .blocks_search = !has_table,
       .aligned = aligned_for<product_type::per_load>(matrix.column_indices.raw_data()) &&

@@ -17,6 +17,11 @@ constexpr std::uint32_t most_row_capacity(device_memory /*space*/) {
 
 inline constexpr std::size_t row_block_threads = 128;
 
+// The largest workspace is one warp's, and `for_each_row` pads it.
+inline std::size_t most_row_workspace(const context& ctx, device_memory /*space*/) {
+  return device_resources::of(ctx).shared_bytes() - sizeof(uint4);
+}
+
 template <class Work>
 __global__ void __launch_bounds__(row_block_threads)
     for_each_row_kernel(row_tier tier, std::uint32_t team_bytes, Work work) {
@@ -35,17 +40,17 @@ void for_each_row(const context& ctx, device_memory /*space*/, const row_tier& t
                   std::size_t bytes, const Work& work) {
   constexpr std::size_t warp = 32;
   constexpr std::size_t without_asking = 48 << 10;
-  constexpr int on_every_device = 64 << 10;
   // An odd multiple, so that neighbouring teams start in different banks.
   const std::size_t team_bytes = (ceil_div<std::size_t>(bytes, 16) | 1U) * 16;
   const std::size_t warp_bytes = warp / tier.lanes * team_bytes;
   const std::size_t warps =
       lesser(greater<std::size_t>(without_asking / warp_bytes, 1), row_block_threads / warp);
   const device_scope scope(ctx);
+  // Always the most there is, since another thread may launch the kernel for other rows.
   if (warp_bytes > without_asking) {
     check(
         cudaFuncSetAttribute(for_each_row_kernel<Work>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                             greater(on_every_device, static_cast<int>(warp_bytes))),
+                             static_cast<int>(scope.resources().shared_bytes())),
         "reserving shared memory");
   }
   detail::launch(scope,
@@ -55,6 +60,7 @@ void for_each_row(const context& ctx, device_memory /*space*/, const row_tier& t
 }
 
 #else
+SPLA_NEEDS_NVCC(most_row_workspace)
 SPLA_NEEDS_NVCC(for_each_row)
 #endif
 

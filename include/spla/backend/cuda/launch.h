@@ -68,6 +68,11 @@ void launch(const device_scope& scope, grid shape, void (*kernel)(Parameters...)
             const Args&... args) {
   if (shape.blocks == 0) return;
   require_index_fits<std::int32_t>("launch", "the number of thread blocks", shape.blocks);
+  if (shape.shared_bytes != 0 && shape.shared_bytes > scope.resources().shared_bytes()) {
+    fail<not_implemented_exception>("launch", "a kernel needs ", shape.shared_bytes,
+                                    " bytes of shared memory but the device has ",
+                                    scope.resources().shared_bytes());
+  }
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;

@@ -12,13 +12,8 @@ namespace spla::detail {
 
 inline plan_hardware hardware_of(const context& ctx, device_memory /*space*/) {
   const device_scope scope(ctx);
-  const auto attribute = [&](cudaDeviceAttr name) {
-    int value = 0;
-    check(cudaDeviceGetAttribute(&value, name, scope.resources().device()), "querying the device");
-    return static_cast<std::size_t>(value);
-  };
-  return {attribute(cudaDevAttrMultiProcessorCount),
-          attribute(cudaDevAttrMaxSharedMemoryPerBlockOptin)};
+  return {scope.resources().attribute(cudaDevAttrMultiProcessorCount),
+          scope.resources().shared_bytes()};
 }
 
 // It is shared memory. Only elements wider than the plan was sized for may spill to global memory,

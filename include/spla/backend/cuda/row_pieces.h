@@ -6,10 +6,23 @@
 #include <spla/backend/product_rows.h>
 
 #if SPLA_HAS_KERNELS
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 
 namespace spla::detail {
+
+// value * x[column], or NaN for a column outside the matrix. A test this small becomes a predicate
+// on the load, not a branch, so loads still overlap. Clamping the column and choosing afterwards
+// would hold it in a register until x arrives.
+template <class Sum, class Value, class Input, class Column>
+__device__ Sum term_in_column(const Value& value, const Input* x, Column column,
+                              column_limit<Column> limit) {
+  auto input = detail::nan_of<Input>();
+  if (!limit.excludes(column)) input = detail::load<reuse::often>(x + column);
+  return detail::nan_if(std::integral<Input> && limit.excludes(column),
+                        detail::times<Sum>(value, input));
+}
 
 // `count_at_most` by a whole warp, in a fifth of the steps.
 template <class Index>

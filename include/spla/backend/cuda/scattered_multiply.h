@@ -7,7 +7,6 @@
 #include <spla/backend/slots.h>
 #include <spla/core/scratch.h>
 
-#include <cmath>
 #include <cstddef>
 #include <type_traits>
 
@@ -15,11 +14,14 @@ namespace spla::detail {
 
 #if SPLA_HAS_KERNELS
 
-// One kernel makes both passes, so that both round a term in the same way.
+// One kernel makes both passes, so that both round a term in the same way. There is a sum for one
+// row more than the matrix has, which turns NaN if the matrix is broken.
 template <class Input, class Sum>
 struct scatter_term {
   const Input* x;
   unordered_sum<Sum>* sums;
+  std::size_t rows;
+  std::size_t cols;
   bool prepares;
 
   template <class Value>
@@ -28,49 +30,64 @@ struct scatter_term {
                                    [[maybe_unused]] std::size_t column,
                                    [[maybe_unused]] const Value& value) const {
 #if defined(__CUDA_ARCH__)
-    const Sum term = detail::times<Sum>(value, x[column]);
+    const bool is_inside = row < rows && column < cols;
+    const Sum term = is_inside ? detail::times<Sum>(value, x[column]) : detail::nan_of<Sum>();
     if (prepares) {
-      sums[row].prepare(term);
+      sums[lesser(row, rows)].prepare(term);
     } else {
-      sums[row].add(term);
+      sums[lesser(row, rows)].add(term);
     }
 #endif
   }
 };
 
-// A kernel cannot throw, so broken offsets show as NaN.
+template <class Slots, class Sum>
+struct note_falling_offset {
+  Slots csr;
+  unordered_sum<Sum>* fault;
+
+  __device__ void operator()(std::size_t row) const {
+    if (csr.row_end(row) < csr.row_start(row)) fault->prepare(detail::nan_of<Sum>());
+  }
+};
+
+// A kernel cannot throw, so broken offsets and rows outside the matrix show as NaN.
 template <class Slots, class Sum, class Output>
 struct finish_scattered {
   Slots slots;
   const unordered_sum<Sum>* sums;
+  std::size_t rows;
   row_update<Sum, Output> update;
 
   __device__ void operator()(std::size_t row) const {
-    if (slots.is_sound()) {
-      update(row, sums[row].value());
-    } else if constexpr (!std::is_integral_v<Output>) {
-      detail::write(update.y[row], NAN);
-    }
+    const bool is_broken = !slots.is_sound() || sums[rows].is_nan();
+    update(row, detail::nan_if(is_broken, sums[row].value()));
   }
 };
 
 template <class Slots, class Input, class Sum, class Output>
 void multiply_scattered(const context& ctx, device_memory space, const Slots& slots,
-                        std::size_t rows, const Input* x, row_update<Sum, Output> update) {
+                        std::size_t rows, std::size_t cols, const Input* x,
+                        row_update<Sum, Output> update) {
   const device_scope scope(ctx);
   scratch_layout layout;
-  const auto sums = layout.add<unordered_sum<Sum>>(rows);
+  const auto sums = layout.add<unordered_sum<Sum>>(rows + 1);
   const scratch memory(scope, layout);
-  detail::clear_bytes(ctx, spla::device_view(memory[sums], rows));
+  detail::clear_bytes(ctx, spla::device_view(memory[sums], rows + 1));
+  if constexpr (requires { slots.offset_rows(); }) {
+    auto csr = slots.offset_rows();
+    detail::for_each(ctx, space, csr.count == 0 ? 0 : csr.rows,
+                     note_falling_offset<decltype(csr), Sum>{csr, memory[sums] + rows});
+  }
   const auto pass = [&](bool prepares) {
-    detail::for_each(
-        ctx, space, ceil_div(slots.count, Slots::run),
-        visit_run<Slots, scatter_term<Input, Sum>>{slots, {x, memory[sums], prepares}, Slots::run});
+    detail::for_each(ctx, space, ceil_div(slots.count, Slots::run),
+                     visit_run<Slots, scatter_term<Input, Sum>>{
+                         slots, {x, memory[sums], rows, cols, prepares}, Slots::run});
   };
   if constexpr (!std::is_integral_v<Sum>) pass(true);
   pass(false);
   detail::for_each(ctx, space, rows,
-                   finish_scattered<Slots, Sum, Output>{slots, memory[sums], update});
+                   finish_scattered<Slots, Sum, Output>{slots, memory[sums], rows, update});
 }
 
 #else

@@ -34,8 +34,10 @@ class unordered_real_sum {
     atomicAdd(&high_, static_cast<limb>(part >> 64) + carry);
   }
 
+  [[nodiscard]] __device__ bool is_nan() const { return infinities_ == (rising | falling); }
+
   [[nodiscard]] __device__ double value() const {
-    if (infinities_ == (rising | falling)) return NAN;
+    if (is_nan()) return NAN;
     if (infinities_ != 0) return infinities_ == rising ? INFINITY : -INFINITY;
     const auto total = static_cast<signed_wide>(wide{high_} << 64 | low_);
     return ldexp(static_cast<double>(total), exponent_ - unit_exponent - guard_bits);
@@ -70,6 +72,7 @@ class unordered_sum {
  public:
   __device__ void prepare(T term) { sum_.prepare(term); }
   __device__ void add(T term) { sum_.add(term); }
+  [[nodiscard]] __device__ bool is_nan() const { return sum_.is_nan(); }
   [[nodiscard]] __device__ T value() const { return static_cast<T>(sum_.value()); }
 
  private:
@@ -81,10 +84,47 @@ class unordered_sum<T> {
  public:
   __device__ void prepare(T /*term*/) {}
   __device__ void add(T term) { atomicAdd(&sum_, static_cast<unsigned long long>(term)); }
+  [[nodiscard]] __device__ bool is_nan() const { return false; }
   [[nodiscard]] __device__ T value() const { return static_cast<T>(sum_); }
 
  private:
   unsigned long long sum_ = 0;
+};
+
+// In 192 bits, which no number of terms can overflow.
+template <>
+class unordered_sum<wide_integer> {
+ public:
+  __device__ void prepare(wide_integer term) {
+    if (term.is_nan()) atomicOr(&is_nan_, 1U);
+  }
+
+  __device__ void add(wide_integer term) {
+    const limb carry = add_to(low_, static_cast<limb>(term.bits()));
+    const limb carries =
+        add_to(high_, static_cast<limb>(term.bits() >> 64U)) + add_to(high_, carry);
+    add_to(top_, carries - (term.is_negative() ? 1 : 0));
+  }
+
+  [[nodiscard]] __device__ bool is_nan() const { return is_nan_ != 0; }
+
+  [[nodiscard]] __device__ wide_integer value() const {
+    const auto sum = wide_integer::from_bits(wide_integer::bits_type{high_} << 64U | low_);
+    return detail::nan_if(is_nan() || top_ != (sum.is_negative() ? ~limb{0} : 0), sum);
+  }
+
+ private:
+  using limb = unsigned long long;
+
+  // Returns the carry.
+  __device__ static limb add_to(limb& total, limb part) {
+    return part != 0 && atomicAdd(&total, part) + part < part ? 1 : 0;
+  }
+
+  limb low_ = 0;
+  limb high_ = 0;
+  limb top_ = 0;
+  unsigned is_nan_ = 0;
 };
 
 template <class T>
@@ -98,6 +138,7 @@ class unordered_sum<complex<T>> {
     real_.add(term.real());
     imag_.add(term.imag());
   }
+  [[nodiscard]] __device__ bool is_nan() const { return real_.is_nan(); }
   [[nodiscard]] __device__ complex<T> value() const { return {real_.value(), imag_.value()}; }
 
  private:

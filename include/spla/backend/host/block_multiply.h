@@ -20,11 +20,20 @@ struct strip_sums {
   const Value* values;
   dense_block<const Input> x;
 
+  static strip all_nan() {
+    strip total;
+    for (Sum& element : total.sums) element = detail::nan_of<Sum>();
+    return total;
+  }
+
   [[nodiscard]] strip sum(std::size_t first, std::size_t last, std::size_t cols,
                           std::size_t column_step) const {
     strip total;
     for (std::size_t k = first; k < last; ++k) {
-      const Input* const row = x.data + static_cast<std::size_t>(columns[k]) * x.step();
+      const auto column = static_cast<std::size_t>(columns[k]);
+      if (column >= x.rows) [[unlikely]]
+        return all_nan();
+      const Input* const row = x.data + column * x.step();
       for (std::size_t j = 0; j < cols; ++j) {
         total.sums[j] += detail::times<Sum>(values[k], row[j * column_step]);
       }
@@ -44,6 +53,8 @@ template <class Matrix, class Input, class Sum, class Output>
 void multiply_csr_block(const context& ctx, host_memory /*space*/, Sum alpha, const Matrix& matrix,
                         dense_block<const Input> x, Sum beta, dense_block<Output> y) {
   using sums = strip_sums<Sum, typename Matrix::index_type, typename Matrix::value_type, Input>;
+  detail::require_rising_offsets(matrix.row_offsets.raw_data(), matrix.num_rows,
+                                 matrix.num_entries);
   for (std::size_t left = 0; left < x.cols; left += host_strip) {
     const std::size_t cols = lesser(host_strip, x.cols - left);
     const auto update = detail::update_of(y.part(0, left, y.rows, cols), alpha, beta);

@@ -3,6 +3,7 @@
 
 #include <spla/backend/block_rows.h>
 #include <spla/backend/host/for_each.h>
+#include <spla/backend/host/offsets_check.h>
 
 #include <cstddef>
 
@@ -10,6 +11,8 @@ namespace spla::detail {
 
 template <class Rows>
 void multiply_block_rows(const context& /*ctx*/, host_memory /*space*/, const Rows& rows) {
+  if constexpr (!Rows::is_scalar)
+    detail::require_rising_offsets(rows.offsets, rows.count, rows.blocks);
   const auto rows_ended_within = [&](std::size_t steps) {
     return steps == 0 ? 0 : detail::count_at_most(rows.offsets + 1, rows.count, steps - 1, 1);
   };

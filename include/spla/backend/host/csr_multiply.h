@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/backend/host/for_each.h>
+#include <spla/backend/host/offsets_check.h>
 #include <spla/backend/host/row_pieces.h>
 #include <spla/views/csr_matrix_view.h>
 
@@ -10,17 +11,14 @@
 
 namespace spla::detail {
 
-// Calls update(row, sum) once for each row; sums(first, last) adds up a range of entries.
+// Needs valid offsets. Calls update(row, sum) once for each row; sums(first, last) adds up a range
+// of entries.
 template <class Sum, class Matrix, class Sums, class Update>
 void sum_csr_rows(const context& ctx, const Matrix& matrix, const Sums& sums,
                   const Update& update) {
   const auto* const offsets = matrix.row_offsets.raw_data();
   const std::size_t rows = matrix.num_rows;
   const auto offset = [offsets](std::size_t row) { return static_cast<std::size_t>(offsets[row]); };
-  if (offset(0) != 0 || offset(rows) != matrix.num_entries) {
-    fail<format_exception>("multiply", "row_offsets runs from ", offsets[0], " to ", offsets[rows],
-                           " but must run from 0 to the number of entries, ", matrix.num_entries);
-  }
 
   // A walk through the matrix takes one step for each entry and one for each row's end.
   const std::size_t steps = rows + matrix.num_entries;
@@ -54,6 +52,8 @@ void sum_csr_rows(const context& ctx, const Matrix& matrix, const Sums& sums,
 template <class Matrix, class Input, class Sum, class Output>
 void multiply_csr(const context& ctx, host_memory /*space*/, const Matrix& matrix, const Input* x,
                   row_update<Sum, Output> update) {
+  detail::require_rising_offsets(matrix.row_offsets.raw_data(), matrix.num_rows,
+                                 matrix.num_entries);
   detail::sum_csr_rows<Sum>(ctx, matrix, detail::entry_sums_of<Sum>(matrix, x), update);
 }
 

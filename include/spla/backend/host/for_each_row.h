@@ -12,6 +12,10 @@ namespace spla::detail {
 
 constexpr std::uint32_t most_row_capacity(host_memory /*space*/) { return 1U << 17U; }
 
+inline std::size_t most_row_workspace(const context& /*ctx*/, host_memory /*space*/) {
+  return largest_size;
+}
+
 // `bytes` is what each team's workspace holds.
 template <class Work>
 void for_each_row(const context& /*ctx*/, host_memory /*space*/, const row_tier& tier,

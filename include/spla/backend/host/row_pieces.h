@@ -25,8 +25,11 @@ struct entry_sums {
   const Column* columns;
   const Value* values;
   const Input* x;
+  std::size_t cols;
 
   [[nodiscard]] Sum term(std::size_t k) const {
+    if (static_cast<std::size_t>(columns[k]) >= cols) [[unlikely]]
+      return detail::nan_of<Sum>();
     return detail::times<Sum>(values[k], x[columns[k]]);
   }
 
@@ -47,7 +50,7 @@ struct entry_sums {
 template <class Sum, class Matrix, class Input>
 auto entry_sums_of(const Matrix& matrix, const Input* x) {
   return entry_sums<Sum, typename Matrix::index_type, typename Matrix::value_type, Input>{
-      matrix.column_indices.raw_data(), matrix.values.raw_data(), x};
+      matrix.column_indices.raw_data(), matrix.values.raw_data(), x, matrix.num_cols};
 }
 
 // What one piece of work leaves unfinished: the first row that it ends, and the row that it does

@@ -62,6 +62,7 @@ template <class Space>
 struct product_limits {
   std::uint32_t row_capacity = most_row_capacity(Space{});
   std::size_t slice_terms = std::size_t{1} << 24U;  // about 500 MB
+  std::size_t sum_bytes = sizeof(complex<double>);  // the most for a plain product
 };
 
 // `A` and `B` are ordered const CSR views with one index type.
@@ -76,6 +77,10 @@ class row_tiers {
   template <class A, class B>
   row_tiers(const context& ctx, const A& a, const B& b, const product_limits<Space>& limits = {})
       : limits_(limits), rows_(a.num_rows) {
+    const std::size_t room = most_row_workspace(ctx, Space{});
+    while (limits_.row_capacity * (sizeof(key) + limits_.sum_bytes) > room) {
+      limits_.row_capacity /= row_tier::growth;
+    }
     terms_ = detail::total_of<Space>(ctx, a.num_entries, terms_of_entry<key>{patterns_of(a, b)});
     if (terms_ != 0) b_length_ = ceil_div<std::size_t>(terms_, a.num_entries);
   }
