@@ -31,3 +31,11 @@ jobs:
     steps:
       - uses: actions/checkout@v4
       - run: scripts/test -DSPLA_CHECK_DEVICE_TESTS=ON
+
+  oldest-cuda:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    container: nvidia/cuda:12.6.3-devel-ubuntu24.04
+    steps:
+      - uses: actions/checkout@v4
+      - run: scripts/oldest-cuda
