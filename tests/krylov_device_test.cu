@@ -47,6 +47,26 @@ TEST_CASE("krylov: an operator on the default stream is ordered with the context
   for (int i = 0; i < 99; ++i) CHECK(solution[i] == doctest::Approx((i + 1) * (99 - i) / 2.0));
 }
 
+TEST_CASE("krylov: a COO view over Thrust's pointers serves the solver and its monitor") {
+  using indices = spla::array1d_view<thrust::device_ptr<int>>;
+  using values = spla::array1d_view<thrust::device_ptr<float>>;
+  array<int> places(std::vector<int>{0, 0, 1, 1, 0, 1, 0, 1});
+  array<float> numbers(std::vector<float>{2, -1, -1, 2, 0, 0, 0, 3});
+  const thrust::device_ptr<int> i(places.raw_data());
+  const thrust::device_ptr<float> v(numbers.raw_data());
+  indices rows(i, i + 4);
+  indices columns(i + 4, i + 8);
+  values entries(v, v + 4);
+  values x(v + 4, v + 6);
+  values b(v + 6, v + 8);
+  spla::coo_matrix_view<indices, indices, values> A(2, 2, 4, rows, columns, entries);
+  spla::monitor<float> watch(b, 10, 1e-5, 0, false);
+  spla::krylov::cg(A, x, b, watch);
+  CHECK(watch.converged());
+  CHECK(static_cast<float>(x[0]) == doctest::Approx(1));
+  CHECK(static_cast<float>(x[1]) == doctest::Approx(2));
+}
+
 // Notes, each time that it is applied, how many steps the host has seen.
 struct spy : spla::linear_operator<double, spla::device_memory> {
   spy(const matrix& given, const monitor& watched)

@@ -2,6 +2,7 @@
 // `spla::dense`.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/direct/detail/sparse_factorization.h>
 #include <spla/linear_operator.h>
 

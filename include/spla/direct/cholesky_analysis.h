@@ -1,6 +1,7 @@
 // The symbolic half of a sparse Cholesky factorization: what the factor will cost.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/direct/detail/mixed_factors.h>
 
 #include <cstddef>

@@ -1,6 +1,7 @@
 // Sparse Cholesky in float, with solutions refined to double accuracy. Link `spla::dense`.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/direct/detail/sparse_factorization.h>
 
 #include <concepts>

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/csr_matrix.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/direct/detail/minimum_degree.h>
 #include <spla/graph/symmetric_rcm.h>
 

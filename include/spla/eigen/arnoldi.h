@@ -1,6 +1,7 @@
 // The projection of any square operator on a Krylov space.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/eigen/detail/basis.h>
 #include <spla/eigen/detail/operands.h>
 

@@ -1,6 +1,7 @@
 // The extreme eigenpairs of a Hermitian operator, by band Lanczos with thick restarts.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/eigen/detail/pair_judge.h>
 #include <spla/eigen/lanczos_options.h>
 #include <spla/eigen/result.h>

@@ -4,6 +4,7 @@
 
 #include <spla/detail/dense_operands.h>
 #include <spla/detail/solve/monitor_access.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/eigen/detail/pair_judge.h>
 #include <spla/eigen/result.h>
 #include <spla/linear_operator.h>

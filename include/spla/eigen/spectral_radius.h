@@ -7,6 +7,7 @@
 // broken indices, and the estimates throw `numerical_exception` if a product is not finite.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/eigen/arnoldi.h>
 #include <spla/norms.h>
 #include <spla/precond/detail/inverse_diagonal.h>

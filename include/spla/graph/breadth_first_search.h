@@ -1,8 +1,7 @@
 // Distances from one vertex, or a tree of shortest paths.
 #pragma once
 
-#include <spla/coo_matrix.h>
-#include <spla/csr_matrix.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/graph/detail/labels.h>
 #include <spla/graph/detail/spread.h>
 

@@ -2,8 +2,7 @@
 #pragma once
 
 #include <spla/backend/shared_words.h>
-#include <spla/coo_matrix.h>
-#include <spla/csr_matrix.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/graph/detail/labels.h>
 
 #include <cstddef>

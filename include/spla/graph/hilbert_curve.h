@@ -1,7 +1,7 @@
 // Cuts a set of points into compact parts of equal size, along a Hilbert curve.
 #pragma once
 
-#include <spla/array2d.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/graph/detail/labels.h>
 #include <spla/graph/detail/sort_vertices.h>
 #include <spla/views/dense_block.h>

@@ -1,8 +1,7 @@
 // A maximal set of vertices that are more than k edges apart.
 #pragma once
 
-#include <spla/coo_matrix.h>
-#include <spla/csr_matrix.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/graph/detail/labels.h>
 
 #include <cstddef>

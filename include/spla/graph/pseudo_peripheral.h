@@ -1,8 +1,7 @@
 // A vertex at the far end of a graph, by George and Liu's repeated searches.
 #pragma once
 
-#include <spla/coo_matrix.h>
-#include <spla/csr_matrix.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/graph/connected_components.h>
 #include <spla/graph/detail/spread.h>
 

@@ -1,8 +1,7 @@
 // The reverse Cuthill-McKee ordering, which gathers a matrix's entries near its diagonal.
 #pragma once
 
-#include <spla/coo_matrix.h>
-#include <spla/csr_matrix.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/graph/detail/sort_vertices.h>
 #include <spla/graph/pseudo_peripheral.h>
 #include <spla/permutation_matrix.h>

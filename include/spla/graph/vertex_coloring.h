@@ -1,8 +1,7 @@
 // Greedy colouring, with the colours that one thread would choose.
 #pragma once
 
-#include <spla/coo_matrix.h>
-#include <spla/csr_matrix.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/graph/detail/labels.h>
 #include <spla/graph/detail/spread.h>
 

@@ -1,7 +1,7 @@
 // Reads and writes spla's own binary format, which docs/binary-format.md defines.
 #pragma once
 
-#include <spla/csr_matrix.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/io/binary_header.h>
 #include <spla/io/detail/binary_read.h>
 #include <spla/io/detail/binary_write.h>

@@ -1,7 +1,7 @@
 // Reads and writes DIMACS maximum-flow files. docs/files.md gives the accepted forms.
 #pragma once
 
-#include <spla/csr_matrix.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/io/detail/call_context.h>
 #include <spla/io/detail/dimacs_read.h>
 #include <spla/io/detail/dimacs_write.h>

@@ -1,6 +1,7 @@
 // Reads and writes Matrix Market files. docs/files.md gives the accepted forms and the limits.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/io/detail/call_context.h>
 #include <spla/io/detail/file_sink.h>
 #include <spla/io/detail/file_source.h>

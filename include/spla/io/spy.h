@@ -1,8 +1,7 @@
 // A picture of where a matrix has entries.
 #pragma once
 
-#include <spla/coo_matrix.h>
-#include <spla/csr_matrix.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/io/detail/call_context.h>
 #include <spla/io/detail/file_sink.h>
 #include <spla/io/detail/spy_svg.h>

@@ -1,6 +1,7 @@
 // Biconjugate gradients, for any square matrix whose adjoint is at hand.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/krylov/detail/weigh.h>
 #include <spla/krylov/detail/with_adjoint.h>
 

@@ -1,6 +1,7 @@
 // Stabilised biconjugate gradients, for any square matrix.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/krylov/detail/kept_solver.h>
 
 #include <cmath>

@@ -1,6 +1,7 @@
 // Conjugate gradients, for Hermitian definite matrices.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/krylov/detail/kept_solver.h>
 
 #include <cmath>

@@ -1,6 +1,7 @@
 // Conjugate gradients for many shifts of one matrix at once.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/krylov/cg.h>
 #include <spla/krylov/detail/solve_shifted.h>
 

@@ -1,6 +1,7 @@
 // Least squares by conjugate gradients on the normal equations, which are never formed.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/krylov/cg.h>
 #include <spla/krylov/detail/least_squares_method.h>
 #include <spla/krylov/detail/solve_least_squares.h>

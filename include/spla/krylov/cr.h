@@ -1,6 +1,7 @@
 // Conjugate residuals, for Hermitian matrices.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/krylov/cg.h>
 #include <spla/krylov/detail/weigh.h>
 

@@ -1,6 +1,7 @@
 // Flexible GMRES, whose preconditioner may change from step to step.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/krylov/detail/gmres_method.h>
 #include <spla/krylov/detail/kept_solver.h>
 

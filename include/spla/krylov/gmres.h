@@ -1,6 +1,7 @@
 // Restarted GMRES, for any square matrix.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/krylov/detail/gmres_method.h>
 #include <spla/krylov/detail/kept_solver.h>
 

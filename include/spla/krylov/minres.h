@@ -1,6 +1,7 @@
 // The minimal residual method, for Hermitian matrices that need not be definite.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/krylov/cg.h>
 #include <spla/krylov/detail/weigh.h>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/detail/ordered_csr.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/multiply.h>
 #include <spla/precond/detail/conjugation.h>
 #include <spla/precond/detail/preconditioner.h>

@@ -3,6 +3,7 @@
 
 #include <spla/array1d.h>
 #include <spla/detail/ordered_csr.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/precond/detail/block_inverses.h>
 #include <spla/precond/detail/preconditioner.h>
 

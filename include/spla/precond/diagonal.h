@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/blas/elementwise.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/precond/detail/inverse_diagonal.h>
 #include <spla/precond/detail/preconditioner.h>
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/detail/triangular/empty_triangle.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/precond/detail/incomplete_factors.h>
 #include <spla/precond/detail/preconditioner.h>
 #include <spla/triangles.h>

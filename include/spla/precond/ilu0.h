@@ -1,6 +1,7 @@
 // Incomplete LU factorisation with no fill.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/precond/detail/incomplete_factors.h>
 #include <spla/precond/detail/preconditioner.h>
 #include <spla/triangular_solve.h>

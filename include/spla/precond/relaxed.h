@@ -3,6 +3,7 @@
 
 #include <spla/csr_matrix.h>
 #include <spla/detail/ordered_csr.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/precond/detail/preconditioner.h>
 #include <spla/relaxation/detail/relaxation.h>
 

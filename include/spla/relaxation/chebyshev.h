@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/detail/ordered_csr.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/eigen/spectral_radius.h>
 #include <spla/relaxation/detail/relaxation.h>
 #include <spla/relaxation/detail/smoothing_interval.h>

@@ -1,6 +1,7 @@
 // Gauss-Seidel relaxation, a colour at a time.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/relaxation/detail/successive.h>
 
 #include <string_view>

@@ -1,6 +1,7 @@
 // Weighted Jacobi relaxation.
 #pragma once
 
+#include <spla/detail/usual_containers.h>
 #include <spla/precond/detail/inverse_diagonal.h>
 #include <spla/relaxation/detail/relaxation.h>
 

@@ -1,9 +1,8 @@
 // Relaxation by a polynomial in the matrix.
 #pragma once
 
-#include <spla/coo_matrix.h>
-#include <spla/csr_matrix.h>
 #include <spla/detail/ordered_csr.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/eigen/spectral_radius.h>
 #include <spla/relaxation/detail/relaxation.h>
 #include <spla/relaxation/detail/smoothing_interval.h>

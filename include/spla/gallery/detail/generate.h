@@ -1,10 +1,8 @@
 // Builds a matrix where it is to live, from a rule for its rows.
 #pragma once
 
-#include <spla/array2d.h>
 #include <spla/convert.h>
-#include <spla/coo_matrix.h>
-#include <spla/csr_matrix.h>
+#include <spla/detail/usual_containers.h>
 
 #include <cstddef>
 #include <string_view>

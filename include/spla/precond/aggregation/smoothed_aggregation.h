@@ -4,6 +4,7 @@
 #include <spla/core/exclusive_use.h>
 #include <spla/detail/solve/solve.h>
 #include <spla/detail/solve/stationary.h>
+#include <spla/detail/usual_containers.h>
 #include <spla/precond/aggregation/detail/hierarchy.h>
 #include <spla/precond/aggregation/detail/inputs.h>
 #include <spla/precond/detail/preconditioner.h>
