@@ -1,4 +1,4 @@
-// Checks what a matrix's arrays hold. Other algorithms trust it, so check foreign data once.
+// Checks what a matrix's arrays hold. It names the first fault, where a product only gives NaN.
 #pragma once
 
 #include <spla/detail/structure.h>

@@ -30,7 +30,7 @@ template <class Value, class Operator>
 auto map_of_type(const context& ctx, std::string_view call, std::string_view name, Operator& A) {
   using space = typename Operator::memory_space;
   require_square(call, A, name);
-  // A product does not check indices.
+  // A product would only show a broken index as NaN.
   if constexpr (sparse_operand<Operator>) {
     require_no_fault(call, structure_fault(ctx, detail::input_of(call, A)));
   }
