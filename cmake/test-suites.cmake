@@ -1,20 +1,21 @@
 # Builds doctest suites for the host, with and without sanitizers, and for the device.
 find_package(doctest REQUIRED)
 set(SPLA_TEST_DATA "" CACHE PATH "The folder that holds matrices/ and matrix-market/")
+option(SPLA_SANITIZE "Run the host tests under sanitizers; if off, each file is its own program" ON)
 
 # spla_add_variant(<variant> [OPTIONS <compile option>...] [LINK <library or flag>...])
 # The variant's main, which hands its settings on to each suite that links it.
 function(spla_add_variant variant)
   cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "OPTIONS;LINK")
-  add_library(${variant}_main OBJECT EXCLUDE_FROM_ALL main.cpp)
-  target_include_directories(${variant}_main PUBLIC "${CMAKE_CURRENT_SOURCE_DIR}")
+  add_library(${variant}_main OBJECT EXCLUDE_FROM_ALL support/main.cpp)
+  target_include_directories(${variant}_main PUBLIC . support)
   target_compile_options(${variant}_main PUBLIC ${arg_OPTIONS})
   target_link_libraries(${variant}_main PUBLIC spla::spla spla_warnings doctest::doctest ${arg_LINK})
 endfunction()
 
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
 # Optimizing the tests takes far longer than running them. The examples are built at -O3.
-spla_add_variant(host OPTIONS -DSPLA_HOST_ONLY -Og)
+spla_add_variant(host OPTIONS -DSPLA_HOST_ONLY -O0)
 spla_add_variant(sanitized OPTIONS -DSPLA_HOST_ONLY -D_GLIBCXX_ASSERTIONS -O0 -g1 ${sanitizers}
                  LINK ${sanitizers})
 # The tests look for this macro of g++'s, which Clang 19 lacks.
@@ -26,14 +27,16 @@ if(spla_has_nvcc)
                    LINK CUDA::cudart_static)
 endif()
 
-file(GLOB unlisted_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}" *_test.cpp *_test.cu)
+file(GLOB unlisted_files CONFIGURE_DEPENDS RELATIVE "${CMAKE_CURRENT_SOURCE_DIR}"
+     */*_test.cpp */*_test.cu)
+list(FILTER unlisted_files EXCLUDE REGEX "^build/")
 
-# Sets <variable> to the files <stem>_test.cpp and <stem>_test.cu of the stems that follow.
+# Sets <variable> to the files <module>/<stem>_test.cpp and .cu of the stems that follow.
 function(spla_test_files variable)
   list(JOIN ARGN "|" stems)
   set(files ${unlisted_files})
-  list(FILTER files INCLUDE REGEX "^(${stems})_test\\.")
-  list(FILTER unlisted_files EXCLUDE REGEX "^(${stems})_test\\.")
+  list(FILTER files INCLUDE REGEX "/(${stems})_test\\.")
+  list(FILTER unlisted_files EXCLUDE REGEX "/(${stems})_test\\.")
   set(${variable} "${files}" PARENT_SCOPE)
   set(unlisted_files "${unlisted_files}" PARENT_SCOPE)
 endfunction()
@@ -71,6 +74,7 @@ function(spla_add_suite_tests program data_file)
   set(tests ${program})
   set(command $<TARGET_FILE:${program}>)
   if(data_file)
+    cmake_path(GET data_file FILENAME data_file)
     spla_add_test(${program}_data ${ARGN} COMMAND "${PROJECT_SOURCE_DIR}/tests/build/with-data"
                   ${command} "--source-file=*/${data_file}")
     if(SPLA_TEST_DATA)
@@ -87,10 +91,29 @@ function(spla_add_suite_tests program data_file)
                OPENBLAS_NUM_THREADS=1)
 endfunction()
 
+# Adds a program and a test, named after the file, for each of <files>. The rest are libraries.
+function(spla_add_programs_of_one_file files data_file)
+  set(large ${files})
+  spla_keep_files_that_hide_cases(large)
+  set_source_files_properties(${large} PROPERTIES COMPILE_OPTIONS -O2)
+  foreach(file IN LISTS files)
+    cmake_path(GET file STEM program)
+    spla_add_program(${program} ${file} LINK host_main ${ARGN})
+    set(command $<TARGET_FILE:${program}>)
+    if(file STREQUAL data_file)
+      list(PREPEND command "${PROJECT_SOURCE_DIR}/tests/build/with-data")
+    endif()
+    spla_add_test(${program} COMMAND ${command})
+    if(SPLA_TEST_DATA)
+      set_property(TEST ${program} APPEND PROPERTY ENVIRONMENT "SPLA_TEST_DATA=${SPLA_TEST_DATA}")
+    endif()
+  endforeach()
+endfunction()
+
 # spla_add_suite(<name> GROUPS <variable>... [HOST <file>...] [NEEDS_DATA <file>]
 #                [LINK <library>...] [DEVICE_LINK <library>...])
 # Adds the programs and tests sanitized_<name> and device_<name>; optimized_<name>, of the files that
-# hide cases from the sanitizers; and the program host_<name>, which is built on request.
+# hide cases from the sanitizers. Without SPLA_SANITIZE, each file is a host program of its own.
 # Each variable in GROUPS lists files that are compiled as one, so that they share their headers and
 # instantiations; the host gets the .cpp files. HOST files join the first group, for the host only.
 # The cases in the NEEDS_DATA file, which is in a group, are a test of their own that skips without
@@ -104,9 +127,13 @@ function(spla_add_suite name)
     set(for_host ${${group}} ${arg_HOST})
     set(arg_HOST "")
     list(FILTER for_host INCLUDE REGEX "\\.cpp$")
-    spla_add_unity_file(host_files ${name}_${group}.cpp ${for_host})
-    spla_keep_files_that_hide_cases(for_host)
-    spla_add_unity_file(optimized_files ${name}_${group}_optimized.cpp ${for_host})
+    if(SPLA_SANITIZE)
+      spla_add_unity_file(host_files ${name}_${group}.cpp ${for_host})
+      spla_keep_files_that_hide_cases(for_host)
+      spla_add_unity_file(optimized_files ${name}_${group}_optimized.cpp ${for_host})
+    else()
+      spla_add_programs_of_one_file("${for_host}" "${arg_NEEDS_DATA}" ${arg_LINK})
+    endif()
     spla_add_unity_file(device_files ${name}_${group}.cu ${${group}})
   endforeach()
 
@@ -116,13 +143,12 @@ function(spla_add_suite name)
   list(REMOVE_ITEM sanitized_data "${optimized_data}")
 
   if(host_files)
-    spla_add_program(host_${name} EXCLUDE_FROM_ALL ${host_files} LINK host_main ${arg_LINK})
     spla_add_program(sanitized_${name} ${host_files} LINK sanitized_main ${arg_LINK})
     spla_add_suite_tests(sanitized_${name} "${sanitized_data}")
   endif()
   if(optimized_files)
     spla_add_program(optimized_${name} ${optimized_files} LINK host_main ${arg_LINK})
-    # A source's options come last, after the variant's -Og.
+    # A source's options come last, after the variant's -O0.
     set_source_files_properties(${optimized_files} PROPERTIES COMPILE_OPTIONS -O2)
     spla_add_suite_tests(optimized_${name} "${optimized_data}")
   endif()

@@ -33,7 +33,7 @@ endif()
 
 if(SPLA_BUILD_TESTS)
   find_package(Python3 REQUIRED COMPONENTS Interpreter)
-  set(script "${PROJECT_SOURCE_DIR}/tests/spla_solve_test.py")
+  set(script "${PROJECT_SOURCE_DIR}/tests/programs/spla_solve_test.py")
   set(run "${Python3_EXECUTABLE}" "${script}" $<TARGET_FILE:spla-solve>)
   spla_add_test(spla_solve COMMAND ${run} host Solving Refusing Drawing)
   spla_add_test(spla_solve_data COMMAND "${PROJECT_SOURCE_DIR}/tests/build/with-data" ${run} host

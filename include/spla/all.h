@@ -16,9 +16,7 @@
 #include <spla/drop.h>
 #include <spla/eigen/arnoldi.h>
 #include <spla/eigen/lanczos.h>
-#include <spla/eigen/lanczos_options.h>
 #include <spla/eigen/lobpcg.h>
-#include <spla/eigen/result.h>
 #include <spla/eigen/spectral_radius.h>
 #include <spla/elementwise.h>
 #include <spla/ell_matrix.h>
@@ -75,7 +73,6 @@
 #include <spla/relaxation/jacobi.h>
 #include <spla/relaxation/polynomial.h>
 #include <spla/relaxation/sor.h>
-#include <spla/relaxation/sweep.h>
 #include <spla/scale.h>
 #include <spla/sort.h>
 #include <spla/submatrix.h>

@@ -1,4 +1,4 @@
-// `copy(from, to)`, between any two containers or views. It is documented in detail/conversion.h.
+// `copy(from, to)`, between any two containers or views.
 #pragma once
 
-#include <spla/convert.h>
+#include <spla/formats/store_triplets.h>

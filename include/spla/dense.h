@@ -6,8 +6,7 @@
 #include <spla/dense/least_squares.h>
 #include <spla/dense/lu.h>
 #include <spla/dense/mixed_cholesky.h>
-#include <spla/dense/nearly_singular.h>
-#include <spla/dense/on_device.h>
+#include <spla/dense/options.h>
 #include <spla/dense/qr.h>
 #include <spla/dense/solve.h>
 #include <spla/dense/svd.h>

@@ -1,32 +1,19 @@
-# Fails if a header includes a later layer, or takes a name that other packages install.
+# Fails if a header includes a later module, if a facade holds code, or if a header takes a name that
+# other packages install.
 # Usage: cmake -Droot=<the spla include folder> -P check-layers.cmake
 cmake_minimum_required(VERSION 3.22)
 
-# "top" is the headers directly in the root. One named after a folder belongs to that folder's layer.
-set(layers
-    "core|version"
-    "views"
-    "backend"
-    "top|detail|blas|multiply"
-    "io|interop|gallery|graph|dense"
-    "relaxation|precond|krylov|eigen|direct"
-    "distributed"
-    "all")
+# Each folder includes only those before it. "facade" stands for the headers directly in the root.
+set(modules core views backend primitives formats blas multiply algebra plan triangular io gallery
+            interop graph dense iterative krylov eigen relaxation precond direct distributed facade)
 
-function(find_layer result name)
-  set(${result} "" PARENT_SCOPE)
-  set(number 0)
-  foreach(layer IN LISTS layers)
-    if(name MATCHES "^(${layer})(/|\\.h$)")
-      set(${result} ${number} PARENT_SCOPE)
-      return()
-    endif()
-    math(EXPR number "${number} + 1")
-  endforeach()
-  if(NOT name MATCHES "/")
-    find_layer(number top.h)
-    set(${result} ${number} PARENT_SCOPE)
+function(find_module result header)
+  set(module facade)
+  if(header MATCHES "^([^/]*)/")
+    set(module ${CMAKE_MATCH_1})
   endif()
+  list(FIND modules ${module} number)
+  set(${result} ${number} PARENT_SCOPE)
 endfunction()
 
 file(GLOB_RECURSE headers RELATIVE "${root}" "${root}/*")
@@ -38,19 +25,23 @@ foreach(header IN LISTS headers)
   if(header MATCHES "^([^/]*\\.hpp|(spla|config|context|types|errors|gemm)\\.h)$")
     message(SEND_ERROR "${header} is a name that other packages install in include/spla")
   endif()
-  find_layer(own "${header}")
-  if(own STREQUAL "")
-    message(SEND_ERROR "${header} is in no layer")
+  find_module(own "${header}")
+  if(own EQUAL -1)
+    message(SEND_ERROR "${header} is in no module")
+  endif()
+  file(STRINGS "${root}/${header}" code REGEX "^[^/]*[;{]")
+  if(code AND NOT header MATCHES "/")
+    message(SEND_ERROR "${header} is a facade but holds code")
   endif()
   file(STRINGS "${root}/${header}" lines REGEX "^ *# *include")
   foreach(line IN LISTS lines)
     if(line MATCHES "include *\"")
-      message(SEND_ERROR "${header} has a quoted include, which hides its layer")
+      message(SEND_ERROR "${header} has a quoted include, which hides its module")
     elseif(line MATCHES "<spla/(.*\\.h)>")
       set(included "${CMAKE_MATCH_1}")
-      find_layer(other "${included}")
+      find_module(other "${included}")
       if(other GREATER own)
-        message(SEND_ERROR "${header} includes ${included} from a later layer")
+        message(SEND_ERROR "${header} includes ${included} from a later module")
       endif()
     endif()
   endforeach()

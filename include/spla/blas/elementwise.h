@@ -6,9 +6,9 @@
 // `numerical_exception` if an integer result overflows; the output is then untouched.
 #pragma once
 
-#include <spla/detail/copy_elements.h>
-#include <spla/detail/transform.h>
-#include <spla/memory.h>
+#include <spla/core/device_scope.h>
+#include <spla/primitives/copy_elements.h>
+#include <spla/primitives/transform.h>
 
 namespace spla {
 namespace detail {
@@ -68,7 +68,7 @@ struct add_twice_scaled {
 namespace blas {
 
 /// x = a
-template <detail::vector_operand X, class A>
+template <vector_operand X, class A>
 void fill(const context& ctx, X&& x, const A& a) {
   const auto view = detail::view_of("blas::fill", x);
   using value_type = typename decltype(view)::value_type;
@@ -76,13 +76,13 @@ void fill(const context& ctx, X&& x, const A& a) {
   detail::copy_elements(ctx, "blas::fill", constant_array<value_type>(view.size(), value), view);
 }
 
-template <detail::vector_operand X, class A>
+template <vector_operand X, class A>
 void fill(X&& x, const A& a) {
   blas::fill(default_context(), x, a);
 }
 
 /// y = x. The two may be in different spaces, and the call then waits.
-template <detail::vector_operand X, detail::vector_operand Y>
+template <vector_operand X, vector_operand Y>
 void copy(const context& ctx, const X& x, Y&& y) {
   constexpr const char* call = "blas::copy";
   const auto from = detail::named_input("x", x);
@@ -93,13 +93,13 @@ void copy(const context& ctx, const X& x, Y&& y) {
   detail::copy_elements(ctx, call, from.view, to.view);
 }
 
-template <detail::vector_operand X, detail::vector_operand Y>
+template <vector_operand X, vector_operand Y>
 void copy(const X& x, Y&& y) {
   blas::copy(default_context(), x, y);
 }
 
 /// x = a x
-template <detail::vector_operand X, class A>
+template <vector_operand X, class A>
 void scal(const context& ctx, X&& x, const A& a) {
   using namespace detail;
   using T = common_value_t<X>;
@@ -108,13 +108,13 @@ void scal(const context& ctx, X&& x, const A& a) {
                     named_input("x", x));
 }
 
-template <detail::vector_operand X, class A>
+template <vector_operand X, class A>
 void scal(X&& x, const A& a) {
   blas::scal(default_context(), x, a);
 }
 
 /// y = a x + y
-template <detail::vector_operand X, detail::vector_operand Y, class A>
+template <vector_operand X, vector_operand Y, class A>
 void axpy(const context& ctx, const X& x, Y&& y, const A& a) {
   using namespace detail;
   using T = common_value_t<X, Y>;
@@ -123,14 +123,13 @@ void axpy(const context& ctx, const X& x, Y&& y, const A& a) {
                     named_input("x", x), named_input("y", y));
 }
 
-template <detail::vector_operand X, detail::vector_operand Y, class A>
+template <vector_operand X, vector_operand Y, class A>
 void axpy(const X& x, Y&& y, const A& a) {
   blas::axpy(default_context(), x, y, a);
 }
 
 /// z = a x + b y
-template <detail::vector_operand X, detail::vector_operand Y, detail::vector_operand Z, class A,
-          class B>
+template <vector_operand X, vector_operand Y, vector_operand Z, class A, class B>
 void axpby(const context& ctx, const X& x, const Y& y, Z&& z, const A& a, const B& b) {
   using namespace detail;
   using T = common_value_t<X, Y, Z>;
@@ -139,15 +138,14 @@ void axpby(const context& ctx, const X& x, const Y& y, Z&& z, const A& a, const 
   detail::transform(ctx, call, sum, "z", z, named_input("x", x), named_input("y", y));
 }
 
-template <detail::vector_operand X, detail::vector_operand Y, detail::vector_operand Z, class A,
-          class B>
+template <vector_operand X, vector_operand Y, vector_operand Z, class A, class B>
 void axpby(const X& x, const Y& y, Z&& z, const A& a, const B& b) {
   blas::axpby(default_context(), x, y, z, a, b);
 }
 
 /// w = a x + b y + c z
-template <detail::vector_operand X, detail::vector_operand Y, detail::vector_operand Z,
-          detail::vector_operand W, class A, class B, class C>
+template <vector_operand X, vector_operand Y, vector_operand Z, vector_operand W, class A, class B,
+          class C>
 void axpbypcz(const context& ctx, const X& x, const Y& y, const Z& z, W&& w, const A& a, const B& b,
               const C& c) {
   using namespace detail;
@@ -159,34 +157,34 @@ void axpbypcz(const context& ctx, const X& x, const Y& y, const Z& z, W&& w, con
                     named_input("z", z));
 }
 
-template <detail::vector_operand X, detail::vector_operand Y, detail::vector_operand Z,
-          detail::vector_operand W, class A, class B, class C>
+template <vector_operand X, vector_operand Y, vector_operand Z, vector_operand W, class A, class B,
+          class C>
 void axpbypcz(const X& x, const Y& y, const Z& z, W&& w, const A& a, const B& b, const C& c) {
   blas::axpbypcz(default_context(), x, y, z, w, a, b, c);
 }
 
 /// z[i] = x[i] y[i]
-template <detail::vector_operand X, detail::vector_operand Y, detail::vector_operand Z>
+template <vector_operand X, vector_operand Y, vector_operand Z>
 void xmy(const context& ctx, const X& x, const Y& y, Z&& z) {
   using namespace detail;
   detail::transform(ctx, "blas::xmy", product_of<common_value_t<X, Y, Z>>{}, "z", z,
                     named_input("x", x), named_input("y", y));
 }
 
-template <detail::vector_operand X, detail::vector_operand Y, detail::vector_operand Z>
+template <vector_operand X, vector_operand Y, vector_operand Z>
 void xmy(const X& x, const Y& y, Z&& z) {
   blas::xmy(default_context(), x, y, z);
 }
 
 /// y[i] += d[i] d[i] x[i], with no conjugate: the damping term of a least-squares problem.
-template <detail::vector_operand D, detail::vector_operand X, detail::vector_operand Y>
+template <vector_operand D, vector_operand X, vector_operand Y>
 void dtdxpy(const context& ctx, const D& d, const X& x, Y&& y) {
   using namespace detail;
   detail::transform(ctx, "blas::dtdxpy", add_twice_scaled<common_value_t<D, X, Y>>{}, "y", y,
                     named_input("d", d), named_input("x", x), named_input("y", y));
 }
 
-template <detail::vector_operand D, detail::vector_operand X, detail::vector_operand Y>
+template <vector_operand D, vector_operand X, vector_operand Y>
 void dtdxpy(const D& d, const X& x, Y&& y) {
   blas::dtdxpy(default_context(), d, x, y);
 }

@@ -7,8 +7,8 @@
 
 #include <spla/backend/cuda/reduce.h>
 #include <spla/backend/host/reduce.h>
-#include <spla/detail/transform.h>
-#include <spla/memory.h>
+#include <spla/core/device_scope.h>
+#include <spla/primitives/transform.h>
 
 #include <cmath>
 #include <cstddef>
@@ -141,7 +141,7 @@ struct sum_of_squares {
 
   template <class T>
   SPLA_HOST_DEVICE static sum_of_squares of(T value, std::size_t index) {
-    if constexpr (complex_number<T>) {
+    if constexpr (complex_value<T>) {
       return of(value.real(), index) + of(value.imag(), index);
     } else {
       const double size = std::fabs(static_cast<double>(value));
@@ -170,85 +170,85 @@ using modulus_t = real_t<typename input_t<X>::value_type>;
 namespace blas {
 
 /// The sum of x[i] y[i]. Throws `invalid_input_exception` if the sizes differ.
-template <detail::vector_operand X, detail::vector_operand Y>
+template <vector_operand X, vector_operand Y>
 detail::dot_t<X, Y> dot(const context& ctx, const X& x, const Y& y) {
   return detail::dot(ctx, "blas::dot", x, y, false);
 }
 
-template <detail::vector_operand X, detail::vector_operand Y>
+template <vector_operand X, vector_operand Y>
 detail::dot_t<X, Y> dot(const X& x, const Y& y) {
   return blas::dot(default_context(), x, y);
 }
 
 /// The sum of conj(x[i]) y[i]. Throws `invalid_input_exception` if the sizes differ.
-template <detail::vector_operand X, detail::vector_operand Y>
+template <vector_operand X, vector_operand Y>
 detail::dot_t<X, Y> dotc(const context& ctx, const X& x, const Y& y) {
   return detail::dot(ctx, "blas::dotc", x, y, true);
 }
 
-template <detail::vector_operand X, detail::vector_operand Y>
+template <vector_operand X, vector_operand Y>
 detail::dot_t<X, Y> dotc(const X& x, const Y& y) {
   return blas::dotc(default_context(), x, y);
 }
 
 /// The sum of the moduli.
-template <detail::vector_operand X>
+template <vector_operand X>
 detail::modulus_t<X> nrm1(const context& ctx, const X& x) {
   using real = detail::modulus_t<X>;
   return detail::narrowed<real>("blas::nrm1",
                                 detail::measure<detail::modulus_sum<real>>(ctx, x).sum);
 }
 
-template <detail::vector_operand X>
+template <vector_operand X>
 detail::modulus_t<X> nrm1(const X& x) {
   return blas::nrm1(default_context(), x);
 }
 
 /// The same as `nrm1`. For complex elements that differs from BLAS, which adds |re| + |im|.
-template <detail::vector_operand X>
+template <vector_operand X>
 detail::modulus_t<X> asum(const context& ctx, const X& x) {
   return blas::nrm1(ctx, x);
 }
 
-template <detail::vector_operand X>
+template <vector_operand X>
 detail::modulus_t<X> asum(const X& x) {
   return blas::nrm1(x);
 }
 
 /// The Euclidean norm, which overflows or underflows only if the result does. That of integers is a
 /// double.
-template <detail::vector_operand X>
+template <vector_operand X>
 auto nrm2(const context& ctx, const X& x) {
   using real = detail::modulus_t<X>;
   using result = std::conditional_t<std::floating_point<real>, real, double>;
   return static_cast<result>(detail::measure<detail::sum_of_squares>(ctx, x).root());
 }
 
-template <detail::vector_operand X>
+template <vector_operand X>
 auto nrm2(const X& x) {
   return blas::nrm2(default_context(), x);
 }
 
 /// The largest modulus; 0 for an empty vector.
-template <detail::vector_operand X>
+template <vector_operand X>
 detail::modulus_t<X> nrmmax(const context& ctx, const X& x) {
   using real = detail::modulus_t<X>;
   return detail::narrowed<real>("blas::nrmmax",
                                 detail::measure<detail::largest_modulus<real>>(ctx, x).modulus);
 }
 
-template <detail::vector_operand X>
+template <vector_operand X>
 detail::modulus_t<X> nrmmax(const X& x) {
   return blas::nrmmax(default_context(), x);
 }
 
 /// The index, from 0, of the first NaN or else the first largest modulus; -1 for an empty vector.
-template <detail::vector_operand X>
+template <vector_operand X>
 std::ptrdiff_t amax(const context& ctx, const X& x) {
   return detail::measure<detail::largest_modulus<detail::modulus_t<X>>>(ctx, x).index;
 }
 
-template <detail::vector_operand X>
+template <vector_operand X>
 std::ptrdiff_t amax(const X& x) {
   return blas::amax(default_context(), x);
 }

@@ -7,6 +7,7 @@
 #include <spla/core/memory_space.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <memory>
 #include <new>
 #include <type_traits>
@@ -95,5 +96,8 @@ class buffer {
   typename block_source<Space>::block block_;
   std::size_t size_ = 0;
 };
+
+// Freeing device memory that outlasted its call waits for the whole device.
+enum class lifetime : std::uint8_t { call, object };
 
 }  // namespace spla::detail

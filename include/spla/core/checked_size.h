@@ -1,4 +1,4 @@
-// Size arithmetic that throws instead of wrapping.
+// Arithmetic on sizes and addresses. Sizes throw instead of wrapping.
 #pragma once
 
 #include <spla/core/exception.h>
@@ -66,6 +66,10 @@ void require_index_fits(std::string_view call, std::string_view name, std::size_
     fail(call, name, " is ", size, " but the index type ", integer_type_name<Index>(),
          " holds at most ", limit);
   }
+}
+
+inline bool is_aligned(const void* address, std::size_t bytes) {
+  return reinterpret_cast<std::uintptr_t>(address) % bytes == 0;
 }
 
 }  // namespace spla::detail

@@ -10,19 +10,20 @@
 #include <type_traits>
 
 namespace spla {
-namespace detail {
 
-// spla's, the standard library's, Thrust's and libcu++'s: all are laid out as two reals.
+/// The complex types of spla, std, Thrust and libcu++, which are all laid out as two reals.
 template <class T>
-concept complex_number = requires(const T& z) {
+concept complex_value = requires(const T& z) {
   requires std::floating_point<typename T::value_type>;
   requires sizeof(T) == 2 * sizeof(typename T::value_type);
   z.real();
   z.imag();
 };
 
+namespace detail {
+
 // std::complex's own members cannot be called from a kernel.
-template <complex_number Z>
+template <complex_value Z>
 SPLA_HOST_DEVICE const typename Z::value_type* parts_of(const Z& z) {
   return reinterpret_cast<const typename Z::value_type*>(&z);
 }
@@ -39,13 +40,13 @@ class alignas(2 * sizeof(T)) complex {
   SPLA_HOST_DEVICE constexpr complex(T real = T(), T imag = T()) : real_(real), imag_(imag) {}
 
   /// From any other complex type; explicit where that loses precision.
-  template <detail::complex_number Z>
+  template <complex_value Z>
   SPLA_HOST_DEVICE explicit(sizeof(Z) > 2 * sizeof(T)) complex(const Z& z)
       : real_(static_cast<T>(detail::parts_of(z)[0])),
         imag_(static_cast<T>(detail::parts_of(z)[1])) {}
 
   /// To another library's complex type of the same precision.
-  template <detail::complex_number Z>
+  template <complex_value Z>
     requires std::same_as<typename Z::value_type, T>
   operator Z() const {
     return Z(real_, imag_);
@@ -112,7 +113,7 @@ struct norm_type {
   using type = T;
 };
 
-template <detail::complex_number Z>
+template <complex_value Z>
 struct norm_type<Z> {
   using type = typename Z::value_type;
 };

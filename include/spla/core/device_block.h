@@ -1,7 +1,7 @@
 // Device memory: the private pool, and ownership of one block.
 #pragma once
 
-#include <spla/core/alignment.h>
+#include <spla/core/checked_size.h>
 #include <spla/core/context.h>
 #include <spla/core/cuda_status.h>
 #include <spla/core/device_life.h>

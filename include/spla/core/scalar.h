@@ -14,10 +14,20 @@
 namespace spla::detail {
 
 template <class T>
-concept number = std::is_arithmetic_v<T> || complex_number<T>;
+concept number = std::is_arithmetic_v<T> || complex_value<T>;
 
 template <class T>
 using real_t = typename norm_type<std::remove_cv_t<T>>::type;
+
+// What a method needs to know of the precision of an element type.
+template <class T>
+struct precision {
+  static constexpr int digits = std::numeric_limits<real_t<T>>::digits;
+  static constexpr bool is_single = std::same_as<real_t<T>, float>;
+};
+
+template <class T>
+inline constexpr double epsilon = std::numeric_limits<real_t<T>>::epsilon();
 
 // What BLAS, LAPACK and the CUDA libraries take.
 template <class T>
@@ -25,12 +35,12 @@ concept library_value = std::same_as<real_t<T>, float> || std::same_as<real_t<T>
 
 // The type in which an element is handled: any complex type becomes spla's.
 template <class T>
-using compute_t = std::conditional_t<complex_number<T>, complex<real_t<T>>, std::remove_cv_t<T>>;
+using compute_t = std::conditional_t<complex_value<T>, complex<real_t<T>>, std::remove_cv_t<T>>;
 
 // The type that holds the result of arithmetic on all of Ts.
 template <class... Ts>
 using common_t =
-    std::conditional_t<(complex_number<Ts> || ...), complex<std::common_type_t<real_t<Ts>...>>,
+    std::conditional_t<(complex_value<Ts> || ...), complex<std::common_type_t<real_t<Ts>...>>,
                        std::common_type_t<real_t<Ts>...>>;
 
 template <class T>
@@ -40,9 +50,9 @@ SPLA_HOST_DEVICE compute_t<T> read(const T& element) {
 
 template <class To, class From>
 SPLA_HOST_DEVICE compute_t<To> cast(const From& value) {
-  static_assert(complex_number<To> || !complex_number<From>,
+  static_assert(complex_value<To> || !complex_value<From>,
                 "spla: a complex value cannot be stored in a real operand");
-  if constexpr (complex_number<To> && !complex_number<From>) {
+  if constexpr (complex_value<To> && !complex_value<From>) {
     return static_cast<real_t<To>>(value);
   } else {
     return static_cast<compute_t<To>>(value);
@@ -64,7 +74,7 @@ SPLA_HOST_DEVICE void write(T& element, const From& value) {
 // A value in Result's precision. A real stays real: 0 * infinity in a made-up part would be NaN.
 template <class Result, class T>
 SPLA_HOST_DEVICE auto widen(const T& value) {
-  return detail::cast<std::conditional_t<complex_number<T>, Result, real_t<Result>>>(value);
+  return detail::cast<std::conditional_t<complex_value<T>, Result, real_t<Result>>>(value);
 }
 
 template <class Result, class A, class B>
@@ -135,7 +145,7 @@ using staged_t = std::conditional_t<may_overflow<Result, Output>(), Result, Outp
 // Guard an algorithm's body with `if constexpr` on this, so that the message is the only error.
 template <class Result, class Output>
 constexpr bool require_storable() {
-  constexpr bool loses_imaginary = complex_number<Result> && !complex_number<Output>;
+  constexpr bool loses_imaginary = complex_value<Result> && !complex_value<Output>;
   constexpr bool loses_fraction = !std::integral<Result> && std::integral<Output>;
   static_assert(!std::is_const_v<Output>, "spla: the output operand is const");
   static_assert(!loses_imaginary, "spla: the result is complex but the output operand is real");
@@ -158,6 +168,22 @@ compute_t<T> scalar_as(std::string_view call, std::string_view name, const Scala
       }
     }
     return detail::cast<T>(scalar);
+  }
+}
+
+// At least double, in which a float's sums stay accurate and the lowest integer has a modulus.
+template <class T>
+using wide_real_t = std::common_type_t<real_t<T>, double>;
+
+template <class T>
+SPLA_HOST_DEVICE wide_real_t<T> wide_modulus(const T& value) {
+  const auto real = static_cast<wide_real_t<T>>(spla::real(value));
+  if constexpr (complex_value<T>) {
+    const auto imag = static_cast<wide_real_t<T>>(value.imag());
+    // hypot would let an infinity hide a NaN.
+    return std::isnan(real) || std::isnan(imag) ? real + imag : std::hypot(real, imag);
+  } else {
+    return std::fabs(real);
   }
 }
 

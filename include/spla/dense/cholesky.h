@@ -115,30 +115,30 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
   /// Throws `invalid_input_exception` if A is not square or has elements only in the other
   /// triangle, and `numerical_exception` if it is not finite, not Hermitian, not positive definite,
   /// or singular to working precision and `policy` refuses that.
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   cholesky(const context& ctx, Matrix&& A, triangle part = triangle::both,
            nearly_singular policy = nearly_singular::refuse)
       : cholesky::factorization(ctx, policy) {
     refactor(ctx, std::forward<Matrix>(A), part);
   }
 
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   cholesky(const context& ctx, Matrix&& A, nearly_singular policy)
       : cholesky(ctx, std::forward<Matrix>(A), triangle::both, policy) {}
 
   /// Each of those on the default context, once the whole device is idle.
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   explicit cholesky(Matrix&& A, triangle part = triangle::both,
                     nearly_singular policy = nearly_singular::refuse)
       : cholesky(detail::after_all_streams(Space{}), std::forward<Matrix>(A), part, policy) {}
 
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   cholesky(Matrix&& A, nearly_singular policy)
       : cholesky(std::forward<Matrix>(A), triangle::both, policy) {}
 
   /// Factors another matrix, in the same storage unless it is larger. With no `part`, it reads the
   /// one that was last given. Throws as the constructor.
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   void refactor(const context& ctx, Matrix&& A, std::optional<triangle> part = std::nullopt) {
     using namespace detail;
     require_square(name, A);
@@ -154,7 +154,7 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
                       this->policy_);
     });
   }
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   void refactor(Matrix&& A, std::optional<triangle> part = std::nullopt) {
     refactor(this->home(), std::forward<Matrix>(A), part);
   }

@@ -40,8 +40,8 @@ namespace dense {
 /// otherwise only `part` is read. Waits. Throws `invalid_input_exception` for a wrong shape or an
 /// empty `part`, and `numerical_exception` if A is not finite or not Hermitian, or the method does
 /// not converge.
-template <detail::any_context Context, detail::dense_matrix Matrix, detail::vector_operand Values,
-          detail::dense_matrix Vectors>
+template <std::derived_from<context> Context, dense_operand Matrix, vector_operand Values,
+          dense_operand Vectors>
 void eigh(const Context& ctx, const Matrix& A, Values&& w, Vectors&& Q,
           triangle part = triangle::both) {
   using namespace detail;
@@ -59,13 +59,13 @@ void eigh(const Context& ctx, const Matrix& A, Values&& w, Vectors&& Q,
   wait_for_stream(ctx, space{});
 }
 
-template <detail::dense_matrix Matrix, detail::vector_operand Values, detail::dense_matrix Vectors>
+template <dense_operand Matrix, vector_operand Values, dense_operand Vectors>
 void eigh(const Matrix& A, Values&& w, Vectors&& Q, triangle part = triangle::both) {
   dense::eigh(default_context(), A, w, Q, part);
 }
 
 /// The eigenvalues alone; otherwise as the form with vectors.
-template <detail::any_context Context, detail::dense_matrix Matrix, detail::vector_operand Values>
+template <std::derived_from<context> Context, dense_operand Matrix, vector_operand Values>
 void eigh(const Context& ctx, const Matrix& A, Values&& w, triangle part = triangle::both) {
   using namespace detail;
   using space = work_space<Context, Matrix>;
@@ -76,7 +76,7 @@ void eigh(const Context& ctx, const Matrix& A, Values&& w, triangle part = trian
   store_result(ctx, space{}, eigh_call, "w", result.values.block(), w);
 }
 
-template <detail::dense_matrix Matrix, detail::vector_operand Values>
+template <dense_operand Matrix, vector_operand Values>
 void eigh(const Matrix& A, Values&& w, triangle part = triangle::both) {
   dense::eigh(default_context(), A, w, part);
 }

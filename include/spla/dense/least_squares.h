@@ -21,8 +21,8 @@ struct least_squares_options {
 /// the rank that it used. x is resized only if it is an empty owner. Waits. Throws
 /// `invalid_input_exception` for a wrong shape or a negative tolerance, and `numerical_exception`
 /// if A or b is not finite.
-template <detail::any_context Context, detail::dense_matrix Matrix, detail::columns_operand X,
-          detail::columns_operand B>
+template <std::derived_from<context> Context, dense_operand Matrix, columns_operand X,
+          columns_operand B>
 std::size_t least_squares(const Context& ctx, const Matrix& A, X&& x, const B& b,
                           least_squares_options options = {}) {
   using namespace detail;
@@ -54,7 +54,7 @@ std::size_t least_squares(const Context& ctx, const Matrix& A, X&& x, const B& b
   return solver.rank();
 }
 
-template <detail::dense_matrix Matrix, detail::columns_operand X, detail::columns_operand B>
+template <dense_operand Matrix, columns_operand X, columns_operand B>
 std::size_t least_squares(const Matrix& A, X&& x, const B& b, least_squares_options options = {}) {
   return dense::least_squares(default_context(), A, x, b, options);
 }

@@ -21,19 +21,19 @@ class lu : public detail::factorization<lu<T, Space>, T, Space> {
   /// factors' storage, unless it is complex and on the host. Throws `invalid_input_exception` if A
   /// is not square or, on the device, has 2^31 elements or more, and `numerical_exception` if it is
   /// not finite, or is singular to working precision and `policy` refuses that.
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   lu(const context& ctx, Matrix&& A, nearly_singular policy = nearly_singular::refuse)
       : lu::factorization(ctx, policy) {
     refactor(ctx, std::forward<Matrix>(A));
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   explicit lu(Matrix&& A, nearly_singular policy = nearly_singular::refuse)
       : lu(detail::after_all_streams(Space{}), std::forward<Matrix>(A), policy) {}
 
   /// Factors another matrix, in the same storage unless it is larger. Throws as the constructor.
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   void refactor(const context& ctx, Matrix&& A) {
     using namespace detail;
     require_square(name, A);
@@ -53,7 +53,7 @@ class lu : public detail::factorization<lu<T, Space>, T, Space> {
               j);
     });
   }
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   void refactor(Matrix&& A) {
     refactor(this->home(), std::forward<Matrix>(A));
   }

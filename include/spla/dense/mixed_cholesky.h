@@ -40,30 +40,30 @@ class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T,
 
  public:
   /// Takes A, and throws, as `cholesky` does.
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   mixed_cholesky(const context& ctx, Matrix&& A, triangle part = triangle::both,
                  nearly_singular policy = nearly_singular::refuse)
       : mixed_cholesky::factorization(ctx, policy) {
     refactor(ctx, std::forward<Matrix>(A), part);
   }
 
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   mixed_cholesky(const context& ctx, Matrix&& A, nearly_singular policy)
       : mixed_cholesky(ctx, std::forward<Matrix>(A), triangle::both, policy) {}
 
   /// Each of those on the default context, once the whole device is idle.
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   explicit mixed_cholesky(Matrix&& A, triangle part = triangle::both,
                           nearly_singular policy = nearly_singular::refuse)
       : mixed_cholesky(detail::after_all_streams(Space{}), std::forward<Matrix>(A), part, policy) {}
 
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   mixed_cholesky(Matrix&& A, nearly_singular policy)
       : mixed_cholesky(std::forward<Matrix>(A), triangle::both, policy) {}
 
   /// Factors another matrix, in the same storage unless it is larger. With no `part`, it reads the
   /// one that was last given. Throws as the constructor.
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   void refactor(const context& ctx, Matrix&& A, std::optional<triangle> part = std::nullopt) {
     using namespace detail;
     require_square(name, A);
@@ -84,7 +84,7 @@ class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T,
       }
     });
   }
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   void refactor(Matrix&& A, std::optional<triangle> part = std::nullopt) {
     refactor(this->home(), std::forward<Matrix>(A), part);
   }

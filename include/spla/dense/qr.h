@@ -23,19 +23,19 @@ class qr : public detail::factorization<qr<T, Space>, T, Space> {
   /// factors' storage, unless it is complex and on the host. `policy` is for `solve`. Throws
   /// `numerical_exception` if A is not finite, and `invalid_input_exception` if it has 2^31 rows or
   /// more.
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   qr(const context& ctx, Matrix&& A, nearly_singular policy = nearly_singular::refuse)
       : qr::factorization(ctx, policy) {
     refactor(ctx, std::forward<Matrix>(A));
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   explicit qr(Matrix&& A, nearly_singular policy = nearly_singular::refuse)
       : qr(detail::after_all_streams(Space{}), std::forward<Matrix>(A), policy) {}
 
   /// Factors another matrix, in the same storage unless it is larger. Throws as the constructor.
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   void refactor(const context& ctx, Matrix&& A) {
     using namespace detail;
     require_qr_shape(name, A.num_rows);
@@ -55,7 +55,7 @@ class qr : public detail::factorization<qr<T, Space>, T, Space> {
       wait_for_stream(ctx, Space{});
     });
   }
-  template <detail::dense_matrix Matrix>
+  template <dense_operand Matrix>
   void refactor(Matrix&& A) {
     refactor(this->home(), std::forward<Matrix>(A));
   }

@@ -25,8 +25,8 @@ Result measure_lu(const Context& ctx, Matrix&& matrix, Result singular, const Me
 namespace dense {
 
 /// Solves A x = b. Waits, and throws as `lu` and its `solve` do.
-template <detail::any_context Context, detail::dense_matrix Matrix, detail::columns_operand X,
-          detail::columns_operand B>
+template <std::derived_from<context> Context, dense_operand Matrix, columns_operand X,
+          columns_operand B>
 void solve(const Context& ctx, Matrix&& A, X&& x, const B& b,
            nearly_singular policy = nearly_singular::refuse) {
   if constexpr (detail::require_one_space<detail::bare<Matrix>, detail::view_t<X>,
@@ -37,14 +37,14 @@ void solve(const Context& ctx, Matrix&& A, X&& x, const B& b,
   }
 }
 
-template <detail::dense_matrix Matrix, detail::columns_operand X, detail::columns_operand B>
+template <dense_operand Matrix, columns_operand X, columns_operand B>
 void solve(Matrix&& A, X&& x, const B& b, nearly_singular policy = nearly_singular::refuse) {
   dense::solve(default_context(), std::forward<Matrix>(A), x, b, policy);
 }
 
 /// Writes A's inverse to `result`, which may be A and is resized if it is an owner. Waits, and
 /// throws as `lu` does, or `invalid_input_exception` for a view of the wrong shape.
-template <detail::any_context Context, detail::dense_matrix Matrix, detail::dense_matrix Result>
+template <std::derived_from<context> Context, dense_operand Matrix, dense_operand Result>
 void inverse(const Context& ctx, Matrix&& A, Result&& result) {
   using namespace detail;
   using space = work_space<Context, Matrix>;
@@ -62,28 +62,28 @@ void inverse(const Context& ctx, Matrix&& A, Result&& result) {
   }
 }
 
-template <detail::dense_matrix Matrix, detail::dense_matrix Result>
+template <dense_operand Matrix, dense_operand Result>
 void inverse(Matrix&& A, Result&& result) {
   dense::inverse(default_context(), std::forward<Matrix>(A), result);
 }
 
 /// A's determinant: 0 if A is singular to working precision, and infinity or 0 past its type's
 /// range. Waits, and otherwise throws as `lu` does.
-template <detail::any_context Context, detail::dense_matrix Matrix>
+template <std::derived_from<context> Context, dense_operand Matrix>
 auto determinant(const Context& ctx, Matrix&& A) {
   return detail::measure_lu(ctx, std::forward<Matrix>(A),
                             typename detail::bare<Matrix>::value_type(),
                             [](const auto& factors) { return factors.determinant(); });
 }
 
-template <detail::dense_matrix Matrix>
+template <dense_operand Matrix>
 auto determinant(Matrix&& A) {
   return dense::determinant(default_context(), std::forward<Matrix>(A));
 }
 
 /// As `determinant`, but as a `signed_logarithm`, which cannot overflow. For a singular matrix the
 /// sign is 0 and the logarithm minus infinity.
-template <detail::any_context Context, detail::dense_matrix Matrix>
+template <std::derived_from<context> Context, dense_operand Matrix>
 auto log_determinant(const Context& ctx, Matrix&& A) {
   using T = typename detail::bare<Matrix>::value_type;
   const signed_logarithm<T> zero{T(), -std::numeric_limits<detail::real_t<T>>::infinity()};
@@ -91,7 +91,7 @@ auto log_determinant(const Context& ctx, Matrix&& A) {
                             [](const auto& factors) { return factors.log_determinant(); });
 }
 
-template <detail::dense_matrix Matrix>
+template <dense_operand Matrix>
 auto log_determinant(Matrix&& A) {
   return dense::log_determinant(default_context(), std::forward<Matrix>(A));
 }

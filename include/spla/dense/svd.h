@@ -98,8 +98,8 @@ namespace dense {
 /// Writes A's singular values, descending, to the real vector s, and the vectors to the columns of
 /// U and the rows of Vh. Owners are resized. Waits. Throws `invalid_input_exception` for a view of
 /// the wrong shape, and `numerical_exception` if A is not finite or the method does not converge.
-template <detail::any_context Context, detail::dense_matrix Matrix, detail::dense_matrix Left,
-          detail::vector_operand Values, detail::dense_matrix Right>
+template <std::derived_from<context> Context, dense_operand Matrix, dense_operand Left,
+          vector_operand Values, dense_operand Right>
 svd_report svd(const Context& ctx, const Matrix& A, Left&& U, Values&& s, Right&& Vh,
                svd_options options = {}) {
   using namespace detail;
@@ -128,14 +128,13 @@ svd_report svd(const Context& ctx, const Matrix& A, Left&& U, Values&& s, Right&
   return result.report();
 }
 
-template <detail::dense_matrix Matrix, detail::dense_matrix Left, detail::vector_operand Values,
-          detail::dense_matrix Right>
+template <dense_operand Matrix, dense_operand Left, vector_operand Values, dense_operand Right>
 svd_report svd(const Matrix& A, Left&& U, Values&& s, Right&& Vh, svd_options options = {}) {
   return dense::svd(default_context(), A, U, s, Vh, options);
 }
 
 /// The singular values alone; otherwise as the form with vectors.
-template <detail::any_context Context, detail::dense_matrix Matrix, detail::vector_operand Values>
+template <std::derived_from<context> Context, dense_operand Matrix, vector_operand Values>
 svd_report svd(const Context& ctx, const Matrix& A, Values&& s, svd_options options = {}) {
   using namespace detail;
   using space = work_space<Context, Matrix>;
@@ -147,7 +146,7 @@ svd_report svd(const Context& ctx, const Matrix& A, Values&& s, svd_options opti
   return result.report();
 }
 
-template <detail::dense_matrix Matrix, detail::vector_operand Values>
+template <dense_operand Matrix, vector_operand Values>
 svd_report svd(const Matrix& A, Values&& s, svd_options options = {}) {
   return dense::svd(default_context(), A, s, options);
 }

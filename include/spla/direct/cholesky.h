@@ -2,9 +2,9 @@
 // `spla::dense`.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
-#include <spla/direct/detail/sparse_factorization.h>
-#include <spla/linear_operator.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/direct/cholesky/sparse_factorization.h>
+#include <spla/iterative/linear_operator.h>
 
 namespace spla::direct {
 
@@ -23,11 +23,11 @@ class cholesky : public detail::sparse_factorization<cholesky<T, Space, Index>, 
   /// Solves A y = x, as `solve(y, x)` does, but checks no values and does not wait. Threads with
   /// their own contexts may call it at once. Throws `invalid_input_exception` if a size does not
   /// match or y shares memory with x, and `numerical_exception` if the last `refactor` failed.
-  template <detail::vector_operand X, detail::vector_operand Y>
+  template <vector_operand X, vector_operand Y>
   void operator()(const context& ctx, const X& x, Y&& y) const {
     using namespace detail;
     using input = input_t<X>;
-    static_assert(complex_number<T> || !complex_number<typename input::value_type>,
+    static_assert(complex_value<T> || !complex_value<typename input::value_type>,
                   "spla: complex vectors need a factor with a complex value type");
     if constexpr (require_one_space<cholesky, input, view_t<Y>>() &&
                   require_storable<T, typename view_t<Y>::element_type>()) {
@@ -48,7 +48,7 @@ class cholesky : public detail::sparse_factorization<cholesky<T, Space, Index>, 
     }
   }
 
-  template <detail::vector_operand X, detail::vector_operand Y>
+  template <vector_operand X, vector_operand Y>
   void operator()(const X& x, Y&& y) const {
     (*this)(default_context(), x, y);
   }

@@ -1,8 +1,8 @@
 // The symbolic half of a sparse Cholesky factorization: what the factor will cost.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
-#include <spla/direct/detail/mixed_factors.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/direct/cholesky/mixed_factors.h>
 
 #include <cstddef>
 #include <memory>
@@ -48,19 +48,19 @@ class cholesky_analysis {
   /// the lower triangle for `triangle::both`. Waits. Throws `invalid_input_exception` if A is not
   /// square, has 2^31 rows or more, differs in size from a given permutation, or has entries only
   /// on the other side of the diagonal from `part`; and `format_exception` if it is not valid.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   cholesky_analysis(const context& ctx, const Matrix& A, triangle part = triangle::both,
                     const ordering& order = ordering::minimum_degree())
       : analysed_(std::make_shared<const detail::analysed_pattern>(
             ctx, name, detail::ordered_for_factoring<Index, T, Space>(ctx, name, A), part, order)) {
   }
 
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   cholesky_analysis(const context& ctx, const Matrix& A, const ordering& order)
       : cholesky_analysis(ctx, A, triangle::both, order) {}
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::matrix_operand Matrix, class... Settings>
+  template <matrix_operand Matrix, class... Settings>
   explicit cholesky_analysis(const Matrix& A, const Settings&... settings)
       : cholesky_analysis(detail::after_all_streams(Space{}), A, settings...) {}
 
@@ -96,11 +96,11 @@ class cholesky_analysis {
 
 // Lets the types be deduced from the matrix.
 #define SPLA_DEDUCE_SPARSE_FACTOR(factor)                                   \
-  template <detail::matrix_operand Matrix, class... Settings>               \
+  template <matrix_operand Matrix, class... Settings>                       \
   factor(const Matrix&, const Settings&...)                                 \
       -> factor<typename Matrix::value_type, typename Matrix::memory_space, \
                 detail::own_index_t<Matrix>>;                               \
-  template <detail::matrix_operand Matrix, class... Settings>               \
+  template <matrix_operand Matrix, class... Settings>                       \
   factor(const context&, const Matrix&, const Settings&...)                 \
       ->factor<typename Matrix::value_type, typename Matrix::memory_space,  \
                detail::own_index_t<Matrix>>

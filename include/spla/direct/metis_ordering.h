@@ -1,7 +1,7 @@
 // Nested dissection by METIS 5. Link `spla::metis`, or -lmetis.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/direct/ordering.h>
 
 #if __has_include(<metis.h>)

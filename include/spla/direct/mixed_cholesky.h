@@ -1,8 +1,8 @@
 // Sparse Cholesky in float, with solutions refined to double accuracy. Link `spla::dense`.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
-#include <spla/direct/detail/sparse_factorization.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/direct/cholesky/sparse_factorization.h>
 
 #include <concepts>
 

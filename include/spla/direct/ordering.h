@@ -1,9 +1,9 @@
 // The order in which a sparse factorization eliminates the unknowns.
 #pragma once
 
-#include <spla/csr_matrix.h>
-#include <spla/detail/usual_containers.h>
-#include <spla/direct/detail/minimum_degree.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/direct/symbolic/minimum_degree.h>
+#include <spla/formats/csr_matrix.h>
 #include <spla/graph/symmetric_rcm.h>
 
 #include <cstddef>
@@ -76,7 +76,7 @@ class ordering {
 
   /// The order that `P.symmetric_permute(A)` would give: unknown v goes to `P.permutation[v]`.
   /// Copies P, from either space, and waits. Throws `format_exception` if it is no permutation.
-  template <detail::has_format<permutation_format> Permutation>
+  template <has_format<permutation_format> Permutation>
   ordering(const Permutation& P) {
     const context& ctx = detail::after_all_streams(typename Permutation::memory_space{});
     const permutation_matrix<detail::node_id, host_memory> checked(ctx, P.num_rows, P.permutation);

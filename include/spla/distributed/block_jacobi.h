@@ -27,7 +27,7 @@ class block_jacobi : public detail::distributed_preconditioner_tag {
   /// Collective, and waits. Throws `invalid_input_exception` unless A's rows and columns have one
   /// partition. What Local throws on one rank, all throw; a row that it names counts from that
   /// rank's first.
-  template <detail::distributed_matrix Matrix, class... Arguments>
+  template <distributed_matrix_operand Matrix, class... Arguments>
   block_jacobi(const context& ctx, const Matrix& A, Arguments&&... arguments)
       : partition_(A.row_partition()) {
     require_square_system(name, A);
@@ -42,14 +42,14 @@ class block_jacobi : public detail::distributed_preconditioner_tag {
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::distributed_matrix Matrix, class... Arguments>
+  template <distributed_matrix_operand Matrix, class... Arguments>
   explicit block_jacobi(const Matrix& A, Arguments&&... arguments)
       : block_jacobi(detail::after_all_streams(memory_space{}), A,
                      std::forward<Arguments>(arguments)...) {}
 
   /// Hands A's diagonal block to Local's `update_values`. Collective, and waits. Throws as the
   /// constructor; the ranks that had no fault of their own have then taken their values.
-  template <detail::distributed_matrix Matrix>
+  template <distributed_matrix_operand Matrix>
   void update_values(const context& ctx, const Matrix& A) {
     detail::group_of(name, partition_).together([&] {
       if (A.row_partition() != partition_ || A.column_partition() != partition_) {
@@ -61,7 +61,7 @@ class block_jacobi : public detail::distributed_preconditioner_tag {
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::distributed_matrix Matrix>
+  template <distributed_matrix_operand Matrix>
   void update_values(const Matrix& A) {
     update_values(detail::after_all_streams(memory_space{}), A);
   }
@@ -91,7 +91,7 @@ class block_jacobi : public detail::distributed_preconditioner_tag {
 /// y = M x. Collective; waits only if the local preconditioner does. Throws
 /// `invalid_input_exception` if a partition does not match or y is x, and whatever that throws.
 template <std::derived_from<detail::distributed_preconditioner_tag> Preconditioner,
-          detail::distributed_vector X, detail::distributed_vector Y>
+          distributed_vector_operand X, distributed_vector_operand Y>
 void multiply(const context& ctx, Preconditioner& M, const X& x, Y& y) {
   constexpr const char* call = "multiply";
   detail::rank_group& group = detail::group_of(call, M.partition());
@@ -103,7 +103,7 @@ void multiply(const context& ctx, Preconditioner& M, const X& x, Y& y) {
 }
 
 template <std::derived_from<detail::distributed_preconditioner_tag> Preconditioner,
-          detail::distributed_vector X, detail::distributed_vector Y>
+          distributed_vector_operand X, distributed_vector_operand Y>
 void multiply(Preconditioner& M, const X& x, Y& y) {
   spla::multiply(default_context(), M, x, y);
 }

@@ -38,7 +38,7 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
   ///
   /// Collective, and waits. Throws `invalid_input_exception` if the ranks' numbers of columns
   /// differ or a rank's share is past Index, and otherwise as `partition` and `spmv_plan` do.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   csr_matrix(const context& ctx, MPI_Comm comm, const Matrix& own_rows,
              const plan_options& options = {})
       : row_partition_(comm, own_rows.num_rows), options_(options) {
@@ -51,7 +51,7 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
   }
 
   /// With the partitions that y and x have in y = A x. Also throws if `own_rows` does not fit them.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   csr_matrix(const context& ctx, const partition& rows, const partition& columns,
              const Matrix& own_rows, const plan_options& options = {})
       : row_partition_(rows), column_partition_(columns), options_(options) {
@@ -67,11 +67,11 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   csr_matrix(MPI_Comm comm, const Matrix& own_rows, const plan_options& options = {})
       : csr_matrix(detail::after_all_streams(Space{}), comm, own_rows, options) {}
 
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   csr_matrix(const partition& rows, const partition& columns, const Matrix& own_rows,
              const plan_options& options = {})
       : csr_matrix(detail::after_all_streams(Space{}), rows, columns, own_rows, options) {}
@@ -86,7 +86,7 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
   /// count as sorted CSR with 64-bit indices. Collective, and waits. Throws
   /// `invalid_input_exception` if any rank's pattern is another, and is then as it was on every
   /// rank. If a `float_copy` refuses a value, products and solves throw until an update succeeds.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   void update_values(const context& ctx, const Matrix& own_rows) {
     constexpr const char* call = "distributed::csr_matrix::update_values";
     detail::rank_group& group = detail::group_of(call, row_partition_);
@@ -95,7 +95,7 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   void update_values(const Matrix& own_rows) {
     update_values(detail::after_all_streams(Space{}), own_rows);
   }
@@ -152,8 +152,8 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
 /// Collective. On the device it waits until the halo has arrived, but not for the product, and it
 /// cannot be captured in a CUDA graph. Throws `invalid_input_exception`, with y untouched on every
 /// rank, if a partition does not match or y is x.
-template <class Alpha, detail::distributed_matrix Matrix, detail::distributed_vector X, class Beta,
-          detail::distributed_vector Y>
+template <class Alpha, distributed_matrix_operand Matrix, distributed_vector_operand X, class Beta,
+          distributed_vector_operand Y>
 void multiply(const context& ctx, const Alpha& alpha, const Matrix& A, const X& x, const Beta& beta,
               Y& y) {
   using namespace detail;
@@ -177,21 +177,21 @@ void multiply(const context& ctx, const Alpha& alpha, const Matrix& A, const X& 
   }
 }
 
-template <class Alpha, detail::distributed_matrix Matrix, detail::distributed_vector X, class Beta,
-          detail::distributed_vector Y>
+template <class Alpha, distributed_matrix_operand Matrix, distributed_vector_operand X, class Beta,
+          distributed_vector_operand Y>
 void multiply(const Alpha& alpha, const Matrix& A, const X& x, const Beta& beta, Y& y) {
   spla::multiply(default_context(), alpha, A, x, beta, y);
 }
 
 /// y = A x; otherwise as the form with alpha and beta.
-template <detail::distributed_matrix Matrix, detail::distributed_vector X,
-          detail::distributed_vector Y>
+template <distributed_matrix_operand Matrix, distributed_vector_operand X,
+          distributed_vector_operand Y>
 void multiply(const context& ctx, const Matrix& A, const X& x, Y& y) {
   spla::multiply(ctx, 1, A, x, 0, y);
 }
 
-template <detail::distributed_matrix Matrix, detail::distributed_vector X,
-          detail::distributed_vector Y>
+template <distributed_matrix_operand Matrix, distributed_vector_operand X,
+          distributed_vector_operand Y>
 void multiply(const Matrix& A, const X& x, Y& y) {
   spla::multiply(default_context(), 1, A, x, 0, y);
 }

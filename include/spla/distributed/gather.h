@@ -1,7 +1,113 @@
 // Brings a distributed vector or matrix together on one rank.
 #pragma once
 
-#include <spla/distributed/detail/collect.h>
+#include <spla/distributed/csr_matrix.h>
+#include <spla/formats/coo_matrix.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <string_view>
+#include <vector>
+
+namespace spla::detail {
+
+// The ranks' arrays end to end on the root, and nothing elsewhere. Collective.
+template <class T>
+array1d<T, host_memory> join_on_root(rank_group& group, int root,
+                                     const array1d<T, host_memory>& own) {
+  const std::vector<std::size_t> sizes = group.values_of_all(own.size());
+  const bool is_root = group.rank() == root;
+  array1d<T, host_memory> all;
+  group.together([&] { all.resize(is_root ? std::reduce(sizes.begin(), sizes.end()) : 0); });
+  messages parts(group);
+  T* next = all.raw_data();
+  for (int rank = 0; is_root && rank < group.size(); next += sizes[rank++]) {
+    parts.receive(next, sizes[rank], rank);
+  }
+  parts.send(own.raw_data(), own.size(), root);
+  parts.wait();
+  return all;
+}
+
+template <class Source>
+const distributed::partition& row_partition_of(const Source& source) {
+  if constexpr (distributed_vector_operand<Source>) {
+    return source.partition();
+  } else {
+    return source.row_partition();
+  }
+}
+
+template <distributed_vector_operand X>
+auto collect(const context& ctx, std::string_view call, rank_group& group, int root, const X& x) {
+  array1d<typename X::value_type, host_memory> own;
+  group.together([&] {
+    require_elements(call, "x", x);
+    own = {ctx, x.local()};
+  });
+  return join_on_root(group, root, own);
+}
+
+// This rank's entries, by their rows and columns in the whole matrix.
+template <distributed_matrix_operand Matrix>
+auto own_entries(const context& ctx, std::string_view call, const Matrix& A) {
+  using value = typename Matrix::value_type;
+  const auto& parts = matrix_access::rows(call, A)->parts();
+  coo_matrix<std::int64_t, value, host_memory> entries(
+      A.num_rows, A.num_cols, parts.own.num_entries + parts.remote.num_entries);
+  std::size_t next = 0;
+  const auto append = [&](const auto& part, const auto& row_of, const auto& column_of) {
+    const csr_matrix<typename Matrix::index_type, value, host_memory> copy(ctx, part);
+    for (std::size_t i = 0; i < copy.num_rows; ++i) {
+      for (auto k = copy.row_offsets[i]; k < copy.row_offsets[i + 1]; ++k, ++next) {
+        entries.row_indices[next] = A.row_partition().first() + row_of(i);
+        entries.column_indices[next] = column_of(copy.column_indices[k]);
+        entries.values[next] = copy.values[k];
+      }
+    }
+  };
+  const std::vector<std::uint64_t> border_rows = detail::download(ctx, parts.border_rows);
+  append(
+      parts.own, [](std::size_t i) { return i; },
+      [&](std::size_t j) { return A.column_partition().first() + j; });
+  append(
+      parts.remote, [&](std::size_t i) { return border_rows[i]; },
+      [&](std::size_t j) { return parts.halo_columns[j]; });
+  return entries;
+}
+
+template <distributed_matrix_operand Matrix>
+auto collect(const context& ctx, std::string_view call, rank_group& group, int root,
+             const Matrix& A) {
+  coo_matrix<std::int64_t, typename Matrix::value_type, host_memory> entries;
+  group.together([&] { entries = own_entries(ctx, call, A); });
+  entries.row_indices = join_on_root(group, root, entries.row_indices);
+  entries.column_indices = join_on_root(group, root, entries.column_indices);
+  entries.values = join_on_root(group, root, entries.values);
+  entries.num_entries = entries.values.size();
+  return entries;
+}
+
+// Calls use(the whole, on the host) on the root alone. Collective.
+template <distributed_operand Source, class Use>
+void with_whole(const context& ctx, std::string_view call, const Source& source, int root,
+                const Use& use) {
+  rank_group& group = group_of(call, row_partition_of(source));
+  group.together([&] {
+    if (root < 0 || root >= group.size()) {
+      fail(call, "the root is ", root, " but there are ", group.size(), " ranks");
+    }
+  });
+  group.require_same(call, "the root", root);
+  require_one_partition(call, "the source", row_partition_of(source));
+  const auto all = collect(ctx, call, group, root, source);
+  group.together([&] {
+    if (group.rank() == root) use(input_of(call, all));
+  });
+}
+
+}  // namespace spla::detail
 
 namespace spla::distributed {
 
@@ -11,7 +117,7 @@ namespace spla::distributed {
 ///
 /// Collective, and waits. Throws `invalid_input_exception` unless all ranks name one root that
 /// exists, and otherwise as `convert`.
-template <detail::distributed_data Source, detail::operand Whole>
+template <distributed_operand Source, any_operand Whole>
 void gather(const context& ctx, const Source& source, Whole&& whole, int root = 0) {
   constexpr const char* call = "distributed::gather";
   detail::with_whole(ctx, call, source, root, [&](const auto& all) {
@@ -21,7 +127,7 @@ void gather(const context& ctx, const Source& source, Whole&& whole, int root = 
 }
 
 /// The same on the default context, once the whole device is idle.
-template <detail::distributed_data Source, detail::operand Whole>
+template <distributed_operand Source, any_operand Whole>
 void gather(const Source& source, Whole&& whole, int root = 0) {
   using space = detail::space_of<Source, detail::view_t<Whole>>;
   distributed::gather(detail::after_all_streams(space{}), source, whole, root);

@@ -1,10 +1,10 @@
 // A vector of which each rank holds one run of elements.
 #pragma once
 
-#include <spla/array1d.h>
 #include <spla/blas/reductions.h>
-#include <spla/detail/distributed_operand.h>
 #include <spla/distributed/partition.h>
+#include <spla/formats/array1d.h>
+#include <spla/iterative/concepts.h>
 
 #include <cstddef>
 #include <string_view>
@@ -39,7 +39,7 @@ class vector : public detail::distributed_vector_tag {
 
   /// A copy of this rank's elements, from any vector in either space. Also throws
   /// `invalid_input_exception` if they are not as many as the partition gives the rank.
-  template <detail::vector_operand Source>
+  template <vector_operand Source>
   vector(const context& ctx, const distributed::partition& runs, const Source& own)
       : partition_(runs) {
     detail::group_of(name, runs).together([&] {
@@ -53,7 +53,7 @@ class vector : public detail::distributed_vector_tag {
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::vector_operand Source>
+  template <vector_operand Source>
   vector(const distributed::partition& runs, const Source& own)
       : vector(detail::after_all_streams(typename detail::input_t<Source>::memory_space{}), runs,
                own) {}
@@ -81,13 +81,13 @@ class vector : public detail::distributed_vector_tag {
 
 namespace detail {
 
-template <distributed_vector X>
+template <distributed_vector_operand X>
 void require_elements(std::string_view call, std::string_view name, const X& x) {
   if (x.local().size() != x.partition().local_size()) fail(call, name, " has been moved from");
 }
 
 // The arguments after x are those of `require_partition`.
-template <distributed_vector X>
+template <distributed_vector_operand X>
 void require_vector(std::string_view call, std::string_view name, const X& x,
                     std::string_view model_name, const distributed::partition& model,
                     std::string_view unit) {
@@ -98,7 +98,7 @@ void require_vector(std::string_view call, std::string_view name, const X& x,
 // The functions below are collective. The last three are also the monitor's.
 
 // Joins what `measure_own` gives on each rank.
-template <distributed_vector X, class Measure>
+template <distributed_vector_operand X, class Measure>
 auto measure_over_ranks(std::string_view call, const X& x, const Measure& measure_own) {
   rank_group& group = group_of(call, x.partition());
   decltype(measure_own()) own{};
@@ -109,18 +109,18 @@ auto measure_over_ranks(std::string_view call, const X& x, const Measure& measur
   return group.combine(own);
 }
 
-template <distributed_vector X>
+template <distributed_vector_operand X>
 double norm_over_ranks(const context& ctx, std::string_view call, const X& x) {
   return measure_over_ranks(call, x, [&] { return measure<sum_of_squares>(ctx, x.local()); })
       .root();
 }
 
-template <distributed_vector X, class Check>
+template <distributed_vector_operand X, class Check>
 void check_on_all_ranks(std::string_view call, const X& x, const Check& check_own) {
   group_of(call, x.partition()).together(check_own);
 }
 
-template <distributed_vector X, class Condition>
+template <distributed_vector_operand X, class Condition>
 bool holds_on_any_rank(std::string_view call, const X& x, const Condition& condition) {
   rank_group& group = group_of(call, x.partition());
   bool holds = false;

@@ -1,7 +1,7 @@
 // The projection of any square operator on a Krylov space.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/eigen/detail/basis.h>
 #include <spla/eigen/detail/operands.h>
 
@@ -47,7 +47,7 @@ namespace eigen {
 /// Waits. Throws `invalid_input_exception` if A is not square or k is not positive,
 /// `format_exception` for broken indices, and `numerical_exception` if a product is not finite; H
 /// is then as it was.
-template <detail::operator_operand Operator, detail::dense_matrix Hessenberg>
+template <operator_operand Operator, dense_operand Hessenberg>
 double arnoldi(const context& ctx, Operator&& A, Hessenberg&& H, std::size_t k = 10) {
   using namespace detail;
   constexpr const char* call = "eigen::arnoldi";
@@ -59,7 +59,7 @@ double arnoldi(const context& ctx, Operator&& A, Hessenberg&& H, std::size_t k =
   return size == 0 ? 0 : spla::real(tall(size, size - 1));
 }
 
-template <detail::operator_operand Operator, detail::dense_matrix Hessenberg>
+template <operator_operand Operator, dense_operand Hessenberg>
 double arnoldi(Operator&& A, Hessenberg&& H, std::size_t k = 10) {
   return eigen::arnoldi(default_context(), A, H, k);
 }

@@ -1,10 +1,10 @@
 // The extreme eigenpairs of a Hermitian operator, by band Lanczos with thick restarts.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/eigen/detail/operands.h>
 #include <spla/eigen/detail/pair_judge.h>
 #include <spla/eigen/lanczos_options.h>
-#include <spla/eigen/result.h>
 
 #include <algorithm>
 #include <cmath>
@@ -74,7 +74,7 @@ class band_lanczos {
       norm = std::max({norm, std::fabs(ritz.values.front()), std::fabs(ritz.values.back())});
       values_ = ritz.values;
       V_.combine(ritz.vectors.corner(full_, kept_), ritz_vectors_.columns(0, kept_));
-      const bool is_settled = looks_settled(ritz.vectors, basis::epsilon * norm);
+      const bool is_settled = looks_settled(ritz.vectors, epsilon<T> * norm);
       if (is_settled || result.iterations >= options_.iteration_limit) {
         judge_.see(norm);
         if (!measure_residuals(result)) {
@@ -113,7 +113,7 @@ class band_lanczos {
   }
 
   [[nodiscard]] double tolerance() const {
-    return options_.tolerance.value_or(sizeof(real_t<T>) == 4 ? 1e-5 : 1e-10);
+    return options_.tolerance.value_or(precision<T>::is_single ? 1e-5 : 1e-10);
   }
 
   void extend() {
@@ -200,8 +200,7 @@ namespace eigen {
 /// Waits. Throws `invalid_input_exception` if A is not square or has too few rows, or for a bad
 /// option or a view of the wrong shape, `format_exception` for broken indices, and
 /// `numerical_exception` if a product is not finite; the outputs are then as they were.
-template <detail::operator_operand Operator, detail::vector_operand Values,
-          detail::dense_matrix Vectors, class T = void>
+template <operator_operand Operator, vector_operand Values, dense_operand Vectors, class T = void>
 [[nodiscard]] result lanczos(const context& ctx, Operator&& A, Values&& values, Vectors&& vectors,
                              const lanczos_options<T>& options) {
   using namespace detail;
@@ -220,15 +219,14 @@ template <detail::operator_operand Operator, detail::vector_operand Values,
   return outcome;
 }
 
-template <detail::operator_operand Operator, detail::vector_operand Values,
-          detail::dense_matrix Vectors, class T = void>
+template <operator_operand Operator, vector_operand Values, dense_operand Vectors, class T = void>
 [[nodiscard]] result lanczos(Operator&& A, Values&& values, Vectors&& vectors,
                              const lanczos_options<T>& options) {
   return eigen::lanczos(default_context(), A, values, vectors, options);
 }
 
 /// The same for the eigenvalues alone.
-template <detail::operator_operand Operator, detail::vector_operand Values, class T = void>
+template <operator_operand Operator, vector_operand Values, class T = void>
 [[nodiscard]] result lanczos(const context& ctx, Operator&& A, Values&& values,
                              const lanczos_options<T>& options) {
   using namespace detail;
@@ -239,7 +237,7 @@ template <detail::operator_operand Operator, detail::vector_operand Values, clas
   return outcome;
 }
 
-template <detail::operator_operand Operator, detail::vector_operand Values, class T = void>
+template <operator_operand Operator, vector_operand Values, class T = void>
 [[nodiscard]] result lanczos(Operator&& A, Values&& values, const lanczos_options<T>& options) {
   return eigen::lanczos(default_context(), A, values, options);
 }

@@ -2,12 +2,12 @@
 // gradients.
 #pragma once
 
-#include <spla/detail/dense_operands.h>
-#include <spla/detail/solve/monitor_access.h>
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/eigen/detail/operands.h>
 #include <spla/eigen/detail/pair_judge.h>
-#include <spla/eigen/result.h>
-#include <spla/linear_operator.h>
+#include <spla/formats/dense_operands.h>
+#include <spla/iterative/linear_operator.h>
+#include <spla/iterative/monitor_access.h>
 
 #include <algorithm>
 #include <cmath>
@@ -119,7 +119,7 @@ class block_descent {
   // A random vector of this length has a part along any eigenvector that is well above the
   // tolerance.
   [[nodiscard]] double disturbance() const {
-    const double tolerance = greater(absolute_ != 0 ? 1 : relative_, std::sqrt(basis::epsilon));
+    const double tolerance = greater(absolute_ != 0 ? 1 : relative_, std::sqrt(epsilon<T>));
     return lesser(1.0, 1e4 * tolerance * std::sqrt(static_cast<double>(A_.size)));
   }
 
@@ -249,9 +249,8 @@ namespace eigen {
 /// Waits. Throws `invalid_input_exception` if shapes do not match or X has more columns than rows,
 /// `format_exception` for broken indices, and `numerical_exception` if a guess or a product is not
 /// finite; the outputs are then as they were.
-template <detail::operator_operand Operator, detail::vector_operand Values,
-          detail::columns_operand Guesses, detail::writable_monitor Monitor,
-          detail::operator_operand Preconditioner, std::same_as<bool> Flag = bool>
+template <operator_operand Operator, vector_operand Values, columns_operand Guesses,
+          writable_monitor Monitor, operator_operand Preconditioner, std::same_as<bool> Flag = bool>
 result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Monitor&& monitor,
               Preconditioner&& M, Flag largest = true) {
   using namespace detail;
@@ -284,9 +283,8 @@ result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Mo
 }
 
 /// The same with no preconditioner.
-template <detail::operator_operand Operator, detail::vector_operand Values,
-          detail::columns_operand Guesses, detail::writable_monitor Monitor,
-          std::same_as<bool> Flag = bool>
+template <operator_operand Operator, vector_operand Values, columns_operand Guesses,
+          writable_monitor Monitor, std::same_as<bool> Flag = bool>
 result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Monitor&& monitor,
               Flag largest = true) {
   using operand = detail::bare<Operator>;
@@ -297,28 +295,28 @@ result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Mo
 
 /// The same with at most 1000 steps, and a relative tolerance of 1e-8 in double precision and 1e-5
 /// in single.
-template <detail::operator_operand Operator, detail::vector_operand Values,
-          detail::columns_operand Guesses, std::same_as<bool> Flag = bool>
+template <operator_operand Operator, vector_operand Values, columns_operand Guesses,
+          std::same_as<bool> Flag = bool>
 [[nodiscard]] result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X,
                             Flag largest = true) {
   using namespace detail;
   using value =
       eigen_value_t<typename bare<Operator>::value_type, typename view_t<Guesses>::value_type>;
   monitor<value> defaults(ctx, array_view<const value, host_memory>(), 1000,
-                          sizeof(real_t<value>) == 4 ? 1e-5 : 1e-8);
+                          detail::precision<value>::is_single ? 1e-5 : 1e-8);
   return eigen::lobpcg(ctx, A, values, X, defaults, largest);
 }
 
 /// Each of the three on the default context.
-template <detail::operator_operand Operator, detail::vector_operand Values,
-          detail::columns_operand Guesses, detail::writable_monitor Monitor, class... Settings>
+template <operator_operand Operator, vector_operand Values, columns_operand Guesses,
+          writable_monitor Monitor, class... Settings>
 result lobpcg(Operator&& A, Values&& values, Guesses&& X, Monitor&& monitor,
               Settings&&... settings) {
   return eigen::lobpcg(default_context(), A, values, X, monitor, settings...);
 }
 
-template <detail::operator_operand Operator, detail::vector_operand Values,
-          detail::columns_operand Guesses, std::same_as<bool> Flag = bool>
+template <operator_operand Operator, vector_operand Values, columns_operand Guesses,
+          std::same_as<bool> Flag = bool>
 [[nodiscard]] result lobpcg(Operator&& A, Values&& values, Guesses&& X, Flag largest = true) {
   return eigen::lobpcg(default_context(), A, values, X, largest);
 }

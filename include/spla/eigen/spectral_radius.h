@@ -7,10 +7,10 @@
 // broken indices, and the estimates throw `numerical_exception` if a product is not finite.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/norms.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/eigen/arnoldi.h>
-#include <spla/norms.h>
-#include <spla/precond/detail/inverse_diagonal.h>
+#include <spla/iterative/inverse_diagonal.h>
 
 #include <algorithm>
 #include <cmath>
@@ -107,7 +107,7 @@ double radius_over_diagonal(const context& ctx, std::string_view call,
 namespace eigen {
 
 /// An upper bound for any matrix or view, from Gershgorin's disks: `norm_inf(A)`.
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 double disks_spectral_radius(const context& ctx, const Matrix& A) {
   constexpr const char* call = "eigen::disks_spectral_radius";
   detail::require_square(call, A);
@@ -115,26 +115,26 @@ double disks_spectral_radius(const context& ctx, const Matrix& A) {
                              detail::summed_over::rows);
 }
 
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 double disks_spectral_radius(const Matrix& A) {
   return eigen::disks_spectral_radius(default_context(), A);
 }
 
 /// An estimate for any matrix, view, plan or operator, from k steps of the power method.
-template <detail::operator_operand Operator>
+template <operator_operand Operator>
 double estimate_spectral_radius(const context& ctx, Operator&& A, std::size_t k = 20) {
   constexpr const char* call = "eigen::estimate_spectral_radius";
   return detail::power_radius(ctx, call, detail::map_of(ctx, call, A), k);
 }
 
-template <detail::operator_operand Operator>
+template <operator_operand Operator>
 double estimate_spectral_radius(Operator&& A, std::size_t k = 20) {
   return eigen::estimate_spectral_radius(default_context(), A, k);
 }
 
 /// A closer estimate: the largest Ritz value of k steps of Arnoldi's method, which holds k + 1
 /// vectors. `symmetric` promises that A is Hermitian, and takes Lanczos steps, which hold three.
-template <detail::operator_operand Operator>
+template <operator_operand Operator>
 double ritz_spectral_radius(const context& ctx, Operator&& A, std::size_t k = 10,
                             bool symmetric = false) {
   constexpr const char* call = "eigen::ritz_spectral_radius";
@@ -143,21 +143,21 @@ double ritz_spectral_radius(const context& ctx, Operator&& A, std::size_t k = 10
                    : detail::arnoldi_radius(ctx, call, map, k);
 }
 
-template <detail::operator_operand Operator>
+template <operator_operand Operator>
 double ritz_spectral_radius(Operator&& A, std::size_t k = 10, bool symmetric = false) {
   return eigen::ritz_spectral_radius(default_context(), A, k, symmetric);
 }
 
 /// `symmetric` in k's place would ask for one step.
-template <detail::operator_operand Operator, std::same_as<bool> Flag>
+template <operator_operand Operator, std::same_as<bool> Flag>
 void ritz_spectral_radius(const context&, Operator&&, Flag) = delete;
 
-template <detail::operator_operand Operator, std::same_as<bool> Flag>
+template <operator_operand Operator, std::same_as<bool> Flag>
 void ritz_spectral_radius(Operator&&, Flag) = delete;
 
 /// An estimate for inverse(D) A, where D is the diagonal of the matrix or view A, from 20 Arnoldi
 /// steps. Also throws as `precond::diagonal` does.
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 double estimate_rho_Dinv_A(const context& ctx, const Matrix& A) {
   using namespace detail;
   using value = eigen_value_t<typename Matrix::value_type>;
@@ -169,7 +169,7 @@ double estimate_rho_Dinv_A(const context& ctx, const Matrix& A) {
   return detail::radius_over_diagonal(ctx, call, map, reciprocals);
 }
 
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 double estimate_rho_Dinv_A(const Matrix& A) {
   return eigen::estimate_rho_Dinv_A(default_context(), A);
 }

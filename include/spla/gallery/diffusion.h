@@ -20,7 +20,7 @@ struct FE {};
 /// The 9-point matrix of -div(K grad u) on m x n points a unit apart, where K diffuses by 1 along
 /// (sin theta, cos theta) and by `eps` across that. Point (i, j) is row i + m j. The pattern does
 /// not depend on `eps` or `theta`. Waits and throws as `generate_matrix_from_stencil`.
-template <class Method, detail::matrix_operand Matrix>
+template <class Method, matrix_operand Matrix>
 void diffusion(const context& ctx, Matrix&& A, std::size_t m, std::size_t n, double eps = 1e-5,
                double theta = std::numbers::pi / 4) {
   using value = typename detail::bare<Matrix>::value_type;
@@ -49,7 +49,7 @@ void diffusion(const context& ctx, Matrix&& A, std::size_t m, std::size_t n, dou
   detail::generate_stencil(ctx, "gallery::diffusion", A, points, {m, n});
 }
 
-template <class Method, detail::matrix_operand Matrix>
+template <class Method, matrix_operand Matrix>
 void diffusion(Matrix&& A, std::size_t m, std::size_t n, double eps = 1e-5,
                double theta = std::numbers::pi / 4) {
   gallery::diffusion<Method>(default_context(), A, m, n, eps, theta);

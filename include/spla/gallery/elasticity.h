@@ -1,8 +1,8 @@
 // Linear elasticity of a block of unit cubes, and its rigid-body modes.
 #pragma once
 
-#include <spla/array2d.h>
-#include <spla/detail/dense_operands.h>
+#include <spla/formats/array2d.h>
+#include <spla/formats/dense_operands.h>
 #include <spla/gallery/detail/generate.h>
 
 #include <cmath>
@@ -122,7 +122,7 @@ namespace gallery {
 /// 3 (i + m (j + n l)) + a is the displacement of node (i, j, l) along axis a. Neighbours are
 /// joined by full 3 x 3 blocks, zeros included. Waits and throws as `generate_matrix_from_stencil`,
 /// and throws for an axis with under 2 nodes or a material out of range.
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 void elasticity3d(const context& ctx, Matrix&& A, std::size_t m, std::size_t n, std::size_t k,
                   const elasticity_options& options = {}) {
   using namespace detail;
@@ -144,7 +144,7 @@ void elasticity3d(const context& ctx, Matrix&& A, std::size_t m, std::size_t n, 
   detail::generate(ctx, call, size, entries, rule, A);
 }
 
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 void elasticity3d(Matrix&& A, std::size_t m, std::size_t n, std::size_t k,
                   const elasticity_options& options = {}) {
   gallery::elasticity3d(default_context(), A, m, n, k, options);
@@ -154,7 +154,7 @@ void elasticity3d(Matrix&& A, std::size_t m, std::size_t n, std::size_t k,
 /// along the three axes, then the rotations about them through the block's centre. The columns are
 /// orthogonal but not normalised. An `array2d` is resized. Waits. Throws `invalid_input_exception`
 /// for a view of another shape or an axis with under 2 nodes; B is then as it was.
-template <detail::dense_matrix Modes>
+template <dense_operand Modes>
 void rigid_body_modes(const context& ctx, Modes&& B, std::size_t m, std::size_t n, std::size_t k) {
   using namespace detail;
   using value = typename bare<Modes>::value_type;
@@ -170,7 +170,7 @@ void rigid_body_modes(const context& ctx, Modes&& B, std::size_t m, std::size_t 
   });
 }
 
-template <detail::dense_matrix Modes>
+template <dense_operand Modes>
 void rigid_body_modes(Modes&& B, std::size_t m, std::size_t n, std::size_t k) {
   gallery::rigid_body_modes(default_context(), B, m, n, k);
 }

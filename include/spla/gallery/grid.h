@@ -10,14 +10,14 @@ namespace spla::gallery {
 
 /// The adjacency matrix of m x n points: 1 for each neighbour along an axis, and no diagonal. Point
 /// (i, j) is row i + m j. Waits and throws as `generate_matrix_from_stencil`.
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 void grid2d(const context& ctx, Matrix&& A, std::size_t m, std::size_t n) {
   using value = typename detail::bare<Matrix>::value_type;
   detail::generate_stencil(ctx, "gallery::grid2d", A, detail::neighbour_points<value, 2>(1, 1),
                            {m, n});
 }
 
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 void grid2d(Matrix&& A, std::size_t m, std::size_t n) {
   gallery::grid2d(default_context(), A, m, n);
 }
@@ -31,7 +31,7 @@ enum class neighbours : std::uint8_t {
 };
 
 /// As `grid2d`, on m x n x k points, with the given neighbours.
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 void grid3d(const context& ctx, Matrix&& A, std::size_t m, std::size_t n, std::size_t k,
             neighbours joined) {
   using value = typename detail::bare<Matrix>::value_type;
@@ -40,20 +40,20 @@ void grid3d(const context& ctx, Matrix&& A, std::size_t m, std::size_t n, std::s
                            {m, n, k});
 }
 
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 void grid3d(Matrix&& A, std::size_t m, std::size_t n, std::size_t k, neighbours joined) {
   gallery::grid3d(default_context(), A, m, n, k, joined);
 }
 
 /// Does not compile, and says how to name the neighbours.
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 void grid3d(Matrix&& /*A*/, std::size_t /*m*/, std::size_t /*n*/, std::size_t /*k*/) {
   static_assert(detail::never<Matrix>,
                 "spla: grid3d needs a last argument: gallery::neighbours::with_diagonals for "
                 "CUSP's 26 neighbours, or gallery::neighbours::along_axes for 6");
 }
 
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 void grid3d(const context& /*ctx*/, Matrix&& A, std::size_t m, std::size_t n, std::size_t k) {
   gallery::grid3d(A, m, n, k);
 }

@@ -29,7 +29,7 @@ namespace gallery {
 /// An m x n matrix with a 1 at each of `samples` places drawn uniformly. A place that is drawn
 /// again is still 1, so there may be fewer entries. They depend on the seed alone, in either space.
 /// Waits and throws as `generate_matrix_from_stencil`, and throws if there is no place to draw.
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 void random(const context& ctx, Matrix&& A, std::size_t m, std::size_t n, std::size_t samples,
             std::uint64_t seed = 0) {
   using namespace detail;
@@ -52,7 +52,7 @@ void random(const context& ctx, Matrix&& A, std::size_t m, std::size_t n, std::s
   wait_for_stream(ctx, space{});
 }
 
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 void random(Matrix&& A, std::size_t m, std::size_t n, std::size_t samples, std::uint64_t seed = 0) {
   gallery::random(default_context(), A, m, n, samples, seed);
 }

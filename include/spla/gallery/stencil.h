@@ -138,14 +138,14 @@ namespace gallery {
 /// is resized, and a view must have the result's shape. The call waits. It throws
 /// `invalid_input_exception`, before allocating, for a size that is negative or past the index
 /// type, and otherwise as `convert`; A is then as it was.
-template <detail::matrix_operand Matrix, class Stencil, class Grid>
+template <matrix_operand Matrix, class Stencil, class Grid>
 void generate_matrix_from_stencil(const context& ctx, Matrix&& A, const Stencil& stencil,
                                   const Grid& grid) {
   detail::generate_from_tuples(ctx, A, stencil, grid,
                                std::make_index_sequence<std::tuple_size_v<Grid>>());
 }
 
-template <detail::matrix_operand Matrix, class Stencil, class Grid>
+template <matrix_operand Matrix, class Stencil, class Grid>
 void generate_matrix_from_stencil(Matrix&& A, const Stencil& stencil, const Grid& grid) {
   gallery::generate_matrix_from_stencil(default_context(), A, stencil, grid);
 }

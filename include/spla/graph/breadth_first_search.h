@@ -1,8 +1,8 @@
 // Distances from one vertex, or a tree of shortest paths.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
-#include <spla/graph/detail/labels.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/graph/detail/adjacency.h>
 #include <spla/graph/detail/spread.h>
 
 #include <cstddef>
@@ -47,7 +47,7 @@ namespace graph {
 /// Thrust vector is resized. Results are the same in both spaces. The call waits. It throws
 /// `invalid_input_exception` for a wrong shape or vertex, `format_exception` for broken indices and
 /// `format_conversion_exception` for a label past the output's type; that is then as it was.
-template <detail::sparse_operand Graph, detail::vector_operand Labels>
+template <sparse_operand Graph, vector_operand Labels>
 void breadth_first_search(const context& ctx, const Graph& G, std::size_t source, Labels&& labels,
                           bool mark_levels = true) {
   using namespace detail;
@@ -72,7 +72,7 @@ void breadth_first_search(const context& ctx, const Graph& G, std::size_t source
                       labels);
 }
 
-template <detail::sparse_operand Graph, detail::vector_operand Labels>
+template <sparse_operand Graph, vector_operand Labels>
 void breadth_first_search(const Graph& G, std::size_t source, Labels&& labels,
                           bool mark_levels = true) {
   graph::breadth_first_search(default_context(), G, source, labels, mark_levels);

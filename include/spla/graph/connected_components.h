@@ -1,9 +1,9 @@
 // Connected components, by merging trees.
 #pragma once
 
-#include <spla/backend/shared_words.h>
-#include <spla/detail/usual_containers.h>
-#include <spla/graph/detail/labels.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/backend/common/shared_words.h>
+#include <spla/graph/detail/adjacency.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -88,7 +88,7 @@ namespace graph {
 /// Labels each vertex with its component, and returns how many there are. They are numbered from 0
 /// in the order of their lowest vertices. An edge counts in both directions. Otherwise as
 /// `breadth_first_search`.
-template <detail::sparse_operand Graph, detail::vector_operand Labels>
+template <sparse_operand Graph, vector_operand Labels>
 std::size_t connected_components(const context& ctx, const Graph& G, Labels&& labels) {
   using namespace detail;
   using vertex = vertex_t<typename Graph::container::index_type>;
@@ -102,7 +102,7 @@ std::size_t connected_components(const context& ctx, const Graph& G, Labels&& la
   return count;
 }
 
-template <detail::sparse_operand Graph, detail::vector_operand Labels>
+template <sparse_operand Graph, vector_operand Labels>
 std::size_t connected_components(const Graph& G, Labels&& labels) {
   return graph::connected_components(default_context(), G, labels);
 }

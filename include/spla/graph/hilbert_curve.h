@@ -1,8 +1,8 @@
 // Cuts a set of points into compact parts of equal size, along a Hilbert curve.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
-#include <spla/graph/detail/labels.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/graph/detail/adjacency.h>
 #include <spla/graph/detail/sort_vertices.h>
 #include <spla/views/dense_block.h>
 
@@ -108,7 +108,7 @@ namespace graph {
 ///
 /// Waits. Throws `invalid_input_exception` for another shape or no parts, `numerical_exception` for
 /// a coordinate that is not finite, and for `parts` as `breadth_first_search` does.
-template <detail::dense_matrix Coordinates, detail::vector_operand Parts>
+template <dense_operand Coordinates, vector_operand Parts>
 void hilbert_curve(const context& ctx, const Coordinates& coords, std::size_t parts_wanted,
                    Parts&& parts) {
   using namespace detail;
@@ -144,7 +144,7 @@ void hilbert_curve(const context& ctx, const Coordinates& coords, std::size_t pa
                       parts);
 }
 
-template <detail::dense_matrix Coordinates, detail::vector_operand Parts>
+template <dense_operand Coordinates, vector_operand Parts>
 void hilbert_curve(const Coordinates& coords, std::size_t parts_wanted, Parts&& parts) {
   graph::hilbert_curve(default_context(), coords, parts_wanted, parts);
 }

@@ -1,8 +1,8 @@
 // A maximal set of vertices that are more than k edges apart.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
-#include <spla/graph/detail/labels.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/graph/detail/adjacency.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -104,7 +104,7 @@ namespace graph {
 /// Sets `stencil` to 1 for the members of a set and 0 for the rest, and returns how many members
 /// there are. No two are within k edges of each other, and every vertex is within k edges of one.
 /// An edge counts in both directions. The work grows with k. Otherwise as `breadth_first_search`.
-template <detail::sparse_operand Graph, detail::vector_operand Stencil>
+template <sparse_operand Graph, vector_operand Stencil>
 std::size_t maximal_independent_set(const context& ctx, const Graph& G, Stencil&& stencil,
                                     std::size_t k = 1) {
   using namespace detail;
@@ -119,7 +119,7 @@ std::size_t maximal_independent_set(const context& ctx, const Graph& G, Stencil&
   return count;
 }
 
-template <detail::sparse_operand Graph, detail::vector_operand Stencil>
+template <sparse_operand Graph, vector_operand Stencil>
 std::size_t maximal_independent_set(const Graph& G, Stencil&& stencil, std::size_t k = 1) {
   return graph::maximal_independent_set(default_context(), G, stencil, k);
 }

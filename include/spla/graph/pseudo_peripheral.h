@@ -1,7 +1,7 @@
 // A vertex at the far end of a graph, by George and Liu's repeated searches.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/graph/connected_components.h>
 #include <spla/graph/detail/spread.h>
 
@@ -131,25 +131,25 @@ namespace graph {
 /// components, it is in the deepest. `levels` gets the distances from it, and -1 in the other
 /// components. An edge counts in both directions. Throws `invalid_input_exception` if G has no
 /// vertices. Otherwise as `breadth_first_search`.
-template <detail::sparse_operand Graph, detail::vector_operand Levels>
+template <sparse_operand Graph, vector_operand Levels>
 auto pseudo_peripheral_vertex(const context& ctx, const Graph& G, Levels&& levels) {
   return detail::find_peripheral_vertex(ctx, G, [&](const char* call, const auto& found) {
     detail::store_labels(ctx, call, found, levels);
   });
 }
 
-template <detail::sparse_operand Graph, detail::vector_operand Levels>
+template <sparse_operand Graph, vector_operand Levels>
 auto pseudo_peripheral_vertex(const Graph& G, Levels&& levels) {
   return graph::pseudo_peripheral_vertex(default_context(), G, levels);
 }
 
 /// The same without the levels.
-template <detail::sparse_operand Graph>
+template <sparse_operand Graph>
 auto pseudo_peripheral_vertex(const context& ctx, const Graph& G) {
   return detail::find_peripheral_vertex(ctx, G, [](const auto&... /*levels*/) {});
 }
 
-template <detail::sparse_operand Graph>
+template <sparse_operand Graph>
 auto pseudo_peripheral_vertex(const Graph& G) {
   return graph::pseudo_peripheral_vertex(default_context(), G);
 }

@@ -1,10 +1,10 @@
 // The reverse Cuthill-McKee ordering, which gathers a matrix's entries near its diagonal.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/graph/detail/sort_vertices.h>
 #include <spla/graph/pseudo_peripheral.h>
-#include <spla/permutation_matrix.h>
+#include <spla/multiply/permutation.h>
 
 #include <concepts>
 #include <cstddef>
@@ -128,7 +128,7 @@ namespace graph {
 /// `P.symmetric_permute(G)` has a narrow band. Each component is numbered on its own, from a
 /// pseudo-peripheral vertex. An edge counts in both directions. P is a `permutation_matrix`, which
 /// is resized, or a view of one. Otherwise as `breadth_first_search`.
-template <detail::sparse_operand Graph, detail::has_format<permutation_format> Permutation>
+template <sparse_operand Graph, has_format<permutation_format> Permutation>
 void symmetric_rcm(const context& ctx, const Graph& G, Permutation&& P) {
   using namespace detail;
   using vertex = vertex_t<typename Graph::container::index_type>;
@@ -148,7 +148,7 @@ void symmetric_rcm(const context& ctx, const Graph& G, Permutation&& P) {
   P.num_rows = P.num_cols = P.num_entries = size;
 }
 
-template <detail::sparse_operand Graph, detail::has_format<permutation_format> Permutation>
+template <sparse_operand Graph, has_format<permutation_format> Permutation>
 void symmetric_rcm(const Graph& G, Permutation&& P) {
   graph::symmetric_rcm(default_context(), G, P);
 }

@@ -1,8 +1,8 @@
 // Greedy colouring, with the colours that one thread would choose.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
-#include <spla/graph/detail/labels.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/graph/detail/adjacency.h>
 #include <spla/graph/detail/spread.h>
 
 #include <cstddef>
@@ -48,7 +48,7 @@ namespace graph {
 /// Gives each vertex the lowest colour, from 0, that none of its lower-numbered neighbours has, and
 /// returns how many colours there are. An edge counts in both directions, so no entry off the
 /// diagonal joins two vertices of one colour. Otherwise as `breadth_first_search`.
-template <detail::sparse_operand Graph, detail::vector_operand Colors>
+template <sparse_operand Graph, vector_operand Colors>
 std::size_t vertex_coloring(const context& ctx, const Graph& G, Colors&& colors) {
   using namespace detail;
   using vertex = vertex_t<typename Graph::container::index_type>;
@@ -68,7 +68,7 @@ std::size_t vertex_coloring(const context& ctx, const Graph& G, Colors&& colors)
   return count;
 }
 
-template <detail::sparse_operand Graph, detail::vector_operand Colors>
+template <sparse_operand Graph, vector_operand Colors>
 std::size_t vertex_coloring(const Graph& G, Colors&& colors) {
   return graph::vertex_coloring(default_context(), G, colors);
 }

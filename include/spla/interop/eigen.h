@@ -2,8 +2,8 @@
 // until its source is resized or destroyed. It needs Eigen 3.4 on the include path.
 #pragma once
 
-#include <spla/detail/structure.h>
-#include <spla/memory.h>
+#include <spla/core/device_scope.h>
+#include <spla/formats/verify.h>
 
 #include <Eigen/Core>
 #include <Eigen/SparseCore>
@@ -87,7 +87,7 @@ auto view_of_eigen_dense(Dense& dense) {
 // Eigen knows only the standard library's complex type.
 template <class T>
 using eigen_scalar_t =
-    std::conditional_t<complex_number<T>, std::complex<real_t<T>>, std::remove_const_t<T>>;
+    std::conditional_t<complex_value<T>, std::complex<real_t<T>>, std::remove_const_t<T>>;
 
 template <class T, class Like>
 using const_like = std::conditional_t<std::is_const_v<Like>, const T, T>;
@@ -124,7 +124,7 @@ template <class View>
 auto eigen_map_of_dense(const View& view) {
   using element = typename View::element_type;
   using scalar = eigen_scalar_t<element>;
-  if constexpr (dense_matrix<View>) {
+  if constexpr (dense_operand<View>) {
     constexpr int order = by_rows<typename View::orientation> ? Eigen::RowMajor : Eigen::ColMajor;
     using matrix =
         const_like<Eigen::Matrix<scalar, Eigen::Dynamic, Eigen::Dynamic, order>, element>;
@@ -183,8 +183,7 @@ auto view_of_eigen(Source&& source) {
 /// `format_exception` if they do not, or are broken. Throws `invalid_input_exception` if there are
 /// rows but no offsets.
 template <class Source>
-  requires(detail::vector_operand<Source> || detail::dense_matrix<Source> ||
-           detail::has_format<Source, csr_format>)
+  requires(vector_operand<Source> || dense_operand<Source> || has_format<Source, csr_format>)
 auto eigen_map_of(Source&& source) {
   using namespace detail;
   constexpr const char* call = "interop::eigen_map_of";
@@ -192,7 +191,7 @@ auto eigen_map_of(Source&& source) {
                 "spla: Eigen maps only arrays that are stored in host memory");
   static_assert(std::is_lvalue_reference_v<Source> || (spla_type<Source> && !owner<Source>),
                 "spla: a map of a temporary would dangle; name it first");
-  if constexpr (sparse_matrix<Source>) {
+  if constexpr (csr_or_coo_operand<Source>) {
     return eigen_map_of_csr(call, input_of(call, source));
   } else {
     return eigen_map_of_dense(view_of(call, source));

@@ -8,16 +8,13 @@
 #include <tuple>
 
 namespace spla {
-namespace detail {
 
-// The std and Thrust pairs and tuples.
+/// The std and Thrust pairs and tuples.
 template <class Pair>
 concept integer_pair =
     // NOLINTNEXTLINE(modernize-type-traits): tuple_size_v of any other type is a hard error
     std::tuple_size<Pair>::value == 2 && std::integral<std::tuple_element_t<0, Pair>> &&
     std::integral<std::tuple_element_t<1, Pair>>;
-
-}  // namespace detail
 
 namespace io {
 
@@ -33,14 +30,14 @@ struct dimacs_terminals {
   dimacs_terminals(Source source_node, Sink sink_node)
       : source(static_cast<std::size_t>(source_node)), sink(static_cast<std::size_t>(sink_node)) {}
 
-  template <detail::integer_pair Pair>
+  template <integer_pair Pair>
   dimacs_terminals(const Pair& nodes) {
     const auto& [first, second] = nodes;
     *this = {first, second};
   }
 
   /// Throws `invalid_input_exception` if a node does not fit its type.
-  template <detail::integer_pair Pair>
+  template <integer_pair Pair>
   operator Pair() const {
     using first = std::tuple_element_t<0, Pair>;
     using second = std::tuple_element_t<1, Pair>;

@@ -1,13 +1,14 @@
 // Reads and writes Matrix Market files. docs/files.md gives the accepted forms and the limits.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/io/detail/byte_sink.h>
+#include <spla/io/detail/byte_source.h>
 #include <spla/io/detail/call_context.h>
 #include <spla/io/detail/file_sink.h>
-#include <spla/io/detail/file_source.h>
+#include <spla/io/detail/mtx_header.h>
 #include <spla/io/detail/mtx_read.h>
 #include <spla/io/detail/mtx_write.h>
-#include <spla/io/matrix_market_header.h>
 
 #include <filesystem>
 #include <istream>
@@ -20,13 +21,13 @@ namespace spla::io {
 /// Reads the rest of the stream into any container or view, as `read_matrix_market_file` reads a
 /// file, except that gzip is not unpacked. Other threads may call the stream's buffer, one at a
 /// time.
-template <detail::operand Matrix>
+template <any_operand Matrix>
 void read_matrix_market_stream(const context& ctx, Matrix&& matrix, std::istream& stream) {
   detail::stream_source source("io::read_matrix_market_stream", stream);
   detail::mtx::read_matrix(ctx, source, matrix);
 }
 
-template <detail::operand Matrix>
+template <any_operand Matrix>
 void read_matrix_market_stream(Matrix&& matrix, std::istream& stream) {
   io::read_matrix_market_stream(detail::context_after_all_work<Matrix>(), matrix, stream);
 }
@@ -39,7 +40,7 @@ inline matrix_market_header read_matrix_market_header_stream(std::istream& strea
 
 /// Writes and flushes the text that `write_matrix_market_file` would write, whatever the stream's
 /// locale and flags. A matrix that is refused writes nothing.
-template <detail::operand Matrix>
+template <any_operand Matrix>
 void write_matrix_market_stream(const context& ctx, const Matrix& matrix, std::ostream& stream,
                                 const matrix_market_options& options = {}) {
   constexpr const char* call = "io::write_matrix_market_stream";
@@ -47,7 +48,7 @@ void write_matrix_market_stream(const context& ctx, const Matrix& matrix, std::o
                             [&] { return std::make_unique<detail::stream_sink>(call, stream); });
 }
 
-template <detail::operand Matrix>
+template <any_operand Matrix>
 void write_matrix_market_stream(const Matrix& matrix, std::ostream& stream,
                                 const matrix_market_options& options = {}) {
   io::write_matrix_market_stream(detail::context_after_all_work<Matrix>(), matrix, stream, options);
@@ -63,14 +64,14 @@ inline namespace SPLA_ZLIB_TAG {
 /// returns. Throws `io_exception`, with the path and line, for a file that cannot be read or that
 /// `matrix` cannot hold, and `runtime_exception` or `std::bad_alloc` when memory runs out; `matrix`
 /// is then as it was.
-template <detail::operand Matrix>
+template <any_operand Matrix>
 void read_matrix_market_file(const context& ctx, Matrix&& matrix,
                              const std::filesystem::path& path) {
   detail::file_source source("io::read_matrix_market_file", path);
   detail::mtx::read_matrix(ctx, source, matrix);
 }
 
-template <detail::operand Matrix>
+template <any_operand Matrix>
 void read_matrix_market_file(Matrix&& matrix, const std::filesystem::path& path) {
   io::read_matrix_market_file(detail::context_after_all_work<Matrix>(), matrix, path);
 }
@@ -90,7 +91,7 @@ inline matrix_market_header read_matrix_market_header_file(const std::filesystem
 /// the file cannot be written, `format_conversion_exception` if the matrix lacks the symmetry or
 /// does not fit the field in `options`, `invalid_input_exception` for `array` with `pattern`, and
 /// `format_exception` for a broken sparse matrix.
-template <detail::operand Matrix>
+template <any_operand Matrix>
 void write_matrix_market_file(const context& ctx, const Matrix& matrix,
                               const std::filesystem::path& path,
                               const matrix_market_options& options = {}) {
@@ -99,7 +100,7 @@ void write_matrix_market_file(const context& ctx, const Matrix& matrix,
                             [&] { return detail::open_file_sink(call, path); });
 }
 
-template <detail::operand Matrix>
+template <any_operand Matrix>
 void write_matrix_market_file(const Matrix& matrix, const std::filesystem::path& path,
                               const matrix_market_options& options = {}) {
   io::write_matrix_market_file(detail::context_after_all_work<Matrix>(), matrix, path, options);

@@ -1,11 +1,11 @@
 // A picture of where a matrix has entries.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/io/detail/byte_sink.h>
 #include <spla/io/detail/call_context.h>
 #include <spla/io/detail/file_sink.h>
 #include <spla/io/detail/spy_svg.h>
-#include <spla/io/spy_options.h>
 
 #include <filesystem>
 #include <memory>
@@ -22,7 +22,7 @@ namespace spla::io::inline SPLA_ZLIB_TAG {
 /// Waits for the context's stream or, given none, for the whole device. Throws `io_exception` if
 /// the file cannot be written, `invalid_input_exception` for a resolution out of range and
 /// `format_exception` for a broken sparse matrix.
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 void spy(const context& ctx, const Matrix& matrix, const std::filesystem::path& path,
          const spy_options& options = {}) {
   const std::string call = detail::call_on_file("spy", path);
@@ -30,13 +30,13 @@ void spy(const context& ctx, const Matrix& matrix, const std::filesystem::path& 
                     [&] { return detail::open_file_sink(call, path); });
 }
 
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 void spy(const Matrix& matrix, const std::filesystem::path& path, const spy_options& options = {}) {
   io::spy(detail::context_after_all_work<Matrix>(), matrix, path, options);
 }
 
 /// Writes and flushes the same picture to a stream, whatever its locale and flags.
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 void spy(const context& ctx, const Matrix& matrix, std::ostream& stream,
          const spy_options& options = {}) {
   constexpr const char* call = "spy";
@@ -44,7 +44,7 @@ void spy(const context& ctx, const Matrix& matrix, std::ostream& stream,
                     [&] { return std::make_unique<detail::stream_sink>(call, stream); });
 }
 
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 void spy(const Matrix& matrix, std::ostream& stream, const spy_options& options = {}) {
   io::spy(detail::context_after_all_work<Matrix>(), matrix, stream, options);
 }

@@ -1,7 +1,7 @@
 // Biconjugate gradients, for any square matrix whose adjoint is at hand.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/krylov/detail/weigh.h>
 #include <spla/krylov/detail/with_adjoint.h>
 
@@ -136,10 +136,10 @@ namespace krylov {
 
 /// As `cg`, for any square A and M. At and Mt are their adjoints: the transposes, conjugated if
 /// they are complex. A step takes one product with each of the four.
-template <detail::operator_operand Operator, detail::operator_operand Adjoint,
-          detail::vector_operand X, detail::vector_operand B, detail::monitor_operand Monitor,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner,
-          detail::preconditioner_operand AdjointPreconditioner = detail::no_preconditioner>
+template <operator_operand Operator, operator_operand Adjoint, vector_operand X, vector_operand B,
+          monitor_operand Monitor,
+          preconditioner_operand Preconditioner = detail::no_preconditioner,
+          preconditioner_operand AdjointPreconditioner = detail::no_preconditioner>
 solve_result bicg(const context& ctx, Operator&& A, Adjoint&& At, X&& x, const B& b,
                   Monitor&& monitor, Preconditioner&& M = {}, AdjointPreconditioner&& Mt = {}) {
   using namespace detail;
@@ -160,10 +160,10 @@ solve_result bicg(const context& ctx, Operator&& A, Adjoint&& At, X&& x, const B
   }
 }
 
-template <detail::operator_operand Operator, detail::operator_operand Adjoint,
-          detail::vector_operand X, detail::vector_operand B, detail::monitor_operand Monitor,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner,
-          detail::preconditioner_operand AdjointPreconditioner = detail::no_preconditioner>
+template <operator_operand Operator, operator_operand Adjoint, vector_operand X, vector_operand B,
+          monitor_operand Monitor,
+          preconditioner_operand Preconditioner = detail::no_preconditioner,
+          preconditioner_operand AdjointPreconditioner = detail::no_preconditioner>
 solve_result bicg(Operator&& A, Adjoint&& At, X&& x, const B& b, Monitor&& monitor,
                   Preconditioner&& M = {}, AdjointPreconditioner&& Mt = {}) {
   return krylov::bicg(default_context(), A, At, x, b, monitor, M, Mt);

@@ -1,7 +1,7 @@
 // Stabilised biconjugate gradients, for any square matrix.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/krylov/detail/kept_solver.h>
 
 #include <cmath>
@@ -170,17 +170,15 @@ class bicgstab_method : public method_base<T, Space> {
 namespace krylov {
 
 /// As `cg`, for any square A and M. A step takes two products with each; M is applied on the right.
-template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor,
-          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
+template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
+          system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result bicgstab(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor,
                       Preconditioner&& M = {}) {
   return detail::solve_once<detail::bicgstab_method>(ctx, "krylov::bicgstab", A, x, b, monitor, M);
 }
 
-template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor,
-          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
+template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
+          system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result bicgstab(Operator&& A, X&& x, const B& b, Monitor&& monitor, Preconditioner&& M = {}) {
   return krylov::bicgstab(default_context(), A, x, b, monitor, M);
 }
@@ -194,12 +192,12 @@ class bicgstab_solver : public detail::kept_solver<detail::bicgstab_method, T, S
   bicgstab_solver() = default;
 
   /// Waits, and throws as `bicgstab`.
-  template <detail::system_operator Operator>
+  template <system_operator Operator>
   bicgstab_solver(const context& ctx, Operator&& A)
       : bicgstab_solver::kept_solver(ctx, "krylov::bicgstab_solver", A) {}
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::system_operator Operator>
+  template <system_operator Operator>
   explicit bicgstab_solver(Operator&& A) : bicgstab_solver(detail::after_all_streams(Space{}), A) {}
 };
 

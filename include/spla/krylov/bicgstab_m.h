@@ -1,7 +1,7 @@
 // Stabilised biconjugate gradients for many shifts of one matrix at once.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/krylov/bicgstab.h>
 #include <spla/krylov/detail/solve_shifted.h>
 
@@ -94,16 +94,16 @@ namespace krylov {
 
 /// As `cg_m`, for any square A and for complex shifts too. A step takes two products, and a shift
 /// that misses goes on by `bicgstab`.
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::vector_operand Shifts, detail::monitor_operand Monitor>
+template <operator_operand Operator, vector_operand X, vector_operand B, vector_operand Shifts,
+          monitor_operand Monitor>
 solve_result bicgstab_m(const context& ctx, Operator&& A, X&& x, const B& b, const Shifts& shifts,
                         Monitor&& monitor) {
   return detail::solve_shifted<detail::bicgstab_m_method>(ctx, "krylov::bicgstab_m", A, x, b,
                                                           shifts, monitor);
 }
 
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::vector_operand Shifts, detail::monitor_operand Monitor>
+template <operator_operand Operator, vector_operand X, vector_operand B, vector_operand Shifts,
+          monitor_operand Monitor>
 solve_result bicgstab_m(Operator&& A, X&& x, const B& b, const Shifts& shifts, Monitor&& monitor) {
   return krylov::bicgstab_m(default_context(), A, x, b, shifts, monitor);
 }

@@ -1,7 +1,7 @@
 // Conjugate gradients, for Hermitian definite matrices.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/krylov/detail/kept_solver.h>
 
 #include <cmath>
@@ -140,17 +140,15 @@ namespace krylov {
 ///
 /// With the operands of <spla/distributed.h> it is collective, and M is distributed too or acts on
 /// this rank's elements alone. Every rank gets the same result, or throws.
-template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor,
-          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
+template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
+          system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result cg(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor,
                 Preconditioner&& M = {}) {
   return detail::solve_once<detail::cg_method>(ctx, "krylov::cg", A, x, b, monitor, M);
 }
 
-template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor,
-          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
+template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
+          system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result cg(Operator&& A, X&& x, const B& b, Monitor&& monitor, Preconditioner&& M = {}) {
   return krylov::cg(default_context(), A, x, b, monitor, M);
 }
@@ -166,12 +164,12 @@ class cg_solver : public detail::kept_solver<detail::cg_method, T, Space> {
   cg_solver() = default;
 
   /// Plans A, to which it keeps no reference. Waits, and throws as `cg`.
-  template <detail::system_operator Operator>
+  template <system_operator Operator>
   cg_solver(const context& ctx, Operator&& A)
       : cg_solver::kept_solver(ctx, "krylov::cg_solver", A) {}
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::system_operator Operator>
+  template <system_operator Operator>
   explicit cg_solver(Operator&& A) : cg_solver(detail::after_all_streams(Space{}), A) {}
 };
 

@@ -1,7 +1,7 @@
 // Conjugate gradients for many shifts of one matrix at once.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/krylov/cg.h>
 #include <spla/krylov/detail/solve_shifted.h>
 
@@ -73,15 +73,15 @@ namespace krylov {
 /// residual, and the reason of the worst shift that has not converged.
 ///
 /// Waits and throws as `cg`; also for a shift that is not finite or not real.
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::vector_operand Shifts, detail::monitor_operand Monitor>
+template <operator_operand Operator, vector_operand X, vector_operand B, vector_operand Shifts,
+          monitor_operand Monitor>
 solve_result cg_m(const context& ctx, Operator&& A, X&& x, const B& b, const Shifts& shifts,
                   Monitor&& monitor) {
   return detail::solve_shifted<detail::cg_m_method>(ctx, "krylov::cg_m", A, x, b, shifts, monitor);
 }
 
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::vector_operand Shifts, detail::monitor_operand Monitor>
+template <operator_operand Operator, vector_operand X, vector_operand B, vector_operand Shifts,
+          monitor_operand Monitor>
 solve_result cg_m(Operator&& A, X&& x, const B& b, const Shifts& shifts, Monitor&& monitor) {
   return krylov::cg_m(default_context(), A, x, b, shifts, monitor);
 }

@@ -1,10 +1,9 @@
 // Least squares by conjugate gradients on the normal equations, which are never formed.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/krylov/cg.h>
 #include <spla/krylov/detail/least_squares_method.h>
-#include <spla/krylov/detail/solve_least_squares.h>
 #include <spla/krylov/detail/weigh.h>
 
 #include <cmath>
@@ -157,9 +156,9 @@ namespace krylov {
 
 /// As `lsqr`, with a preconditioner M: a Hermitian definite approximate inverse of A^H A + D^2.
 /// With M, a minimum that is not unique need not be the one of least norm.
-template <detail::operator_operand Matrix, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor, detail::damping_operand Damping = double,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+template <operator_operand Matrix, vector_operand X, vector_operand B, monitor_operand Monitor,
+          damping_operand Damping = double,
+          preconditioner_operand Preconditioner = detail::no_preconditioner>
 solve_result cgls(const context& ctx, Matrix&& A, X&& x, const B& b, Monitor&& monitor,
                   const Damping& D = 0, Preconditioner&& M = {}) {
   detail::no_adjoint At;
@@ -167,29 +166,27 @@ solve_result cgls(const context& ctx, Matrix&& A, X&& x, const B& b, Monitor&& m
                                                           D, M);
 }
 
-template <detail::operator_operand Matrix, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor, detail::damping_operand Damping = double,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+template <operator_operand Matrix, vector_operand X, vector_operand B, monitor_operand Monitor,
+          damping_operand Damping = double,
+          preconditioner_operand Preconditioner = detail::no_preconditioner>
 solve_result cgls(Matrix&& A, X&& x, const B& b, Monitor&& monitor, const Damping& D = 0,
                   Preconditioner&& M = {}) {
   return krylov::cgls(default_context(), A, x, b, monitor, D, M);
 }
 
 /// The same with the caller's adjoint At, so that each may also be a plan or an operator.
-template <detail::operator_operand Operator, detail::operator_operand Adjoint,
-          detail::vector_operand X, detail::vector_operand B, detail::monitor_operand Monitor,
-          detail::damping_operand Damping = double,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+template <operator_operand Operator, operator_operand Adjoint, vector_operand X, vector_operand B,
+          monitor_operand Monitor, damping_operand Damping = double,
+          preconditioner_operand Preconditioner = detail::no_preconditioner>
 solve_result cgls(const context& ctx, Operator&& A, Adjoint&& At, X&& x, const B& b,
                   Monitor&& monitor, const Damping& D = 0, Preconditioner&& M = {}) {
   return detail::solve_least_squares<detail::cgls_method>(ctx, "krylov::cgls", A, At, x, b, monitor,
                                                           D, M);
 }
 
-template <detail::operator_operand Operator, detail::operator_operand Adjoint,
-          detail::vector_operand X, detail::vector_operand B, detail::monitor_operand Monitor,
-          detail::damping_operand Damping = double,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+template <operator_operand Operator, operator_operand Adjoint, vector_operand X, vector_operand B,
+          monitor_operand Monitor, damping_operand Damping = double,
+          preconditioner_operand Preconditioner = detail::no_preconditioner>
 solve_result cgls(Operator&& A, Adjoint&& At, X&& x, const B& b, Monitor&& monitor,
                   const Damping& D = 0, Preconditioner&& M = {}) {
   return krylov::cgls(default_context(), A, At, x, b, monitor, D, M);

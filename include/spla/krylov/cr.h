@@ -1,7 +1,7 @@
 // Conjugate residuals, for Hermitian matrices.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/krylov/cg.h>
 #include <spla/krylov/detail/weigh.h>
 
@@ -130,17 +130,15 @@ namespace krylov {
 
 /// As `cg`, but each step minimises the residual, in the norm that M defines. A is Hermitian; if it
 /// is not definite the method may break down, which `minres` does not.
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+template <operator_operand Operator, vector_operand X, vector_operand B, monitor_operand Monitor,
+          preconditioner_operand Preconditioner = detail::no_preconditioner>
 solve_result cr(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor,
                 Preconditioner&& M = {}) {
   return detail::solve_once<detail::cr_method>(ctx, "krylov::cr", A, x, b, monitor, M);
 }
 
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+template <operator_operand Operator, vector_operand X, vector_operand B, monitor_operand Monitor,
+          preconditioner_operand Preconditioner = detail::no_preconditioner>
 solve_result cr(Operator&& A, X&& x, const B& b, Monitor&& monitor, Preconditioner&& M = {}) {
   return krylov::cr(default_context(), A, x, b, monitor, M);
 }

@@ -1,7 +1,7 @@
 // Flexible GMRES, whose preconditioner may change from step to step.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/krylov/detail/gmres_method.h>
 #include <spla/krylov/detail/kept_solver.h>
 
@@ -11,9 +11,8 @@ namespace spla::krylov {
 
 /// As `gmres`, for an M that is not one fixed linear map, such as an inner solve. It holds twice as
 /// many vectors.
-template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor,
-          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
+template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
+          system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result fgmres(const context& ctx, Operator&& A, X&& x, const B& b, std::size_t restart,
                     Monitor&& monitor, Preconditioner&& M = {}) {
   constexpr const char* call = "krylov::fgmres";
@@ -21,9 +20,8 @@ solve_result fgmres(const context& ctx, Operator&& A, X&& x, const B& b, std::si
       ctx, call, A, x, b, monitor, M, detail::checked_gmres_settings(call, A, restart, true));
 }
 
-template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor,
-          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
+template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
+          system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result fgmres(Operator&& A, X&& x, const B& b, std::size_t restart, Monitor&& monitor,
                     Preconditioner&& M = {}) {
   return krylov::fgmres(default_context(), A, x, b, restart, monitor, M);
@@ -39,13 +37,13 @@ class fgmres_solver
   fgmres_solver() = default;
 
   /// Waits, and throws as `fgmres`.
-  template <detail::system_operator Operator>
+  template <system_operator Operator>
   fgmres_solver(const context& ctx, Operator&& A, std::size_t restart)
       : fgmres_solver::kept_solver(ctx, call, A,
                                    detail::checked_gmres_settings(call, A, restart, true)) {}
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::system_operator Operator>
+  template <system_operator Operator>
   fgmres_solver(Operator&& A, std::size_t restart)
       : fgmres_solver(detail::after_all_streams(Space{}), A, restart) {}
 

@@ -1,7 +1,7 @@
 // Restarted GMRES, for any square matrix.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/krylov/detail/gmres_method.h>
 #include <spla/krylov/detail/kept_solver.h>
 
@@ -12,9 +12,8 @@ namespace spla::krylov {
 /// As `cg`, for any square A and M. It starts afresh after `restart` steps and holds that many
 /// vectors; the monitor counts every step. M is applied on the right, so the residual that falls is
 /// b - A x itself. Also throws `invalid_input_exception` if `restart` is not positive.
-template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor,
-          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
+template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
+          system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result gmres(const context& ctx, Operator&& A, X&& x, const B& b, std::size_t restart,
                    Monitor&& monitor, Preconditioner&& M = {}) {
   constexpr const char* call = "krylov::gmres";
@@ -22,9 +21,8 @@ solve_result gmres(const context& ctx, Operator&& A, X&& x, const B& b, std::siz
       ctx, call, A, x, b, monitor, M, detail::checked_gmres_settings(call, A, restart, false));
 }
 
-template <detail::system_operator Operator, detail::system_vector X, detail::system_vector B,
-          detail::monitor_operand Monitor,
-          detail::system_preconditioner Preconditioner = detail::no_preconditioner>
+template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
+          system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result gmres(Operator&& A, X&& x, const B& b, std::size_t restart, Monitor&& monitor,
                    Preconditioner&& M = {}) {
   return krylov::gmres(default_context(), A, x, b, restart, monitor, M);
@@ -40,13 +38,13 @@ class gmres_solver
   gmres_solver() = default;
 
   /// Waits, and throws as `gmres`.
-  template <detail::system_operator Operator>
+  template <system_operator Operator>
   gmres_solver(const context& ctx, Operator&& A, std::size_t restart)
       : gmres_solver::kept_solver(ctx, call, A,
                                   detail::checked_gmres_settings(call, A, restart, false)) {}
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::system_operator Operator>
+  template <system_operator Operator>
   gmres_solver(Operator&& A, std::size_t restart)
       : gmres_solver(detail::after_all_streams(Space{}), A, restart) {}
 

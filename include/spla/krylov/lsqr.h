@@ -1,9 +1,8 @@
 // Least squares by Golub-Kahan bidiagonalisation.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/krylov/detail/least_squares_method.h>
-#include <spla/krylov/detail/solve_least_squares.h>
 
 #include <cmath>
 #include <cstddef>
@@ -157,8 +156,8 @@ namespace krylov {
 /// is beyond the range of double, the reason is `not_finite`.
 ///
 /// Waits and throws as `cg`; also if D has not one element for each column.
-template <detail::operator_operand Matrix, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor, detail::damping_operand Damping = double>
+template <operator_operand Matrix, vector_operand X, vector_operand B, monitor_operand Monitor,
+          damping_operand Damping = double>
 solve_result lsqr(const context& ctx, Matrix&& A, X&& x, const B& b, Monitor&& monitor,
                   const Damping& D = 0) {
   detail::no_adjoint At;
@@ -167,16 +166,15 @@ solve_result lsqr(const context& ctx, Matrix&& A, X&& x, const B& b, Monitor&& m
                                                           D, M);
 }
 
-template <detail::operator_operand Matrix, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor, detail::damping_operand Damping = double>
+template <operator_operand Matrix, vector_operand X, vector_operand B, monitor_operand Monitor,
+          damping_operand Damping = double>
 solve_result lsqr(Matrix&& A, X&& x, const B& b, Monitor&& monitor, const Damping& D = 0) {
   return krylov::lsqr(default_context(), A, x, b, monitor, D);
 }
 
 /// The same with the caller's adjoint At, so that each may also be a plan or an operator.
-template <detail::operator_operand Operator, detail::operator_operand Adjoint,
-          detail::vector_operand X, detail::vector_operand B, detail::monitor_operand Monitor,
-          detail::damping_operand Damping = double>
+template <operator_operand Operator, operator_operand Adjoint, vector_operand X, vector_operand B,
+          monitor_operand Monitor, damping_operand Damping = double>
 solve_result lsqr(const context& ctx, Operator&& A, Adjoint&& At, X&& x, const B& b,
                   Monitor&& monitor, const Damping& D = 0) {
   detail::no_preconditioner M;
@@ -184,9 +182,8 @@ solve_result lsqr(const context& ctx, Operator&& A, Adjoint&& At, X&& x, const B
                                                           D, M);
 }
 
-template <detail::operator_operand Operator, detail::operator_operand Adjoint,
-          detail::vector_operand X, detail::vector_operand B, detail::monitor_operand Monitor,
-          detail::damping_operand Damping = double>
+template <operator_operand Operator, operator_operand Adjoint, vector_operand X, vector_operand B,
+          monitor_operand Monitor, damping_operand Damping = double>
 solve_result lsqr(Operator&& A, Adjoint&& At, X&& x, const B& b, Monitor&& monitor,
                   const Damping& D = 0) {
   return krylov::lsqr(default_context(), A, At, x, b, monitor, D);

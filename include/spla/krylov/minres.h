@@ -1,13 +1,12 @@
 // The minimal residual method, for Hermitian matrices that need not be definite.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/krylov/cg.h>
 #include <spla/krylov/detail/weigh.h>
 
 #include <cmath>
 #include <cstddef>
-#include <limits>
 
 namespace spla {
 namespace detail {
@@ -42,7 +41,7 @@ struct minres_scalars {
     weight = now;
   }
 
-  SPLA_HOST_DEVICE halt reflect_column(double epsilon) {
+  SPLA_HOST_DEVICE halt reflect_column(double epsilon<T>) {
     const double below = ::sqrt(::fabs(weight));
     const double diagonal = sine * next_near - cosine * alpha;
     far = next_far;
@@ -52,7 +51,7 @@ struct minres_scalars {
     beta = below;
     largest = greater(largest, greater(::fabs(alpha), below));
     // A maps the residual to rounding errors: it is singular, and x is as good as it gets.
-    if (::hypot(diagonal, next_near) <= 4 * epsilon * largest) return halt::breakdown;
+    if (::hypot(diagonal, next_near) <= 4 * epsilon<T> * largest) return halt::breakdown;
     inverse_pivot = 1 / ::hypot(diagonal, below);
     cosine = diagonal * inverse_pivot;
     sine = below * inverse_pivot;
@@ -113,7 +112,6 @@ struct minres_lanczos : pass_over<minres_scalars> {
 template <class T>
 struct minres_step : pass_over<minres_scalars> {
   using real = real_t<T>;
-  static constexpr double epsilon = std::numeric_limits<real>::epsilon();
 
   T* x;
   T* r;
@@ -126,7 +124,7 @@ struct minres_step : pass_over<minres_scalars> {
   double unit;
 
   SPLA_HOST_DEVICE halt before(minres_scalars& s, const product_dots<T>& /*dots*/) const {
-    return s.reflect_column(epsilon);
+    return s.reflect_column(epsilon<T>);
   }
   SPLA_HOST_DEVICE sums<double, 1> operator()(const minres_scalars& s, std::size_t i) const {
     const T u = next_u[i];
@@ -205,17 +203,15 @@ namespace krylov {
 
 /// As `cg`, for a Hermitian A that may be indefinite; M must be Hermitian and definite. Each step
 /// minimises the residual in the norm that M defines, but the monitor sees its 2-norm.
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+template <operator_operand Operator, vector_operand X, vector_operand B, monitor_operand Monitor,
+          preconditioner_operand Preconditioner = detail::no_preconditioner>
 solve_result minres(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor,
                     Preconditioner&& M = {}) {
   return detail::solve_once<detail::minres_method>(ctx, "krylov::minres", A, x, b, monitor, M);
 }
 
-template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-          detail::monitor_operand Monitor,
-          detail::preconditioner_operand Preconditioner = detail::no_preconditioner>
+template <operator_operand Operator, vector_operand X, vector_operand B, monitor_operand Monitor,
+          preconditioner_operand Preconditioner = detail::no_preconditioner>
 solve_result minres(Operator&& A, X&& x, const B& b, Monitor&& monitor, Preconditioner&& M = {}) {
   return krylov::minres(default_context(), A, x, b, monitor, M);
 }

@@ -3,7 +3,7 @@
 
 #include <spla/backend/cuda/block_multiply.h>
 #include <spla/backend/host/block_multiply.h>
-#include <spla/detail/dense_operands.h>
+#include <spla/formats/dense_operands.h>
 #include <spla/multiply/vector.h>
 
 #include <cstddef>
@@ -11,10 +11,6 @@
 
 namespace spla {
 namespace detail {
-
-template <class Left, class Right>
-concept block_factors =
-    (product_operand<Left> && dense_matrix<Right>) || (dense_matrix<Left> && sparse_operand<Right>);
 
 template <class Sum, class Output>
 struct scale_element {
@@ -98,8 +94,8 @@ void block_product(const context& ctx, const Alpha& alpha, const Matrix& A, cons
 ///
 /// Waits only with integers. Throws `invalid_input_exception`, with Y untouched, if a shape does
 /// not match or Y shares memory with X or A, and otherwise as the product with a vector.
-template <class Alpha, detail::product_operand Matrix, detail::dense_matrix Block, class Beta,
-          detail::dense_matrix Result>
+template <class Alpha, product_operand Matrix, dense_operand Block, class Beta,
+          dense_operand Result>
 void multiply(const context& ctx, const Alpha& alpha, const Matrix& A, const Block& X,
               const Beta& beta, Result&& Y) {
   detail::block_product<false>(ctx, alpha, A, X, beta, Y);
@@ -107,15 +103,14 @@ void multiply(const context& ctx, const Alpha& alpha, const Matrix& A, const Blo
 
 /// Y = alpha X A + beta Y, as the transpose of `transposed(A)` times the transpose of X. It is
 /// fastest where A is itself the `transposed` view of a CSR matrix. Otherwise as A X.
-template <class Alpha, detail::dense_matrix Block, detail::sparse_operand Matrix, class Beta,
-          detail::dense_matrix Result>
+template <class Alpha, dense_operand Block, sparse_operand Matrix, class Beta, dense_operand Result>
 void multiply(const context& ctx, const Alpha& alpha, const Block& X, const Matrix& A,
               const Beta& beta, Result&& Y) {
   detail::block_product<true>(ctx, alpha, A, X, beta, Y);
 }
 
-template <class Alpha, class Left, class Right, class Beta, detail::dense_matrix Result>
-  requires detail::block_factors<Left, Right>
+template <class Alpha, class Left, class Right, class Beta, dense_operand Result>
+  requires sparse_and_dense<Left, Right>
 void multiply(const Alpha& alpha, const Left& left, const Right& right, const Beta& beta,
               Result&& Y) {
   spla::multiply(default_context(), alpha, left, right, beta, Y);
@@ -123,15 +118,15 @@ void multiply(const Alpha& alpha, const Left& left, const Right& right, const Be
 
 /// Y = A X, or Y = X A. An `array2d` Y of another shape is replaced, which waits; otherwise as the
 /// forms with alpha and beta.
-template <class Left, class Right, detail::dense_matrix Result>
-  requires detail::block_factors<Left, Right>
+template <class Left, class Right, dense_operand Result>
+  requires sparse_and_dense<Left, Right>
 void multiply(const context& ctx, const Left& left, const Right& right, Result&& Y) {
   detail::overwrite_as(ctx, Y, left.num_rows, right.num_cols,
                        [&](auto& product) { spla::multiply(ctx, 1, left, right, 0, product); });
 }
 
-template <class Left, class Right, detail::dense_matrix Result>
-  requires detail::block_factors<Left, Right>
+template <class Left, class Right, dense_operand Result>
+  requires sparse_and_dense<Left, Right>
 void multiply(const Left& left, const Right& right, Result&& Y) {
   spla::multiply(default_context(), left, right, Y);
 }

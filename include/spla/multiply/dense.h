@@ -4,13 +4,13 @@
 
 #include <spla/backend/cuda/dense_multiply.h>
 #include <spla/backend/host/dense_multiply.h>
-#include <spla/core/alignment.h>
-#include <spla/detail/dense_operands.h>
+#include <spla/core/checked_size.h>
+#include <spla/formats/dense_operands.h>
 
 #include <string_view>
 
 #if defined(SPLA_WITH_BLAS)
-#include <spla/detail/library_products.h>
+#include <spla/blas/library_products.h>
 #define SPLA_BLAS_TAG with_blas
 #else
 #define SPLA_BLAS_TAG without_blas
@@ -26,8 +26,8 @@ namespace spla::inline SPLA_BLAS_TAG {
 /// Waits only with integers. Throws `invalid_input_exception` if a shape does not match or C shares
 /// memory with A or B, and `numerical_exception` if an integer result overflows; C is then
 /// untouched.
-template <class Alpha, detail::dense_matrix MatrixA, detail::columns_operand Right, class Beta,
-          detail::columns_operand Result>
+template <class Alpha, dense_operand MatrixA, columns_operand Right, class Beta,
+          columns_operand Result>
 void multiply(const context& ctx, const Alpha& alpha, const MatrixA& A, const Right& B,
               const Beta& beta, Result&& C) {
   using namespace detail;
@@ -40,8 +40,8 @@ void multiply(const context& ctx, const Alpha& alpha, const MatrixA& A, const Ri
   } else if constexpr (require_one_space<MatrixA, input_t<Right>, view_t<Result>>() &&
                        require_storable<sum, typename view_t<Result>::element_type>()) {
     constexpr const char* call = "multiply";
-    const std::string_view right_name = dense_matrix<Right> ? "B" : "x";
-    const std::string_view result_name = dense_matrix<Result> ? "C" : "y";
+    const std::string_view right_name = dense_operand<Right> ? "B" : "x";
+    const std::string_view result_name = dense_operand<Result> ? "C" : "y";
     const auto left = input_of(call, A);
     const auto right = input_of(call, B);
     const auto result = view_of(call, C);
@@ -75,23 +75,21 @@ void multiply(const context& ctx, const Alpha& alpha, const MatrixA& A, const Ri
   }
 }
 
-template <class Alpha, detail::dense_matrix MatrixA, detail::columns_operand Right, class Beta,
-          detail::columns_operand Result>
+template <class Alpha, dense_operand MatrixA, columns_operand Right, class Beta,
+          columns_operand Result>
 void multiply(const Alpha& alpha, const MatrixA& A, const Right& B, const Beta& beta, Result&& C) {
   SPLA_BLAS_TAG::multiply(default_context(), alpha, A, B, beta, C);
 }
 
 /// C = A B. An `array2d` C of another shape is replaced, which waits; otherwise as the form with
 /// alpha and beta.
-template <detail::dense_matrix MatrixA, detail::columns_operand Right,
-          detail::columns_operand Result>
+template <dense_operand MatrixA, columns_operand Right, columns_operand Result>
 void multiply(const context& ctx, const MatrixA& A, const Right& B, Result&& C) {
   detail::overwrite_as(ctx, C, A.num_rows, detail::cols_of(B),
                        [&](auto& product) { SPLA_BLAS_TAG::multiply(ctx, 1, A, B, 0, product); });
 }
 
-template <detail::dense_matrix MatrixA, detail::columns_operand Right,
-          detail::columns_operand Result>
+template <dense_operand MatrixA, columns_operand Right, columns_operand Result>
 void multiply(const MatrixA& A, const Right& B, Result&& C) {
   SPLA_BLAS_TAG::multiply(default_context(), A, B, C);
 }

@@ -1,8 +1,8 @@
 // What can stand for A in a product with a vector, and the checks that all such products share.
 #pragma once
 
-#include <spla/detail/copy_elements.h>
-#include <spla/memory.h>
+#include <spla/core/device_scope.h>
+#include <spla/primitives/copy_elements.h>
 #include <spla/views/overlap.h>
 
 #include <concepts>
@@ -24,9 +24,6 @@ struct product_access {
     return matrix.product_view(call);
   }
 };
-
-template <class X>
-concept product_operand = sparse_operand<X> || std::derived_from<bare<X>, product_access>;
 
 template <product_operand Matrix>
 auto product_view_of(std::string_view call, const Matrix& matrix) {

@@ -4,11 +4,11 @@
 
 #include <spla/backend/cuda/block_rows_multiply.h>
 #include <spla/backend/host/block_rows_multiply.h>
-#include <spla/detail/coordinates.h>
-#include <spla/detail/copy_elements.h>
-#include <spla/detail/for_each_entry.h>
-#include <spla/detail/merge_sort.h>
-#include <spla/detail/structure.h>
+#include <spla/formats/coordinates.h>
+#include <spla/formats/ordered_csr.h>
+#include <spla/formats/verify.h>
+#include <spla/primitives/copy_elements.h>
+#include <spla/primitives/for_each_entry.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -80,80 +80,11 @@ void multiply_by_rows(const context& ctx, const Matrix& matrix, const Input* x, 
   detail::multiply_by_rows(ctx, input_of("multiply", csr), x, ring);
 }
 
-template <class Index, class Value>
-struct placed_entry {
-  Index row;
-  Index column;
-  compute_t<Value> value;
-
-  SPLA_HOST_DEVICE bool operator<(const placed_entry& other) const {
-    return row != other.row ? row < other.row : column < other.column;
-  }
-};
-
-template <class Index, class Value>
-struct place_entry {
-  placed_entry<Index, Value>* entries;
-
-  SPLA_HOST_DEVICE void operator()(std::size_t k, std::size_t row, std::size_t column,
-                                   const compute_t<Value>& value) const {
-    entries[k] = {static_cast<Index>(row), static_cast<Index>(column), value};
-  }
-};
-
-// The first of an entry's duplicates gets their sum, and the others become padding.
-template <class Index, class Value>
-struct merge_in_place {
-  const placed_entry<Index, Value>* entries;
-  std::size_t count;
-  Index* rows;
-  Index* columns;
-  working_t<Value>* values;
-
-  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
-    auto entry = entries[k];
-    working_t<compute_t<Value>> sum = entry.value;
-    if (k != 0 && !(entries[k - 1] < entry)) entry.column = no_column<Index>;
-    if (entry.column != no_column<Index>) {
-      for (std::size_t i = k + 1; i < count && !(entry < entries[i]); ++i) {
-        sum += entries[i].value;
-      }
-    }
-    rows[k] = entry.row;
-    columns[k] = entry.column;
-    detail::write(values[k], sum);
-  }
-};
-
 template <class Matrix, class Input, class Ring>
 void multiply_sorted_copy(const context& ctx, const Matrix& matrix, const Input* x,
                           const Ring& ring) {
-  using index = typename Matrix::container::index_type;
-  using value = typename Matrix::value_type;
-  using space = space_of<Matrix>;
-  using entry = placed_entry<index, value>;
-  const auto slots = slots_of(matrix);
-  require_index_fits<index>("multiply", "the number of slots", slots.count);
-  buffer<entry, space> entries(ctx, slots.count);
-  if constexpr (decltype(slots)::has_padding) {
-    detail::copy_elements(ctx, "multiply",
-                          constant_array<entry>(slots.count, {0, no_column<index>, {}}),
-                          whole(entries));
-  }
-  detail::for_each_entry(ctx, space{}, slots, place_entry<index, value>{entries.data()});
-  detail::merge_sort(ctx, entries);
-
-  const buffer<index, space> rows(ctx, slots.count);
-  const buffer<index, space> columns(ctx, slots.count);
-  const buffer<value, space> values(ctx, slots.count);
-  detail::store_results<value>(ctx, "multiply", whole(values), false, [&](const auto& sums) {
-    detail::for_each(ctx, space{}, slots.count,
-                     merge_in_place<index, value>{entries.data(), slots.count, rows.data(),
-                                                  columns.data(), sums.raw_data()});
-  });
-  const auto coo = spla::make_coo_matrix_view(matrix.num_rows, matrix.num_cols, slots.count,
-                                              whole(rows), whole(columns), whole(values));
-  detail::multiply_by_rows(ctx, input_of("multiply", coo), x, ring);
+  const auto sorted = detail::in_order<own_index_t<Matrix>>(ctx, "multiply", matrix);
+  detail::multiply_by_rows(ctx, sorted.view, x, ring);
 }
 
 template <sparse_operand Matrix, class Input, class Ring>

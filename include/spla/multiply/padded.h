@@ -1,11 +1,11 @@
 // Chooses the kernels for DIA, ELL, HYB and BSR. Each serves the plain product and any ring.
 #pragma once
 
-#include <spla/backend/semiring.h>
-#include <spla/backend/table_rows.h>
-#include <spla/detail/padded_structure.h>
+#include <spla/backend/common/semiring.h>
+#include <spla/backend/common/table_rows.h>
+#include <spla/formats/padded_structure.h>
 #include <spla/multiply/over_ring.h>
-#include <spla/multiply/stored.h>
+#include <spla/multiply/vector.h>
 
 #include <concepts>
 #include <cstddef>
@@ -120,7 +120,7 @@ void multiply_by_rows(const context& ctx, const Matrix& matrix, const Input* x, 
   }
 }
 
-template <class Space, padded_matrix Matrix, class Input, class Sum, class Output>
+template <class Space, padded_operand Matrix, class Input, class Sum, class Output>
 void multiply_stored(const context& ctx, Space /*space*/, const Matrix& matrix, const Input* x,
                      row_update<Sum, Output> update) {
   detail::multiply_by_rows(ctx, matrix, x, plus_times<Sum, Output>{update});

@@ -1,7 +1,7 @@
 // The product of a sparse matrix and a vector over the caller's semiring.
 #pragma once
 
-#include <spla/backend/semiring.h>
+#include <spla/backend/common/semiring.h>
 #include <spla/multiply/operand.h>
 #include <spla/multiply/over_ring.h>
 
@@ -64,15 +64,15 @@ void semiring_product(const context& ctx, std::string_view call, std::string_vie
 /// Checks A's indices and their order, which waits. A transposed view, or a matrix whose columns do
 /// not rise within each row, is sorted into a copy on every call: convert it once instead. Throws
 /// as the form with alpha and beta, and `format_exception` for a broken A; y is then untouched.
-template <detail::product_operand Matrix, detail::vector_operand X, detail::vector_operand Y,
-          class Initialize, class Combine, class Reduce>
+template <product_operand Matrix, vector_operand X, vector_operand Y, class Initialize,
+          class Combine, class Reduce>
 void multiply(const context& ctx, const Matrix& A, const X& x, Y&& y, Initialize initialize,
               Combine combine, Reduce reduce) {
   detail::semiring_product(ctx, "multiply", "y", A, x, y, y, initialize, combine, reduce);
 }
 
-template <detail::product_operand Matrix, detail::vector_operand X, detail::vector_operand Y,
-          class Initialize, class Combine, class Reduce>
+template <product_operand Matrix, vector_operand X, vector_operand Y, class Initialize,
+          class Combine, class Reduce>
 void multiply(const Matrix& A, const X& x, Y&& y, Initialize initialize, Combine combine,
               Reduce reduce) {
   spla::multiply(default_context(), A, x, y, initialize, combine, reduce);
@@ -80,16 +80,16 @@ void multiply(const Matrix& A, const X& x, Y&& y, Initialize initialize, Combine
 
 /// z[i] = reduce(y[i], combine(a_ij, x[j]), ...). y may be z or x; otherwise as `multiply` over a
 /// semiring.
-template <detail::product_operand Matrix, detail::vector_operand X, detail::vector_operand Y,
-          detail::vector_operand Z, class Combine, class Reduce>
+template <product_operand Matrix, vector_operand X, vector_operand Y, vector_operand Z,
+          class Combine, class Reduce>
 void generalized_spmv(const context& ctx, const Matrix& A, const X& x, const Y& y, Z&& z,
                       Combine combine, Reduce reduce) {
   detail::semiring_product(ctx, "generalized_spmv", "z", A, x, y, z, std::identity(), combine,
                            reduce);
 }
 
-template <detail::product_operand Matrix, detail::vector_operand X, detail::vector_operand Y,
-          detail::vector_operand Z, class Combine, class Reduce>
+template <product_operand Matrix, vector_operand X, vector_operand Y, vector_operand Z,
+          class Combine, class Reduce>
 void generalized_spmv(const Matrix& A, const X& x, const Y& y, Z&& z, Combine combine,
                       Reduce reduce) {
   spla::generalized_spmv(default_context(), A, x, y, z, combine, reduce);

@@ -1,35 +1,107 @@
-// The product of two sparse matrices. It sorts, so its body comes with <spla/convert.h>.
+// The product of two sparse matrices.
 #pragma once
 
-#include <spla/backend/semiring.h>
-#include <spla/detail/conversion.h>
+#include <spla/backend/common/semiring.h>
+#include <spla/formats/conversion.h>
+#include <spla/multiply/over_ring.h>
+#include <spla/multiply/product/row_tiers.h>
 
 #include <cstddef>
 #include <string_view>
 #include <type_traits>
+#include <utility>
 
 namespace spla {
 namespace detail {
 
-// Converts from anything, so these lose to the overloads in detail/product/sparse_product.h
-// wherever that is included.
-struct any_operand {
-  template <class Operand>
-  any_operand(const Operand& /*operand*/) {}
-};
-
 template <class Value, class RingFor>
-void multiply_sparse(through_triplets /*tag*/, const context& /*ctx*/, std::string_view /*call*/,
-                     any_operand /*A*/, any_operand /*B*/, any_operand /*C*/, bool /*reads_values*/,
-                     const RingFor& /*ring_for*/) {
-  static_assert(never<RingFor>, "spla: sparse times sparse needs #include <spla/convert.h>");
+using ring_sum_t = typename std::invoke_result_t<RingFor, Value*, working_t<Value>*>::sum_type;
+
+// `ring_for(values, results)` gives the ring that turns the values, which are zero if it reads
+// them, into those of the product.
+template <class Value, class MatrixA, class MatrixB, class Result, class RingFor>
+void multiply_sparse(const context& ctx, std::string_view call, const MatrixA& A, const MatrixB& B,
+                     Result& C, bool reads_values, const RingFor& ring_for,
+                     product_limits<typename MatrixA::memory_space> limits = {}) {
+  using index = common_index_t<MatrixA, MatrixB, Result>;
+  using space = typename MatrixA::memory_space;
+  detail::require_shape_storable(call, A.num_rows, B.num_cols, C);
+  detail::require_operand_kept(call, "A", A, C);
+  detail::require_operand_kept(call, "B", B, C);
+  const auto a = detail::in_order<index>(ctx, call, A);
+  const auto b = detail::in_order<index>(ctx, call, B);
+  limits.sum_bytes = sizeof(ring_sum_t<Value, RingFor>);
+  row_tiers<index, space> tiers(ctx, a.view, b.view, limits);
+  auto pattern = tiers.find_pattern(ctx, call, a.view, b.view);
+  const auto fill = [&](Value* values) {
+    const array_view<Value, space> all(values, pattern.columns.size());
+    if (reads_values) detail::clear_bytes(ctx, all);
+    detail::store_results<Value>(ctx, call, all, false, [&](const auto& results) {
+      tiers.add_terms(ctx, a.view, b.view,
+                      detail::keys_of(pattern.offsets.data(), pattern.columns.data()),
+                      ring_for(values, results.raw_data()));
+    });
+  };
+  // C takes the values directly only if nothing can fail once the first is written.
+  if (!overflowing<Value> && !tiers.has_long_rows() &&
+      takes_csr_directly<index, Value, space>(call, pattern.size(), C, a.view, b.view)) {
+    pattern.template copy_into<Value>(ctx, call, C, fill);
+    return;
+  }
+  buffer<Value, space> values(ctx, pattern.columns.size());
+  fill(values.data());
+  pattern.move_into(ctx, call, std::move(values), C);
 }
 
-template <class RingFor>
-void multiply_on_pattern(through_triplets /*tag*/, const context& /*ctx*/,
-                         std::string_view /*call*/, any_operand /*A*/, any_operand /*B*/,
-                         any_operand /*C*/, const RingFor& /*ring_for*/) {
-  static_assert(never<RingFor>, "spla: sparse times sparse needs #include <spla/convert.h>");
+template <class Matrix>
+constexpr bool has_const_indices() {
+  if constexpr (csr_or_coo_operand<Matrix>) {
+    return std::is_const_v<typename view_t<Matrix>::column_indices_array_type::element_type>;
+  } else {
+    return false;
+  }
+}
+
+// The same on the pattern and values that C has.
+template <class MatrixA, class MatrixB, class Result, class RingFor>
+void multiply_on_pattern(const context& ctx, std::string_view call, const MatrixA& A,
+                         const MatrixB& B, Result& C, const RingFor& ring_for) {
+  using index = common_index_t<MatrixA, MatrixB, Result>;
+  using space = typename MatrixA::memory_space;
+  const auto a = detail::in_order<index>(ctx, call, A);
+  const auto b = detail::in_order<index>(ctx, call, B);
+  const auto c = detail::in_order<index>(ctx, call, C);
+  using value = typename Result::value_type;
+  auto values = detail::clone_as<value, space>(ctx, call, c.view.values);
+  const auto result =
+      detail::keys_of(c.view.row_offsets.raw_data(), c.view.column_indices.raw_data());
+  row_tiers<index, space> tiers(ctx, a.view, b.view,
+                                {.sum_bytes = sizeof(ring_sum_t<value, RingFor>)});
+  tiers.sort_rows(ctx, result);
+  detail::store_results<value>(ctx, call, whole(values), false, [&](const auto& results) {
+    const auto ring = ring_for(values.data(), results.raw_data());
+    if (tiers.has_terms()) {
+      tiers.add_terms(ctx, a.view, b.view, result, ring);
+    } else {
+      detail::for_each(ctx, space{}, values.size(), finish_empty_row<bare<decltype(ring)>>{ring});
+    }
+  });
+  if constexpr (has_format<Result, csr_format>) {
+    if (!c.is_copy() || detail::survey_csr(ctx, call, input_of(call, C)).is_ordered()) {
+      detail::copy_elements(ctx, call, input_of(call, whole(values)), view_of(call, C.values));
+      return;
+    }
+  }
+  if constexpr (has_const_indices<Result>()) {
+    fail(call, "C's indices are const, so it must be CSR whose columns rise within each row");
+  } else {
+    detail::require_operand_kept(call, "A", A, C);
+    detail::require_operand_kept(call, "B", B, C);
+    detail::store_csr(ctx, call, {C.num_rows, C.num_cols, c.view.num_entries},
+                      detail::clone_as<index, space>(ctx, call, c.view.row_offsets),
+                      detail::clone_as<index, space>(ctx, call, c.view.column_indices),
+                      std::move(values), C);
+  }
 }
 
 // Stores each sum as it is.
@@ -79,12 +151,11 @@ auto semiring_for(const Initialize& initialize, const Combine& combine, const Re
 /// `convert`; it may be A or B. Results repeat bit for bit. Beyond C and sorted copies of operands
 /// that are not ordered CSR, it needs memory in step with the rows, and at most about 500 MB more.
 ///
-/// Needs <spla/convert.h>, which every format's header but CSR's includes. Waits. Throws
+/// Waits. Throws
 /// `invalid_input_exception` if the shapes do not match or C has more entries than its index type
 /// holds, `format_exception` for broken indices, and `numerical_exception` if an integer result
 /// overflows; C is then as it was.
-template <detail::sparse_operand MatrixA, detail::sparse_operand MatrixB,
-          detail::matrix_operand Result>
+template <sparse_operand MatrixA, sparse_operand MatrixB, matrix_operand Result>
 void multiply(const context& ctx, const MatrixA& A, const MatrixB& B, Result&& C) {
   using namespace detail;
   using sum = product_sum_t<MatrixA, MatrixB, bare<Result>>;
@@ -92,34 +163,32 @@ void multiply(const context& ctx, const MatrixA& A, const MatrixB& B, Result&& C
   if constexpr (require_one_space<MatrixA, MatrixB, bare<Result>>() &&
                 require_storable<sum, typename bare<Result>::value_type>()) {
     require_chained("multiply", A, B);
-    multiply_sparse<value>(through_triplets{}, ctx, "multiply", A, B, C, false,
-                           plain_sums_for<sum, value>{});
+    multiply_sparse<value>(ctx, "multiply", A, B, C, false, plain_sums_for<sum, value>{});
   }
 }
 
-template <detail::sparse_operand MatrixA, detail::sparse_operand MatrixB,
-          detail::matrix_operand Result>
+template <sparse_operand MatrixA, sparse_operand MatrixB, matrix_operand Result>
 void multiply(const MatrixA& A, const MatrixB& B, Result&& C) {
   spla::multiply(default_context(), A, B, C);
 }
 
 /// c_ij = reduce(initialize(0), combine(a_ik, b_kj), ...) on the pattern of A B, in C's element
 /// type. The functions are as for a vector; otherwise as C = A B.
-template <detail::sparse_operand MatrixA, detail::sparse_operand MatrixB,
-          detail::matrix_operand Result, class Initialize, class Combine, class Reduce>
+template <sparse_operand MatrixA, sparse_operand MatrixB, matrix_operand Result, class Initialize,
+          class Combine, class Reduce>
 void multiply(const context& ctx, const MatrixA& A, const MatrixB& B, Result&& C,
               Initialize initialize, Combine combine, Reduce reduce) {
   using namespace detail;
   if constexpr (require_one_space<MatrixA, MatrixB, bare<Result>>()) {
     require_chained("multiply", A, B);
     multiply_sparse<typename bare<Result>::value_type>(
-        through_triplets{}, ctx, "multiply", A, B, C, true,
+        ctx, "multiply", A, B, C, true,
         semiring_for<MatrixA, MatrixB, bare<Result>>(initialize, combine, reduce));
   }
 }
 
-template <detail::sparse_operand MatrixA, detail::sparse_operand MatrixB,
-          detail::matrix_operand Result, class Initialize, class Combine, class Reduce>
+template <sparse_operand MatrixA, sparse_operand MatrixB, matrix_operand Result, class Initialize,
+          class Combine, class Reduce>
 void multiply(const MatrixA& A, const MatrixB& B, Result&& C, Initialize initialize,
               Combine combine, Reduce reduce) {
   spla::multiply(default_context(), A, B, C, initialize, combine, reduce);
@@ -129,8 +198,8 @@ void multiply(const MatrixA& A, const MatrixB& B, Result&& C, Initialize initial
 /// and no others: a masked product. C must have the shape of A B. Of ordered CSR only the values
 /// are written, so its indices may be const, or A's; otherwise as `multiply` over a
 /// semiring.
-template <detail::sparse_operand MatrixA, detail::sparse_operand MatrixB,
-          detail::sparse_operand Result, class Initialize, class Combine, class Reduce>
+template <sparse_operand MatrixA, sparse_operand MatrixB, sparse_operand Result, class Initialize,
+          class Combine, class Reduce>
 void generalized_spgemm(const context& ctx, const MatrixA& A, const MatrixB& B, Result&& C,
                         Initialize initialize, Combine combine, Reduce reduce) {
   using namespace detail;
@@ -141,13 +210,13 @@ void generalized_spgemm(const context& ctx, const MatrixA& A, const MatrixB& B, 
       fail(call, "C is ", C.num_rows, " x ", C.num_cols, " but A B is ", A.num_rows, " x ",
            B.num_cols);
     }
-    multiply_on_pattern(through_triplets{}, ctx, call, A, B, C,
+    multiply_on_pattern(ctx, call, A, B, C,
                         semiring_for<MatrixA, MatrixB, bare<Result>>(initialize, combine, reduce));
   }
 }
 
-template <detail::sparse_operand MatrixA, detail::sparse_operand MatrixB,
-          detail::sparse_operand Result, class Initialize, class Combine, class Reduce>
+template <sparse_operand MatrixA, sparse_operand MatrixB, sparse_operand Result, class Initialize,
+          class Combine, class Reduce>
 void generalized_spgemm(const MatrixA& A, const MatrixB& B, Result&& C, Initialize initialize,
                         Combine combine, Reduce reduce) {
   spla::generalized_spgemm(default_context(), A, B, C, initialize, combine, reduce);

@@ -1,14 +1,52 @@
 // The product of a sparse matrix and a vector.
 #pragma once
 
-#include <spla/detail/structure.h>
+#include <spla/backend/cuda/coo_multiply.h>
+#include <spla/backend/cuda/csr_multiply.h>
+#include <spla/backend/cuda/scattered_multiply.h>
+#include <spla/backend/host/coo_multiply.h>
+#include <spla/backend/host/csr_multiply.h>
+#include <spla/backend/host/scattered_multiply.h>
+#include <spla/formats/verify.h>
 #include <spla/multiply/operand.h>
-#include <spla/multiply/stored.h>
 
 #include <concepts>
+#include <cstddef>
 
 namespace spla {
 namespace detail {
+
+template <class Sum, class Output>
+struct update_without_product {
+  row_update<Sum, Output> update;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t row) const { update(row, Sum()); }
+};
+
+// y = beta y.
+template <class Space, class Sum, class Output>
+void scale_rows(const context& ctx, Space space, std::size_t rows, Output* y, Sum beta) {
+  detail::for_each(ctx, space, rows, update_without_product<Sum, Output>{{y, Sum(), beta}});
+}
+
+template <class Space, csr_or_coo_operand Matrix, class Input, class Sum, class Output>
+void multiply_stored(const context& ctx, Space space, const Matrix& matrix, const Input* x,
+                     row_update<Sum, Output> update) {
+  if (matrix.num_entries == 0) {
+    detail::scale_rows(ctx, space, matrix.num_rows, update.y, update.beta);
+  } else if constexpr (has_format<Matrix, csr_format>) {
+    detail::multiply_csr(ctx, space, matrix, x, update);
+  } else {
+    detail::multiply_coo(ctx, space, matrix, x, update);
+  }
+}
+
+template <class Space, has_format<transposed_format> Matrix, class Input, class Sum, class Output>
+void multiply_stored(const context& ctx, Space space, const Matrix& matrix, const Input* x,
+                     row_update<Sum, Output> update) {
+  detail::multiply_scattered(ctx, space, slots_of(matrix), matrix.num_rows, matrix.num_cols, x,
+                             update);
+}
 
 // Integers have no NaN to show a broken matrix by, and their products wait anyway.
 template <class Sum, class Matrix>
@@ -52,8 +90,7 @@ void multiply(const context& ctx, Sum alpha, const Matrix& matrix, const X& x, S
 /// Waits only with integers. Throws `invalid_input_exception` if a size does not match or y shares
 /// memory with x or A, and `numerical_exception` if an integer result overflows; y is then
 /// untouched. It is never resized.
-template <class Alpha, detail::product_operand Matrix, detail::vector_operand X, class Beta,
-          detail::vector_operand Y>
+template <class Alpha, product_operand Matrix, vector_operand X, class Beta, vector_operand Y>
 void multiply(const context& ctx, const Alpha& alpha, const Matrix& A, const X& x, const Beta& beta,
               Y&& y) {
   using namespace detail;
@@ -71,19 +108,18 @@ void multiply(const context& ctx, const Alpha& alpha, const Matrix& A, const X& 
   }
 }
 
-template <class Alpha, detail::product_operand Matrix, detail::vector_operand X, class Beta,
-          detail::vector_operand Y>
+template <class Alpha, product_operand Matrix, vector_operand X, class Beta, vector_operand Y>
 void multiply(const Alpha& alpha, const Matrix& A, const X& x, const Beta& beta, Y&& y) {
   spla::multiply(default_context(), alpha, A, x, beta, y);
 }
 
 /// y = A x; otherwise as the form with alpha and beta.
-template <detail::product_operand Matrix, detail::vector_operand X, detail::vector_operand Y>
+template <product_operand Matrix, vector_operand X, vector_operand Y>
 void multiply(const context& ctx, const Matrix& A, const X& x, Y&& y) {
   spla::multiply(ctx, 1, A, x, 0, y);
 }
 
-template <detail::product_operand Matrix, detail::vector_operand X, detail::vector_operand Y>
+template <product_operand Matrix, vector_operand X, vector_operand Y>
 void multiply(const Matrix& A, const X& x, Y&& y) {
   spla::multiply(default_context(), 1, A, x, 0, y);
 }

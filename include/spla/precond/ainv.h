@@ -1,12 +1,12 @@
 // Factored sparse approximate inverses, which are applied by two sparse products.
 #pragma once
 
-#include <spla/detail/ordered_csr.h>
-#include <spla/detail/usual_containers.h>
-#include <spla/multiply.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/formats/ordered_csr.h>
+#include <spla/iterative/refreshable.h>
+#include <spla/multiply/multiply.h>
 #include <spla/precond/detail/conjugation.h>
 #include <spla/precond/detail/preconditioner.h>
-#include <spla/precond/detail/work_vectors.h>
 
 #include <cmath>
 #include <string_view>

@@ -1,9 +1,9 @@
 // The block Jacobi preconditioner.
 #pragma once
 
-#include <spla/array1d.h>
-#include <spla/detail/ordered_csr.h>
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/formats/array1d.h>
+#include <spla/formats/ordered_csr.h>
 #include <spla/precond/detail/block_inverses.h>
 #include <spla/precond/detail/preconditioner.h>
 
@@ -30,7 +30,7 @@ class block_jacobi : public detail::preconditioner<block_jacobi<T, Space, Index>
   /// Waits. Throws `invalid_input_exception` if A is not square or the size is not positive,
   /// `format_exception` for broken indices, and `numerical_exception`, with one of its rows, for a
   /// block that has a zero pivot or is not finite.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   block_jacobi(const context& ctx, const Matrix& A, std::size_t block_size) {
     detail::require_size(name, "block_size", block_size);
     if (block_size == 0) detail::fail(name, "block_size is 0");
@@ -45,7 +45,7 @@ class block_jacobi : public detail::preconditioner<block_jacobi<T, Space, Index>
 
   /// The same where block k has the rows from `block_offsets[k]` up to the next offset. They are
   /// integers in either space, and must run from 0 to the number of rows and never fall.
-  template <detail::matrix_operand Matrix, detail::vector_operand Offsets>
+  template <matrix_operand Matrix, vector_operand Offsets>
   block_jacobi(const context& ctx, const Matrix& A, const Offsets& block_offsets) {
     static_assert(std::integral<typename detail::input_t<Offsets>::value_type>,
                   "spla: block offsets must be integers");
@@ -56,10 +56,10 @@ class block_jacobi : public detail::preconditioner<block_jacobi<T, Space, Index>
   }
 
   /// The same two on the default context, once the whole device is idle.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   block_jacobi(const Matrix& A, std::size_t block_size)
       : block_jacobi(detail::after_all_streams(Space{}), A, block_size) {}
-  template <detail::matrix_operand Matrix, detail::vector_operand Offsets>
+  template <matrix_operand Matrix, vector_operand Offsets>
   block_jacobi(const Matrix& A, const Offsets& block_offsets)
       : block_jacobi(
             detail::after_all_streams(detail::space_of<Matrix, detail::input_t<Offsets>>{}), A,

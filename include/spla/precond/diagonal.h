@@ -1,9 +1,9 @@
 // The Jacobi preconditioner.
 #pragma once
 
+#include <spla/algebra/usual_containers.h>
 #include <spla/blas/elementwise.h>
-#include <spla/detail/usual_containers.h>
-#include <spla/precond/detail/inverse_diagonal.h>
+#include <spla/iterative/inverse_diagonal.h>
 #include <spla/precond/detail/preconditioner.h>
 
 #include <string_view>
@@ -25,13 +25,13 @@ class diagonal : public detail::preconditioner<diagonal<T, Space, Index>, T, Spa
   /// From any square matrix or view in `Space`. Waits. Throws `invalid_input_exception` if A is not
   /// square, `format_exception` for broken indices, and `numerical_exception`, with the first such
   /// row, for a diagonal entry that is missing, zero, not finite or too small to divide by.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   diagonal(const context& ctx, const Matrix& A) {
     this->set_up(ctx, A);
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   explicit diagonal(const Matrix& A) : diagonal(detail::after_all_streams(Space{}), A) {}
 
  private:

@@ -1,12 +1,12 @@
 // Incomplete Cholesky factorisation with no fill.
 #pragma once
 
-#include <spla/detail/triangular/empty_triangle.h>
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/kept_entries.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/precond/detail/incomplete_factors.h>
 #include <spla/precond/detail/preconditioner.h>
-#include <spla/triangles.h>
-#include <spla/triangular_solve.h>
+#include <spla/triangular/empty_triangle.h>
+#include <spla/triangular/triangular_solve.h>
 
 #include <string_view>
 #include <utility>
@@ -27,13 +27,13 @@ class ic0 : public detail::preconditioner<ic0<T, Space, Index>, T, Space, Index,
   /// Factors any square matrix or view in `Space`. Waits. Throws as `ilu0` does, and also for a
   /// pivot that is not positive, which even a positive definite matrix can give. Throws
   /// `invalid_input_exception` if A's values off the diagonal are all above it.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   ic0(const context& ctx, const Matrix& A) {
     this->set_up(ctx, A);
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   explicit ic0(const Matrix& A) : ic0(detail::after_all_streams(Space{}), A) {}
 
   /// L, with its diagonal.

@@ -1,10 +1,10 @@
 // Incomplete LU factorisation with no fill.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/precond/detail/incomplete_factors.h>
 #include <spla/precond/detail/preconditioner.h>
-#include <spla/triangular_solve.h>
+#include <spla/triangular/triangular_solve.h>
 
 #include <string_view>
 #include <utility>
@@ -24,13 +24,13 @@ class ilu0 : public detail::preconditioner<ilu0<T, Space, Index>, T, Space, Inde
   /// Factors any square matrix or view in `Space`. Waits. Throws `invalid_input_exception` if A is
   /// not square, `format_exception` for broken indices, and `numerical_exception`, with the row,
   /// for a pivot that is missing, zero or too small to divide by, or a value that is not finite.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   ilu0(const context& ctx, const Matrix& A) {
     this->set_up(ctx, A);
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   explicit ilu0(const Matrix& A) : ilu0(detail::after_all_streams(Space{}), A) {}
 
   /// L below the diagonal, and U on and above it.

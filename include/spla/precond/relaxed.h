@@ -1,9 +1,9 @@
 // A relaxation as a preconditioner.
 #pragma once
 
-#include <spla/csr_matrix.h>
-#include <spla/detail/ordered_csr.h>
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/formats/csr_matrix.h>
+#include <spla/formats/ordered_csr.h>
 #include <spla/precond/detail/preconditioner.h>
 #include <spla/relaxation/detail/relaxation.h>
 
@@ -36,7 +36,7 @@ class relaxed
 
   /// R was made from A. Waits. Throws `invalid_input_exception` if their shapes differ or `steps`
   /// is not positive, and `format_exception` for broken indices.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   relaxed(const context& ctx, const Matrix& A, Relaxation R, std::size_t steps = 1)
       : relaxation_(std::move(R)), steps_(steps) {
     detail::require_at_least_one(name, "steps", steps);
@@ -48,7 +48,7 @@ class relaxed
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   relaxed(const Matrix& A, Relaxation R, std::size_t steps = 1)
       : relaxed(detail::after_all_streams(space{}), A, std::move(R), steps) {}
 
@@ -77,10 +77,10 @@ class relaxed
   std::size_t steps_ = 1;
 };
 
-template <detail::matrix_operand Matrix, class Relaxation>
+template <matrix_operand Matrix, class Relaxation>
 relaxed(const context&, const Matrix&, Relaxation, std::size_t = 1) -> relaxed<Relaxation>;
 
-template <detail::matrix_operand Matrix, class Relaxation>
+template <matrix_operand Matrix, class Relaxation>
 relaxed(const Matrix&, Relaxation, std::size_t = 1) -> relaxed<Relaxation>;
 
 }  // namespace spla::precond

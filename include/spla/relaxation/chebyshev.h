@@ -1,11 +1,10 @@
 // Chebyshev acceleration of Jacobi relaxation.
 #pragma once
 
-#include <spla/detail/ordered_csr.h>
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/eigen/spectral_radius.h>
+#include <spla/formats/ordered_csr.h>
 #include <spla/relaxation/detail/relaxation.h>
-#include <spla/relaxation/detail/smoothing_interval.h>
 
 #include <cmath>
 #include <cstddef>
@@ -52,7 +51,7 @@ class chebyshev : public detail::relaxation_method<chebyshev<T, Space, Index>, T
   /// For the interval from 1/30 to 1.1 times `eigen::estimate_rho_Dinv_A(A)`, which `update_values`
   /// works out again. Waits. Throws as that does, and `invalid_input_exception` if the degree is
   /// not positive.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   chebyshev(const context& ctx, const Matrix& A, std::size_t degree = 3)
       : degree_(checked(degree)), follows_spectrum_(true) {
     this->set_up(ctx, A);
@@ -61,7 +60,7 @@ class chebyshev : public detail::relaxation_method<chebyshev<T, Space, Index>, T
 
   /// For the caller's interval, which should reach the largest eigenvalue. Throws
   /// `invalid_input_exception` also unless 0 < lower <= upper and both are finite.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   chebyshev(const context& ctx, const Matrix& A, std::size_t degree, double lower, double upper)
       : degree_(checked(degree)), interval_{lower, upper} {
     if (!std::isfinite(lower) || !std::isfinite(upper) || lower <= 0 || upper < lower) {
@@ -72,10 +71,10 @@ class chebyshev : public detail::relaxation_method<chebyshev<T, Space, Index>, T
   }
 
   /// The same two on the default context, once the whole device is idle.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   explicit chebyshev(const Matrix& A, std::size_t degree = 3)
       : chebyshev(detail::after_all_streams(Space{}), A, degree) {}
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   chebyshev(const Matrix& A, std::size_t degree, double lower, double upper)
       : chebyshev(detail::after_all_streams(Space{}), A, degree, lower, upper) {}
 

@@ -1,7 +1,7 @@
 // Gauss-Seidel relaxation, a colour at a time.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/relaxation/detail/successive.h>
 
 #include <string_view>
@@ -19,7 +19,7 @@ class gauss_seidel
 
   /// From any square matrix or view in `Space`. Waits. Throws as `precond::diagonal` does, and
   /// `numerical_exception` for any entry that is not finite.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   gauss_seidel(const context& ctx, const Matrix& A, sweep direction = SYMMETRIC)
       : direction_(direction) {
     this->require_settings(1, direction);
@@ -28,7 +28,7 @@ class gauss_seidel
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   explicit gauss_seidel(const Matrix& A, sweep direction = SYMMETRIC)
       : gauss_seidel(detail::after_all_streams(Space{}), A, direction) {}
 

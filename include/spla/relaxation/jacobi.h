@@ -1,8 +1,8 @@
 // Weighted Jacobi relaxation.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
-#include <spla/precond/detail/inverse_diagonal.h>
+#include <spla/algebra/usual_containers.h>
+#include <spla/iterative/inverse_diagonal.h>
 #include <spla/relaxation/detail/relaxation.h>
 
 #include <string_view>
@@ -35,7 +35,7 @@ class jacobi : public detail::relaxation_method<jacobi<T, Space, Index>, T, Spac
 
   /// Waits. Reads A and throws as `precond::diagonal` does, and throws `invalid_input_exception` if
   /// omega is not finite.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   jacobi(const context& ctx, const Matrix& A, double omega = 1)
       : omega_(detail::checked_weight(name, omega)) {
     this->set_up(ctx, A);
@@ -43,7 +43,7 @@ class jacobi : public detail::relaxation_method<jacobi<T, Space, Index>, T, Spac
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   explicit jacobi(const Matrix& A, double omega = 1)
       : jacobi(detail::after_all_streams(Space{}), A, omega) {}
 

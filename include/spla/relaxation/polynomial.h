@@ -1,11 +1,10 @@
 // Relaxation by a polynomial in the matrix.
 #pragma once
 
-#include <spla/detail/ordered_csr.h>
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/eigen/spectral_radius.h>
+#include <spla/formats/ordered_csr.h>
 #include <spla/relaxation/detail/relaxation.h>
-#include <spla/relaxation/detail/smoothing_interval.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -39,7 +38,7 @@ class polynomial : public detail::relaxation_method<polynomial<T, Space, Index>,
   ///
   /// Waits. Throws `invalid_input_exception` if A is not square, `format_exception` for broken
   /// indices, and `numerical_exception` if A is zero or not finite.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   polynomial(const context& ctx, const Matrix& A) : follows_spectrum_(true) {
     // 1 - t p(t) is the cubic Chebyshev polynomial of the interval, divided by its value at 0.
     const auto interval = detail::smoothing_interval::below(1);
@@ -53,7 +52,7 @@ class polynomial : public detail::relaxation_method<polynomial<T, Space, Index>,
 
   /// For any square A, with the caller's coefficients in either space. Throws
   /// `invalid_input_exception` also if they leave p none, or one is not finite.
-  template <detail::matrix_operand Matrix, detail::vector_operand Coefficients>
+  template <matrix_operand Matrix, vector_operand Coefficients>
   polynomial(const context& ctx, const Matrix& A, const Coefficients& coefficients,
              polynomial_form form)
       : coefficients_(fetch(ctx, coefficients, form)) {
@@ -62,16 +61,16 @@ class polynomial : public detail::relaxation_method<polynomial<T, Space, Index>,
   }
 
   /// The same two on the default context, once the whole device is idle.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   explicit polynomial(const Matrix& A) : polynomial(detail::after_all_streams(Space{}), A) {}
-  template <detail::matrix_operand Matrix, detail::vector_operand Coefficients>
+  template <matrix_operand Matrix, vector_operand Coefficients>
   polynomial(const Matrix& A, const Coefficients& coefficients, polynomial_form form)
       : polynomial(
             detail::after_all_streams(detail::space_of<Matrix, detail::input_t<Coefficients>>{}), A,
             coefficients, form) {}
 
   /// These do not compile, and say how to name the form.
-  template <detail::matrix_operand Matrix, detail::vector_operand Coefficients>
+  template <matrix_operand Matrix, vector_operand Coefficients>
   polynomial(const Matrix& /*A*/, const Coefficients& /*coefficients*/) {
     static_assert(
         detail::never<Matrix>,
@@ -79,7 +78,7 @@ class polynomial : public detail::relaxation_method<polynomial<T, Space, Index>,
         "are those of 1 - t p(t), as in CUSP, or with polynomial_form::correction if they "
         "are those of p");
   }
-  template <detail::matrix_operand Matrix, detail::vector_operand Coefficients>
+  template <matrix_operand Matrix, vector_operand Coefficients>
   polynomial(const context& /*ctx*/, const Matrix& A, const Coefficients& coefficients)
       : polynomial(A, coefficients) {}
 
@@ -122,7 +121,7 @@ class polynomial : public detail::relaxation_method<polynomial<T, Space, Index>,
     add_polynomial(ctx, A, step, coefficients_, unit_);
   }
 
-  template <class Operator, class Step, detail::vector_operand Coefficients>
+  template <class Operator, class Step, vector_operand Coefficients>
   void apply(const context& ctx, Operator& A, const Step& step,
              const Coefficients& coefficients) const {
     add_polynomial(ctx, A, step, fetch(ctx, coefficients, polynomial_form::correction), 1);

@@ -1,7 +1,7 @@
 // Successive over-relaxation, a colour at a time.
 #pragma once
 
-#include <spla/detail/usual_containers.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/relaxation/detail/successive.h>
 
 #include <string_view>
@@ -17,7 +17,7 @@ class sor : public detail::successive_relaxation<sor<T, Space, Index>, T, Space,
   sor() = default;
 
   /// Waits. Throws as `gauss_seidel` does, and `invalid_input_exception` unless 0 < omega < 2.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   sor(const context& ctx, const Matrix& A, double omega, sweep direction = SYMMETRIC)
       : omega_(omega), direction_(direction) {
     this->require_settings(omega, direction);
@@ -26,7 +26,7 @@ class sor : public detail::successive_relaxation<sor<T, Space, Index>, T, Space,
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   sor(const Matrix& A, double omega, sweep direction = SYMMETRIC)
       : sor(detail::after_all_streams(Space{}), A, omega, direction) {}
 

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <spla/views/array_view.h>
+#include <spla/views/refusals.h>
 #include <spla/views/strided_view.h>
-#include <spla/views/view_swap.h>
 
 #include <cstddef>
 #include <string_view>
@@ -95,8 +95,8 @@ class array2d_view {
   }
 
   /// All of an `array2d`, or of another view, in the same order.
-  template <detail::dense_matrix Matrix>
-    requires(!std::same_as<detail::bare<Matrix>, array2d_view> && detail::lasting<Matrix> &&
+  template <dense_operand Matrix>
+    requires(!std::same_as<detail::bare<Matrix>, array2d_view> && lasting_operand<Matrix> &&
              std::same_as<typename detail::bare<Matrix>::orientation, Order> &&
              std::constructible_from<ArrayView, decltype((std::declval<Matrix&>().values))>)
   array2d_view(Matrix&& matrix)
@@ -163,7 +163,7 @@ class array2d_view {
 };
 
 /// Views a `rows` x `cols` matrix in any contiguous array. Throws as `array2d_view` does.
-template <detail::contiguous_range Array, class Order = row_major>
+template <contiguous_operand Array, class Order = row_major>
 auto make_array2d_view(std::size_t rows, std::size_t cols, std::size_t pitch, Array&& values,
                        Order /*order*/ = {}) {
   const auto elements = spla::make_array1d_view(std::forward<Array>(values));
@@ -171,8 +171,8 @@ auto make_array2d_view(std::size_t rows, std::size_t cols, std::size_t pitch, Ar
 }
 
 /// Views an `array2d`, or another view; the elements are const if the owner is.
-template <detail::dense_matrix Matrix>
-  requires detail::lasting<Matrix>
+template <dense_operand Matrix>
+  requires lasting_operand<Matrix>
 auto make_array2d_view(Matrix&& matrix) {
   return spla::make_array2d_view(matrix.num_rows, matrix.num_cols, matrix.pitch, matrix.values,
                                  typename detail::bare<Matrix>::orientation{});

@@ -1,11 +1,10 @@
 // A view of consecutive elements.
 #pragma once
 
-#include <spla/core/alignment.h>
 #include <spla/core/checked_size.h>
 #include <spla/core/device_reference.h>
-#include <spla/views/formats.h>
-#include <spla/views/view_swap.h>
+#include <spla/views/concepts.h>
+#include <spla/views/refusals.h>
 
 #include <cstddef>
 #include <iterator>
@@ -15,15 +14,7 @@
 namespace spla {
 namespace detail {
 
-// array1d, array_view, std::vector, std::span, a C array, a Thrust vector, ...
-template <class X>
-concept contiguous_range =
-    (spla_type<X> && bare<X>::is_contiguous) || (!spla_type<X> && requires(X& x) {
-      std::size(x);
-      { std::begin(x) } -> contiguous;
-    });
-
-template <contiguous_range X>
+template <contiguous_operand X>
 auto raw_data_of(X& x) {
   if constexpr (spla_type<X>) {
     return x.raw_data();
@@ -46,13 +37,6 @@ struct range_traits {
   using element = std::remove_pointer_t<decltype(detail::raw_data_of(std::declval<X&>()))>;
   using space = decltype(detail::range_space(std::declval<X&>()));
 };
-
-template <class X>
-concept borrowed = std::is_lvalue_reference_v<X> || std::ranges::enable_borrowed_range<bare<X>> ||
-                   (spla_type<X> && !owner<X>);
-
-template <class From, class To>
-concept adds_const = std::same_as<From, To> || std::same_as<const From, To>;
 
 inline void require_subarray(std::size_t start, std::size_t count, std::size_t size) {
   if (start > size || count > size - start) {
@@ -110,8 +94,8 @@ class array_view {
   }
 
   /// The range [first, last): raw pointers are host memory, `thrust::device_ptr` device memory.
-  template <detail::contiguous Iterator>
-    requires detail::adds_const<detail::element_of<Iterator>, T>
+  template <contiguous_position Iterator>
+    requires viewable_element<detail::element_of<Iterator>, T>
   array_view(Iterator first, Iterator last) : array_view(detail::raw_address(first), last - first) {
     static_assert(std::same_as<detail::pointer_space<Iterator>, Space>,
                   "spla: these pointers are in the other memory space; a raw pointer means host "
@@ -119,9 +103,9 @@ class array_view {
   }
 
   /// All of an `array1d`, another view, a std or Thrust vector, or a span.
-  template <detail::contiguous_range Range>
-    requires(!std::same_as<detail::bare<Range>, array_view> && detail::borrowed<Range> &&
-             detail::adds_const<typename detail::range_traits<Range>::element, T> &&
+  template <contiguous_operand Range>
+    requires(!std::same_as<detail::bare<Range>, array_view> && lasting_operand<Range> &&
+             viewable_element<typename detail::range_traits<Range>::element, T> &&
              std::same_as<typename detail::range_traits<Range>::space, Space>)
   array_view(Range&& range) : array_view(detail::raw_data_of(range), std::size(range)) {}
 
@@ -198,15 +182,15 @@ array_view<T, host_memory> host_view(T* address, std::size_t size) {
 }
 
 /// Views the range [first, last).
-template <detail::contiguous Iterator>
+template <contiguous_position Iterator>
 array1d_view<Iterator> make_array1d_view(Iterator first, Iterator last) {
   return {first, last};
 }
 
 /// Views an `array1d`, another view, a std or Thrust vector, or a span, const ones too.
-template <detail::contiguous_range Range>
+template <contiguous_operand Range>
 auto make_array1d_view(Range&& range) {
-  static_assert(detail::borrowed<Range>, "spla: a view of a temporary container would dangle");
+  static_assert(lasting_operand<Range>, "spla: a view of a temporary container would dangle");
   using traits = detail::range_traits<Range>;
   return array_view<typename traits::element, typename traits::space>(range);
 }

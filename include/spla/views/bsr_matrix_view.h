@@ -2,8 +2,8 @@
 #pragma once
 
 #include <spla/views/array_view.h>
+#include <spla/views/refusals.h>
 #include <spla/views/sparse_shape.h>
-#include <spla/views/view_swap.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -118,7 +118,7 @@ class bsr_matrix_view
   }
 
   /// All of a `bsr_matrix`, or of another view.
-  template <detail::viewable_as<bsr_format, bsr_matrix_view, ValuesView> Matrix>
+  template <viewable_as<bsr_format, bsr_matrix_view, ValuesView> Matrix>
   bsr_matrix_view(Matrix&& matrix)
       : bsr_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_blocks(), matrix.block,
                         matrix.row_offsets, matrix.column_indices, matrix.values) {}
@@ -144,8 +144,7 @@ class bsr_matrix_view
 
 /// Views BSR arrays: views, `array1d`s, std or Thrust vectors, or spans. Throws as
 /// `bsr_matrix_view` does.
-template <detail::contiguous_range Offsets, detail::contiguous_range Columns,
-          detail::contiguous_range Values>
+template <contiguous_operand Offsets, contiguous_operand Columns, contiguous_operand Values>
 auto make_bsr_matrix_view(std::size_t rows, std::size_t cols, std::size_t blocks, block_shape block,
                           Offsets&& row_offsets, Columns&& column_indices, Values&& values) {
   return bsr_matrix_view(rows, cols, blocks, block,
@@ -155,8 +154,8 @@ auto make_bsr_matrix_view(std::size_t rows, std::size_t cols, std::size_t blocks
 }
 
 /// Views a `bsr_matrix`, or another view; the elements are const if the owner is.
-template <detail::has_format<bsr_format> Matrix>
-  requires detail::lasting<Matrix>
+template <has_format<bsr_format> Matrix>
+  requires lasting_operand<Matrix>
 auto make_bsr_matrix_view(Matrix&& matrix) {
   return spla::make_bsr_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_blocks(),
                                     matrix.block, matrix.row_offsets, matrix.column_indices,

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <spla/views/array_view.h>
-#include <spla/views/bare_pointer.h>
+#include <spla/views/refusals.h>
 #include <spla/views/sparse_shape.h>
-#include <spla/views/view_swap.h>
 
 #include <cstddef>
 #include <utility>
@@ -77,7 +76,7 @@ class coo_matrix_view
   }
 
   /// All of a `coo_matrix`, or of another view.
-  template <detail::viewable_as<coo_format, coo_matrix_view, ValuesView> Matrix>
+  template <viewable_as<coo_format, coo_matrix_view, ValuesView> Matrix>
   coo_matrix_view(Matrix&& matrix)
       : coo_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_entries, matrix.row_indices,
                         matrix.column_indices, matrix.values) {}
@@ -96,8 +95,7 @@ class coo_matrix_view
 
 /// Views COO arrays: views, `array1d`s, std or Thrust vectors, or spans. Throws as
 /// `coo_matrix_view` does.
-template <detail::contiguous_range Rows, detail::contiguous_range Columns,
-          detail::contiguous_range Values>
+template <contiguous_operand Rows, contiguous_operand Columns, contiguous_operand Values>
 auto make_coo_matrix_view(std::size_t rows, std::size_t cols, std::size_t entries,
                           Rows&& row_indices, Columns&& column_indices, Values&& values) {
   return coo_matrix_view(rows, cols, entries,
@@ -108,14 +106,14 @@ auto make_coo_matrix_view(std::size_t rows, std::size_t cols, std::size_t entrie
 
 /// Does not compile, and says how to wrap the pointer.
 template <class... Arguments>
-  requires(detail::bare_pointer<Arguments> || ...)
+  requires(bare_pointer<Arguments> || ...)
 auto make_coo_matrix_view(const Arguments&... /*arguments*/) {
   return detail::refuse_bare_pointer<Arguments...>();
 }
 
 /// Views a `coo_matrix`, or another view; the elements are const if the owner is.
-template <detail::has_format<coo_format> Matrix>
-  requires detail::lasting<Matrix>
+template <has_format<coo_format> Matrix>
+  requires lasting_operand<Matrix>
 auto make_coo_matrix_view(Matrix&& matrix) {
   return spla::make_coo_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_entries,
                                     matrix.row_indices, matrix.column_indices, matrix.values);

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <spla/views/array_view.h>
-#include <spla/views/bare_pointer.h>
+#include <spla/views/refusals.h>
 #include <spla/views/sparse_shape.h>
-#include <spla/views/view_swap.h>
 
 #include <cstddef>
 #include <utility>
@@ -43,7 +42,7 @@ class csr_matrix_view
   }
 
   /// All of a `csr_matrix`, or of another view.
-  template <detail::viewable_as<csr_format, csr_matrix_view, ValuesView> Matrix>
+  template <viewable_as<csr_format, csr_matrix_view, ValuesView> Matrix>
   csr_matrix_view(Matrix&& matrix)
       : csr_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_entries, matrix.row_offsets,
                         matrix.column_indices, matrix.values) {}
@@ -62,8 +61,7 @@ class csr_matrix_view
 
 /// Views CSR arrays: views, `array1d`s, std or Thrust vectors, or spans. Throws as
 /// `csr_matrix_view` does.
-template <detail::contiguous_range Offsets, detail::contiguous_range Columns,
-          detail::contiguous_range Values>
+template <contiguous_operand Offsets, contiguous_operand Columns, contiguous_operand Values>
 auto make_csr_matrix_view(std::size_t rows, std::size_t cols, std::size_t entries,
                           Offsets&& row_offsets, Columns&& column_indices, Values&& values) {
   return csr_matrix_view(rows, cols, entries,
@@ -74,14 +72,14 @@ auto make_csr_matrix_view(std::size_t rows, std::size_t cols, std::size_t entrie
 
 /// Does not compile, and says how to wrap the pointer.
 template <class... Arguments>
-  requires(detail::bare_pointer<Arguments> || ...)
+  requires(bare_pointer<Arguments> || ...)
 auto make_csr_matrix_view(const Arguments&... /*arguments*/) {
   return detail::refuse_bare_pointer<Arguments...>();
 }
 
 /// Views a `csr_matrix`, or another view; the elements are const if the owner is.
-template <detail::has_format<csr_format> Matrix>
-  requires detail::lasting<Matrix>
+template <has_format<csr_format> Matrix>
+  requires lasting_operand<Matrix>
 auto make_csr_matrix_view(Matrix&& matrix) {
   return spla::make_csr_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_entries,
                                     matrix.row_offsets, matrix.column_indices, matrix.values);

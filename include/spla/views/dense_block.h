@@ -60,7 +60,7 @@ dense_block<T> packed_block(T* data, std::size_t rows, std::size_t cols) {
 // A dense matrix, or a vector as one column.
 template <class View>
 dense_block<typename View::element_type> block_of(const View& view) {
-  if constexpr (dense_matrix<View>) {
+  if constexpr (dense_operand<View>) {
     return {view.values.raw_data(), view.num_rows, view.num_cols,
             greater<std::size_t>(view.pitch, 1), by_rows<typename View::orientation>};
   } else if constexpr (View::is_contiguous) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <spla/views/array2d_view.h>
+#include <spla/views/refusals.h>
 #include <spla/views/sparse_shape.h>
-#include <spla/views/view_swap.h>
 
 #include <cstddef>
 #include <string>
@@ -66,7 +66,7 @@ class dia_matrix_view
   }
 
   /// All of a `dia_matrix`, or of another view.
-  template <detail::viewable_as<dia_format, dia_matrix_view, ValuesView> Matrix>
+  template <viewable_as<dia_format, dia_matrix_view, ValuesView> Matrix>
   dia_matrix_view(Matrix&& matrix)
       : dia_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_entries,
                         matrix.diagonal_offsets, matrix.values) {}
@@ -90,7 +90,7 @@ class dia_matrix_view
 
 /// Views DIA arrays: any contiguous array, and a column-major `array2d` or view. Throws as
 /// `dia_matrix_view` does.
-template <detail::contiguous_range Offsets, detail::dense_matrix Values>
+template <contiguous_operand Offsets, dense_operand Values>
 auto make_dia_matrix_view(std::size_t rows, std::size_t cols, std::size_t entries,
                           Offsets&& diagonal_offsets, Values&& values) {
   return dia_matrix_view(rows, cols, entries,
@@ -99,8 +99,8 @@ auto make_dia_matrix_view(std::size_t rows, std::size_t cols, std::size_t entrie
 }
 
 /// Views a `dia_matrix`, or another view; the elements are const if the owner is.
-template <detail::has_format<dia_format> Matrix>
-  requires detail::lasting<Matrix>
+template <has_format<dia_format> Matrix>
+  requires lasting_operand<Matrix>
 auto make_dia_matrix_view(Matrix&& matrix) {
   return spla::make_dia_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_entries,
                                     matrix.diagonal_offsets, matrix.values);

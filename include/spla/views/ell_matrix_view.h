@@ -2,8 +2,8 @@
 #pragma once
 
 #include <spla/views/array2d_view.h>
+#include <spla/views/refusals.h>
 #include <spla/views/sparse_shape.h>
-#include <spla/views/view_swap.h>
 
 #include <cstddef>
 #include <string>
@@ -70,7 +70,7 @@ class ell_matrix_view
   }
 
   /// All of an `ell_matrix`, or of another view.
-  template <detail::viewable_as<ell_format, ell_matrix_view, ValuesView> Matrix>
+  template <viewable_as<ell_format, ell_matrix_view, ValuesView> Matrix>
   ell_matrix_view(Matrix&& matrix)
       : ell_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_entries, matrix.column_indices,
                         matrix.values) {}
@@ -92,7 +92,7 @@ class ell_matrix_view
 };
 
 /// Views ELL arrays: column-major `array2d`s or views. Throws as `ell_matrix_view` does.
-template <detail::dense_matrix Columns, detail::dense_matrix Values>
+template <dense_operand Columns, dense_operand Values>
 auto make_ell_matrix_view(std::size_t rows, std::size_t cols, std::size_t entries,
                           Columns&& column_indices, Values&& values) {
   return ell_matrix_view(rows, cols, entries,
@@ -101,8 +101,8 @@ auto make_ell_matrix_view(std::size_t rows, std::size_t cols, std::size_t entrie
 }
 
 /// Views an `ell_matrix`, or another view; the elements are const if the owner is.
-template <detail::has_format<ell_format> Matrix>
-  requires detail::lasting<Matrix>
+template <has_format<ell_format> Matrix>
+  requires lasting_operand<Matrix>
 auto make_ell_matrix_view(Matrix&& matrix) {
   return spla::make_ell_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_entries,
                                     matrix.column_indices, matrix.values);

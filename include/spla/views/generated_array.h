@@ -3,7 +3,7 @@
 
 #include <spla/core/checked_size.h>
 #include <spla/core/scalar.h>
-#include <spla/views/formats.h>
+#include <spla/views/concepts.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -98,7 +98,7 @@ class random_array : public detail::generated_array<random_array<T>, T> {
       : detail::generated_array<random_array, T>(size), seed_(detail::split_mix(seed, 0)) {}
 
   SPLA_HOST_DEVICE detail::compute_t<T> operator[](std::size_t i) const {
-    if constexpr (detail::complex_number<T>) {
+    if constexpr (complex_value<T>) {
       return {draw(2 * i), draw(2 * i + 1)};
     } else {
       return draw(i);

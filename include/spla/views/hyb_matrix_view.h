@@ -3,7 +3,7 @@
 
 #include <spla/views/coo_matrix_view.h>
 #include <spla/views/ell_matrix_view.h>
-#include <spla/views/view_swap.h>
+#include <spla/views/refusals.h>
 
 #include <concepts>
 #include <cstddef>
@@ -74,8 +74,8 @@ class hyb_matrix_view
   }
 
   /// All of a `hyb_matrix`, or of another view.
-  template <detail::has_format<hyb_format> Matrix>
-    requires(!std::same_as<detail::bare<Matrix>, hyb_matrix_view> && detail::lasting<Matrix> &&
+  template <has_format<hyb_format> Matrix>
+    requires(!std::same_as<detail::bare<Matrix>, hyb_matrix_view> && lasting_operand<Matrix> &&
              std::constructible_from<EllView, decltype((std::declval<Matrix&>().ell))>)
   hyb_matrix_view(Matrix&& matrix) : hyb_matrix_view(matrix.ell, matrix.coo) {}
 
@@ -96,15 +96,15 @@ class hyb_matrix_view
 };
 
 /// Views the sum of an ELL and a COO matrix, owners or views. Throws as `hyb_matrix_view` does.
-template <detail::has_format<ell_format> Ell, detail::has_format<coo_format> Coo>
+template <has_format<ell_format> Ell, has_format<coo_format> Coo>
 auto make_hyb_matrix_view(Ell&& ell, Coo&& coo) {
   return hyb_matrix_view(spla::make_ell_matrix_view(std::forward<Ell>(ell)),
                          spla::make_coo_matrix_view(std::forward<Coo>(coo)));
 }
 
 /// Views a `hyb_matrix`, or another view; the elements are const if the owner is.
-template <detail::has_format<hyb_format> Matrix>
-  requires detail::lasting<Matrix>
+template <has_format<hyb_format> Matrix>
+  requires lasting_operand<Matrix>
 auto make_hyb_matrix_view(Matrix&& matrix) {
   return spla::make_hyb_matrix_view(matrix.ell, matrix.coo);
 }

@@ -15,20 +15,11 @@
 
 namespace spla::detail {
 
-template <class X>
-concept vector_operand = has_format<X, array1d_format> || contiguous_range<X>;
-
-template <class X>
-concept matrix_operand = sparse_operand<X> || dense_matrix<X>;
-
-template <class X>
-concept operand = vector_operand<X> || matrix_operand<X>;
-
 // A view that can write wherever x can. A matrix's arrays are checked against its shape.
-template <operand X>
+template <any_operand X>
 auto view_of(std::string_view call, X& x) {
   if constexpr (sparse_operand<X>) require_consistent(call, x);
-  if constexpr (dense_matrix<X>) {
+  if constexpr (dense_operand<X>) {
     return spla::make_array2d_view(x);
   } else if constexpr (!spla_type<X>) {
     return spla::make_array1d_view(x);
@@ -46,7 +37,7 @@ template <class X>
 using input_t = typename view_t<const bare<X>>::const_view;
 
 // A read-only view, so that const and mutable inputs share one instantiation.
-template <operand X>
+template <any_operand X>
 input_t<X> input_of(std::string_view call, const X& x) {
   return detail::view_of(call, x);
 }
@@ -70,7 +61,7 @@ using dense_view = array2d_view<array_view<T, Space>, Order>;
 template <class View>
 auto as_matrix(const View& view) {
   using array = array_view<typename View::element_type, typename View::memory_space>;
-  if constexpr (dense_matrix<View>) {
+  if constexpr (dense_operand<View>) {
     return view;
   } else if constexpr (View::is_contiguous) {
     return array2d_view<array>(view.size(), 1, 1, view);
@@ -91,7 +82,7 @@ struct dense_elements {
   }
 };
 
-template <dense_matrix View>
+template <dense_operand View>
 auto elements_of(const View& view)
     -> dense_elements<typename View::element_type, typename View::orientation> {
   return {view.values.raw_data(), view.pitch};

@@ -56,7 +56,7 @@ template <class Input, class Output>
 bool share_memory(const Input& input, const Output& output) {
   if constexpr (!std::same_as<typename Input::memory_space, typename Output::memory_space>) {
     return false;
-  } else if constexpr (vector_operand<Input> || dense_matrix<Input>) {
+  } else if constexpr (vector_operand<Input> || dense_operand<Input>) {
     return overlap(footprint_of(input), footprint_of(output));
   } else {
     bool shared = false;

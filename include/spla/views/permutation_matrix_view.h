@@ -3,7 +3,7 @@
 
 #include <spla/core/context.h>
 #include <spla/views/operand.h>
-#include <spla/views/view_swap.h>
+#include <spla/views/refusals.h>
 
 #include <cstddef>
 #include <string_view>
@@ -93,9 +93,9 @@ class permutation_matrix_view
   }
 
   /// All of a `permutation_matrix`, or of another view.
-  template <detail::has_format<permutation_format> Matrix>
+  template <has_format<permutation_format> Matrix>
     requires(!std::same_as<detail::bare<Matrix>, permutation_matrix_view> &&
-             detail::lasting<Matrix> &&
+             lasting_operand<Matrix> &&
              std::constructible_from<ArrayView, decltype((std::declval<Matrix&>().permutation))>)
   permutation_matrix_view(Matrix&& P) : permutation_matrix_view(P.num_rows, P.permutation) {}
 
@@ -115,14 +115,14 @@ class permutation_matrix_view
 
 /// Views an array as a permutation: a view, an `array1d`, a std or Thrust vector, or a span. Throws
 /// as `permutation_matrix_view` does.
-template <detail::contiguous_range Array>
+template <contiguous_operand Array>
 auto make_permutation_matrix_view(std::size_t size, Array&& permutation) {
   return permutation_matrix_view(size, spla::make_array1d_view(std::forward<Array>(permutation)));
 }
 
 /// Views a `permutation_matrix`, or another view; the elements are const if the owner is.
-template <detail::has_format<permutation_format> Matrix>
-  requires detail::lasting<Matrix>
+template <has_format<permutation_format> Matrix>
+  requires lasting_operand<Matrix>
 auto make_permutation_matrix_view(Matrix&& P) {
   return spla::make_permutation_matrix_view(P.num_rows, P.permutation);
 }

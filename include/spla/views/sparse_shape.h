@@ -2,7 +2,7 @@
 #pragma once
 
 #include <spla/core/checked_size.h>
-#include <spla/views/formats.h>
+#include <spla/views/concepts.h>
 
 #include <cstddef>
 #include <string>
@@ -15,7 +15,7 @@ template <class Index>
 concept index_number = std::is_integral_v<Index> && (sizeof(Index) == 4 || sizeof(Index) == 8);
 
 // The array that says which row an entry is in.
-template <sparse_matrix Matrix>
+template <csr_or_coo_operand Matrix>
 auto& row_array(Matrix& matrix) {
   if constexpr (has_format<Matrix, csr_format>) {
     return matrix.row_offsets;
@@ -25,21 +25,21 @@ auto& row_array(Matrix& matrix) {
 }
 
 // Calls visit once for each of a format's arrays, with that array of every matrix.
-template <class Visit, sparse_matrix... Matrices>
+template <class Visit, csr_or_coo_operand... Matrices>
 void visit_arrays(const Visit& visit, Matrices&... matrices) {
   visit(row_array(matrices)...);
   visit(matrices.column_indices...);
   visit(matrices.values...);
 }
 
-template <sparse_matrix Matrix>
+template <csr_or_coo_operand Matrix>
 using row_array_value = typename bare<decltype(row_array(std::declval<Matrix&>()))>::value_type;
 
-template <sparse_matrix Matrix>
+template <csr_or_coo_operand Matrix>
 inline constexpr std::string_view row_array_name =
     has_format<Matrix, csr_format> ? "row_offsets" : "row_indices";
 
-template <sparse_matrix Matrix>
+template <csr_or_coo_operand Matrix>
 std::size_t row_array_size(std::size_t rows, std::size_t entries) {
   return has_format<Matrix, csr_format> ? rows + 1 : entries;
 }
@@ -49,7 +49,7 @@ struct row_number {
   using type = typename Matrix::index_type;
 };
 
-template <sparse_matrix Matrix>
+template <csr_or_coo_operand Matrix>
 struct row_number<Matrix> {
   using type = row_array_value<Matrix>;
 };
@@ -74,7 +74,7 @@ void require_room_for_entries(std::string_view call, const Matrix& matrix) {
 }
 
 // The data members are public, so every algorithm checks this again. It reads no element.
-template <sparse_matrix Matrix>
+template <csr_or_coo_operand Matrix>
 void require_consistent(std::string_view call, const Matrix& matrix) {
   require_shape_fits<Matrix>(call, matrix.num_rows, matrix.num_cols, matrix.num_entries);
   const auto require_length = [&](std::string_view name, std::size_t size, std::size_t needed) {
@@ -89,7 +89,7 @@ void require_consistent(std::string_view call, const Matrix& matrix) {
   require_room_for_entries(call, matrix);
 }
 
-template <sparse_matrix View>
+template <csr_or_coo_operand View>
 void resize_view(View& view, std::size_t rows, std::size_t cols, std::size_t entries) {
   require_shape_fits<View>("resize", rows, cols, entries);
   View resized = view;
@@ -105,7 +105,7 @@ std::string shape_text(const Matrix& matrix) {
 }
 
 // DIA and ELL keep their slots in a column-major table, with a row for each of the matrix's.
-template <dense_matrix Table>
+template <dense_operand Table>
 void require_slots(std::string_view call, std::string_view name, const Table& table,
                    std::size_t rows, std::size_t width) {
   if (table.num_cols == width && (table.num_rows == rows || width == 0)) return;
@@ -120,19 +120,13 @@ inline std::size_t aligned_pitch(std::string_view call, std::size_t rows, std::s
 
 inline constexpr std::size_t present_pitch = 0;
 
-template <dense_matrix Table>
+template <dense_operand Table>
 Table resized_slots(Table table, std::size_t rows, std::size_t width, std::size_t alignment) {
   table.resize(rows, width,
                alignment == present_pitch ? greater(table.pitch, rows)
                                           : aligned_pitch("resize", rows, alignment));
   return table;
 }
-
-// Whether View can see the arrays of a Matrix expression, which for a const owner means read-only.
-template <class Matrix, class Format, class View, class Values>
-concept viewable_as =
-    !std::same_as<bare<Matrix>, View> && has_format<Matrix, Format> && lasting<Matrix> &&
-    std::constructible_from<Values, decltype((std::declval<Matrix&>().values))>;
 
 // The nested names and shape of a view; Owner is the container of its format.
 template <template <class, class, class> class Owner, class Rows, class Columns, class Values>

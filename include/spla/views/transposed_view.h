@@ -63,10 +63,10 @@ void visit_arrays(const Visit& visit, const View& view) {
 template <bool Conjugate, class Matrix>
 auto flip(const Matrix& matrix) {
   using view = typename Matrix::const_view;
-  constexpr bool conjugates = Conjugate && complex_number<typename Matrix::value_type>;
+  constexpr bool conjugates = Conjugate && complex_value<typename Matrix::value_type>;
   if constexpr (sparse_operand<Matrix>)
     require_consistent(Conjugate ? "adjoint" : "transposed", matrix);
-  if constexpr (dense_matrix<Matrix>) {
+  if constexpr (dense_operand<Matrix>) {
     static_assert(!conjugates, "spla: a complex dense matrix has no adjoint view");
     return view(matrix).T();
   } else if constexpr (!has_format<Matrix, transposed_format>) {
@@ -86,16 +86,14 @@ auto flip(const Matrix& matrix) {
 /// does not compile. Does not wait. Throws `invalid_input_exception` if A's arrays do not fit its
 /// shape.
 template <class Matrix>
-  requires((detail::sparse_operand<Matrix> || detail::dense_matrix<Matrix>) &&
-           detail::lasting<Matrix>)
+  requires((sparse_operand<Matrix> || dense_operand<Matrix>) && lasting_operand<Matrix>)
 auto transposed(Matrix&& A) {
   return detail::flip<false>(A);
 }
 
 /// The conjugate transpose; otherwise as `transposed`. A dense matrix must be real.
 template <class Matrix>
-  requires((detail::sparse_operand<Matrix> || detail::dense_matrix<Matrix>) &&
-           detail::lasting<Matrix>)
+  requires((sparse_operand<Matrix> || dense_operand<Matrix>) && lasting_operand<Matrix>)
 auto adjoint(Matrix&& A) {
   return detail::flip<true>(A);
 }

@@ -1,8 +1,8 @@
 // cuBLAS. The host's file of this name says what each function does.
 #pragma once
 
-#include <spla/backend/dense_library.h>
-#include <spla/core/alignment.h>
+#include <spla/backend/common/dense_library.h>
+#include <spla/core/checked_size.h>
 
 #if SPLA_HAS_CUDA && __has_include(<cublas_v2.h>)
 #include <spla/backend/cuda/cublas_handle.h>
@@ -39,7 +39,7 @@ inline std::int64_t size(std::size_t count) { return static_cast<std::int64_t>(c
 template <class T>
 cublasOperation_t operation(const dense_block<T>& block) {
   if (!block.transposed) return CUBLAS_OP_N;
-  return block.conjugated && complex_number<T> ? CUBLAS_OP_C : CUBLAS_OP_T;
+  return block.conjugated && complex_value<T> ? CUBLAS_OP_C : CUBLAS_OP_T;
 }
 
 inline cublasFillMode_t fill(triangle part) {

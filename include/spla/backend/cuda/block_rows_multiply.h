@@ -2,7 +2,7 @@
 // long one. Chunks that lie inside one row are summed beforehand, so no row holds up the rest.
 #pragma once
 
-#include <spla/backend/block_rows.h>
+#include <spla/backend/common/block_rows.h>
 #include <spla/backend/cuda/row_pieces.h>
 #include <spla/core/scratch.h>
 

@@ -1,7 +1,7 @@
 // Cuts a CSR matrix into windows for the product with a dense block, and joins the rows so cut.
 #pragma once
 
-#include <spla/backend/block_update.h>
+#include <spla/backend/common/block_update.h>
 #include <spla/backend/cuda/launch.h>
 
 #if SPLA_HAS_KERNELS

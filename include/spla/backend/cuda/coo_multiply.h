@@ -7,7 +7,7 @@
 #include <spla/backend/cuda/row_pieces.h>
 #include <spla/backend/cuda/transfer.h>
 #include <spla/backend/cuda/unordered_sum.h>
-#include <spla/backend/shared_words.h>
+#include <spla/backend/common/shared_words.h>
 #include <spla/core/scratch.h>
 #include <spla/views/coo_matrix_view.h>
 

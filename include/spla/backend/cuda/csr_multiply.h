@@ -1,10 +1,10 @@
 // y = alpha A x + beta y for CSR, with no set-up. docs/internals.md explains the method.
 #pragma once
 
+#include <spla/backend/common/shared_words.h>
 #include <spla/backend/cuda/launch.h>
 #include <spla/backend/cuda/phases.h>
 #include <spla/backend/cuda/row_pieces.h>
-#include <spla/backend/shared_words.h>
 #include <spla/core/scratch.h>
 #include <spla/views/csr_matrix_view.h>
 
@@ -39,8 +39,7 @@ struct csr_product {
   static constexpr int threads = 512;
   static constexpr int per_thread = sizeof(Sum) > 8 ? 4 : 8;
   static constexpr int window = threads * per_thread;
-  static constexpr int resident_blocks = complex_number<Sum> || sizeof(Sum) > 8 ||
-                                                 sizeof(Offset) > 4
+  static constexpr int resident_blocks = complex_value<Sum> || sizeof(Sum) > 8 || sizeof(Offset) > 4
                                              ? 3
                                              : 4;
   static constexpr int per_load = sizeof(Value) == 8 ? 2 : 1;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <spla/backend/cuda/cusparse_handle.h>
-#include <spla/core/alignment.h>
+#include <spla/core/checked_size.h>
 #include <spla/views/operand.h>
 
 #if SPLA_HAS_CUDA
@@ -64,7 +64,7 @@ auto own_descriptor(Raw raw) {
       raw);
 }
 
-template <sparse_matrix View>
+template <csr_or_coo_operand View>
 auto make_descriptor(const View& matrix) {
   using index = typename View::index_type;
   static_assert(sizeof(row_array_value<View>) == sizeof(index) && std::is_signed_v<index>,
@@ -93,7 +93,7 @@ auto make_descriptor(const View& matrix) {
   return own_descriptor<typename View::values_array_type>(raw);
 }
 
-template <dense_matrix View>
+template <dense_operand View>
 auto make_descriptor(const View& matrix) {
   cusparseDnMatDescr_t raw = nullptr;
   check(cusparseCreateDnMat(
@@ -123,9 +123,9 @@ namespace cusparse {
 /// A descriptor for a CSR or COO matrix, a dense matrix or a contiguous vector in device memory.
 /// Needs no GPU and does not wait. Throws `invalid_input_exception`, and prints nothing, for what
 /// cuSPARSE refuses: more entries than places, or values not aligned to their full size.
-template <detail::operand X>
+template <any_operand X>
 auto make_descriptor(X&& x) {
-  static_assert(detail::borrowed<X>, "spla: a descriptor of a temporary container would dangle");
+  static_assert(lasting_operand<X>, "spla: a descriptor of a temporary container would dangle");
   static_assert(std::same_as<typename detail::view_t<X>::memory_space, device_memory>,
                 "spla: cuSPARSE takes device memory");
   return detail::make_descriptor(detail::view_of("cusparse::make_descriptor", x));

@@ -4,7 +4,7 @@
 
 #include <spla/backend/cuda/launch.h>
 #include <spla/backend/cuda/warp.h>
-#include <spla/backend/dense_survey.h>
+#include <spla/backend/common/dense_survey.h>
 #include <spla/core/scratch.h>
 
 #include <cstddef>

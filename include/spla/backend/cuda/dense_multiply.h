@@ -2,7 +2,7 @@
 #pragma once
 
 #include <spla/backend/cuda/dense_copy.h>
-#include <spla/backend/product_rows.h>
+#include <spla/backend/common/product_rows.h>
 
 #include <cstddef>
 

@@ -4,7 +4,7 @@
 
 #include <spla/backend/cuda/phases.h>
 #include <spla/backend/cuda/warp.h>
-#include <spla/backend/fold_sums.h>
+#include <spla/backend/common/fold_sums.h>
 #include <spla/core/scratch.h>
 
 #include <cstddef>

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <spla/backend/cuda/launch.h>
-#include <spla/backend/row_team.h>
+#include <spla/backend/common/row_team.h>
 
 #include <cstddef>
 #include <cstdint>

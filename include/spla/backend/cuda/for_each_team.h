@@ -3,7 +3,7 @@
 
 #include <spla/backend/cuda/launch.h>
 #include <spla/backend/cuda/warp.h>
-#include <spla/backend/team.h>
+#include <spla/backend/common/team.h>
 
 #include <cstddef>
 #include <cstdint>

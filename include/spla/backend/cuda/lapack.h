@@ -1,7 +1,7 @@
 // cuSOLVER. The host's file of this name says what each function does. All but getrs wait.
 #pragma once
 
-#include <spla/backend/dense_library.h>
+#include <spla/backend/common/dense_library.h>
 
 #include <cstddef>
 #include <cstdint>

@@ -18,7 +18,7 @@ inline constexpr unsigned char empty_mailbox_byte = 0xff;
 template <class T>
 struct alignas(T) mailbox {
   using word_type = word<sizeof(real_t<T>)>;
-  static constexpr int parts = complex_number<T> ? 2 : 1;
+  static constexpr int parts = complex_value<T> ? 2 : 1;
   static constexpr word_type empty = ~word_type{0};
 
   word_type words[parts];

@@ -3,7 +3,7 @@
 
 #include <spla/backend/cuda/launch.h>
 #include <spla/backend/cuda/warp.h>
-#include <spla/backend/plan_layouts.h>
+#include <spla/backend/common/plan_layouts.h>
 
 #if SPLA_HAS_KERNELS
 #include <cstddef>

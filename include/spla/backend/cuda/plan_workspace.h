@@ -2,7 +2,7 @@
 #pragma once
 
 #include <spla/backend/cuda/launch.h>
-#include <spla/backend/plan_layouts.h>
+#include <spla/backend/common/plan_layouts.h>
 
 #include <cstddef>
 

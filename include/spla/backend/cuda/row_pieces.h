@@ -3,7 +3,7 @@
 
 #include <spla/backend/cuda/launch.h>
 #include <spla/backend/cuda/warp.h>
-#include <spla/backend/product_rows.h>
+#include <spla/backend/common/product_rows.h>
 
 #if SPLA_HAS_KERNELS
 #include <concepts>

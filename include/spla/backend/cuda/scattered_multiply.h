@@ -4,7 +4,7 @@
 #include <spla/backend/cuda/for_each.h>
 #include <spla/backend/cuda/transfer.h>
 #include <spla/backend/cuda/unordered_sum.h>
-#include <spla/backend/slots.h>
+#include <spla/backend/common/slots.h>
 #include <spla/core/scratch.h>
 
 #include <cstddef>

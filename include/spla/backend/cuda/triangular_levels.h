@@ -2,7 +2,7 @@
 #pragma once
 
 #include <spla/backend/cuda/mailbox.h>
-#include <spla/backend/triangular_rows.h>
+#include <spla/backend/common/triangular_rows.h>
 
 #include <cstddef>
 

@@ -20,7 +20,7 @@ constexpr cudaDataType vendor_type() {
   static_assert(library_value<T>,
                 "spla: the CUDA libraries take float, double and their complex forms");
   constexpr bool single = std::same_as<real_t<T>, float>;
-  if constexpr (complex_number<T>) {
+  if constexpr (complex_value<T>) {
     return single ? CUDA_C_32F : CUDA_C_64F;
   } else {
     return single ? CUDA_R_32F : CUDA_R_64F;

@@ -1,7 +1,6 @@
 // Loads, stores and warp exchanges for any element type.
 #pragma once
 
-#include <spla/core/alignment.h>
 #include <spla/core/checked_size.h>
 #include <spla/core/scalar.h>
 

@@ -1,7 +1,7 @@
 // BLAS. Outputs are stored by columns, and a triangle is named as it is stored.
 #pragma once
 
-#include <spla/backend/dense_library.h>
+#include <spla/backend/common/dense_library.h>
 
 #if __has_include(<cblas.h>)
 #include <cblas.h>
@@ -26,7 +26,7 @@ inline CBLAS_SIDE hand(side which) { return which == side::left ? CblasLeft : Cb
 // A real goes by value and a complex number by address.
 template <class T>
 auto scalar(const T& value) {
-  if constexpr (complex_number<T>) {
+  if constexpr (complex_value<T>) {
     return static_cast<const void*>(&value);
   } else {
     return value;
@@ -35,7 +35,7 @@ auto scalar(const T& value) {
 
 // OpenBLAS 0.3.21's complex gemv, which its trsv calls, reads one stride past the end of x.
 template <class T>
-inline constexpr bool has_safe_gemv = !complex_number<T>;
+inline constexpr bool has_safe_gemv = !complex_value<T>;
 
 }  // namespace cblas
 

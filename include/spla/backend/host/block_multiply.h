@@ -1,7 +1,7 @@
 // Y = alpha A X + beta Y for CSR and a dense block, a strip of columns at a time.
 #pragma once
 
-#include <spla/backend/block_update.h>
+#include <spla/backend/common/block_update.h>
 #include <spla/backend/host/csr_multiply.h>
 
 #include <cstddef>

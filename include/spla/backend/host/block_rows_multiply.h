@@ -1,9 +1,9 @@
 // A product over any ring for compressed rows. Pieces of work hold about as many blocks plus rows.
 #pragma once
 
-#include <spla/backend/block_rows.h>
+#include <spla/backend/common/block_rows.h>
 #include <spla/backend/host/for_each.h>
-#include <spla/backend/host/offsets_check.h>
+#include <spla/backend/host/row_pieces.h>
 
 #include <cstddef>
 

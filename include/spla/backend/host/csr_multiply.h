@@ -2,7 +2,6 @@
 #pragma once
 
 #include <spla/backend/host/for_each.h>
-#include <spla/backend/host/offsets_check.h>
 #include <spla/backend/host/row_pieces.h>
 #include <spla/views/csr_matrix_view.h>
 

@@ -1,7 +1,7 @@
 // Visits and copies dense matrices in tiles, so that a change of layout stays in the cache.
 #pragma once
 
-#include <spla/backend/dense_survey.h>
+#include <spla/backend/common/dense_survey.h>
 #include <spla/backend/host/for_each.h>
 
 #include <cstddef>

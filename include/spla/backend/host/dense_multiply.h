@@ -2,7 +2,7 @@
 #pragma once
 
 #include <spla/backend/host/for_each.h>
-#include <spla/backend/product_rows.h>
+#include <spla/backend/common/product_rows.h>
 #include <spla/views/dense_block.h>
 
 #include <array>

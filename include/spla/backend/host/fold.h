@@ -2,7 +2,7 @@
 // backend/fold_sums.h describes the work.
 #pragma once
 
-#include <spla/backend/fold_sums.h>
+#include <spla/backend/common/fold_sums.h>
 #include <spla/backend/host/reduce.h>
 
 #include <cstddef>

@@ -3,7 +3,7 @@
 
 #include <spla/backend/host/for_each.h>
 #include <spla/backend/host/thread_workspace.h>
-#include <spla/backend/row_team.h>
+#include <spla/backend/common/row_team.h>
 
 #include <cstddef>
 #include <cstdint>

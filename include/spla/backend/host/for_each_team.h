@@ -2,7 +2,7 @@
 #pragma once
 
 #include <spla/backend/host/for_each.h>
-#include <spla/backend/team.h>
+#include <spla/backend/common/team.h>
 
 #include <cstddef>
 

@@ -4,7 +4,7 @@
 #include <spla/backend/host/for_each.h>
 #include <spla/backend/host/row_pieces.h>
 #include <spla/backend/host/thread_workspace.h>
-#include <spla/backend/plan_layouts.h>
+#include <spla/backend/common/plan_layouts.h>
 
 #include <algorithm>
 #include <array>

@@ -2,10 +2,10 @@
 // terms in the order of the slots, so the number of bands does not change the result.
 #pragma once
 
+#include <spla/backend/common/slots.h>
 #include <spla/backend/host/for_each.h>
-#include <spla/backend/host/offsets_check.h>
+#include <spla/backend/host/row_pieces.h>
 #include <spla/backend/host/transfer.h>
-#include <spla/backend/slots.h>
 #include <spla/core/buffer.h>
 
 #include <cstddef>

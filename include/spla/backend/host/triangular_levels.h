@@ -1,7 +1,7 @@
 // The length of the longest chain of dependencies below each row of a triangle.
 #pragma once
 
-#include <spla/backend/triangular_rows.h>
+#include <spla/backend/common/triangular_rows.h>
 #include <spla/core/context.h>
 #include <spla/core/memory_space.h>
 

@@ -1,7 +1,7 @@
 // Substitution, a row at a time.
 #pragma once
 
-#include <spla/backend/triangular_rows.h>
+#include <spla/backend/common/triangular_rows.h>
 #include <spla/core/context.h>
 #include <spla/core/memory_space.h>
 

@@ -1,8 +1,8 @@
 // Reduces every column of a matrix at once, in an order that depends on the shape alone.
 #pragma once
 
-#include <spla/detail/dense_operands.h>
-#include <spla/detail/light_primitives.h>
+#include <spla/formats/dense_operands.h>
+#include <spla/primitives/primitives.h>
 
 #include <cmath>
 #include <cstddef>

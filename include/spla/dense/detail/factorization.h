@@ -3,7 +3,7 @@
 
 #include <spla/core/exclusive_use.h>
 #include <spla/dense/detail/right_hand_sides.h>
-#include <spla/dense/nearly_singular.h>
+#include <spla/dense/options.h>
 
 #include <cstddef>
 #include <exception>
@@ -128,9 +128,9 @@ class factorization {
 
 // Lets a factor's element type and space be deduced from its matrix and context.
 #define SPLA_DEDUCE_FACTOR(factor)                                                               \
-  template <detail::dense_matrix Matrix, class... Options>                                       \
+  template <dense_operand Matrix, class... Options>                                              \
   factor(Matrix&&, Options...)                                                                   \
       -> factor<typename detail::bare<Matrix>::value_type, detail::work_space<context, Matrix>>; \
-  template <detail::any_context Context, detail::dense_matrix Matrix, class... Options>          \
+  template <std::derived_from<context> Context, dense_operand Matrix, class... Options>          \
   factor(const Context&, Matrix&&, Options...)                                                   \
       ->factor<typename detail::bare<Matrix>::value_type, detail::work_space<Context, Matrix>>

@@ -8,7 +8,7 @@
 
 #include <spla/dense/detail/householder.h>
 #include <spla/dense/detail/refinement.h>
-#include <spla/detail/host_lists.h>
+#include <spla/primitives/copy_elements.h>
 
 #include <cmath>
 #include <cstddef>

@@ -1,14 +1,14 @@
 // Brings an operand into a solve's own storage, checking its values on the way.
 #pragma once
 
-#include <spla/array2d.h>
 #include <spla/backend/cuda/blas.h>
 #include <spla/backend/cuda/lapack.h>
 #include <spla/backend/host/blas.h>
 #include <spla/backend/host/lapack.h>
-#include <spla/dense/on_device.h>
-#include <spla/detail/dense_operands.h>
-#include <spla/detail/triangular/empty_triangle.h>
+#include <spla/dense/options.h>
+#include <spla/formats/array2d.h>
+#include <spla/formats/dense_operands.h>
+#include <spla/triangular/empty_triangle.h>
 
 #include <cmath>
 #include <cstddef>
@@ -18,9 +18,6 @@
 #include <utility>
 
 namespace spla::detail {
-
-template <class T>
-inline constexpr double epsilon = std::numeric_limits<real_t<T>>::epsilon();
 
 // What rounding can leave of a pivot that should be zero, relative to the elements it came from.
 template <class T>
@@ -84,7 +81,7 @@ dense_block<const T> bring(const context& ctx, std::string_view call, const View
     return block_of(from);
   } else {
     const auto target = view_of_block<Space>(landing);
-    if constexpr (dense_matrix<View>) {
+    if constexpr (dense_operand<View>) {
       detail::copy_elements(ctx, call, from, target);
     } else {
       detail::copy_elements(ctx, call, from, target.column(0));
@@ -140,7 +137,7 @@ dense_block<const T> keep_original(const context& ctx, dense_block<const T> sour
 template <class T>
 [[noreturn]] void fail_not_hermitian(std::string_view call, std::size_t i, std::size_t j) {
   fail_at(call, numerical_cause::not_hermitian, i, j, "A is not ",
-          complex_number<T> ? "Hermitian" : "symmetric", " at (", i, ", ", j, ")",
+          complex_value<T> ? "Hermitian" : "symmetric", " at (", i, ", ", j, ")",
           i == j ? "" : "; if only one triangle is filled in, pass spla::triangle::lower or upper");
 }
 

@@ -5,7 +5,7 @@
 // column, and those elements are the same in any units.
 #pragma once
 
-#include <spla/array1d.h>
+#include <spla/formats/array1d.h>
 #include <spla/dense/detail/scaling.h>
 
 #include <algorithm>

@@ -107,7 +107,7 @@ class diagonal_product {
  private:
   template <class T>
   static T as(complex<double> z) {
-    if constexpr (complex_number<T>) {
+    if constexpr (complex_value<T>) {
       return detail::cast<T>(z);
     } else {
       return static_cast<T>(z.real());

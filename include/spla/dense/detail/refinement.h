@@ -24,7 +24,7 @@ struct refinement_report {
 namespace detail {
 
 template <class T>
-using low_t = std::conditional_t<complex_number<T>, complex<float>, float>;
+using low_t = std::conditional_t<complex_value<T>, complex<float>, float>;
 
 // A power of two, which scales exactly, and brings a diagonal element to between 1 and 4.
 SPLA_HOST_DEVICE inline double scale_for_diagonal(double diagonal) {

@@ -59,7 +59,7 @@ void require_system_shapes(std::string_view call, std::size_t rows, std::size_t 
                            const B& b) {
   require_shape(call, "b", b, rows, cols_of(b));
   const bool grows = resizable<X> && rows_of(x) * cols_of(x) == 0;
-  if (!grows || (!dense_matrix<X> && cols_of(b) != 1))
+  if (!grows || (!dense_operand<X> && cols_of(b) != 1))
     require_shape(call, "x", x, cols, cols_of(b));
 }
 
@@ -73,7 +73,7 @@ class pending_output {
  public:
   pending_output(const context& ctx, X& x, std::size_t rows, std::size_t cols) : x_(&x) {
     if (rows_of(x) == rows && cols_of(x) == cols) return;
-    if constexpr (dense_matrix<X> && owner<X>) {
+    if constexpr (dense_operand<X> && owner<X>) {
       resized_ = std::make_unique<X>(ctx, rows, cols);
     } else if constexpr (owner<X>) {
       resized_ = std::make_unique<X>(ctx, rows);
@@ -99,7 +99,7 @@ class pending_output {
         detail::copy_block(ctx, from_space, from, spare.block());
       }
       const auto source = view_of_block<Space>(from.transposed ? spare.input() : from);
-      if constexpr (dense_matrix<X>) {
+      if constexpr (dense_operand<X>) {
         detail::copy_elements(ctx, call, source, target);
       } else {
         detail::copy_elements(ctx, call, source.column(0), target);

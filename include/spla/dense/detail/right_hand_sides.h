@@ -64,7 +64,7 @@ void find_side_shifts(const context& ctx, column_reducer<Space>& reducer, dense_
 
 // Whether one of the operands' types has more range than T.
 template <class T, class B, class X>
-inline constexpr bool is_narrower = sizeof(real_t<T>) < sizeof(real_t<common_t<T, B, X>>);
+inline constexpr bool is_narrower = precision<T>::digits < precision<common_t<T, B, X>>::digits;
 
 // The storage only ever grows.
 template <class T, class Space>

@@ -6,7 +6,7 @@
 #include <spla/dense/detail/matching.h>
 #include <spla/dense/detail/refinement.h>
 #include <spla/dense/detail/right_hand_sides.h>
-#include <spla/detail/host_lists.h>
+#include <spla/primitives/copy_elements.h>
 
 #include <cmath>
 #include <cstddef>

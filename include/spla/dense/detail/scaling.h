@@ -1,7 +1,7 @@
 // Equilibration: rows and columns are scaled by powers of two, which round nothing.
 #pragma once
 
-#include <spla/backend/fold_sums.h>
+#include <spla/backend/common/fold_sums.h>
 #include <spla/dense/detail/column_reducer.h>
 
 #include <cmath>
@@ -24,7 +24,7 @@ SPLA_HOST_DEVICE inline int exponent_of(double size) {
 template <class T>
 SPLA_HOST_DEVICE T times_two_to(T value, int shift) {
   if (shift == 0) return value;
-  if constexpr (complex_number<T>) {
+  if constexpr (complex_value<T>) {
     return T(std::ldexp(value.real(), shift), std::ldexp(value.imag(), shift));
   } else {
     return std::ldexp(value, shift);

@@ -8,7 +8,7 @@
 
 #include <spla/dense/detail/load.h>
 #include <spla/dense/detail/scaling.h>
-#include <spla/dense/nearly_singular.h>
+#include <spla/dense/options.h>
 
 #include <cmath>
 #include <cstddef>

@@ -3,7 +3,7 @@
 
 #include <spla/distributed/detail/halo.h>
 #include <spla/distributed/detail/split_rows.h>
-#include <spla/plan.h>
+#include <spla/plan/plan.h>
 
 #include <cstddef>
 #include <memory>

@@ -1,10 +1,10 @@
 // The overloads through which the solvers take distributed operands. All are collective.
 #pragma once
 
-#include <spla/detail/solve/solve.h>
 #include <spla/distributed/detail/solve_frame.h>
 #include <spla/distributed/detail/solve_operators.h>
 #include <spla/distributed/vector.h>
+#include <spla/iterative/solve.h>
 
 #include <array>
 #include <cstddef>
@@ -48,12 +48,12 @@ class monitor_across_ranks : public monitor_access<Monitor> {
   bool has_callback_;  // on any rank
 };
 
-template <distributed_matrix Matrix, class Check>
+template <distributed_matrix_operand Matrix, class Check>
 void check_on_all_ranks(std::string_view call, const Matrix& A, const Check& check_own) {
   group_of(call, A.row_partition()).together(check_own);
 }
 
-template <distributed_matrix Matrix>
+template <distributed_matrix_operand Matrix>
 void require_same_setting(std::string_view call, const Matrix& A, std::string_view name,
                           std::size_t value) {
   rank_group& group = group_of(call, A.row_partition());
@@ -61,7 +61,7 @@ void require_same_setting(std::string_view call, const Matrix& A, std::string_vi
   group.require_same(call, name, value);
 }
 
-template <distributed_matrix Shape>
+template <distributed_matrix_operand Shape>
 void require_square_system(std::string_view call, const Shape& A) {
   check_on_all_ranks(call, A, [&] {
     const distributed::partition& rows = A.row_partition();
@@ -73,7 +73,7 @@ void require_square_system(std::string_view call, const Shape& A) {
   });
 }
 
-template <class T, class Space, distributed_matrix Matrix>
+template <class T, class Space, distributed_matrix_operand Matrix>
 operator_pointer<T, Space> make_solver_operator(const context& ctx, std::string_view call,
                                                 Matrix& A) {
   operator_pointer<T, Space> made;
@@ -88,7 +88,7 @@ template <class T, class Space, class Preconditioner>
 operator_pointer<T, Space> own_preconditioner([[maybe_unused]] const context& ctx,
                                               std::string_view call, Preconditioner& M,
                                               const distributed::partition& runs) {
-  if constexpr (distributed_matrix<Preconditioner>) {
+  if constexpr (distributed_matrix_operand<Preconditioner>) {
     require_one_space<array_view<T, Space>, Preconditioner>();
     require_partition(call, "b", runs, "M", M.column_partition(), "columns");
     require_partition(call, "x", runs, "M", M.row_partition(), "rows");
@@ -103,8 +103,8 @@ operator_pointer<T, Space> own_preconditioner([[maybe_unused]] const context& ct
 }
 
 // A comes from the `make_solver_operator` above.
-template <template <class, class> class Method, class T, class Space, distributed_vector X, class B,
-          class Monitor, class Preconditioner, class... Settings>
+template <template <class, class> class Method, class T, class Space, distributed_vector_operand X,
+          class B, class Monitor, class Preconditioner, class... Settings>
 solve_result solve_with(const context& ctx, std::string_view call, solver_operator<T, Space>& A,
                         solve_workspace<Space>& workspace, X& x, const B& b, Monitor& monitor,
                         Preconditioner& M, Settings&&... settings) {

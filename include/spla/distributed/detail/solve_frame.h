@@ -3,7 +3,7 @@
 // all.
 #pragma once
 
-#include <spla/detail/solve/solve_frame.h>
+#include <spla/iterative/solve_frame.h>
 #include <spla/distributed/detail/rank_group.h>
 #include <spla/distributed/detail/solve_operators.h>
 

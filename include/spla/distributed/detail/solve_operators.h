@@ -2,7 +2,7 @@
 // back until the ranks next add up their sums.
 #pragma once
 
-#include <spla/detail/solve/system_matrix.h>
+#include <spla/iterative/system_matrix.h>
 #include <spla/distributed/detail/rank_rows.h>
 
 #include <string_view>

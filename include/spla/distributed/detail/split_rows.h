@@ -1,10 +1,10 @@
 // A rank's rows as two matrices: the entries in its own columns, and those in other ranks'.
 #pragma once
 
-#include <spla/backend/product_rows.h>
-#include <spla/csr_matrix.h>
-#include <spla/detail/host_lists.h>
-#include <spla/detail/solve/unsorted_csr.h>
+#include <spla/backend/common/product_rows.h>
+#include <spla/formats/csr_matrix.h>
+#include <spla/formats/unsorted_csr.h>
+#include <spla/primitives/copy_elements.h>
 
 #include <cstddef>
 #include <cstdint>

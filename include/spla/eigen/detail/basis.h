@@ -1,17 +1,16 @@
 // A few long vectors in either space, and the products with them that eigensolvers need.
 #pragma once
 
-#include <spla/array1d.h>
 #include <spla/blas/elementwise.h>
 #include <spla/blas/reductions.h>
-#include <spla/detail/warp_tasks.h>
 #include <spla/eigen/detail/small_problems.h>
+#include <spla/formats/array1d.h>
+#include <spla/primitives/warp_tasks.h>
 #include <spla/views/dense_block.h>
 
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <string_view>
 #include <vector>
 
@@ -91,7 +90,6 @@ class column_basis {
  public:
   using wide = common_t<T, double>;
   using weights = projected_matrix<wide>;
-  static constexpr double epsilon = std::numeric_limits<real_t<T>>::epsilon();
 
   column_basis(const context& ctx, std::string_view call, std::size_t rows, std::size_t columns)
       : ctx_(ctx), call_(call), rows_(rows), storage_(ctx, checked_product(call, rows, columns)) {}
@@ -157,7 +155,7 @@ class column_basis {
     constexpr double safe_share = 0.7;
     const double original = normalize(j);
     if (original == 0 || j == 0) return original;
-    for (double left = 1; left > 32 * epsilon;) {
+    for (double left = 1; left > 32 * epsilon<T>;) {
       const weights parts = inner_products(0, j, columns(j, 1));
       combine(parts, columns(j, 1), true);
       if (along != nullptr) {

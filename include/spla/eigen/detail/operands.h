@@ -1,15 +1,29 @@
-// How eigensolvers take their operands.
+// What the eigensolvers take, and what they return.
 #pragma once
 
-#include <spla/detail/apply_operator.h>
-#include <spla/detail/store.h>
-#include <spla/detail/structure.h>
+#include <spla/formats/store.h>
+#include <spla/formats/verify.h>
+#include <spla/iterative/linear_operator.h>
+#include <spla/iterative/solve_result.h>
 
 #include <concepts>
 #include <cstddef>
 #include <functional>
 #include <string_view>
 #include <type_traits>
+#include <vector>
+
+namespace spla::eigen {
+
+/// What `lanczos` and `lobpcg` return. It has converged only if every pair has, and `residual_norm`
+/// is the largest of `residual_norms`.
+struct result : solve_result {
+  /// For each pair, the 2-norm of A x - value x for the unit vector x, from a fresh product. A
+  /// Hermitian A has an eigenvalue within that distance of the value.
+  std::vector<double> residual_norms;
+};
+
+}  // namespace spla::eigen
 
 namespace spla::detail {
 

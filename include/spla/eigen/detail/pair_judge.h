@@ -3,9 +3,9 @@
 // Those of the whole matrix would not do: one huge entry would let any vector pass.
 #pragma once
 
-#include <spla/detail/solve/row_sizes.h>
 #include <spla/eigen/detail/basis.h>
 #include <spla/eigen/detail/operands.h>
+#include <spla/iterative/row_sizes.h>
 
 #include <cfloat>
 #include <cmath>
@@ -55,7 +55,6 @@ struct shrink_large_row {
 template <class T, class Space>
 class pair_judge {
   using vector = array_view<T, Space>;
-  static constexpr double epsilon = column_basis<T, Space>::epsilon;
 
  public:
   // How many roundings a method should come down to, and how many will do if it cannot.
@@ -88,14 +87,14 @@ class pair_judge {
     const double allowed = limit.absolute + limit.relative * lesser(size, limit.largest_scale);
     if (length <= allowed) return true;
     // A value that is zero to the last digit cannot improve, so the tolerance is then one of rows.
-    const bool is_zero = size <= few_roundings * epsilon * typical_size_;
+    const bool is_zero = size <= few_roundings * epsilon<T> * typical_size_;
     const double share =
-        is_zero ? limit.relative : lesser(limit.roundings * epsilon, limit.relative);
+        is_zero ? limit.relative : lesser(limit.roundings * epsilon<T>, limit.relative);
     if (length > allowed + share * norm_) return false;
     // A method spreads the rounding errors of large rows over the others, by up to this factor.
-    const double spread = 1 / std::sqrt(std::sqrt(epsilon));
+    const double spread = 1 / std::sqrt(std::sqrt(epsilon<T>));
     const share_of_allowance<T> term{residual.raw_data(), sizes_.data(), allowed, share * norm_,
-                                     greater(share, limit.roundings * epsilon * spread)};
+                                     greater(share, limit.roundings * epsilon<T> * spread)};
     return detail::reduce<double>(ctx_, Space{}, sizes_.size(), term, plus{}) <= 1;
   }
 

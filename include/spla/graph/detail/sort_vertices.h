@@ -1,7 +1,7 @@
 // Orders vertices by a key.
 #pragma once
 
-#include <spla/detail/primitives.h>
+#include <spla/primitives/primitives.h>
 
 #include <cstddef>
 #include <cstdint>

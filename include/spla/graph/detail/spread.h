@@ -5,7 +5,7 @@
 // within a front differs from run to run, so a rule's results may not depend on it.
 #pragma once
 
-#include <spla/backend/shared_words.h>
+#include <spla/backend/common/shared_words.h>
 #include <spla/graph/detail/adjacency.h>
 
 #include <concepts>

@@ -19,12 +19,12 @@
 namespace spla::detail::binary {
 
 template <class From, class To>
-concept reads_into = std::integral<From> || complex_number<To> ||
+concept reads_into = std::integral<From> || complex_value<To> ||
                      (std::floating_point<From> && std::floating_point<To>);
 
 template <class To, class From>
 bool fits(const From& value) {
-  if constexpr (complex_number<From>) {
+  if constexpr (complex_value<From>) {
     return fits<To>(value.real()) && fits<To>(value.imag());
   } else if constexpr (std::integral<To>) {
     return integer_range<To>::holds(value);

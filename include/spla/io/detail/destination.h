@@ -1,7 +1,7 @@
 // What every reader does with its destination: checks that it can hold the file, and fills it.
 #pragma once
 
-#include <spla/detail/store_triplets.h>
+#include <spla/formats/store_triplets.h>
 #include <spla/io/detail/host_storage.h>
 #include <spla/io/detail/merge_buckets.h>
 
@@ -65,7 +65,7 @@ inline constexpr row_storage row_storage_for =
 template <class Index, class Element, class To>
 void store_arrays(const context& ctx, std::string_view call, std::size_t rows, std::size_t cols,
                   sparse_arrays<Index, Element> arrays, To& to) {
-  if constexpr (sparse_matrix<To>) {
+  if constexpr (csr_or_coo_operand<To>) {
     detail::store_sparse(ctx, call, rows, cols, std::move(arrays.rows), std::move(arrays.columns),
                          std::move(arrays.values), to);
   } else {

@@ -1,8 +1,8 @@
 // Reads a DIMACS maximum-flow file on the host, and stores it in any matrix.
 #pragma once
 
+#include <spla/io/detail/chunk_reader.h>
 #include <spla/io/detail/destination.h>
-#include <spla/io/detail/first_lines.h>
 #include <spla/io/detail/parse_chunks.h>
 #include <spla/io/detail/parse_number.h>
 #include <spla/io/dimacs_terminals.h>

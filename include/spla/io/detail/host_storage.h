@@ -1,7 +1,7 @@
 // Host memory for data whose size a file decides.
 #pragma once
 
-#include <spla/detail/large_storage.h>
+#include <spla/core/large_storage.h>
 
 #include <cstddef>
 #include <mutex>

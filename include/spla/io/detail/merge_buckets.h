@@ -41,7 +41,7 @@ struct sparse_arrays {
 
 template <class Value>
 bool sum_overflows(const Value& a, const Value& b) {
-  if constexpr (complex_number<Value>) {
+  if constexpr (complex_value<Value>) {
     return sum_overflows(a.real(), b.real()) || sum_overflows(a.imag(), b.imag());
   } else if constexpr (std::floating_point<Value>) {
     return std::isinf(a + b) && std::isfinite(a) && std::isfinite(b);

@@ -25,7 +25,7 @@ inline Value parse_value(line_cursor& line, field kind) {
   } else {
     if (kind == field::integer) require_integer("value", line_cursor(line).required_word("value"));
     const real first = parse_real<real>(line, "value");
-    if constexpr (complex_number<Value>) {
+    if constexpr (complex_value<Value>) {
       if (kind == field::complex) return {first, parse_real<real>(line, "imaginary part")};
     }
     return Value(first);

@@ -88,7 +88,7 @@ sparse_arrays<Index, Element> read_array_as_sparse(const context& ctx, chunk_rea
 
 template <class Element>
 void require_field_storable(const byte_source& source, const file_header& header) {
-  if ((header.field == field::complex && !complex_number<Element>) ||
+  if ((header.field == field::complex && !complex_value<Element>) ||
       (header.field == field::real && std::integral<Element>)) {
     fail<io_exception>(source.call_at(header.banner_line), "the file holds ",
                        word_for(header.field), " values but the destination's elements are ",
@@ -123,7 +123,7 @@ void read_entries(const context& ctx, chunk_reader& reader, const file_header& h
   }
   using order = typename order_of<To>::type;
   const auto elements = read_array<element, order>(ctx, reader, header);
-  if constexpr (dense_matrix<To>) {
+  if constexpr (dense_operand<To>) {
     const dense_view<const element, host_memory, order> dense(
         header.num_rows, header.num_cols,
         dense_shape<order>(header.num_rows, header.num_cols).width, whole(elements));

@@ -1,8 +1,8 @@
 // Brings any container or view to the host, and writes it as Matrix Market text.
 #pragma once
 
-#include <spla/convert.h>
-#include <spla/csr_matrix.h>
+#include <spla/formats/csr_matrix.h>
+#include <spla/formats/store_triplets.h>
 #include <spla/io/detail/byte_sink.h>
 #include <spla/io/detail/host_storage.h>
 #include <spla/io/detail/mtx_header.h>
@@ -70,7 +70,7 @@ void write_matrix(const context& ctx, std::string_view call, const From& from,
                   const io::matrix_market_options& options, const sink_opener& open) {
   static_assert(number<typename From::value_type>, "spla: a Matrix Market file holds numbers");
   using value = compute_t<typename From::value_type>;
-  constexpr field real_or_complex = complex_number<value> ? field::complex : field::real;
+  constexpr field real_or_complex = complex_value<value> ? field::complex : field::real;
   const io::matrix_market_header header{
       .format = options.format.value_or(sparse_operand<From> ? format::coordinate : format::array),
       .field = options.field.value_or(std::integral<value> ? field::integer : real_or_complex),

@@ -1,8 +1,8 @@
 // Refuses to write a matrix under a banner that would read back as another matrix.
 #pragma once
 
-#include <spla/array2d.h>
-#include <spla/coo_matrix.h>
+#include <spla/formats/array2d.h>
+#include <spla/formats/coo_matrix.h>
 #include <spla/io/detail/mtx_header.h>
 
 #include <algorithm>
@@ -20,7 +20,7 @@ using host_array = array2d<Value, host_memory, column_major>;
 
 template <class Value>
 auto real_part(const Value& value) {
-  if constexpr (complex_number<Value>) {
+  if constexpr (complex_value<Value>) {
     return value.real();
   } else {
     return value;
@@ -29,7 +29,7 @@ auto real_part(const Value& value) {
 
 template <class Value>
 real_t<Value> imaginary_part(const Value& value) {
-  if constexpr (complex_number<Value>) {
+  if constexpr (complex_value<Value>) {
     return value.imag();
   } else {
     return {};
@@ -38,7 +38,7 @@ real_t<Value> imaginary_part(const Value& value) {
 
 template <class Value>
 bool same_or_both_nan(const Value& a, const Value& b) {
-  if constexpr (complex_number<Value>) {
+  if constexpr (complex_value<Value>) {
     return same_or_both_nan(a.real(), b.real()) && same_or_both_nan(a.imag(), b.imag());
   } else if constexpr (std::floating_point<Value>) {
     return a == b || (std::isnan(a) && std::isnan(b));

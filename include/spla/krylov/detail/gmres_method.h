@@ -3,12 +3,11 @@
 // the inner product of the frame's weights.
 #pragma once
 
-#include <spla/detail/distributed_operand.h>
-#include <spla/detail/solve/iterate.h>
+#include <spla/iterative/concepts.h>
+#include <spla/iterative/iterate.h>
 
 #include <cmath>
 #include <cstddef>
-#include <limits>
 
 namespace spla::detail {
 
@@ -50,7 +49,7 @@ struct rotated_hessenberg {
 
   // Takes column j, whose entry under the diagonal is `below`, and ends the step.
   SPLA_HOST_DEVICE void add_column(std::size_t j, double below, solve_progress& progress) const {
-    constexpr double negligible = 4 * epsilon;
+    constexpr double negligible = 4 * epsilon<T>;
     number* const h = column(j);
     number last = h[0];
     double largest = 0;
@@ -80,8 +79,6 @@ struct rotated_hessenberg {
       weights[j] = unit * y;
     }
   }
-
-  static constexpr double epsilon = std::numeric_limits<real_t<T>>::epsilon();
 };
 
 template <class T>
@@ -202,7 +199,8 @@ struct gmres_settings {
 template <class Operator>
 gmres_settings checked_gmres_settings(std::string_view call, [[maybe_unused]] const Operator& A,
                                       std::size_t restart, bool is_flexible) {
-  if constexpr (distributed_matrix<Operator>) require_same_setting(call, A, "restart", restart);
+  if constexpr (distributed_matrix_operand<Operator>)
+    require_same_setting(call, A, "restart", restart);
   require_at_least_one(call, "restart", restart);
   return {restart, is_flexible};
 }

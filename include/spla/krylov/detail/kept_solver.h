@@ -1,7 +1,7 @@
 // What the solver objects share.
 #pragma once
 
-#include <spla/detail/solve/solve.h>
+#include <spla/iterative/solve.h>
 
 #include <cstddef>
 #include <memory>
@@ -33,7 +33,8 @@ class kept_solver {
             system_preconditioner Preconditioner = no_preconditioner>
   solve_result solve(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor,
                      Preconditioner&& M = {}) {
-    if constexpr (require_one_distribution<distributed_matrix<Operator>, X, B, Preconditioner>()) {
+    if constexpr (require_one_distribution<distributed_matrix_operand<Operator>, X, B,
+                                           Preconditioner>()) {
       require_usable(A);
       operator_pointer<value, Space> borrowed;
       if constexpr (matrix_operand<Operator>) {
@@ -101,7 +102,7 @@ class kept_solver {
     const auto check = [&] {
       if (call_ == unnamed) fail(call_, "the solver is default-constructed");
     };
-    if constexpr (distributed_matrix<Operator>) {
+    if constexpr (distributed_matrix_operand<Operator>) {
       check_on_all_ranks(call_, A, check);
     } else {
       check();
@@ -127,9 +128,9 @@ class kept_solver {
 
 // Lets a solver's element type and space be deduced from its operator.
 #define SPLA_DEDUCE_SOLVER(solver)                                               \
-  template <detail::system_operator Operator, class... Settings>                 \
+  template <system_operator Operator, class... Settings>                         \
   solver(const context&, const Operator&, Settings...)                           \
       -> solver<typename Operator::value_type, typename Operator::memory_space>; \
-  template <detail::system_operator Operator, class... Settings>                 \
+  template <system_operator Operator, class... Settings>                         \
   solver(const Operator&, Settings...)                                           \
       ->solver<typename Operator::value_type, typename Operator::memory_space>

@@ -2,11 +2,10 @@
 // of every other is a multiple of the seed's. CG is the case without the second half step.
 #pragma once
 
-#include <spla/detail/solve/iterate.h>
+#include <spla/iterative/iterate.h>
 
 #include <cmath>
 #include <cstddef>
-#include <limits>
 
 namespace spla::detail {
 
@@ -90,8 +89,6 @@ struct follow_seed : pass_over<seed_scalars<T>> {
 
 template <class T>
 struct shifted_step : pass_over<seed_scalars<T>> {
-  static constexpr double epsilon = std::numeric_limits<real_t<T>>::epsilon();
-
   const shift_state<T>* shifts;
   std::size_t count;
   std::size_t size;
@@ -121,7 +118,7 @@ struct shifted_step : pass_over<seed_scalars<T>> {
     progress.record(s.largest);
     progress.halt_for(s.fault);
     // A seed that is far ahead of another shift would underflow.
-    if (s.norm <= epsilon * epsilon) progress.halt_for(halt::reached);
+    if (s.norm <= epsilon<T> * epsilon<T>) progress.halt_for(halt::reached);
   }
 };
 

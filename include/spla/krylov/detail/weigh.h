@@ -1,7 +1,7 @@
 // The inner product that a preconditioner defines.
 #pragma once
 
-#include <spla/detail/solve/pass.h>
+#include <spla/iterative/pass.h>
 
 #include <cstddef>
 

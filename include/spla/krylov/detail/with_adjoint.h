@@ -1,7 +1,7 @@
 // An operator together with its adjoint.
 #pragma once
 
-#include <spla/detail/solve/solve.h>
+#include <spla/iterative/solve.h>
 
 #include <string_view>
 #include <utility>

@@ -1,14 +1,16 @@
 // Algebraic multigrid by smoothed aggregation.
 #pragma once
 
+#include <spla/algebra/usual_containers.h>
 #include <spla/core/exclusive_use.h>
-#include <spla/detail/solve/solve.h>
-#include <spla/detail/solve/stationary.h>
-#include <spla/detail/usual_containers.h>
+#include <spla/iterative/solve.h>
+#include <spla/iterative/stationary.h>
 #include <spla/precond/aggregation/detail/hierarchy.h>
-#include <spla/precond/aggregation/detail/inputs.h>
+#include <spla/precond/aggregation/detail/tentative.h>
+#include <spla/precond/aggregation/options.h>
 #include <spla/precond/detail/preconditioner.h>
 
+#include <cmath>
 #include <cstddef>
 #include <iomanip>
 #include <iostream>
@@ -16,6 +18,67 @@
 #include <string_view>
 #include <utility>
 #include <vector>
+
+namespace spla::detail {
+
+inline precond::aggregation::multigrid_options checked_options(
+    std::string_view call, const precond::aggregation::multigrid_options& options) {
+  const auto require_within = [&](const char* name, std::size_t given, std::size_t least,
+                                  std::size_t most) {
+    if (given < least || given > most) {
+      fail(call, name, " is ", given, " but must be from ", least, " to ", most);
+    }
+  };
+  const double threshold = options.strength_threshold.value_or(0);
+  if (std::isnan(threshold) || threshold < 0 || threshold > 1) {
+    fail(call, "strength_threshold must be from 0 to 1");
+  }
+  require_within("smoother_degree", options.smoother_degree, 1, 8);
+  require_within("coarsest_rows", options.coarsest_rows, 0, 4096);
+  require_at_least_one(call, "max_levels", options.max_levels);
+  return options;
+}
+
+template <class T>
+struct is_not_finite_element {
+  const T* elements;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t k) const { return !detail::is_finite(elements[k]); }
+};
+
+// Takes them from either memory space. Waits.
+template <class T, class Space, class Vectors>
+near_null_vectors<T, Space> copy_near_null(const context& ctx, std::string_view call,
+                                           std::size_t rows, const Vectors& given) {
+  constexpr std::size_t most_vectors = 32;
+  const auto view = detail::input_of(call, given);
+  std::size_t count = 1;
+  std::size_t length = element_count(view);
+  if constexpr (dense_operand<Vectors>) {
+    count = view.num_cols;
+    length = view.num_rows;
+  }
+  if (length != rows || count == 0 || count > most_vectors) {
+    fail(call, "the near-null space is ", length, " x ", count, " but must have A's ", rows,
+         " rows and 1 to ", most_vectors, " columns");
+  }
+  near_null_vectors<T, Space> copy{{ctx, rows * count}, count};
+  if constexpr (dense_operand<Vectors>) {
+    detail::copy_elements(
+        ctx, call, view, dense_view<T, Space, row_major>(rows, count, count, whole(copy.elements)));
+  } else {
+    detail::copy_elements(ctx, call, view, whole(copy.elements));
+  }
+  const std::size_t bad = detail::find_first(ctx, Space{}, copy.elements.size(),
+                                             is_not_finite_element<T>{copy.elements.data()});
+  if (bad != copy.elements.size()) {
+    fail_at(call, numerical_cause::not_finite, bad / count, bad % count, "element (", bad / count,
+            ", ", bad % count, ") of the near-null space is not finite");
+  }
+  return copy;
+}
+
+}  // namespace spla::detail
 
 namespace spla::precond::aggregation {
 
@@ -47,7 +110,7 @@ class smoothed_aggregation
   /// Throws `invalid_input_exception` if A is not square or an option is out of range,
   /// `format_exception` for broken indices, and `numerical_exception`, with the first such row, for
   /// a value that is not finite in T or a diagonal entry that is missing or zero.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   smoothed_aggregation(const context& ctx, const Matrix& A, const multigrid_options& options = {})
       : options_(detail::checked_options(name, options)) {
     this->set_up(ctx, A);
@@ -56,7 +119,7 @@ class smoothed_aggregation
   /// With a vector, or the columns of a dense matrix, that A nearly takes to zero, such as the
   /// rigid-body modes of elasticity. Also throws if it has not A's rows and 1 to 32 columns, or is
   /// not finite.
-  template <detail::matrix_operand Matrix, detail::vector_or_columns Vectors>
+  template <matrix_operand Matrix, columns_operand Vectors>
   smoothed_aggregation(const context& ctx, const Matrix& A, const Vectors& near_null_space,
                        const multigrid_options& options = {})
       : options_(detail::checked_options(name, options)),
@@ -65,34 +128,32 @@ class smoothed_aggregation
   }
 
   /// The same on the default context, once the whole device is idle.
-  template <detail::matrix_operand Matrix>
+  template <matrix_operand Matrix>
   explicit smoothed_aggregation(const Matrix& A, const multigrid_options& options = {})
       : smoothed_aggregation(detail::after_all_streams(Space{}), A, options) {}
 
-  template <detail::matrix_operand Matrix, detail::vector_or_columns Vectors>
+  template <matrix_operand Matrix, columns_operand Vectors>
   smoothed_aggregation(const Matrix& A, const Vectors& near_null_space,
                        const multigrid_options& options = {})
       : smoothed_aggregation(detail::after_all_streams(Space{}), A, near_null_space, options) {}
 
   /// Improves x towards the solution of A x = b by cycles alone. Otherwise as `krylov::cg`, which
   /// needs fewer cycles with this as its M.
-  template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-            detail::monitor_operand Monitor>
+  template <operator_operand Operator, vector_operand X, vector_operand B, monitor_operand Monitor>
   solve_result iterate(const context& ctx, Operator&& A, X&& x, const B& b,
                        Monitor&& monitor) const {
     constexpr const char* call = "precond::aggregation::smoothed_aggregation::iterate";
     return detail::solve_once<detail::stationary_method>(ctx, call, A, x, b, monitor, *this);
   }
 
-  template <detail::operator_operand Operator, detail::vector_operand X, detail::vector_operand B,
-            detail::monitor_operand Monitor>
+  template <operator_operand Operator, vector_operand X, vector_operand B, monitor_operand Monitor>
   solve_result iterate(Operator&& A, X&& x, const B& b, Monitor&& monitor) const {
     return iterate(default_context(), A, x, b, monitor);
   }
 
   /// Either of them with a default monitor.
   template <class... Operands>
-    requires detail::without_monitor<Operands...>
+    requires without_monitor<Operands...>
   [[nodiscard]] solve_result iterate(Operands&&... operands) const {
     return iterate(operands..., detail::no_monitor());
   }
@@ -203,22 +264,22 @@ class smoothed_aggregation
   detail::exclusive_use<Space> vectors_in_use_;
 };
 
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 smoothed_aggregation(const context&, const Matrix&, const multigrid_options& = {})
     -> smoothed_aggregation<detail::own_index_t<Matrix>, typename Matrix::value_type,
                             typename Matrix::memory_space>;
 
-template <detail::matrix_operand Matrix, detail::vector_or_columns Vectors>
+template <matrix_operand Matrix, columns_operand Vectors>
 smoothed_aggregation(const context&, const Matrix&, const Vectors&, const multigrid_options& = {})
     -> smoothed_aggregation<detail::own_index_t<Matrix>, typename Matrix::value_type,
                             typename Matrix::memory_space>;
 
-template <detail::matrix_operand Matrix>
+template <matrix_operand Matrix>
 smoothed_aggregation(const Matrix&, const multigrid_options& = {})
     -> smoothed_aggregation<detail::own_index_t<Matrix>, typename Matrix::value_type,
                             typename Matrix::memory_space>;
 
-template <detail::matrix_operand Matrix, detail::vector_or_columns Vectors>
+template <matrix_operand Matrix, columns_operand Vectors>
 smoothed_aggregation(const Matrix&, const Vectors&, const multigrid_options& = {})
     -> smoothed_aggregation<detail::own_index_t<Matrix>, typename Matrix::value_type,
                             typename Matrix::memory_space>;

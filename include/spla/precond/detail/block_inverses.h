@@ -1,9 +1,9 @@
 // The inverses of the blocks on a matrix's diagonal.
 #pragma once
 
-#include <spla/backend/product_rows.h>
-#include <spla/detail/warp_tasks.h>
-#include <spla/precond/detail/pivot_checks.h>
+#include <spla/backend/common/product_rows.h>
+#include <spla/primitives/warp_tasks.h>
+#include <spla/iterative/pivot_checks.h>
 #include <spla/views/dense_block.h>
 
 #include <cstddef>

@@ -2,9 +2,9 @@
 // adjoint(W) A Z is nearly diagonal.
 #pragma once
 
-#include <spla/convert.h>
-#include <spla/csr_matrix.h>
-#include <spla/precond/detail/pivot_checks.h>
+#include <spla/formats/store_triplets.h>
+#include <spla/formats/csr_matrix.h>
+#include <spla/iterative/pivot_checks.h>
 
 #include <algorithm>
 #include <cmath>

@@ -3,11 +3,11 @@
 
 #include <spla/backend/cuda/triangular_levels.h>
 #include <spla/backend/host/triangular_levels.h>
-#include <spla/csr_matrix.h>
-#include <spla/detail/structure.h>
-#include <spla/detail/warp_tasks.h>
-#include <spla/precond/detail/pivot_checks.h>
-#include <spla/precond/detail/row_groups.h>
+#include <spla/formats/csr_matrix.h>
+#include <spla/formats/verify.h>
+#include <spla/iterative/pivot_checks.h>
+#include <spla/iterative/row_groups.h>
+#include <spla/primitives/warp_tasks.h>
 
 #include <cmath>
 #include <cstddef>

@@ -1,8 +1,8 @@
 // The base of a preconditioner that is made from a matrix.
 #pragma once
 
-#include <spla/linear_operator.h>
-#include <spla/precond/detail/refreshable.h>
+#include <spla/iterative/linear_operator.h>
+#include <spla/iterative/refreshable.h>
 
 #include <string_view>
 

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <spla/blas/elementwise.h>
-#include <spla/detail/apply_operator.h>
-#include <spla/precond/detail/refreshable.h>
-#include <spla/precond/detail/work_vectors.h>
+#include <spla/iterative/linear_operator.h>
+#include <spla/iterative/refreshable.h>
 
 #include <cmath>
 #include <cstddef>
@@ -12,6 +11,17 @@
 #include <string_view>
 
 namespace spla::detail {
+
+struct smoothing_interval {
+  double lower = 0;
+  double upper = 0;
+
+  // An estimate of the radius is too low, and errors past the upper end would grow.
+  static smoothing_interval below(double radius) { return {radius / 30, 1.1 * radius}; }
+
+  [[nodiscard]] double centre() const { return lower / 2 + upper / 2; }
+  [[nodiscard]] double half_width() const { return upper / 2 - lower / 2; }
+};
 
 template <class T, class Space, class Index>
 struct relaxation_shape : owner_shape {

@@ -28,7 +28,7 @@ struct spread_scaled_row {
 // entry that it came from. The result is then still definite, and of moderate size.
 template <class T>
 struct eliminate_pivot {
-  static constexpr double negligible = sizeof(real_t<T>) == 4 ? 1e-5 : 1e-11;
+  static constexpr double negligible = precision<T>::is_single ? 1e-5 : 1e-11;
   using number = wide_t<T>;
 
   const number* from;

@@ -1,14 +1,13 @@
 // The sparse algebra of the set-up: smoothing a prolongator, and the coarse matrix P^H A P.
 #pragma once
 
-#include <spla/detail/product/row_tiers.h>
-#include <spla/detail/store_transpose.h>
-#include <spla/detail/warp_tasks.h>
+#include <spla/formats/store_transpose.h>
+#include <spla/multiply/product/row_tiers.h>
 #include <spla/precond/aggregation/detail/rows.h>
+#include <spla/primitives/warp_tasks.h>
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <string_view>
 
 namespace spla::detail {
@@ -41,8 +40,6 @@ owned_csr<Index, T, Space> owned_adjoint(const context& ctx, std::string_view ca
 // A diagonal entry of R A R^H is a sum that cancels, so its rounding error is that of its terms.
 template <class Index, class T>
 struct carry_rounding {
-  static constexpr double epsilon = std::numeric_limits<real_t<T>>::epsilon();
-
   csr_slots<Index, Index, T> R;
   const T* inverse_diagonal;
   const double* fine;  // null on the finest level
@@ -54,7 +51,7 @@ struct carry_rounding {
          k += team.size) {
       const std::size_t i = R.column(k);
       sum += squared(R.values[k]) *
-             (fine != nullptr ? fine[i] : epsilon / spla::abs(inverse_diagonal[i]));
+             (fine != nullptr ? fine[i] : epsilon<T> / spla::abs(inverse_diagonal[i]));
     }
     sum = detail::sum_over_team(team, sum);
     if (team.has_row && team.member == 0) coarse[team.row] = sum;

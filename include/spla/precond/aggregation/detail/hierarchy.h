@@ -78,7 +78,7 @@ class hierarchy_builder {
     for (level& each : levels) {
       each.spare = {*ctx_, each.size.rows};
       // The first level works on the caller's vectors, which beside float are likely to be wider.
-      if (&each == &levels.front() && sizeof(real_t<T>) == sizeof(double)) continue;
+      if (&each == &levels.front() && !precision<T>::is_single) continue;
       each.b = {*ctx_, each.size.rows};
       each.x = {*ctx_, each.size.rows};
     }

@@ -2,10 +2,10 @@
 // The scalars stay in the memory space until the last step.
 #pragma once
 
-#include <spla/detail/host_lists.h>
 #include <spla/eigen/detail/tridiagonal.h>
 #include <spla/precond/aggregation/detail/level_matrix.h>
 #include <spla/precond/aggregation/detail/rows.h>
+#include <spla/primitives/copy_elements.h>
 
 #include <cmath>
 #include <cstddef>

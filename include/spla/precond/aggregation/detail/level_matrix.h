@@ -1,8 +1,8 @@
 // A matrix of the hierarchy, whose products do a cycle's vector work as well.
 #pragma once
 
-#include <spla/detail/solve/owned_csr.h>
-#include <spla/detail/solve/strip_matrix.h>
+#include <spla/formats/owned_csr.h>
+#include <spla/plan/strip_matrix.h>
 
 #include <cstddef>
 

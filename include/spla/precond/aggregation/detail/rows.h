@@ -1,10 +1,10 @@
 // What the set-up learns from one look at each row of a level's matrix.
 #pragma once
 
+#include <spla/backend/common/slots.h>
 #include <spla/backend/cuda/fold.h>
 #include <spla/backend/host/fold.h>
-#include <spla/backend/slots.h>
-#include <spla/detail/solve/owned_csr.h>
+#include <spla/formats/owned_csr.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -81,14 +81,14 @@ struct inspected_rows {
             total.data()});
     const row_findings found = detail::element_at(ctx, whole(total), 0);
     disk = found.disk;
-    constexpr const char* precision = sizeof(real_t<T>) == 4 ? " in float" : "";
+    constexpr const char* in_float = precision<T>::is_single ? " in float" : "";
     if (const std::size_t row = rows - found.not_finite; row != rows) {
       fail_at(call, numerical_cause::not_finite, row, row, "row ", row, " of ",
-              level == 0 ? "A" : join("level ", level), " is not finite", precision);
+              level == 0 ? "A" : join("level ", level), " is not finite", in_float);
     }
     if (const std::size_t row = rows - found.zero_diagonal; row != rows && level == 0) {
       fail_at(call, numerical_cause::singular, row, row, "the diagonal entry of row ", row,
-              " is missing, zero or too small to divide by", precision);
+              " is missing, zero or too small to divide by", in_float);
     }
   }
 };

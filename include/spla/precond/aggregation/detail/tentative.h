@@ -7,7 +7,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <limits>
 #include <string_view>
 
 namespace spla::detail {
@@ -32,7 +31,7 @@ struct entries_of_tentative_row {
 // next level's B. A vector that depends on the earlier ones gives a zero column.
 template <class Index, class T>
 struct factor_aggregate {
-  static constexpr double negligible = 100 * std::numeric_limits<real_t<T>>::epsilon();
+  static constexpr double negligible = 100 * epsilon<T>;
 
   const vertex_t<Index>* members;
   const std::uint64_t* starts;

@@ -1,0 +1,64 @@
+// All that is known of a factor before it has any memory.
+#pragma once
+
+#include <spla/formats/dense_operands.h>
+#include <spla/formats/ordered_csr.h>
+#include <spla/triangular/empty_triangle.h>
+#include <spla/direct/symbolic/schedule.h>
+#include <spla/direct/ordering.h>
+
+#include <cstddef>
+#include <string_view>
+
+namespace spla::detail {
+
+struct analysed_pattern {
+  pattern_mark mark;
+  triangle part;
+  host_pattern pattern;
+  front_schedule schedule;
+  std::size_t entries = 0;
+  double flops = 0;
+
+  // Waits.
+  template <class Index, class T, class Space>
+  analysed_pattern(const context& ctx, std::string_view call, const ordered_csr<Index, T, Space>& A,
+                   triangle given_part, const direct::ordering& order)
+      : mark(A.mark()), part(given_part) {
+    spla::copy(ctx, A.view.row_offsets, pattern.offsets);
+    spla::copy(ctx, A.view.column_indices, pattern.columns);
+    const host_pattern graph = symmetric_graph(pattern, part);
+    require_right_part(call, graph);
+    const elimination_tree tree =
+        analyse_tree(graph, ordering_access::function(order)(call, graph));
+    for (const node_id length : tree.lengths) {
+      entries += static_cast<std::size_t>(length);
+      flops += static_cast<double>(length) * length;
+    }
+    schedule = schedule_fronts(tree, tuning_for(Space{}));
+  }
+
+ private:
+  // Naming the empty triangle would solve with the diagonal alone.
+  void require_right_part(std::string_view call, const host_pattern& graph) const {
+    if (part == triangle::both || !graph.columns.empty()) return;
+    if (symmetric_graph(pattern, mirrored(part)).columns.empty()) return;
+    fail_empty_triangle(call, part);
+  }
+};
+
+// Checks what the shape alone shows, and then puts the entries in order. Waits.
+template <class Index, class T, class Space, class Matrix>
+ordered_csr<Index, T, Space> ordered_for_factoring(const context& ctx, std::string_view call,
+                                                   const Matrix& A) {
+  static_assert(library_value<T>,
+                "spla: a Cholesky factor holds float or double values, real or complex; for a "
+                "matrix of integers, name one as its first template argument");
+  static_assert(std::same_as<typename Matrix::memory_space, Space>,
+                "spla: a sparse factor is made from a matrix in its own memory space");
+  require_square(call, A);
+  require_index_fits<node_id>(call, "the number of rows", A.num_rows);
+  return {ctx, call, input_of(call, A)};
+}
+
+}  // namespace spla::detail

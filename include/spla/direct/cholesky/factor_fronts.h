@@ -1,0 +1,189 @@
+// The numerical factorization, stage by stage.
+#pragma once
+
+#include <spla/backend/cuda/blas.h>
+#include <spla/backend/cuda/lapack.h>
+#include <spla/backend/host/blas.h>
+#include <spla/backend/host/lapack.h>
+#include <spla/dense/detail/pivots.h>
+#include <spla/core/large_storage.h>
+#include <spla/direct/cholesky/factor_steps.h>
+#include <spla/direct/symbolic/front_tree.h>
+#include <spla/direct/symbolic/stage_runner.h>
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+
+namespace spla::detail {
+
+template <class Value, class T>
+struct entry_to_factor {
+  const std::uint64_t* places;
+  const Value* from;
+  T* factor;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
+    const std::uint64_t place = places[k];
+    if (place == unread_entry) return;
+    const T value = detail::cast<T>(detail::read(from[k]));
+    factor[place / 2] = place % 2 != 0 ? spla::conj(value) : value;
+  }
+};
+
+template <class T>
+struct factor_diagonal {
+  front_lists lists;
+  const slot_number* slot_of_column;
+  const T* factor;
+
+  SPLA_HOST_DEVICE real_t<T> operator[](std::size_t column) const {
+    const slot_number slot = slot_of_column[column];
+    const front own = lists.fronts[lists.front_of_slot[slot]];
+    return spla::real(factor[own.panel + (slot - own.first_slot) * (std::size_t{own.rows} + 1)]);
+  }
+};
+
+template <class T>
+struct sparse_pivot_over_diagonal {
+  factor_diagonal<T> roots;
+  const real_t<T>* entries;
+
+  SPLA_HOST_DEVICE double operator()(std::size_t column) const {
+    const double root = roots[column];
+    return root > 0 ? root * root / entries[column] : 0;
+  }
+};
+
+template <class T>
+struct log_of_pivot {
+  factor_diagonal<T> roots;
+
+  SPLA_HOST_DEVICE double operator()(std::size_t column) const {
+    return 2 * ::log(static_cast<double>(roots[column]));
+  }
+};
+
+template <class T>
+dense_block<T> panel_of(const front& own, T* factor) {
+  return packed_block(factor + own.panel, own.rows, own.columns);
+}
+
+template <class T, class Space>
+void assemble_stage(const context& ctx, const front_tree<Space>& tree, const front_stage& stage,
+                    const front_values<T>& values) {
+  constexpr std::size_t rows_worth_all_threads = 2048;
+  const front_schedule& schedule = tree.schedule;
+  const std::size_t first_slot = schedule.slots_before(stage.first);
+  const std::size_t slots = schedule.slots_before(stage.end) - first_slot;
+  const assemble_column<T> assemble{tree.lists(), values, first_slot};
+  if (schedule.fronts[stage.end - 1].rows >= rows_worth_all_threads) {
+    detail::for_each_team(ctx, Space{}, slots, assemble);
+  } else {
+    detail::for_each_team(ctx, stage_runner(Space{}), slots, assemble);
+  }
+}
+
+template <class T, class Space>
+void factor_small_fronts(const context& ctx, const front_tree<Space>& tree,
+                         const front_stage& stage, const front_values<T>& values) {
+  constexpr auto runner = stage_runner(Space{});
+  const front_schedule& schedule = tree.schedule;
+  const std::size_t first_slot = schedule.slots_before(stage.first);
+  const std::size_t first_tile = tree.tiles_before[stage.first];
+  std::size_t end = stage.first_large;
+  for (std::uint32_t first = 0;; first += front::step) {
+    while (end > stage.first && schedule.fronts[end - 1].columns <= first) --end;
+    if (end == stage.first) return;
+    detail::for_each_team(
+        ctx, runner, end - stage.first,
+        factor_diagonal_block<T>{tree.fronts.data() + stage.first, values, first});
+    detail::for_each(ctx, runner, schedule.slots_before(end) - first_slot,
+                     solve_panel_row<T>{tree.lists(), values, first_slot, first});
+    detail::for_each_team(
+        ctx, runner, tree.tiles_before[end] - first_tile,
+        update_tile<T>{tree.fronts.data(), tree.tiles.data() + first_tile, values, first});
+  }
+}
+
+// Like the small fronts, it marks a pivot that is not positive and goes on. Waits.
+template <class T, class Space>
+void factor_large_front(const context& ctx, Space space, const front& own,
+                        const front_values<T>& values) {
+  const dense_block<T> panel = panel_of(own, values.factor);
+  const dense_block<T> top = panel.top(own.columns);
+  if (const library_info minor = detail::potrf(ctx, space, top); minor != 0) {
+    detail::clear_bytes(ctx, array_view<T, Space>(&top(minor - 1, minor - 1), 1));
+  }
+  const std::size_t rows = own.update_rows();
+  if (rows == 0) return;
+  const dense_block<T> below = panel.part(own.columns, 0, rows, own.columns);
+  detail::trsm(ctx, space, side::right, triangle::lower, 1, top.read_only().adjoint(), below);
+  detail::herk(ctx, space, triangle::lower, -1, below.read_only(), 1,
+               packed_block(values.updates + own.update, rows, rows));
+}
+
+// L, and the memory that making it needs.
+template <class T, class Space>
+class front_factor {
+ public:
+  front_factor() = default;
+
+  front_factor(const context& ctx, const front_schedule& schedule)
+      : factor_(large_buffer<T, Space>(ctx, schedule.factor_size)),
+        updates_(large_buffer<T, Space>(ctx, schedule.workspace_size)),
+        diagonal_(ctx, schedule.order.size()) {
+    factor_.detach();
+    updates_.detach();
+    diagonal_.detach();
+  }
+
+  static double bytes(const front_schedule& schedule) {
+    return sizeof(T) * static_cast<double>(schedule.factor_size + schedule.workspace_size) +
+           sizeof(real_t<T>) * static_cast<double>(schedule.order.size());
+  }
+
+  [[nodiscard]] bool empty() const { return factor_.size() == 0; }
+  [[nodiscard]] const T* data() const { return factor_.data(); }
+
+  // Overwrites L from A's values. Returns the pivot that is least beside its element of A, or, with
+  // a size of 0, the first that is not positive. Waits.
+  template <class Value>
+  weak_pivot factor(const context& ctx, const front_tree<Space>& tree, const Value* entries,
+                    column_reducer<Space>& reducer) {
+    const front_schedule& schedule = tree.schedule;
+    const front_values<T> values{factor_.data(), updates_.data()};
+    const factor_diagonal<T> diagonal = diagonal_in(tree);
+    detail::clear_bytes(ctx, whole(factor_));
+    detail::for_each(ctx, Space{}, tree.entry_places.size(),
+                     entry_to_factor<Value, T>{tree.entry_places.data(), entries, values.factor});
+    detail::for_each(ctx, Space{}, tree.size(),
+                     assign_element<factor_diagonal<T>, real_t<T>*>{diagonal, diagonal_.data()});
+    for (const front_stage& stage : schedule.stages) {
+      detail::assemble_stage(ctx, tree, stage, values);
+      detail::factor_small_fronts(ctx, tree, stage, values);
+      for (std::size_t f = stage.first_large; f < stage.end; ++f) {
+        detail::factor_large_front(ctx, Space{}, schedule.fronts[f], values);
+      }
+    }
+    return weakest_pivot(ctx, reducer, tree.size(),
+                         sparse_pivot_over_diagonal<T>{diagonal, diagonal_.data()});
+  }
+
+  // Waits.
+  [[nodiscard]] double log_determinant(const context& ctx, const front_tree<Space>& tree) const {
+    return detail::reduce<double>(ctx, Space{}, tree.size(), log_of_pivot<T>{diagonal_in(tree)},
+                                  sum_of_two{});
+  }
+
+ private:
+  [[nodiscard]] factor_diagonal<T> diagonal_in(const front_tree<Space>& tree) const {
+    return {tree.lists(), tree.slot_of_column.data(), factor_.data()};
+  }
+
+  buffer<T, Space> factor_;
+  buffer<T, Space> updates_;
+  buffer<real_t<T>, Space> diagonal_;  // of A
+};
+
+}  // namespace spla::detail

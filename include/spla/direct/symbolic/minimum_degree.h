@@ -1,0 +1,242 @@
+// The approximate minimum degree ordering of Amestoy, Davis and Duff.
+//
+// An eliminated vertex becomes an element, which stands for the clique of its members. A variable,
+// which is a vertex that is left, lists its elements and then the variables that it meets outside
+// them. Variables with the same lists are merged, and weigh as many vertices as they hold.
+#pragma once
+
+#include <spla/direct/symbolic/symmetric_graph.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace spla::detail {
+
+// Gives a variable of least degree; among those, the one that was added last.
+class degree_queue {
+ public:
+  explicit degree_queue(node_id size) : heads_(size + 1, no_node), links_(size) {}
+
+  void add(node_id v, node_id degree) {
+    links_[v] = {no_node, heads_[degree], degree};
+    if (heads_[degree] != no_node) links_[heads_[degree]].before = v;
+    heads_[degree] = v;
+    least_ = lesser(least_, degree);
+  }
+
+  void remove(node_id v) {
+    const link gone = links_[v];
+    (gone.before != no_node ? links_[gone.before].after : heads_[gone.degree]) = gone.after;
+    if (gone.after != no_node) links_[gone.after].before = gone.before;
+  }
+
+  // Needs a variable.
+  node_id take() {
+    while (heads_[least_] == no_node) ++least_;
+    const node_id v = heads_[least_];
+    remove(v);
+    return v;
+  }
+
+ private:
+  struct link {
+    node_id before;
+    node_id after;
+    node_id degree;
+  };
+
+  std::vector<node_id> heads_;
+  std::vector<link> links_;
+  node_id least_ = 0;
+};
+
+class minimum_degree {
+ public:
+  explicit minimum_degree(const host_pattern& graph)
+      : lists_(graph.columns),
+        variables_(graph.size()),
+        elements_(graph.size()),
+        queue_(graph.size()) {
+    // A vertex that meets very many would be looked through at every step. It goes last.
+    const double crowded = greater(16.0, 10 * std::sqrt(graph.size()));
+    for (node_id v = 0; v < graph.size(); ++v) {
+      const auto length = static_cast<node_id>(graph[v].size());
+      variables_[v] = {.first = graph.offsets[v], .length = length, .last_held = v};
+      if (length > crowded) {
+        variables_[v].weight = 0;
+        postponed_.push_back(v);
+      }
+    }
+    for (node_id v = 0; v < graph.size(); ++v) {
+      if (variables_[v].weight == 0) continue;
+      for (const node_id other : graph[v]) variables_[v].degree += variables_[other].weight;
+      queue_.add(v, variables_[v].degree);
+      ++left_;
+    }
+  }
+
+  // The vertices in the order of their elimination.
+  std::vector<node_id> order() && {
+    while (left_ != 0) eliminate(queue_.take());
+    order_.insert(order_.end(), postponed_.begin(), postponed_.end());
+    return std::move(order_);
+  }
+
+ private:
+  struct variable {
+    std::int64_t first = 0;  // of its list, which never grows
+    node_id length = 0;
+    node_id element_count = 0;
+    node_id weight = 1;  // 0 once it is eliminated or merged into another
+    node_id degree = 0;
+    node_id member_of = no_node;  // the newest element that holds it
+    node_id next_held = no_node;  // the chain of the vertices that were merged into it
+    node_id last_held = no_node;
+  };
+
+  struct element {
+    std::vector<node_id> members;  // empty once a newer element covers them
+    node_id weight = 0;
+    node_id outside = 0;  // the weight of its members that are not in element `compared_with`
+    node_id compared_with = no_node;
+  };
+
+  [[nodiscard]] std::span<node_id> list_of(node_id v) {
+    return {lists_.data() + variables_[v].first, static_cast<std::size_t>(variables_[v].length)};
+  }
+  [[nodiscard]] std::span<node_id> elements_of(node_id v) {
+    return list_of(v).first(variables_[v].element_count);
+  }
+  [[nodiscard]] std::span<node_id> neighbours_of(node_id v) {
+    return list_of(v).subspan(variables_[v].element_count);
+  }
+
+  void absorb(node_id e) { elements_[e].members = std::vector<node_id>(); }
+
+  void emit(node_id v) {
+    for (node_id held = v; held != no_node; held = variables_[held].next_held)
+      order_.push_back(held);
+    left_ -= std::exchange(variables_[v].weight, 0);
+  }
+
+  void eliminate(node_id pivot) {
+    emit(pivot);
+    std::vector<node_id> members = gather_members(pivot);
+    compare_elements(pivot, members);
+    hashed_.clear();
+    for (const node_id v : members) prune(v, pivot);
+    merge_twins();
+    std::erase_if(members, [&](node_id v) { return variables_[v].weight == 0; });
+    node_id weight = 0;
+    for (const node_id v : members) weight += variables_[v].weight;
+    for (const node_id v : members) {
+      variable& member = variables_[v];
+      member.degree = lesser(member.degree, left_ - weight) + (weight - member.weight);
+      queue_.add(v, member.degree);
+    }
+    elements_[pivot] = {.members = std::move(members), .weight = weight};
+  }
+
+  std::vector<node_id> gather_members(node_id pivot) {
+    std::vector<node_id> members;
+    const auto add_all = [&](std::span<const node_id> candidates) {
+      for (const node_id v : candidates) {
+        if (variables_[v].weight == 0 || variables_[v].member_of == pivot) continue;
+        variables_[v].member_of = pivot;
+        queue_.remove(v);
+        members.push_back(v);
+      }
+    };
+    for (const node_id e : elements_of(pivot)) {
+      add_all(elements_[e].members);
+      absorb(e);
+    }
+    add_all(neighbours_of(pivot));
+    return members;
+  }
+
+  void compare_elements(node_id pivot, const std::vector<node_id>& members) {
+    for (const node_id v : members) {
+      for (const node_id e : elements_of(v)) {
+        element& other = elements_[e];
+        if (std::exchange(other.compared_with, pivot) != pivot) other.outside = other.weight;
+        other.outside -= variables_[v].weight;
+      }
+    }
+  }
+
+  // Drops from v's list what the new element covers, and bounds v's degree outside that element.
+  void prune(node_id v, node_id pivot) {
+    variable& member = variables_[v];
+    node_id* const list = list_of(v).data();
+    node_id kept = 0;
+    std::int64_t degree = 0;
+    std::uint64_t hash = 0;
+    const auto keep = [&](node_id entry, node_id weight) {
+      list[kept++] = entry;
+      degree += weight;
+      hash += static_cast<std::uint64_t>(entry);
+    };
+    for (const node_id e : elements_of(v)) {
+      if (elements_[e].outside == 0) absorb(e);
+      if (!elements_[e].members.empty()) keep(e, elements_[e].outside);
+    }
+    const node_id element_count = kept;
+    for (const node_id other : neighbours_of(v)) {
+      const variable& met = variables_[other];
+      if (met.weight != 0 && met.member_of != pivot) keep(other, met.weight);
+    }
+    if (kept == 0) {  // eliminating it now makes no fill
+      emit(v);
+      return;
+    }
+    // There is room, since v met the pivot through an entry that has just gone.
+    list[kept] = list[element_count];
+    list[element_count] = list[0];
+    list[0] = pivot;
+    member.length = kept + 1;
+    member.element_count = element_count + 1;
+    member.degree = static_cast<node_id>(lesser<std::int64_t>(member.degree, degree));
+    hashed_.emplace_back(hash, v);
+  }
+
+  // Elements and variables never share a number, so two lists can be compared as sets.
+  void merge_twins() {
+    std::ranges::sort(hashed_);
+    for (std::size_t i = 0; i + 1 < hashed_.size(); ++i) {
+      const auto [hash, v] = hashed_[i];
+      if (variables_[v].weight == 0 || hashed_[i + 1].first != hash) continue;
+      ++comparison_;
+      for (const node_id entry : list_of(v)) listed_in_[entry] = comparison_;
+      const auto is_listed = [&](node_id entry) { return listed_in_[entry] == comparison_; };
+      for (std::size_t j = i + 1; j < hashed_.size() && hashed_[j].first == hash; ++j) {
+        const node_id other = hashed_[j].second;
+        variable& twin = variables_[other];
+        if (twin.weight == 0 || twin.length != variables_[v].length ||
+            !std::ranges::all_of(list_of(other), is_listed)) {
+          continue;
+        }
+        variables_[v].weight += std::exchange(twin.weight, 0);
+        variables_[std::exchange(variables_[v].last_held, twin.last_held)].next_held = other;
+      }
+    }
+  }
+
+  std::vector<node_id> lists_;
+  std::vector<variable> variables_;
+  std::vector<element> elements_;
+  degree_queue queue_;
+  node_id left_ = 0;
+  std::vector<node_id> order_;
+  std::vector<node_id> postponed_;
+  std::vector<std::pair<std::uint64_t, node_id>> hashed_;
+  std::vector<std::uint64_t> listed_in_ = std::vector<std::uint64_t>(variables_.size());
+  std::uint64_t comparison_ = 0;
+};
+
+}  // namespace spla::detail

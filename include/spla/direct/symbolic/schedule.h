@@ -1,0 +1,150 @@
+// Puts the fronts in stages, whose members do not depend on each other, and gives them their
+// memory.
+#pragma once
+
+#include <spla/core/memory_space.h>
+#include <spla/direct/symbolic/front.h>
+#include <spla/direct/symbolic/supernodes.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <cstdint>
+#include <map>
+#include <numeric>
+#include <string_view>
+#include <tuple>
+#include <vector>
+
+namespace spla::detail {
+
+// What suits a memory space.
+struct front_tuning {
+  double library_flops;          // a front of more is factored by LAPACK or cuSOLVER
+  std::size_t library_panel;     // a panel of more elements is solved with by BLAS or cuBLAS
+  std::size_t least_window;      // the elements of updates that may be in one run of stages
+  std::size_t window_per_entry;  // and so many more for each entry of the factor
+};
+
+// The host keeps to what its caches hold, whereas the device wants each level of the tree at once.
+constexpr front_tuning tuning_for(host_memory /*space*/) { return {2e4, 1024, 1U << 18U, 0}; }
+constexpr front_tuning tuning_for(device_memory /*space*/) {
+  return {1e9, 1U << 18U, 1U << 24U, 6};
+}
+
+// Fronts up to `first_large` are factored together, and are sorted by falling width.
+struct front_stage {
+  std::size_t first;
+  std::size_t first_large;
+  std::size_t end;
+};
+
+struct front_schedule {
+  front_tuning tuning{};
+  std::vector<front> fronts;
+  std::vector<node_id> parents;
+  std::vector<front_stage> stages;
+  std::vector<node_id> order;  // the vertices, front by front
+  std::size_t slots = 0;
+  std::size_t factor_size = 0;
+  std::size_t workspace_size = 0;
+
+  [[nodiscard]] std::size_t slots_before(std::size_t f) const {
+    return f < fronts.size() ? fronts[f].first_slot : slots;
+  }
+};
+
+// The supernodes are cut into windows of the postorder. Within one, each goes just before its
+// parent, so that its update is not held for long.
+inline std::vector<node_id> stage_numbers(const std::vector<supernode>& supernodes, double window) {
+  const auto count = static_cast<node_id>(supernodes.size());
+  std::vector<node_id> stages(count);
+  node_id stages_before = 0;
+  for (node_id first = 0, end = 0; first < count; first = end) {
+    for (double held = 0; end < count && held <= window; ++end) {
+      const auto side = static_cast<double>(supernodes[end].update_rows());
+      held += side * side;
+    }
+    node_id deepest = 0;
+    for (node_id s = end - 1; s >= first; --s) {
+      const node_id parent = supernodes[s].parent;
+      stages[s] = parent != no_node && parent < end ? stages[parent] + 1 : 0;
+      deepest = greater(deepest, stages[s]);
+    }
+    for (node_id s = first; s < end; ++s) stages[s] = stages_before + deepest - stages[s];
+    stages_before += deepest + 1;
+  }
+  return stages;
+}
+
+// A stage's updates lie together, in the first gap that holds them, until the last has been used.
+inline void place_updates(front_schedule& schedule) {
+  struct range {
+    std::size_t end;
+    node_id last_reader;
+  };
+  std::map<std::size_t, range> in_use;
+  for (const front_stage& stage : schedule.stages) {
+    std::erase_if(in_use, [&](const auto& entry) {
+      return static_cast<std::size_t>(entry.second.last_reader) < stage.first;
+    });
+    std::size_t size = 0;
+    node_id last_reader = 0;
+    for (std::size_t f = stage.first; f < stage.end; ++f) {
+      schedule.fronts[f].update = size;
+      size += schedule.fronts[f].update_rows() * schedule.fronts[f].update_rows();
+      last_reader = greater(last_reader, schedule.parents[f]);
+    }
+    if (size == 0) continue;
+    std::size_t start = 0;
+    for (auto at = in_use.begin(); at != in_use.end() && at->first < start + size; ++at) {
+      start = at->second.end;
+    }
+    in_use[start] = {start + size, last_reader};
+    for (std::size_t f = stage.first; f < stage.end; ++f) schedule.fronts[f].update += start;
+    schedule.workspace_size = greater(schedule.workspace_size, start + size);
+  }
+}
+
+inline front_schedule schedule_fronts(const elimination_tree& tree, const front_tuning& tuning) {
+  const auto [supernodes, of_column] = supernode_merger(tree).forest();
+  const double entries = std::accumulate(tree.lengths.begin(), tree.lengths.end(), 0.0);
+  const std::vector<node_id> stages =
+      stage_numbers(supernodes, static_cast<double>(tuning.least_window) +
+                                    static_cast<double>(tuning.window_per_entry) * entries);
+  std::vector<std::tuple<node_id, bool, node_id, node_id>> keys;
+  keys.reserve(supernodes.size());
+  for (std::size_t s = 0; s < supernodes.size(); ++s) {
+    keys.emplace_back(stages[s], supernodes[s].flops() > tuning.library_flops,
+                      -supernodes[s].columns, s);
+  }
+  std::ranges::sort(keys);
+
+  front_schedule schedule;
+  schedule.tuning = tuning;
+  std::vector<node_id> front_of(supernodes.size());
+  std::vector<node_id> next_column(supernodes.size());
+  node_id columns = 0;
+  for (const auto& [stage, is_large, minus_width, s] : keys) {
+    const std::size_t f = schedule.fronts.size();
+    if (std::cmp_equal(stage, schedule.stages.size())) schedule.stages.push_back({f, f, f});
+    schedule.stages.back().end = f + 1;
+    if (!is_large) schedule.stages.back().first_large = f + 1;
+    const front& made = schedule.fronts.emplace_back(front{
+        schedule.factor_size, 0, static_cast<slot_number>(schedule.slots),
+        static_cast<std::uint32_t>(-minus_width), static_cast<std::uint32_t>(supernodes[s].rows)});
+    schedule.factor_size += made.panel_size();
+    schedule.slots += made.rows;
+    schedule.parents.push_back(supernodes[s].parent);
+    front_of[s] = static_cast<node_id>(f);
+    next_column[s] = std::exchange(columns, columns - minus_width);
+  }
+  for (node_id& parent : schedule.parents) parent = parent != no_node ? front_of[parent] : no_node;
+  schedule.order.resize(of_column.size());
+  for (std::size_t column = 0; column < of_column.size(); ++column) {
+    schedule.order[next_column[of_column[column]]++] = tree.vertices[column];
+  }
+  place_updates(schedule);
+  return schedule;
+}
+
+}  // namespace spla::detail

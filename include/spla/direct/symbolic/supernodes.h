@@ -1,0 +1,134 @@
+// Groups the factor's columns into supernodes, each of which is factored as one dense front.
+#pragma once
+
+#include <spla/direct/symbolic/elimination_tree.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <utility>
+#include <vector>
+
+namespace spla::detail {
+
+struct supernode {
+  node_id columns = 0;
+  node_id rows = 0;  // its own columns among them
+  node_id parent = no_node;
+
+  [[nodiscard]] std::size_t update_rows() const { return static_cast<std::size_t>(rows - columns); }
+
+  [[nodiscard]] double entries() const { return columns * (rows - (columns - 1.0) / 2); }
+
+  // The sum of the squares of its columns' lengths.
+  [[nodiscard]] double flops() const {
+    const auto up_to = [](double n) { return n * (n + 1) * (2 * n + 1) / 6; };
+    return up_to(rows) - up_to(rows - columns);
+  }
+};
+
+// In postorder.
+struct supernode_forest {
+  std::vector<supernode> supernodes;
+  std::vector<node_id> of_column;
+};
+
+// A supernode goes by its last column while others are merged into it.
+class supernode_merger {
+ public:
+  explicit supernode_merger(const elimination_tree& tree)
+      : merged_into_(tree.parents.size(), no_node) {
+    for (std::size_t column = 0; column < tree.parents.size(); ++column) {
+      groups_.push_back({{1, tree.lengths[column], tree.parents[column]}});
+    }
+    // Exact merges go first, so that no zeros stand in their way.
+    for (node_id column = 0; column < size(); ++column) {
+      const supernode& own = groups_[column].shape;
+      if (own.parent != no_node && groups_[own.parent].shape.rows == own.rows - own.columns) {
+        merge(column, own.parent);
+      }
+    }
+    merge_where_it_pays();
+  }
+
+  [[nodiscard]] supernode_forest forest() const {
+    const std::vector<node_id> last = last_columns();
+    supernode_forest found{{}, std::vector<node_id>(last.size())};
+    for (node_id column = 0; column < size(); ++column) {
+      if (last[column] != column) continue;
+      found.of_column[column] = static_cast<node_id>(found.supernodes.size());
+      found.supernodes.push_back(groups_[column].shape);
+    }
+    for (node_id column = 0; column < size(); ++column) {
+      found.of_column[column] = found.of_column[last[column]];
+    }
+    for (supernode& each : found.supernodes) {
+      if (each.parent != no_node) each.parent = found.of_column[each.parent];
+    }
+    return found;
+  }
+
+ private:
+  struct group {
+    supernode shape;
+    double needed_entries = shape.entries();
+    double needed_flops = shape.flops();
+  };
+
+  [[nodiscard]] node_id size() const { return static_cast<node_id>(groups_.size()); }
+
+  [[nodiscard]] std::vector<node_id> last_columns() const {
+    std::vector<node_id> last(groups_.size());
+    for (node_id column = size() - 1; column >= 0; --column) {
+      last[column] = merged_into_[column] != no_node ? last[merged_into_[column]] : column;
+    }
+    return last;
+  }
+
+  [[nodiscard]] group joined(node_id child, node_id parent) const {
+    const group& from = groups_[child];
+    group to = groups_[parent];
+    to.shape.columns += from.shape.columns;
+    to.shape.rows += from.shape.columns;
+    to.needed_entries += from.needed_entries;
+    to.needed_flops += from.needed_flops;
+    return to;
+  }
+
+  void merge(node_id child, node_id parent) {
+    groups_[parent] = joined(child, parent);
+    merged_into_[child] = parent;
+  }
+
+  // A merge stores and multiplies zeros, but spares moving the child's update, which costs as much
+  // as some tens of flops an element.
+  [[nodiscard]] bool pays(node_id child, node_id parent) const {
+    const group both = joined(child, parent);
+    const auto moved = static_cast<double>(groups_[child].shape.update_rows());
+    return both.shape.flops() <= 1.02 * both.needed_flops + 32 * moved * moved + 4096 &&
+           both.shape.entries() <= 1.3 * both.needed_entries + 256;
+  }
+
+  void merge_where_it_pays() {
+    const std::vector<node_id> last = last_columns();
+    const auto parent_of = [&](node_id child) { return last[groups_[child].shape.parent]; };
+    std::vector<node_id> children;
+    for (node_id column = 0; column < size(); ++column) {
+      if (last[column] == column && groups_[column].shape.parent != no_node)
+        children.push_back(column);
+    }
+    // By parent, so that a child is complete when its turn comes; the largest update goes first.
+    std::ranges::sort(children, [&](node_id a, node_id b) {
+      if (parent_of(a) != parent_of(b)) return parent_of(a) < parent_of(b);
+      return std::pair(groups_[b].shape.update_rows(), a) <
+             std::pair(groups_[a].shape.update_rows(), b);
+    });
+    for (const node_id child : children) {
+      if (pays(child, parent_of(child))) merge(child, parent_of(child));
+    }
+  }
+
+  std::vector<group> groups_;
+  std::vector<node_id> merged_into_;
+};
+
+}  // namespace spla::detail

@@ -1,0 +1,85 @@
+// Learns in one pass whether a CSR pattern is valid and in order, and what tells it from others.
+#pragma once
+
+#include <spla/formats/verify.h>
+#include <spla/primitives/primitives.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace spla::detail {
+
+struct csr_survey {
+  std::uint64_t hash;  // equal for two patterns of one shape by a chance of one in 2^64
+  std::uint64_t faults;
+  std::uint64_t disorder;  // the places within rows at which the column does not rise
+  std::uint64_t longest_row;
+
+  [[nodiscard]] bool is_ordered() const { return disorder == 0; }
+
+  SPLA_HOST_DEVICE friend csr_survey operator+(const csr_survey& a, const csr_survey& b) {
+    return {a.hash + b.hash, a.faults + b.faults, a.disorder + b.disorder,
+            greater(a.longest_row, b.longest_row)};
+  }
+};
+
+// The first terms are the entries, and count every fall of the column. The rest are the offsets,
+// and take back the falls at the start of a row.
+template <class Offset, class Column, bool Hashes>
+struct csr_survey_term {
+  const Offset* offsets;
+  const Column* columns;
+  std::size_t rows;
+  std::size_t cols;
+  std::size_t entries;
+
+  [[nodiscard]] SPLA_HOST_DEVICE std::uint64_t falls_at(std::size_t k) const {
+    const bool falls = columns[k] <= columns[k - (k != 0 ? 1 : 0)];  // loads under no condition
+    return falls && k != 0 ? 1 : 0;
+  }
+
+  [[nodiscard]] SPLA_HOST_DEVICE std::uint64_t hash(std::size_t i, std::size_t number) const {
+    if constexpr (!Hashes) {
+      return 0;
+    } else if constexpr (sizeof(Offset) == 4 && sizeof(Column) == 4) {
+      return split_mix(number ^ i << 32U, i >> 32U);
+    } else {
+      return split_mix(split_mix(number, 0), i);
+    }
+  }
+
+  SPLA_HOST_DEVICE csr_survey operator()(std::size_t i) const {
+    if (i < entries) {
+      const auto column = static_cast<std::size_t>(columns[i]);
+      return {hash(i, column), column >= cols ? 1U : 0U, falls_at(i), 0};
+    }
+    const std::size_t row = i - entries;
+    const auto start = static_cast<std::size_t>(offsets[row]);
+    const auto end = static_cast<std::size_t>(offsets[row + 1]);
+    const bool is_sound = start <= end && end <= entries && (row != 0 || start == 0) &&
+                          (row + 1 != rows || end == entries);
+    return {hash(i, start), is_sound ? 0U : 1U, is_sound && start != end ? 0 - falls_at(start) : 0,
+            end - start};
+  }
+};
+
+// Takes a const view, and throws `format_exception` if it is broken. Waits.
+template <bool Hashes = true, has_format<csr_format> Matrix>
+csr_survey survey_csr(const context& ctx, std::string_view call, const Matrix& A) {
+  csr_survey survey{};
+  if (A.num_entries != 0) {
+    survey = detail::reduce<csr_survey>(
+        ctx, space_of<Matrix>{}, A.num_entries + A.num_rows,
+        csr_survey_term<row_array_value<Matrix>, typename Matrix::index_type, Hashes>{
+            A.row_offsets.raw_data(), A.column_indices.raw_data(), A.num_rows, A.num_cols,
+            A.num_entries},
+        sum_of_two{});
+  }
+  if (A.num_entries == 0 || survey.faults != 0) {
+    require_no_fault(call, detail::structure_fault(ctx, A));
+  }
+  return survey;
+}
+
+}  // namespace spla::detail

@@ -1,0 +1,104 @@
+// The reciprocals of a matrix's diagonal. CSR and its transposed views need no sort for it.
+#pragma once
+
+#include <spla/blas/reductions.h>
+#include <spla/formats/csr_matrix.h>
+#include <spla/formats/pattern_mark.h>
+#include <spla/formats/verify.h>
+#include <spla/iterative/pivot_checks.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <utility>
+
+namespace spla::detail {
+
+// Stores a row's diagonal entry, and returns a hash of its places that ignores their order.
+template <class Offset, class Column, class Value, class T>
+struct survey_diagonal {
+  const Offset* offsets;
+  const Column* columns;
+  const Value* values;
+  bool is_flipped;
+  bool is_conjugated;
+  T* diagonal;
+
+  SPLA_HOST_DEVICE std::uint64_t operator()(std::size_t row) const {
+    common_t<Value, T> sum{};
+    std::uint64_t hash = 0;
+    for (auto k = offsets[row]; k < offsets[row + 1]; ++k) {
+      const auto column = static_cast<std::size_t>(columns[k]);
+      if (column == row) sum += detail::cast<decltype(sum)>(values[k]);
+      hash += split_mix(split_mix(is_flipped ? column : row, 0), is_flipped ? row : column);
+    }
+    detail::write(diagonal[row], is_conjugated ? spla::conj(sum) : sum);
+    return hash;
+  }
+};
+
+template <class T>
+struct invert_element {
+  const T* from;
+  T* to;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const {
+    detail::write(to[i], compute_t<T>(1) / detail::read(from[i]));
+  }
+};
+
+template <class T, class Space>
+class inverse_diagonal {
+ public:
+  // Takes a square const view, and checks it. Waits.
+  template <class Matrix>
+  inverse_diagonal(const context& ctx, std::string_view call, const Matrix& A) {
+    survey(ctx, call, A, false, false);
+  }
+
+  // Throws `numerical_exception` before it writes. Storage of the right size stays. Waits.
+  void store(const context& ctx, std::string_view call, array1d<T, Space>& reciprocals) const {
+    detail::require_usable_pivots(ctx, call, "diagonal entry", whole(diagonal_));
+    if (reciprocals.size() != diagonal_.size()) {
+      array_access::adopt(reciprocals, buffer<T, Space>(ctx, diagonal_.size()));
+    }
+    detail::for_each(ctx, Space{}, diagonal_.size(),
+                     invert_element<T>{diagonal_.data(), reciprocals.raw_data()});
+  }
+
+  [[nodiscard]] pattern_mark mark() const { return mark_; }
+
+ private:
+  template <class Matrix>
+  void survey(const context& ctx, std::string_view call, const Matrix& A, bool is_flipped,
+              bool is_conjugated) {
+    if constexpr (has_format<Matrix, transposed_format>) {
+      survey(ctx, call, A.base, Matrix::is_flipped, Matrix::is_conjugated);
+    } else if constexpr (has_format<Matrix, csr_format>) {
+      require_no_fault(call, detail::structure_fault(ctx, A));
+      diagonal_ = {ctx, A.num_rows};
+      detail::clear_bytes(ctx, whole(diagonal_));
+      const survey_diagonal<row_array_value<Matrix>, typename Matrix::index_type,
+                            typename Matrix::value_type, T>
+          term{A.row_offsets.raw_data(),
+               A.column_indices.raw_data(),
+               A.values.raw_data(),
+               is_flipped,
+               is_conjugated,
+               diagonal_.data()};
+      // A matrix with no entries may come without offsets.
+      const std::size_t rows = A.num_entries == 0 ? 0 : A.num_rows;
+      mark_ = {{A.num_rows, A.num_cols, A.num_entries},
+               detail::reduce<std::uint64_t>(ctx, Space{}, rows, term, plus{})};
+    } else {
+      csr_matrix<own_index_t<Matrix>, typename Matrix::value_type, Space> converted;
+      detail::convert(ctx, call, A, converted);
+      survey(ctx, call, input_of(call, converted), is_flipped, is_conjugated);
+    }
+  }
+
+  buffer<T, Space> diagonal_;
+  pattern_mark mark_;
+};
+
+}  // namespace spla::detail

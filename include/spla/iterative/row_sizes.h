@@ -1,0 +1,103 @@
+// The size of each row of an operator, by which a residual is freed of that row's units.
+#pragma once
+
+#include <spla/primitives/primitives.h>
+#include <spla/primitives/warp_tasks.h>
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+
+namespace spla::detail {
+
+struct row_sizes {
+  const double* largest = nullptr;  // modulus in each row; null if none is known
+  double least = 0;                 // what a smaller one counts as
+  bool is_estimate = false;
+
+  // 0 for an empty row, which has no units.
+  [[nodiscard]] SPLA_HOST_DEVICE double divide(double value, std::size_t row) const {
+    const double size = largest != nullptr ? greater(largest[row], least) : 0;
+    return size > 0 ? value / size : 0;
+  }
+};
+
+template <class Offset, class Value>
+struct largest_in_row {
+  const Offset* offsets;
+  const Value* values;
+  const std::uint64_t* places;
+  double* largest;
+
+  SPLA_HOST_DEVICE void operator()(const row_team& team) const {
+    const auto end = static_cast<std::size_t>(offsets[team.row + 1]);
+    double mine = 0;
+    for (std::size_t k = offsets[team.row] + team.member; k < end; k += team.size) {
+      mine = greater<double>(mine, spla::abs(detail::cast<common_t<Value, float>>(values[k])));
+    }
+    for (std::uint32_t gap = team.size / 2; gap != 0; gap /= 2) {
+      mine = greater(mine, team.from(mine, team.member ^ gap));
+    }
+    if (!team.has_row || team.member != 0) return;
+    double& own = largest[places != nullptr ? places[team.row] : team.row];
+    own = places != nullptr ? greater(own, mine) : mine;
+  }
+};
+
+// NOLINTBEGIN(readability-non-const-parameter): the function objects write to `largest`
+
+// Takes a valid const CSR view that has offsets. With `places`, its rows are more entries of those
+// rows, whose sizes are there already.
+template <class Matrix>
+void find_largest_in_rows(const context& ctx, const Matrix& A, std::size_t longest_row,
+                          double* largest, const std::uint64_t* places = nullptr) {
+  if (A.num_rows == 0) return;
+  const std::size_t wanted = greater(A.num_entries / A.num_rows / 8, longest_row / 256);
+  const auto lanes = std::bit_ceil(lesser<std::size_t>(wanted, whole_warp));
+  detail::for_each_task(ctx, space_of<Matrix>{}, A.num_rows, static_cast<std::uint32_t>(lanes),
+                        largest_in_row<row_array_value<Matrix>, typename Matrix::value_type>{
+                            A.row_offsets.raw_data(), A.values.raw_data(), places, largest});
+}
+
+// x with random signs; with no x, random moduli from 1 to 2.
+template <class T>
+struct draw_signs {
+  std::uint64_t seed;
+  const T* x;
+  T* probe;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const {
+    const std::uint64_t bits = split_mix(seed, i);
+    const T size = x != nullptr ? x[i] : cast<T>(1 + static_cast<double>(bits >> 11U) * 0x1p-53);
+    probe[i] = (bits & 1U) != 0 ? size : -size;
+  }
+};
+
+template <class T>
+struct keep_largest {
+  const T* product;
+  double* largest;
+  bool is_first;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const {
+    largest[i] = greater<double>(is_first ? 0 : largest[i], spla::abs(product[i]));
+  }
+};
+
+// For an operator that shows no entries: apply(x, y) sets y = A x. A row's terms may cancel in one
+// random product, but hardly in all.
+template <class T, class Space, class Apply>
+row_sizes estimate_row_sizes(const context& ctx, array_view<T, Space> x, array_view<T, Space> y,
+                             double* largest, const Apply& apply) {
+  constexpr std::uint64_t products = 4;
+  for (std::uint64_t k = 0; k < products && !y.empty(); ++k) {
+    detail::for_each(ctx, Space{}, x.size(), draw_signs<T>{k + 1, nullptr, x.raw_data()});
+    apply(x, y);
+    detail::for_each(ctx, Space{}, y.size(), keep_largest<T>{y.raw_data(), largest, k == 0});
+  }
+  return {largest, 0, true};
+}
+
+// NOLINTEND(readability-non-const-parameter)
+
+}  // namespace spla::detail

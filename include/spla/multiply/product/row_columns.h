@@ -1,0 +1,173 @@
+// Finds the columns of a row of a sparse product, in a team's workspace.
+#pragma once
+
+#include <spla/backend/common/team.h>
+#include <spla/multiply/product/short_rows.h>
+
+#include <cstddef>
+#include <cstdint>
+
+namespace spla::detail {
+
+// A hash set of runs of 32 columns, with a bit for each. A step lasts as long as its slowest
+// member's search, and runs keep the set sparse where columns are neighbours.
+template <class Key>
+class column_set {
+ public:
+  static constexpr std::uint32_t run = 32;
+
+  static std::size_t workspace_bytes(std::uint32_t capacity) {
+    return slots_for(capacity) * sizeof(slot) + (capacity + 2) * sizeof(Key);
+  }
+
+  // The team must meet before it adds to the set.
+  SPLA_HOST_DEVICE column_set(const row_team& team, bool will_add)
+      : slots_(reinterpret_cast<slot*>(team.workspace)),
+        slot_count_(slots_for(team.capacity)),
+        capacity_(team.capacity) {
+    for (std::uint32_t i = team.member; i < (will_add ? slot_count_ : 0); i += team.size)
+      slots_[i] = {};
+    if (team.member == 0) counters()[0] = counters()[1] = 0;
+  }
+
+  SPLA_HOST_DEVICE void add(Key column) {
+    const Key key = column / run + 1;
+    const std::uint32_t bit = 1U << column % run;
+    for (std::uint32_t at = home_of(key); !is_full_; at = after(at)) {
+      slot seen = slots_[at];
+      if (seen.key == 0) seen.key = claim(at, key);
+      if (seen.key != key) continue;
+      if ((seen.bits & bit) == 0) row_team::set_bits(slots_[at].bits, bit);
+      return;
+    }
+  }
+
+  [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t runs() const { return counters()[0]; }
+  [[nodiscard]] SPLA_HOST_DEVICE bool has_overflowed() const { return runs() > capacity_; }
+
+  // Over every `step`-th run from `first`.
+  [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t count_columns(std::uint32_t first,
+                                                             std::uint32_t step) const {
+    std::uint32_t count = 0;
+    for (std::uint32_t i = first; i < runs() && !has_overflowed(); i += step)
+      count += count_bits(bits_of(keys()[i]));
+    return count;
+  }
+
+  // The whole team calls these two.
+  [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t size(const row_team& team) const {
+    row_team::add(counters()[1], count_columns(team.member, team.size));
+    row_team::meet();
+    return counters()[1];
+  }
+
+  SPLA_HOST_DEVICE void write_sorted(const row_team& team, Key* columns) const {
+    team.sort(keys(), runs());
+    for (std::uint32_t i = team.member; row_team::any(i < runs()); i += team.size) {
+      const Key key = i < runs() ? keys()[i] : 0;
+      std::uint32_t bits = key != 0 ? bits_of(key) : 0;
+      std::uint32_t through_mine = count_bits(bits);
+      for (std::uint32_t gap = 1; gap < team.size; gap *= 2) {
+        const std::uint32_t lower = team.from(through_mine, team.member - gap);
+        if (team.member >= gap) through_mine += lower;
+      }
+      for (; bits != 0; bits &= bits - 1) {
+        columns[through_mine - count_bits(bits)] = (key - 1) * run + count_bits(~bits & (bits - 1));
+      }
+      columns += team.from(through_mine, team.size - 1);
+    }
+  }
+
+ private:
+  struct alignas(sizeof(Key) == 4 ? 8 : 16) slot {
+    Key key;  // the run's number plus 1
+    std::uint32_t bits;
+  };
+
+  // With 64-bit keys, fewer is all that fits in the shared memory of every GPU.
+  SPLA_HOST_DEVICE static std::uint32_t slots_for(std::uint32_t capacity) {
+    return sizeof(Key) == 4 ? 2 * capacity : capacity * 23 / 16;
+  }
+
+  [[nodiscard]] SPLA_HOST_DEVICE Key* keys() const {
+    return reinterpret_cast<Key*>(slots_ + slot_count_);
+  }
+  [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t* counters() const {
+    return reinterpret_cast<std::uint32_t*>(keys() + capacity_);
+  }
+
+  [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t home_of(std::uint64_t key) const {
+    const std::uint32_t scrambled = static_cast<std::uint32_t>(key ^ key >> 32U) * 0x9e3779b1U;
+    return static_cast<std::uint32_t>(std::uint64_t{scrambled} * slot_count_ >> 32U);
+  }
+  [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t after(std::uint32_t at) const {
+    return at + 1 == slot_count_ ? 0 : at + 1;
+  }
+
+  [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t bits_of(Key key) const {
+    std::uint32_t at = home_of(key);
+    while (slots_[at].key != key) at = after(at);
+    return slots_[at].bits;
+  }
+
+  // Returns the key that the slot then has.
+  SPLA_HOST_DEVICE Key claim(std::uint32_t at, Key key) {
+    const Key before = row_team::replace(slots_[at].key, Key{}, key);
+    if (before != 0) return before;
+    const std::uint32_t place = row_team::add(counters()[0], 1);
+    is_full_ = place >= capacity_;
+    if (!is_full_) keys()[place] = key;
+    return key;
+  }
+
+  slot* slots_;
+  std::uint32_t slot_count_;
+  std::uint32_t capacity_;
+  bool is_full_ = false;  // each member adds at most one run too many, so a search always ends
+};
+
+inline constexpr std::uint64_t length_unknown = UINT64_MAX;
+
+// Notes how many columns a row has or, given room for them, lists them.
+template <class Key>
+struct collect_columns {
+  factor_patterns<Key> factors;
+  std::uint64_t* lengths;
+  const Key* offsets;
+  Key* columns;
+
+  static std::size_t workspace_bytes(std::uint32_t capacity) {
+    return column_set<Key>::workspace_bytes(capacity);
+  }
+
+  SPLA_HOST_DEVICE void operator()(const row_team& team) const {
+    const Key first = factors.a.offsets[team.row];
+    const Key last = factors.a.offsets[team.row + 1];
+    const bool is_one_row_of_b = columns == nullptr && last - first == 1;
+    const bool has_work = team.has_row && first != last && !is_one_row_of_b;
+    column_set<Key> set(team, has_work);
+    row_team::meet();
+    const auto has_every_column = [&] {
+      return std::size_t{set.runs()} * column_set<Key>::run >= factors.cols &&
+             set.count_columns(0, 1) == factors.cols;
+    };
+    factors.for_each_term(
+        team, first, has_work ? last : first, [](Key /*k*/) { return false; },
+        [&](Key j) { return factors.b.columns[j]; },
+        [&](bool /*factor*/, Key column) { set.add(column); },
+        [&](Key next) {
+          return set.has_overflowed() ||
+                 ((next - first) % 32 == 0 && next < last && has_every_column());
+        });
+    if (columns != nullptr) {
+      set.write_sorted(team, columns + offsets[team.row]);
+      return;
+    }
+    const std::uint32_t size = set.size(team);
+    if (!team.has_row || team.member != 0) return;
+    const std::uint64_t counted = set.has_overflowed() ? length_unknown : size;
+    lengths[team.row] = is_one_row_of_b ? factors.b.length(factors.a.columns[first]) : counted;
+  }
+};
+
+}  // namespace spla::detail

@@ -1,0 +1,208 @@
+// Sorts the rows of a sparse product by how much workspace they need, and runs each kind.
+#pragma once
+
+#include <spla/backend/cuda/for_each_row.h>
+#include <spla/backend/host/for_each_row.h>
+#include <spla/formats/ordered_csr.h>
+#include <spla/multiply/product/long_rows.h>
+#include <spla/multiply/product/row_columns.h>
+
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+#include <type_traits>
+#include <vector>
+
+namespace spla::detail {
+
+template <class Index>
+using unsigned_t = std::make_unsigned_t<Index>;
+
+template <class Index>
+csr_keys<unsigned_t<Index>> keys_of(const Index* offsets, const Index* columns) {
+  return {reinterpret_cast<const unsigned_t<Index>*>(offsets),
+          reinterpret_cast<const unsigned_t<Index>*>(columns)};
+}
+
+template <class A, class B>
+auto patterns_of(const A& a, const B& b) {
+  return factor_patterns<unsigned_t<typename A::index_type>>{
+      detail::keys_of(a.row_offsets.raw_data(), a.column_indices.raw_data()),
+      detail::keys_of(b.row_offsets.raw_data(), b.column_indices.raw_data()), b.num_cols};
+}
+
+template <class Key>
+struct terms_of_entry {
+  factor_patterns<Key> factors;
+
+  SPLA_HOST_DEVICE std::uint64_t operator()(std::size_t k) const {
+    return factors.b.length(factors.a.columns[k]);
+  }
+};
+
+template <class Key>
+struct has_length_in {
+  csr_keys<Key> matrix;
+  std::uint64_t least;
+  std::uint64_t most;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t row) const {
+    return least <= matrix.length(row) && matrix.length(row) <= most;
+  }
+};
+
+struct has_unknown_length {
+  const std::uint64_t* lengths;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t row) const { return lengths[row] == length_unknown; }
+};
+
+template <class Space>
+struct product_limits {
+  std::uint32_t row_capacity = most_row_capacity(Space{});
+  std::size_t slice_terms = std::size_t{1} << 24U;  // about 500 MB
+  std::size_t sum_bytes = sizeof(complex<double>);  // the most for a plain product
+};
+
+// `A` and `B` are ordered const CSR views with one index type.
+template <class Index, class Space>
+class row_tiers {
+  using key = unsigned_t<Index>;
+
+ public:
+  row_tiers() = default;
+
+  // Waits.
+  template <class A, class B>
+  row_tiers(const context& ctx, const A& a, const B& b, const product_limits<Space>& limits = {})
+      : limits_(limits), rows_(a.num_rows) {
+    const std::size_t room = most_row_workspace(ctx, Space{});
+    while (limits_.row_capacity * (sizeof(key) + limits_.sum_bytes) > room) {
+      limits_.row_capacity /= row_tier::growth;
+    }
+    terms_ = detail::total_of<Space>(ctx, a.num_entries, terms_of_entry<key>{patterns_of(a, b)});
+    if (terms_ != 0) b_length_ = ceil_div<std::size_t>(terms_, a.num_entries);
+  }
+
+  // The product's pattern, for whose rows this is then ready. Waits.
+  template <class A, class B>
+  result_pattern<Index, Space> find_pattern(const context& ctx, std::string_view call, const A& a,
+                                            const B& b) {
+    const factor_patterns<key> factors = patterns_of(a, b);
+    const auto offsets = count_columns(ctx, factors);
+    const std::size_t entries = detail::element_at(ctx, whole(offsets), rows_);
+    require_index_fits<Index>(call, "the number of entries in the product", entries);
+    result_pattern<Index, Space> pattern{rows_,
+                                         b.num_cols,
+                                         detail::clone_as<Index, Space>(ctx, call, whole(offsets)),
+                                         {ctx, entries}};
+    const csr_keys<key> result = detail::keys_of(pattern.offsets.data(), pattern.columns.data());
+    auto* const columns = reinterpret_cast<key*>(pattern.columns.data());
+    sort_rows(ctx, result);
+    run_tiers(ctx, collect_columns<key>{factors, nullptr, result.offsets, columns});
+    if (has_long_rows()) list_long_rows(ctx, factors, long_).write_columns(result.offsets, columns);
+    return pattern;
+  }
+
+  // Makes this ready for the rows of a given pattern. Waits.
+  void sort_rows(const context& ctx, const csr_keys<key>& result) {
+    const auto rows_with = [&](std::uint64_t least, std::uint64_t most) {
+      return detail::select(ctx, Space{}, rows_, has_length_in<key>{result, least, most});
+    };
+    std::size_t left = rows_;
+    std::uint32_t capacity = row_tier::least_capacity;
+    for (std::uint64_t least = 0; left != 0 && capacity <= limits_.row_capacity;
+         capacity *= row_tier::growth) {
+      auto rows = rows_with(least, capacity);
+      left -= rows.size();
+      least = capacity + 1;
+      if (rows.size() != 0) tiers_.push_back({std::move(rows), capacity});
+    }
+    if (left != 0) long_ = rows_with(limits_.row_capacity + 1, UINT64_MAX);
+  }
+
+  // Calls ring.finish for each entry of the result. Only long rows make it wait or allocate.
+  template <class A, class B, class Ring>
+  void add_terms(const context& ctx, const A& a, const B& b, const csr_keys<key>& result,
+                 const Ring& ring) const {
+    const factor_patterns<key> factors = patterns_of(a, b);
+    if (has_long_rows()) {
+      list_long_rows(ctx, factors, long_)
+          .add_terms(result, a.values.raw_data(), b.values.raw_data(), ring);
+    }
+    run_tiers(ctx, detail::add_terms<key, typename A::value_type, typename B::value_type, Ring>{
+                       factors, result, a.values.raw_data(), b.values.raw_data(), ring});
+  }
+
+  [[nodiscard]] bool has_terms() const { return terms_ != 0; }
+  [[nodiscard]] bool has_long_rows() const { return long_.size() != 0; }
+
+  void detach() {
+    for (listed_tier& tier : tiers_) tier.rows.detach();
+    long_.detach();
+  }
+
+ private:
+  struct listed_tier {
+    buffer<std::uint64_t, Space> rows;
+    std::uint32_t capacity;
+  };
+
+  // As many lanes as a row of B has entries, and enough that a warp's teams fit in shared memory.
+  [[nodiscard]] row_tier tier_of(const std::uint64_t* rows, std::size_t count,
+                                 std::uint32_t capacity) const {
+    const auto wanted = greater<std::size_t>(std::bit_ceil(b_length_), capacity / 16);
+    return {rows, count, capacity,
+            static_cast<std::uint32_t>(lesser<std::size_t>(wanted, lesser(capacity / 4, 32U)))};
+  }
+
+  template <class Work>
+  void run_tiers(const context& ctx, const Work& work) const {
+    for (const auto& [rows, capacity] : tiers_) {
+      if (!has_terms()) break;
+      detail::for_each_row(ctx, Space{}, tier_of(rows.data(), rows.size(), capacity),
+                           Work::workspace_bytes(capacity), work);
+    }
+  }
+
+  [[nodiscard]] long_rows<key, Space> list_long_rows(
+      const context& ctx, const factor_patterns<key>& factors,
+      const buffer<std::uint64_t, Space>& rows) const {
+    return {ctx, factors, rows, limits_.slice_terms};
+  }
+
+  // Tries every row in a likely workspace, and those that overflow in larger ones. Returns offsets.
+  buffer<std::uint64_t, Space> count_columns(const context& ctx,
+                                             const factor_patterns<key>& factors) const {
+    buffer<std::uint64_t, Space> lengths(ctx, rows_ + 1);
+    detail::clear_bytes(ctx, whole(lengths));
+    if (!has_terms()) return lengths;
+    std::uint32_t capacity = row_tier::least_capacity;
+    while (capacity <
+           lesser<std::size_t>(limits_.row_capacity, lesser(terms_ / rows_, 4 * b_length_))) {
+      capacity *= row_tier::growth;
+    }
+    buffer<std::uint64_t, Space> rows;  // none stands for all, at first
+    std::size_t left = rows_;
+    for (; left != 0 && capacity <= limits_.row_capacity; capacity *= row_tier::growth) {
+      detail::for_each_row(ctx, Space{}, tier_of(rows.data(), left, capacity),
+                           collect_columns<key>::workspace_bytes(capacity),
+                           collect_columns<key>{factors, lengths.data(), nullptr, nullptr});
+      rows = detail::select(ctx, Space{}, rows_, has_unknown_length{lengths.data()});
+      left = rows.size();
+    }
+    if (left != 0) list_long_rows(ctx, factors, rows).count_columns(lengths);
+    detail::exclusive_scan(ctx, Space{}, whole(lengths));
+    return lengths;
+  }
+
+  product_limits<Space> limits_;
+  std::size_t rows_ = 0;
+  std::size_t terms_ = 0;
+  std::size_t b_length_ = 1;  // of the rows of B that A meets, on average
+  std::vector<listed_tier> tiers_;
+  buffer<std::uint64_t, Space> long_;
+};
+
+}  // namespace spla::detail

@@ -1,0 +1,117 @@
+// The rows of a sparse product that fit in a team's workspace.
+#pragma once
+
+#include <spla/backend/common/row_team.h>
+#include <spla/core/scalar.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <type_traits>
+
+namespace spla::detail {
+
+// Ordered CSR, with its indices as unsigned numbers.
+template <class Key>
+struct csr_keys {
+  const Key* offsets;
+  const Key* columns;
+
+  [[nodiscard]] SPLA_HOST_DEVICE Key length(std::size_t row) const {
+    return offsets[row + 1] - offsets[row];
+  }
+};
+
+template <class Key>
+struct factor_patterns {
+  csr_keys<Key> a;
+  csr_keys<Key> b;
+  std::size_t cols;
+
+  // Takes a row's entries of A in turn, and calls visit(of_a(k), of_b(j)) for the entries j of B
+  // that each meets. Those have different columns, so members never share a sum between meetings.
+  // It ends early if stop(the next entry of A) says so. B must have an entry.
+  template <class OfA, class OfB, class Visit, class Stop>
+  SPLA_HOST_DEVICE void for_each_term(const row_team& team, Key first, Key last, const OfA& of_a,
+                                      const OfB& of_b, const Visit& visit, const Stop& stop) const {
+    struct b_row {
+      Key first;
+      Key length;
+    };
+    for (; row_team::any(first < last); first += team.size) {
+      b_row mine{};
+      decltype(of_a(first)) my_factor{};
+      if (first + team.member < last) {
+        const Key column = a.columns[first + team.member];
+        mine = {b.offsets[column], b.length(column)};
+        my_factor = of_a(first + team.member);
+      }
+      const auto first_of = [&](const b_row& row) {
+        return of_b(team.member < row.length ? row.first + team.member : 0);
+      };
+      b_row next = team.from(mine, 0);
+      auto ahead = first_of(next);
+      for (std::uint32_t i = 0; i < team.size && row_team::any(first + i < last); ++i) {
+        const b_row row = next;
+        const auto entry = ahead;
+        const auto factor = team.from(my_factor, i);
+        next = team.from(mine, i + 1);
+        ahead = first_of(next);
+        if (team.member < row.length) visit(factor, entry);
+        for (Key j = team.member + team.size; j < row.length; j += team.size) {
+          visit(factor, of_b(row.first + j));
+        }
+        row_team::meet();
+      }
+      if (stop(first + team.size)) last = 0;
+      row_team::meet();
+    }
+  }
+};
+
+// Adds up the terms of each entry in a row of `result`, in the order of A's entries, and hands the
+// sum to the ring under the entry's number. Terms for other columns are left out.
+template <class Key, class ValueA, class ValueB, class Ring>
+struct add_terms {
+  using sum_type = typename Ring::sum_type;
+
+  factor_patterns<Key> factors;
+  csr_keys<Key> result;
+  const ValueA* a_values;
+  const ValueB* b_values;
+  Ring ring;
+
+  static std::size_t workspace_bytes(std::uint32_t capacity) {
+    return capacity * (sizeof(Key) + sizeof(sum_type));
+  }
+
+  struct b_entry {
+    Key column;
+    compute_t<ValueB> value;
+  };
+
+  SPLA_HOST_DEVICE void operator()(const row_team& team) const {
+    Key* const columns = reinterpret_cast<Key*>(team.workspace);
+    auto* const sums = reinterpret_cast<sum_type*>(columns + team.capacity);
+    const Key start = result.offsets[team.row];
+    const Key count = team.has_row ? result.length(team.row) : 0;
+    for (std::uint32_t i = team.member; i < team.capacity; i += team.size) {
+      columns[i] = i < count ? result.columns[start + i] : ~Key{};
+      sums[i] = ring.zero();
+    }
+    row_team::meet();
+    std::uint32_t at = 0;
+    factors.for_each_term(
+        team, factors.a.offsets[team.row], count != 0 ? factors.a.offsets[team.row + 1] : 0,
+        [&](Key k) { return detail::read(a_values[k]); },
+        [&](Key j) { return b_entry{factors.b.columns[j], detail::read(b_values[j])}; },
+        [&](const compute_t<ValueA>& factor, const b_entry& entry) {
+          at = team.find(columns, entry.column, at);
+          if (columns[at] == entry.column)
+            sums[at] = ring.add(sums[at], ring.term(factor, entry.value));
+        },
+        [](Key /*next*/) { return false; });
+    for (std::uint32_t i = team.member; i < count; i += team.size) ring.finish(start + i, sums[i]);
+  }
+};
+
+}  // namespace spla::detail

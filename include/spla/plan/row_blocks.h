@@ -1,0 +1,136 @@
+// Cuts a CSR pattern into blocks of rows, each of which gets a layout of its own.
+#pragma once
+
+#include <spla/backend/common/plan_layouts.h>
+#include <spla/primitives/copy_elements.h>
+#include <spla/primitives/primitives.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace spla::detail {
+
+inline constexpr const char* plan_call = "spmv_plan";
+
+// A valid pattern whose rows and columns can be numbered in 31 bits.
+template <class Offset, class Column, class Space>
+struct csr_pattern {
+  using memory_space = Space;
+
+  const Offset* offsets;
+  const Column* columns;
+  std::size_t rows;
+  std::size_t cols;
+  std::size_t entries;
+
+  [[nodiscard]] SPLA_HOST_DEVICE std::size_t start(std::size_t row) const {
+    return static_cast<std::size_t>(offsets[row]);
+  }
+  [[nodiscard]] SPLA_HOST_DEVICE std::size_t length(std::size_t row) const {
+    return start(row + 1) - start(row);
+  }
+  [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t column(std::size_t k) const {
+    return static_cast<std::uint32_t>(columns[k]);
+  }
+};
+
+template <class Matrix>
+auto pattern_of(const Matrix& matrix) {
+  return csr_pattern<row_array_value<Matrix>, typename Matrix::index_type,
+                     typename Matrix::memory_space>{
+      matrix.row_offsets.raw_data(), matrix.column_indices.raw_data(), matrix.num_rows,
+      matrix.num_cols, matrix.num_entries};
+}
+
+template <class Integer>
+SPLA_HOST_DEVICE constexpr Integer round_up(Integer size, Integer unit) {
+  return ceil_div(size, unit) * unit;
+}
+
+template <class... Buffers>
+std::size_t bytes_of(const Buffers&... buffers) {
+  return ((buffers.size() * sizeof(*buffers.data())) + ...);
+}
+
+// How many rows and entries a layout took.
+struct layout_share {
+  std::size_t rows = 0;
+  std::size_t entries = 0;
+};
+
+struct row_block {
+  // A block's pieces then fit 11 bits, and its entries 16.
+  static constexpr std::uint32_t most_pieces = 1984;
+  static constexpr std::uint32_t longest_row = 64 * window_layout::longest_piece;
+
+  std::uint64_t first_entry;
+  std::uint32_t first_row;
+  std::uint32_t rows;
+  std::uint32_t entries;
+  std::uint32_t pieces;
+  bool before_long_row;  // which is in no block
+};
+
+// A long row weighs as much as a whole block, so it can only come at a block's end.
+template <class Pattern>
+struct row_weight {
+  Pattern pattern;
+  std::size_t block_weight;
+
+  SPLA_HOST_DEVICE std::uint64_t operator()(std::size_t row) const {
+    const std::size_t length = pattern.length(row);
+    if (length > row_block::longest_row) return block_weight;
+    return greater<std::size_t>(ceil_div<std::size_t>(length, window_layout::longest_piece), 1);
+  }
+};
+
+template <class Pattern>
+struct find_row_block {
+  Pattern pattern;
+  const std::uint64_t* pieces_before;
+  std::size_t block_weight;
+  row_block* blocks;
+
+  [[nodiscard]] SPLA_HOST_DEVICE std::size_t first_row(std::size_t b) const {
+    return b == 0 ? 0 : count_at_most(pieces_before, pattern.rows, b * block_weight - 1);
+  }
+
+  SPLA_HOST_DEVICE void operator()(std::size_t b) const {
+    const std::size_t first = first_row(b);
+    const std::size_t next = first_row(b + 1);
+    const bool is_long = pattern.length(next - 1) > row_block::longest_row;
+    const std::size_t end = is_long ? next - 1 : next;
+    blocks[b] = {pattern.start(first),
+                 static_cast<std::uint32_t>(first),
+                 static_cast<std::uint32_t>(end - first),
+                 static_cast<std::uint32_t>(pattern.start(end) - pattern.start(first)),
+                 static_cast<std::uint32_t>(pieces_before[end] - pieces_before[first]),
+                 is_long};
+  }
+};
+
+template <class Space>
+struct row_partition {
+  std::uint32_t most_rows;                     // in a block; a multiple of 64
+  buffer<std::uint64_t, Space> pieces_before;  // each row; only differences in a block have meaning
+  std::vector<row_block> blocks;
+};
+
+// Needs a row. Waits.
+template <class Pattern, class Space = typename Pattern::memory_space>
+row_partition<Space> partition_rows(const context& ctx, const Pattern& pattern,
+                                    std::size_t most_pieces, std::size_t blocks_wanted) {
+  constexpr std::size_t unit = 64;
+  const std::size_t pieces = pattern.rows + pattern.entries / unit;
+  const std::size_t weight =
+      lesser(greater(round_up(pieces / blocks_wanted, unit), 2 * unit), most_pieces / unit * unit);
+  auto before = running_sums<Space>(ctx, pattern.rows, row_weight<Pattern>{pattern, weight});
+  const buffer<row_block, Space> blocks(
+      ctx, detail::element_at(ctx, whole(before), pattern.rows - 1) / weight + 1);
+  detail::for_each(ctx, Space{}, blocks.size(),
+                   find_row_block<Pattern>{pattern, before.data(), weight, blocks.data()});
+  return {static_cast<std::uint32_t>(weight), std::move(before), detail::download(ctx, blocks)};
+}
+
+}  // namespace spla::detail

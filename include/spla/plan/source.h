@@ -1,0 +1,68 @@
+// What a plan needs to know of the matrix that it is made from.
+#pragma once
+
+#include <spla/core/exception.h>
+#include <spla/formats/csr_matrix.h>
+#include <spla/formats/ordered_csr.h>
+#include <spla/formats/store_triplets.h>
+#include <spla/plan/row_blocks.h>
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace spla::detail {
+
+// The index type of the plan for a matrix, and the view through which it can follow that.
+template <class Matrix>
+struct plan_source {
+  using index_type = typename Matrix::container::index_type;
+  using view = input_t<Matrix>;
+};
+
+template <dense_operand Matrix>
+struct plan_source<Matrix> {
+  using index_type = std::int64_t;
+  using view =
+      const_csr_view<index_type, typename Matrix::value_type, typename Matrix::memory_space>;
+};
+
+// How a matrix was handed over, as a caller would write it.
+template <class View>
+constexpr std::string_view spelling_of() {
+  if constexpr (dense_operand<View>) {  // whose transposed view has the other order
+    return by_rows<typename View::orientation> ? "a row-major A" : "a column-major A";
+  } else if constexpr (!has_format<View, transposed_format>) {
+    return "A";
+  } else if constexpr (!View::is_flipped) {
+    return "transposed(adjoint(A))";
+  } else {
+    return View::is_conjugated ? "adjoint(A)" : "transposed(A)";
+  }
+}
+
+// Calls work(csr) with a const view of the matrix itself if that is CSR, or else of a copy.
+template <class View, class Work>
+void with_csr(const context& ctx, std::string_view call, const View& matrix, const Work& work) {
+  if constexpr (has_format<View, csr_format>) {
+    work(matrix);
+  } else {
+    csr_matrix<typename plan_source<View>::index_type, typename View::value_type,
+               typename View::memory_space>
+        converted;
+    detail::convert(ctx, call, matrix, converted);
+    work(input_of(call, converted));
+  }
+}
+
+template <class View>
+bool has_same_arrays(const View& a, const View& b) {
+  const auto arrays_of = [](const View& view) {
+    std::vector<footprint> arrays;
+    visit_arrays([&](const auto& array) { arrays.push_back(footprint_of(array)); }, view);
+    return arrays;
+  };
+  return arrays_of(a) == arrays_of(b);
+}
+
+}  // namespace spla::detail
