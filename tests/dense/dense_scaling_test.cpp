@@ -178,6 +178,20 @@ TEST_CASE("least squares keeps columns that are only small or far from the origi
   CHECK(error_of(years * fitted<double>(years, b, 5), b) < 1e-4);
 }
 
+TEST_CASE_TEMPLATE("a heavy row and a large column do not mask each other", T, float, double) {
+  for (const int exponent : {14, 20, 27, 45, 56, 100}) {
+    CAPTURE(exponent);
+    const T w = std::ldexp(T(1), exponent);
+    const spla::array2d<T, space> A{{7, -9 * w, 0}, {0, 0, -9 * w}, {3, -4 * w, 4}, {5, 3 * w, 0}};
+    const array<T> b{-17, -18 * w, 0, 35};
+    array<T> x(3);
+    CHECK(la::least_squares(A, x, b) == 3);
+    const std::vector<T> found = to_std(x);
+    const double tolerance = std::same_as<T, float> ? 1e-4 : 1e-11;
+    CHECK(std::abs(found[0] - 4) + std::abs(found[1] * w - 5) + std::abs(found[2] - 2) < tolerance);
+  }
+}
+
 TEST_CASE_TEMPLATE("least squares keeps the weights of the rows", T, float, double) {
   const double bound = threshold * precision_of<T>.epsilon();
   for (const double w : {0x1p12, 0x1p30, 0x1p100}) {

@@ -273,6 +273,28 @@ TEST_CASE("guesses that are inner eigenvectors do not pass for the extreme ones"
   }
 }
 
+TEST_CASE("a guess does not hide an eigenvalue that lies just beyond its own") {
+  reals diagonal{1, 1.0002};
+  for (int i = 2; i < 1000; ++i) diagonal.push_back(2 + i / 1000.0);
+  columns<double> X(1000, 1);
+  X(1, 0) = 1;
+  reals values(1);
+  spla::monitor<double> monitor(values);
+  CHECK(eigen::lobpcg(diagonal_matrix(diagonal).csr(), values, X, monitor, false).converged());
+  CHECK(values[0] == doctest::Approx(1).epsilon(1e-5));
+}
+
+TEST_CASE("rounding errors in a penalty's row do not excuse a wrong eigenvalue") {
+  constexpr int size = 300;
+  auto chain = test::laplacian<float>(size);
+  chain.entries.insert(chain.entries.end(), {{0, 0, 1e8F}, {size - 1, size - 1, -1.0F}});
+  columns<float> X(size, 1);
+  std::vector<float> values(1);
+  const bool has_converged = eigen::lobpcg(chain.csr(), values, X, false).converged();
+  const double expected = 2 - 2 * std::cos(std::numbers::pi / (2 * size - 1));
+  CHECK((!has_converged || std::abs(values[0] / expected - 1) < 0.02));
+}
+
 TEST_CASE("short runs of LOBPCG go on from each other") {
   const auto A = test::laplacian<double>(30).csr();
   reals values(1);

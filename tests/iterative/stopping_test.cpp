@@ -145,6 +145,62 @@ TEST_CASE("stopping: multigrid solves a grid that is held by a penalty") {
   check(40, [&](auto& x, auto watch) { return M.iterate(A, x, b, watch); });
 }
 
+TEST_CASE("stopping: a penalty beside stiff rows, or beside unknowns in other units") {
+  const auto check = [](const list& entries, const reals& right, const reals& expected) {
+    const matrix A = entries.csr();
+    const array<double> b = right;
+    const jacobi M(A);
+    const auto with = [&](auto&& operand, const auto& solve) {
+      array<double> x(b.size());
+      CHECK(solve(operand, x, b, monitor(b), M).converged());
+      CHECK(error_of(x, expected) < 1e-3);
+    };
+    for_each_method([&](const auto& solve) { with(A, solve); });
+    with(test::hidden(A), [](auto&&... operands) { return krylov::cg(operands...); });
+  };
+  list springs{3, 3, {{0, 0, 1e30}, {0, 1, -1}, {1, 0, -1}, {1, 1, 1e6 + 1}}};
+  springs.entries.insert(springs.entries.end(), {{1, 2, -1e6}, {2, 1, -1e6}, {2, 2, 1e6}});
+  check(springs, {1e30, 0, 0}, {1, 1, 1});
+  check({2, 2, {{0, 0, 1e30}, {0, 1, -1e6}, {1, 0, -1e6}, {1, 1, 1e12}}}, {1e30, 0}, {1, 1e-6});
+
+  // A soft layer joins the boundary to a stiff block.
+  constexpr int side = 20;
+  list grid{400, 400, {}};
+  reals right(400);
+  for (const auto& e : test::penalised_grid(side, 0.0).entries) {
+    const double weight = std::min(e.row, e.column) < side ? e.value : 1e5 * e.value;
+    if (e.row == e.column) continue;
+    grid.entries.insert(grid.entries.end(), {{e.row, e.column, weight}, {e.row, e.row, -weight}});
+  }
+  for (int i = 0; i < side; ++i) grid.entries.push_back({i, i, right[i] = 1e30});
+  const matrix A = grid.csr();
+  const array<double> b = right;
+  array<double> x(400);
+  const spla::precond::aggregation::smoothed_aggregation M(A);
+  CHECK(krylov::cg(A, x, b, monitor(b), M).converged());
+  CHECK(error_of(x, reals(400, 1)) < 1e-3);
+}
+
+TEST_CASE("stopping: a heavy row does not hide the others in least squares") {
+  const auto check = [](const list& entries, bool must_converge, double tolerance = 1e-5) {
+    const matrix A = entries.csr();
+    const reals ones(A.num_cols, 1);
+    const array<double> b = entries.times(ones);
+    const auto judge = [&](const auto& solve) {
+      array<double> x(A.num_cols);
+      CHECK((solve(x).converged() ? error_of(x, ones) < 1e-2 : !must_converge));
+    };
+    judge([&](auto& x) { return krylov::lsqr(A, x, b, monitor(b, 500, tolerance)); });
+    judge([&](auto& x) { return krylov::cgls(A, x, b, monitor(b, 500, tolerance)); });
+  };
+  for (const double weight : {1e3, 1e6, 1e30}) {
+    CAPTURE(weight);
+    check({2, 2, {{0, 0, weight + 1}, {0, 1, -1}, {1, 0, -1}, {1, 1, 1}}}, weight < 1e9);
+    check({3, 2, {{0, 0, weight}, {1, 0, -1}, {1, 1, 1}, {2, 1, 1}}}, weight < 1e9);
+    check(test::penalised_grid(6, weight), false, 1e-7);
+  }
+}
+
 // The rows of a well-conditioned matrix get random units, and the unknowns a random order.
 template <class T>
 void check_scaled_systems(int largest_exponent, double tolerance) {

@@ -251,7 +251,10 @@ TEST_CASE("min-plus saturates, and plus-times throws") {
   };
   CHECK(step(A, {0, INT_MAX, INT_MAX}) == ints{-1, 5, INT_MAX});
   CHECK(step(spla::spmv_plan(A), {0, INT_MAX, INT_MAX}) == ints{-1, 5, INT_MAX});
-  CHECK(step(A, {INT_MIN, 0, 0}) == ints{INT_MIN, INT_MIN + 5, 0});
+  CHECK(step(A, {INT_MIN, 0, 0}) == ints{INT_MIN, INT_MIN, 0});
+  CHECK(step(A, ints(3, INT_MAX)) == ints(3, INT_MAX));
+  const matrix no_edge = entry_list<int>{3, 3, {{1, 0, INT_MAX}, {2, 1, INT_MAX}}}.csr();
+  CHECK(step(no_edge, {INT_MIN, -4, INT_MAX}) == ints{INT_MIN, -4, INT_MAX});
 
   const ints before = to_std(z);
   const array<int> large(3, 1 << 30);
@@ -261,7 +264,7 @@ TEST_CASE("min-plus saturates, and plus-times throws") {
 #if defined(SPLA_TEST_ON_DEVICE)
   const array<int> far(3, INT_MAX);
   spla::generalized_spmv(A, far, far, z, cuda::std::plus<>(), least());
-  CHECK(z == ints{INT_MAX - 1, INT_MAX, INT_MAX});
+  CHECK(z == ints(3, INT_MAX));
 #endif
 }
 

@@ -196,6 +196,13 @@ TEST_CASE("multigrid: a near-null vector undoes a scaling of the unknowns") {
   CHECK(2 * steps < steps_with(A, multigrid(A, deep)));
 }
 
+TEST_CASE("multigrid: one unknown in other units does not make the smoother diverge") {
+  auto grid = test::penalised_grid(16, 1.0);
+  for (auto& e : grid.entries) e.value *= (e.row == 100 ? 1e-4 : 1) * (e.column == 100 ? 1e-4 : 1);
+  const matrix A = grid.csr();
+  CHECK(steps_with(A, multigrid(A), 1e-6) < 30);
+}
+
 TEST_CASE("multigrid: diagonal, singular, negative and unsymmetric matrices") {
   const matrix diagonal = test::diagonal_matrix(std::vector<double>(500, 4.0)).csr();
   CHECK(multigrid(diagonal).levels().size() == 1);

@@ -111,23 +111,19 @@ class block_descent {
     const bool is_whole_space = known_ == A_.size;
     project();
     if (!has_guess || is_whole_space) return true;
-    if (std::ranges::min(residual_norms_) < lesser(disturbance(), 0.1) * norm) return false;
+    if (std::ranges::min(residual_norms_) < 0.1 * norm) return false;
     disturb();
     return true;
   }
 
-  // A random vector of this length has a part along any eigenvector that is well above the
-  // tolerance.
-  [[nodiscard]] double disturbance() const {
-    const double tolerance = greater(absolute_ != 0 ? 1 : relative_, std::sqrt(epsilon<T>));
-    return lesser(1.0, 1e4 * tolerance * std::sqrt(static_cast<double>(A_.size)));
-  }
-
+  // The random part must rival the guess along every eigenvector. With less, a wanted eigenvalue
+  // just beyond the guess's would add too little to the residual to be noticed.
   void disturb() {
+    const double length = std::sqrt(static_cast<double>(A_.size)) / 2;
     for (known_ = 0; known_ < wanted_; ++known_) {
       do {
         spare_.draw(0);
-        blas::axpy(ctx_, spare_[0], S_[known_], disturbance());
+        blas::axpy(ctx_, spare_[0], S_[known_], length);
       } while (S_.orthonormalize(known_) == 0);
       A_.apply(S_[known_], AS_[known_]);
     }
@@ -159,6 +155,8 @@ class block_descent {
   }
 
   [[nodiscard]] bool passes(std::size_t j, typename pair_judge<T, Space>::tolerance limit) const {
+    // Rounding errors that rival the eigenvalue would let a wrong one pass.
+    limit.most_of_row = std::fabs(values_[j]) / 64;
     return judge_.passes(values_[j], spare_[j], residual_norms_[j], limit);
   }
 

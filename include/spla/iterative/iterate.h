@@ -8,6 +8,7 @@
 #pragma once
 
 #include <spla/iterative/monitor_access.h>
+#include <spla/iterative/penalty_rows.h>
 #include <spla/iterative/solve_frame.h>
 
 #include <cmath>
@@ -250,11 +251,11 @@ norm_pair rounding_errors(Method& method) {
   T* const x = std::exchange(frame.x, method.spare());
   detail::for_each(frame.ctx, typename bare<decltype(frame)>::memory_space{}, frame.size(),
                    draw_signs<T>{0, x, frame.x});
-  const auto [terms, b] = method.measure();
+  const measured_norms terms = method.measure();
   frame.x = x;
   static_cast<void>(method.measure());
-  return {epsilon<T> * std::fmax(terms.plain, b.plain),
-          epsilon<T> * std::fmax(terms.scaled, b.scaled)};
+  return {epsilon<T> * std::fmax(terms.residual.plain, terms.b.plain),
+          epsilon<T> * std::fmax(terms.residual.scaled, terms.b.scaled)};
 }
 
 // A guess that passes as it is would never move, as in a run of small time steps. If it cannot be
@@ -279,7 +280,9 @@ solve_result iterate(Method& method, const Watch& watch) {
   // Taken for a zero guess too, so that a solver object need not allocate for a later one.
   if (watch.has_default_tolerance()) method.spare();
   if (watch.relative() != 0) method.size_rows();
-  auto [norms, b] = method.measure();
+  const measured_norms first = detail::measure_first_residual(method);
+  const norm_pair b = first.b;
+  norm_pair norms = first.residual;
   watch.begin(norms.plain, b.plain);
   const residual_goal goal(watch, b, method.frame.sizes);
   // No relative tolerance could be met by steps, but the answer is known.

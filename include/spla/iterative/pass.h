@@ -36,7 +36,8 @@ struct solve_progress {
   std::uint64_t steps;  // of this cycle
   halt halted;
   double norms[most_unread];
-  sums<sum_of_squares, 4> measured;  // the true residual and b, each plain and then scaled
+  // The true residual and b, each plain and then scaled, and the reciprocals of the rows' sizes.
+  sums<sum_of_squares, 5> measured;
 
   // Ends a step.
   SPLA_HOST_DEVICE void record(double norm) {

@@ -146,7 +146,9 @@ struct solve_frame {
   // Waits.
   [[nodiscard]] measured_norms read_measured() const {
     const auto sum = read_progress().measured;
-    return {{sum.at[0].root(), sum.at[1].root()}, {sum.at[2].root(), sum.at[3].root()}};
+    return {{sum.at[0].root(), sum.at[1].root()},
+            {sum.at[2].root(), sum.at[3].root()},
+            sum.at[4].root()};
   }
 
   // Those that the operator knows, or else an estimate, which overwrites what room() gives and y.

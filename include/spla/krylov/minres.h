@@ -41,7 +41,7 @@ struct minres_scalars {
     weight = now;
   }
 
-  SPLA_HOST_DEVICE halt reflect_column(double epsilon<T>) {
+  SPLA_HOST_DEVICE halt reflect_column(double rounding) {
     const double below = ::sqrt(::fabs(weight));
     const double diagonal = sine * next_near - cosine * alpha;
     far = next_far;
@@ -51,7 +51,7 @@ struct minres_scalars {
     beta = below;
     largest = greater(largest, greater(::fabs(alpha), below));
     // A maps the residual to rounding errors: it is singular, and x is as good as it gets.
-    if (::hypot(diagonal, next_near) <= 4 * epsilon<T> * largest) return halt::breakdown;
+    if (::hypot(diagonal, next_near) <= 4 * rounding * largest) return halt::breakdown;
     inverse_pivot = 1 / ::hypot(diagonal, below);
     cosine = diagonal * inverse_pivot;
     sine = below * inverse_pivot;

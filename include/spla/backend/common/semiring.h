@@ -75,10 +75,27 @@ struct caller_semiring {
     }
   }
 
+  // An empty sum, unless the operand is an end of the output's range.
+  SPLA_HOST_DEVICE static sum_type infinity_in(const wide_integer& operand) {
+    using range = integer_range<Output>;
+    const bool is_end = range::holds(operand) &&
+                        (static_cast<Output>(operand) == range::highest ||
+                         (operand.is_negative() && static_cast<Output>(operand) == range::lowest));
+    return is_end ? sum_of(operand) : sum_type{};
+  }
+
   [[nodiscard]] SPLA_HOST_DEVICE sum_type zero() const { return {}; }
 
   template <class A, class X>
   [[nodiscard]] SPLA_HOST_DEVICE sum_type term(const A& a, const X& x) const {
+    if constexpr (saturates && overflowing<Output> && std::integral<Value> &&
+                  std::integral<Input>) {
+      const sum_type left = infinity_in(a);
+      const sum_type right = infinity_in(x);
+      if (left.has_value != right.has_value) return left.has_value ? left : right;
+      // Of two opposite infinities, the one that `reduce` passes over stands for no path.
+      if (left.has_value) return add(left, right).value == left.value ? right : left;
+    }
     return sum_of<saturates>(
         combine.template call<Output, Value, Input>(detail::cast<Value>(a), detail::read(x)));
   }

@@ -83,6 +83,28 @@ struct unscale_upper {
   }
 };
 
+// Clears an element of b - A x that is only the rounding of b.
+template <class T>
+struct drop_rounding_of_b {
+  dense_block<const T> b;
+  dense_block<T> residual;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i, std::size_t j) const {
+    if (magnitude(residual.value(i, j)) > 2 * epsilon<T> * magnitude(b.value(i, j))) return;
+    detail::write(residual(i, j), compute_t<T>());
+  }
+};
+
+template <class T>
+struct add_to_solution {
+  dense_block<const T> correction;
+  dense_block<T> x;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i, std::size_t j) const {
+    detail::write(x(i, j), x.value(i, j) + correction.value(i, j));
+  }
+};
+
 struct set_shift {
   int* shifts;
   int shift;
@@ -102,6 +124,7 @@ class least_squares_solver {
     method_ = method::reflect;
     is_scaled_ = false;
     rank_ = matrix.cols;
+    corrections_ = 0;
     if (!matrix.empty()) {
       columns_ = find_column_shifts(ctx, reducer_, scaled_block<T>{matrix.read_only()}, shifts_);
       if (alike) {
@@ -131,8 +154,10 @@ class least_squares_solver {
     };
     const bool has_even_rows =
         rows_are_even({original}) && (columns_.is_even() || rows_are_even(scaled(original)));
-    if (!verdict.is_singular && has_even_rows && !(is_square && verdict.blames_units()))
+    if (!verdict.is_singular && has_even_rows && !(is_square && verdict.blames_units())) {
+      prepare_corrections(ctx, original);
       return true;
+    }
 
     is_even_ = has_even_rows && columns_.is_even();
     if (is_even_ && is_square && !verdict.blames_units()) return false;
@@ -207,6 +232,7 @@ class least_squares_solver {
   // In those units. The columns have b on top of room for x. One thread at a time.
   void solve(const context& ctx, dense_block<T> columns) const {
     if (columns.empty()) return;
+    if (corrections_ != 0) return solve_and_correct(ctx, columns);
     if (method_ == method::reflect) return qr_.solve(ctx, is_adjoint_, columns);
     if (method_ == method::lu) return lu_.solve(ctx, columns);
     if (method_ == method::eliminate) return elimination_.solve(ctx, columns);
@@ -230,6 +256,35 @@ class least_squares_solver {
     return {matrix, nullptr, column_shifts()};
   }
   [[nodiscard]] double size() const { return is_scaled_ ? 1 : std::ldexp(1, columns_.least); }
+
+  // Scaling a column down can hide a heavy row, whose element of b the reflectors then spread over
+  // the light ones. Each correction from the residual wins back most of T's digits.
+  void prepare_corrections(const context& ctx, dense_block<const T> original) {
+    constexpr int harmless_bits = precision<T>::digits / 4;
+    const int bits_at_risk = columns_.most - columns_.least - harmless_bits;
+    if (is_adjoint_ || bits_at_risk <= 0) return;
+    corrections_ = ceil_div(bits_at_risk, precision<T>::digits - harmless_bits);
+    spare_.reshape_to_keep(ctx, original.rows, original.cols);
+    copy_scaled(ctx, Space{}, scaled(original), spare_.block());
+  }
+
+  void solve_and_correct(const context& ctx, dense_block<T> columns) const {
+    const auto matrix = spare_.input();
+    const auto x = columns.top(matrix.cols);
+    work_.reshape_to_keep(ctx, matrix.rows, 2 * columns.cols);
+    const auto b = work_.block().part(0, 0, matrix.rows, columns.cols);
+    const auto residual = work_.block().part(0, columns.cols, matrix.rows, columns.cols);
+    detail::copy_block(ctx, Space{}, columns.top(matrix.rows).read_only(), b);
+    qr_.solve(ctx, false, columns);
+    for (int step = 0; step < corrections_; ++step) {
+      detail::copy_block(ctx, Space{}, b.read_only(), residual);
+      detail::gemm(ctx, Space{}, -1, matrix, x.read_only(), 1, residual);
+      for_each_element(ctx, Space{}, b.rows, b.cols,
+                       drop_rounding_of_b<T>{b.read_only(), residual});
+      qr_.solve(ctx, false, residual);
+      for_each_element(ctx, Space{}, x.rows, x.cols, add_to_solution<T>{residual.read_only(), x});
+    }
+  }
 
   // Columns with scales of their own would change which x is shortest.
   void unscale_r_to_one_scale(const context& ctx) {
@@ -271,6 +326,8 @@ class least_squares_solver {
 
   // These serve only a matrix that QR alone does not.
   bool is_even_ = true;
+  int corrections_ = 0;
+  mutable dense_storage<T, Space> work_;
   equilibration<Space> scaling_;
   dense_storage<T, Space> spare_;
   householder<T, Space> spare_qr_;

@@ -32,10 +32,12 @@ struct share_of_allowance {
   double common;
   double rounding;  // of the largest rows, which an empty row is allowed too
   double per_size;
+  double most;  // for a row whose own few roundings are less
 
   SPLA_HOST_DEVICE double operator()(std::size_t i) const {
     const double size = spla::abs(residual[i]);
-    const double own = sizes[i] > 0 ? lesser(rounding, per_size * sizes[i]) : rounding;
+    const double spread = lesser(per_size * sizes[i], greater(most, 2 * epsilon<T> * sizes[i]));
+    const double own = sizes[i] > 0 ? lesser(rounding, spread) : rounding;
     const double share = size != 0 ? size / (common + own) : 0;
     return share * share;
   }
@@ -79,6 +81,7 @@ class pair_judge {
     double absolute = 0;
     double largest_scale = HUGE_VAL;  // what a larger eigenvalue counts as
     double roundings = most_roundings;
+    double most_of_row = HUGE_VAL;  // what a row may keep, if that is more than a few roundings
   };
 
   // `length` is the residual's. Waits.
@@ -93,8 +96,12 @@ class pair_judge {
     if (length > allowed + share * norm_) return false;
     // A method spreads the rounding errors of large rows over the others, by up to this factor.
     const double spread = 1 / std::sqrt(std::sqrt(epsilon<T>));
-    const share_of_allowance<T> term{residual.raw_data(), sizes_.data(), allowed, share * norm_,
-                                     greater(share, limit.roundings * epsilon<T> * spread)};
+    const share_of_allowance<T> term{residual.raw_data(),
+                                     sizes_.data(),
+                                     allowed,
+                                     share * norm_,
+                                     greater(share, limit.roundings * epsilon<T> * spread),
+                                     is_zero ? HUGE_VAL : limit.most_of_row};
     return detail::reduce<double>(ctx_, Space{}, sizes_.size(), term, plus{}) <= 1;
   }
 

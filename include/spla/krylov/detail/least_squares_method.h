@@ -58,6 +58,16 @@ struct size_of_damped_column {
   }
 };
 
+struct lower_size_of_small_column {
+  const double* sizes;
+  double usual;
+  double* lowered;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t j) const {
+    lowered[j] = sizes[j] * lesser(1.0, sizes[j] / usual);
+  }
+};
+
 // What ties the scaled problem to the caller's.
 struct least_squares_units {
   double of_product;  // a product with S, times this, is one with the scaled S
@@ -85,6 +95,7 @@ class least_squares_method : public method_base<T, Space> {
         adjoint_(&At),
         damping_(damping) {
     size_columns();
+    column_sizes_ = frame.sizes.largest;
     detail::clear_bytes(frame.ctx, array_view<T, Space>(t, height));
     right_ = normal_residual();
     // One step of the power method is near enough to the norm of S.
@@ -98,6 +109,7 @@ class least_squares_method : public method_base<T, Space> {
 
   // Works out A^H (b - A x) - D^2 x. Waits.
   [[nodiscard]] measured_norms measure() {
+    allow_for_heavy_rows();
     multiply(frame.x, t);
     last_ = normal_residual();
     return {std::isfinite(right_.plain) ? last_ : right_, right_};
@@ -142,6 +154,19 @@ class least_squares_method : public method_base<T, Space> {
     frame.sizes.largest = largest;
   }
 
+  // A row of weight w puts w^2 into A^H b, and a column's size takes out only w. So a column that
+  // is far smaller than those counts as smaller still, until the scaled test holds the change that
+  // its element of the residual asks of x to a share of x.
+  void allow_for_heavy_rows() {
+    constexpr double slack = 16;
+    const double x_norm = norm_of(frame.x, frame.size());
+    const double usual = lesser(right_.plain / right_.scaled, right_.scaled / x_norm) / slack;
+    if (x_norm == 0 || !std::isnormal(usual)) return;
+    detail::for_each(frame.ctx, Space{}, frame.size(),
+                     lower_size_of_small_column{column_sizes_, usual, lowered_sizes_});
+    frame.sizes.largest = lowered_sizes_;
+  }
+
   void damp(const damped_element<T>& work) const {
     if (damping_ != nullptr) detail::for_each(frame.ctx, Space{}, frame.size(), work);
   }
@@ -178,6 +203,8 @@ class least_squares_method : public method_base<T, Space> {
 
   solver_operator<T, Space>* adjoint_;
   const real_t<T>* damping_;
+  const double* column_sizes_ = nullptr;
+  double* lowered_sizes_ = frame.template take<double>(frame.size());
   norm_pair right_{};
   norm_pair last_{};
   double matrix_unit_ = 1;

@@ -160,8 +160,9 @@ class shifted_solve {
     typename Method::ordinary method(frame);
     frame.sizes = sizes_;
     frame.sizes.least = spla::abs(shifts_[j]);
-    auto [norms, b] = method.measure();
-    const residual_goal goal(watch, b, sizes_);
+    const measured_norms first = detail::measure_first_residual(method);
+    const residual_goal goal(watch, first.b, sizes_);
+    norm_pair norms = first.residual;
     if (!std::isfinite(b_norm)) return {b_norm, stop_reason::not_finite};
     if (goal.is_met(norms)) return {norms.plain, stop_reason::converged};
     if (is_stopped) return {norms.plain, stop_reason::stopped};

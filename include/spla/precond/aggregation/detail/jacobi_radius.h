@@ -81,7 +81,7 @@ double jacobi_radius(const context& ctx, const Matrix& A, const inspected_rows<T
   for (std::size_t j = 0; j < steps; ++j) {
     const double length = found[2 * j].at[0];
     const double shrink = j == 0 ? 1 : std::sqrt(length / found[2 * j - 2].at[0]);
-    const bool is_new_direction = length > 0 && shrink > 1e-4;
+    const bool is_new_direction = length > 0 && shrink * rows.disk > 1e-4;
     if (!is_new_direction) break;
     if (j != 0) beside.push_back(shrink);
     diagonal.push_back(found[2 * j + 1].at[0] / length);
