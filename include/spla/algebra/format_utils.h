@@ -16,14 +16,14 @@ namespace detail {
 
 // to[k] is how many of the ascending values are below k + shift.
 template <class From, class To>
-struct count_below {
+struct offsets_of_sorted {
   const From* values;
   std::size_t count;
   std::size_t shift;
   To* to;
 
   SPLA_HOST_DEVICE void operator()(std::size_t k) const {
-    to[k] = k + shift == 0 ? 0 : static_cast<To>(count_at_most(values, count, k + shift - 1));
+    to[k] = static_cast<To>(count_below(values, count, k + shift));
   }
 };
 
@@ -38,7 +38,7 @@ void store_counts(const context& ctx, std::string_view call, array_view<const Fr
   const buffer<element, Space> counts(ctx, size);
   detail::for_each(
       ctx, Space{}, size,
-      count_below<From, element>{values.raw_data(), values.size(), shift, counts.data()});
+      offsets_of_sorted<From, element>{values.raw_data(), values.size(), shift, counts.data()});
   detail::store_vector(ctx, call, input_of(call, whole(counts)), output);
 }
 

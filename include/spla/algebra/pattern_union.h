@@ -2,8 +2,8 @@
 #pragma once
 
 #include <spla/backend/common/caller_function.h>
+#include <spla/backend/common/search.h>
 #include <spla/formats/ordered_csr.h>
-#include <spla/primitives/row_search.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -26,7 +26,7 @@ struct mark_only_in_b {
 
   SPLA_HOST_DEVICE void operator()(std::size_t k, std::size_t row, std::size_t column,
                                    Index /*value*/) const {
-    marks[k] = a.holds(row, a.first_from(row, column), column) ? 0 : 1;
+    marks[k] = a(row, column).is_present ? 0 : 1;
   }
 };
 
@@ -43,12 +43,11 @@ struct place_in_union {
                                    Index /*value*/) const {
     constexpr Index absent = entry_sources<Index>::absent;
     if (!is_of_a && only_b_before[k] == only_b_before[k + 1]) return;
-    const std::size_t found = other.first_from(row, column);
+    const auto [found, is_present] = other(row, column);
     const std::size_t place = is_of_a ? k + only_b_before[found] : found + only_b_before[k];
     columns[place] = static_cast<Index>(column);
     if (is_of_a) {
-      sources[place] = {static_cast<Index>(k),
-                        other.holds(row, found, column) ? static_cast<Index>(found) : absent};
+      sources[place] = {static_cast<Index>(k), is_present ? static_cast<Index>(found) : absent};
     } else {
       sources[place] = {absent, static_cast<Index>(k)};
     }

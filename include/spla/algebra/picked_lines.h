@@ -1,6 +1,7 @@
 // The rows or the columns that a submatrix takes, and where each goes.
 #pragma once
 
+#include <spla/backend/common/search.h>
 #include <spla/formats/entry_order.h>
 #include <spla/formats/verify.h>
 #include <spla/primitives/copy_elements.h>
@@ -67,16 +68,8 @@ struct list_picks {
   }
 
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t search(std::size_t line) const {
-    std::size_t low = 0;
-    for (std::size_t high = count; low < high;) {
-      const std::size_t middle = low + (high - low) / 2;
-      if (line_at(place_at(middle)) < line) {
-        low = middle + 1;
-      } else {
-        high = middle;
-      }
-    }
-    return low;
+    return detail::partition_point(count,
+                                   [&](std::size_t k) { return line_at(place_at(k)) < line; });
   }
 
   // How many choices name an earlier line.

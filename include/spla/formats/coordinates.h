@@ -57,7 +57,7 @@ struct offset_of_row {
   Index* offsets;
 
   SPLA_HOST_DEVICE void operator()(std::size_t row) const {
-    offsets[row] = row == 0 ? 0 : static_cast<Index>(count_at_most(entry_rows, entries, row - 1));
+    offsets[row] = static_cast<Index>(count_below(entry_rows, entries, row));
   }
 };
 

@@ -3,6 +3,7 @@
 // its row an entry is, or in a longer row narrow the search.
 #pragma once
 
+#include <spla/backend/common/search.h>
 #include <spla/formats/csr_result.h>
 #include <spla/formats/triplets.h>
 
@@ -157,16 +158,8 @@ struct find_unset_offset {
 
   SPLA_HOST_DEVICE void operator()(std::size_t row) const {
     if (offsets[row] != static_cast<Index>(-1)) return;
-    std::size_t first = 0;
-    for (std::size_t last = sorted.from.count; first < last;) {
-      const std::size_t middle = (first + last) / 2;
-      if (sorted.column_of(sorted.keys[middle]) < row) {
-        first = middle + 1;
-      } else {
-        last = middle;
-      }
-    }
-    offsets[row] = static_cast<Index>(first);
+    const auto is_before = [&](std::size_t k) { return sorted.column_of(sorted.keys[k]) < row; };
+    offsets[row] = static_cast<Index>(detail::partition_point(sorted.from.count, is_before));
   }
 };
 

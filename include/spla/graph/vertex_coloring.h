@@ -22,7 +22,7 @@ struct first_free_color {
   vertex* colors;
 
   SPLA_HOST_DEVICE void operator()(std::size_t v) const {
-    waiting[v] = static_cast<vertex>(v == 0 ? 0 : graph.count_up_to(v, v - 1));
+    waiting[v] = static_cast<vertex>(graph.find(v, v).entry - graph.first(v));
   }
 
   [[nodiscard]] SPLA_HOST_DEVICE vertex open(vertex v) const {

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <spla/primitives/primitives.h>
-#include <spla/primitives/warp_tasks.h>
 
 #include <bit>
 #include <cstddef>
@@ -29,17 +28,17 @@ struct largest_in_row {
   const std::uint64_t* places;
   double* largest;
 
-  SPLA_HOST_DEVICE void operator()(const row_team& team) const {
-    const auto end = static_cast<std::size_t>(offsets[team.row + 1]);
+  SPLA_HOST_DEVICE void operator()(const lane_team& team) const {
+    const auto end = static_cast<std::size_t>(offsets[team.task + 1]);
     double mine = 0;
-    for (std::size_t k = offsets[team.row] + team.member; k < end; k += team.size) {
+    for (std::size_t k = offsets[team.task] + team.member; k < end; k += team.size) {
       mine = greater<double>(mine, spla::abs(detail::cast<common_t<Value, float>>(values[k])));
     }
     for (std::uint32_t gap = team.size / 2; gap != 0; gap /= 2) {
       mine = greater(mine, team.from(mine, team.member ^ gap));
     }
-    if (!team.has_row || team.member != 0) return;
-    double& own = largest[places != nullptr ? places[team.row] : team.row];
+    if (!team.has_task || team.member != 0) return;
+    double& own = largest[places != nullptr ? places[team.task] : team.task];
     own = places != nullptr ? greater(own, mine) : mine;
   }
 };
@@ -54,7 +53,8 @@ void find_largest_in_rows(const context& ctx, const Matrix& A, std::size_t longe
   if (A.num_rows == 0) return;
   const std::size_t wanted = greater(A.num_entries / A.num_rows / 8, longest_row / 256);
   const auto lanes = std::bit_ceil(lesser<std::size_t>(wanted, whole_warp));
-  detail::for_each_task(ctx, space_of<Matrix>{}, A.num_rows, static_cast<std::uint32_t>(lanes),
+  detail::for_each_team(ctx, space_of<Matrix>{},
+                        lane_tasks{A.num_rows, static_cast<std::uint32_t>(lanes)},
                         largest_in_row<row_array_value<Matrix>, typename Matrix::value_type>{
                             A.row_offsets.raw_data(), A.values.raw_data(), places, largest});
 }

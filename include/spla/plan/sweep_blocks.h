@@ -76,15 +76,8 @@ struct sweep_ruler {
   }
 
   [[nodiscard]] SPLA_HOST_DEVICE sweep_cut cut_at_cost(std::size_t cost) const {
-    std::size_t row = 0;
-    for (std::size_t last = rows.count; row < last;) {
-      const std::size_t middle = (row + last) / 2;
-      if (cost_before(middle + 1) <= cost) {
-        row = middle + 1;
-      } else {
-        last = middle;
-      }
-    }
+    const std::size_t row = detail::partition_point(
+        rows.count, [&](std::size_t r) { return cost_before(r + 1) <= cost; });
     if (row == rows.count || rows.sums(row) == 0) return cut_in(row, 0);
     const std::size_t taken =
         (cost - cost_before(row)) / (entry_cost * rows.entries_per_sum + sum_cost);

@@ -60,9 +60,10 @@ struct collect_granules {
       for (std::uint32_t k = first + team.member; k < last && !is_full; k += Team::size) {
         const std::uint32_t key = granule_set::key_of(pattern.column(block.first_entry + k));
         granule_set::search(key, [&](std::uint32_t place) {
-          const std::uint32_t before = team.set_if_zero(set[place], key);
+          std::uint32_t before = set[place];  // most are there already, and need no atomic
+          if (before == 0) before = team.replace(set[place], 0U, key);
           if (before != 0) return before;
-          is_full = team.increment(added) >= room;
+          is_full = team.add(added, 1) >= room;
           return key;
         });
       }

@@ -102,14 +102,9 @@ struct write_piece_order {
     std::uint32_t start = 0;
     std::uint32_t count = block.pieces;
     for (std::uint32_t k = 0; k < window_layout::longest_piece; ++k) {
-      for (std::uint32_t longer = 0; longer < count;) {
-        const std::uint32_t middle = (longer + count) / 2;
-        if (pieces[block.first_piece + middle] / sorted_piece::homes > k) {
-          longer = middle + 1;
-        } else {
-          count = middle;
-        }
-      }
+      count = static_cast<std::uint32_t>(detail::partition_point(count, [&](std::size_t p) {
+        return pieces[block.first_piece + p] / sorted_piece::homes > k;
+      }));
       levels[b * window_layout::longest_piece + k] = {start << window_layout::level::count_bits |
                                                       count};
       start += round_up(count, window_layout::level_alignment);

@@ -114,8 +114,8 @@ class block_jacobi : public detail::preconditioner<block_jacobi<T, Space, Index>
     const buffer<Index, Space> exchanges(ctx, rows);
     const auto blocks = blocks_of(inverses.raw_data());
     detail::for_each_entry(ctx, Space{}, slots_of(A.view), place_in_block<Index, value>{blocks});
-    detail::for_each_task(
-        ctx, Space{}, first_rows_.size() - 1, whole_warp,
+    detail::for_each_team(
+        ctx, Space{}, lane_tasks{first_rows_.size() - 1, whole_warp},
         invert_diagonal_block<Index, value>{blocks, pivots.data(), exchanges.data()});
     detail::require_usable_pivots(ctx, call, "pivot", whole(pivots));
     const std::size_t spoilt =

@@ -1,6 +1,7 @@
 // What both back ends' sparse products share: how a row's sum reaches y, and how rows are found.
 #pragma once
 
+#include <spla/backend/common/search.h>
 #include <spla/core/checked_size.h>
 #include <spla/core/scalar.h>
 
@@ -68,22 +69,5 @@ struct row_piece {
   Sum sum;
   std::int64_t row;
 };
-
-// How many of `count` ascending values are at most `limit`. With a slope of 1, value i counts as
-// values[i] + i, which is its place in the merge of the values with 0, 1, 2, ...
-template <class Index>
-SPLA_HOST_DEVICE std::size_t count_at_most(const Index* values, std::size_t count,
-                                           std::size_t limit, std::size_t slope = 0) {
-  std::size_t first = 0;
-  while (first < count) {
-    const std::size_t middle = first + (count - first) / 2;
-    if (static_cast<std::size_t>(values[middle]) + slope * middle <= limit) {
-      first = middle + 1;
-    } else {
-      count = middle;
-    }
-  }
-  return first;
-}
 
 }  // namespace spla::detail

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/backend/common/product_rows.h>
+#include <spla/backend/common/search.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -37,9 +38,8 @@ struct triangle_pattern {
   }
 
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t dependencies(std::size_t row) const {
-    const Index* const first = columns + offsets[row];
-    if (is_upper) return length(row) - detail::count_at_most(first, length(row), row);
-    return row == 0 ? 0 : detail::count_at_most(first, length(row), row - 1);
+    const std::size_t k = row_search<Index>{offsets, columns}(row, is_upper ? row + 1 : row).entry;
+    return is_upper ? offsets[row + 1] - k : k - offsets[row];
   }
 
   [[nodiscard]] SPLA_HOST_DEVICE bool depends(std::size_t row, std::size_t column) const {

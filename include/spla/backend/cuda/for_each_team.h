@@ -1,9 +1,9 @@
-// Gives each task to a team of threads: a warp, or a whole block.
+// Gives each task to a team of threads: a block, a warp, or some lanes of one.
 #pragma once
 
+#include <spla/backend/common/team.h>
 #include <spla/backend/cuda/launch.h>
 #include <spla/backend/cuda/warp.h>
-#include <spla/backend/common/team.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -18,7 +18,8 @@ inline constexpr int team_block_threads = Work::team_size == 32 ? 256 : Work::te
 template <class Work>
 __global__ void __launch_bounds__(team_block_threads<Work>)
     for_each_team_kernel(std::size_t tasks, Work work) {
-  const team<Work::team_size> mine{grid_thread() / Work::team_size, threadIdx.x % Work::team_size};
+  const team<Work::team_size> mine{
+      {}, grid_thread() / Work::team_size, threadIdx.x % Work::team_size};
   if constexpr (requires { typename Work::team_memory; }) {
     static_assert(team_block_threads<Work> == Work::team_size);
     __shared__ shared_array<typename Work::team_memory, 1> memory;
@@ -37,8 +38,53 @@ void for_each_team(const context& ctx, device_memory /*space*/, std::size_t task
                  for_each_team_kernel<Work>, tasks, work);
 }
 
+inline constexpr std::size_t lane_team_threads = 128;
+
+// The largest workspace is one warp's, and `for_each_team` pads it.
+inline std::size_t most_team_workspace(const context& ctx, device_memory /*space*/) {
+  return device_resources::of(ctx).shared_bytes() - sizeof(uint4);
+}
+
+template <class Work>
+__global__ void __launch_bounds__(lane_team_threads)
+    lane_teams_kernel(lane_tasks tasks, std::uint32_t team_bytes, Work work) {
+  extern __shared__ uint4 team_workspaces[];
+  const int shift = __ffs(static_cast<int>(tasks.lanes)) - 1;
+  const std::uint32_t offset = (threadIdx.x >> shift) * team_bytes;
+  const std::size_t task = lesser(grid_thread() >> shift, tasks.count - 1);
+  work(lane_team{{tasks.lanes, grid_thread() >> shift == task, tasks.capacity,
+                  reinterpret_cast<std::byte*>(team_workspaces) + offset},
+                 tasks.numbers != nullptr ? tasks.numbers[task] : task,
+                 threadIdx.x & (tasks.lanes - 1)});
+}
+
+template <class Work>
+void for_each_team(const context& ctx, device_memory /*space*/, const lane_tasks& tasks,
+                   const Work& work) {
+  if (tasks.count == 0) return;
+  constexpr std::size_t warp = whole_warp;
+  constexpr std::size_t without_asking = 48 << 10;
+  // An odd multiple, so that neighbouring teams start in different banks.
+  const std::size_t team_bytes = (ceil_div<std::size_t>(tasks.workspace_bytes, 16) | 1U) * 16;
+  const std::size_t warp_bytes = warp / tasks.lanes * team_bytes;
+  const std::size_t warps =
+      lesser(greater<std::size_t>(without_asking / warp_bytes, 1), lane_team_threads / warp);
+  const device_scope scope(ctx);
+  // Always the most there is, since another thread may launch the kernel for other rows.
+  if (warp_bytes > without_asking) {
+    check(cudaFuncSetAttribute(lane_teams_kernel<Work>, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(scope.resources().shared_bytes())),
+          "reserving shared memory");
+  }
+  detail::launch(scope,
+                 {ceil_div(tasks.count * tasks.lanes, warps * warp), static_cast<int>(warps * warp),
+                  false, warps * warp_bytes},
+                 lane_teams_kernel<Work>, tasks, static_cast<std::uint32_t>(team_bytes), work);
+}
+
 #else
 SPLA_NEEDS_NVCC(for_each_team)
+SPLA_NEEDS_NVCC(most_team_workspace)
 #endif
 
 }  // namespace spla::detail

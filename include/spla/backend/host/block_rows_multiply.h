@@ -14,7 +14,7 @@ void multiply_block_rows(const context& /*ctx*/, host_memory /*space*/, const Ro
   if constexpr (!Rows::is_scalar)
     detail::require_rising_offsets(rows.offsets, rows.count, rows.blocks);
   const auto rows_ended_within = [&](std::size_t steps) {
-    return steps == 0 ? 0 : detail::count_at_most(rows.offsets + 1, rows.count, steps - 1, 1);
+    return detail::count_below(rows.offsets + 1, rows.count, steps, 1);
   };
   detail::for_each_range(rows.count + rows.blocks, [&](std::size_t first, std::size_t last) {
     const Rows local = rows;  // so that stores cannot alias its members

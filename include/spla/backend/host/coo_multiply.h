@@ -19,7 +19,7 @@ void multiply_sorted_coo(const context& ctx, const Matrix& matrix, const Input* 
   // The same walk as for CSR: entry k comes after k entries and row_of(k) row ends.
   const std::size_t steps = matrix.num_rows + matrix.num_entries;
   const auto entries_within = [&](std::size_t taken) {
-    return taken == 0 ? 0 : count_at_most(rows, matrix.num_entries, taken - 1, 1);
+    return detail::count_below(rows, matrix.num_entries, taken, 1);
   };
 
   const buffer<loose_ends<Sum>, host_memory> pieces(ctx, ceil_div(steps, host_piece));

@@ -22,7 +22,7 @@ void sum_csr_rows(const context& ctx, const Matrix& matrix, const Sums& sums,
   // A walk through the matrix takes one step for each entry and one for each row's end.
   const std::size_t steps = rows + matrix.num_entries;
   const auto rows_ended_within = [&](std::size_t taken) {
-    return taken == 0 ? 0 : count_at_most(offsets + 1, rows, taken - 1, 1);
+    return detail::count_below(offsets + 1, rows, taken, 1);
   };
 
   const buffer<loose_ends<Sum>, host_memory> pieces(ctx, ceil_div(steps, host_piece));

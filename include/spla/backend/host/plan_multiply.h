@@ -1,10 +1,10 @@
 // The product over a plan's layouts.
 #pragma once
 
-#include <spla/backend/host/for_each.h>
-#include <spla/backend/host/row_pieces.h>
-#include <spla/backend/host/thread_workspace.h>
 #include <spla/backend/common/plan_layouts.h>
+#include <spla/backend/host/for_each.h>
+#include <spla/backend/host/for_each_team.h>
+#include <spla/backend/host/row_pieces.h>
 
 #include <algorithm>
 #include <array>

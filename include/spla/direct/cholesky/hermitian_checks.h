@@ -1,11 +1,11 @@
 // What can be seen of a sparse matrix's values before it is factored.
 #pragma once
 
+#include <spla/backend/common/search.h>
 #include <spla/dense/detail/load.h>
 #include <spla/direct/symbolic/symmetric_graph.h>
 #include <spla/primitives/copy_elements.h>
 #include <spla/primitives/for_each_entry.h>
-#include <spla/primitives/row_search.h>
 
 #include <algorithm>
 #include <cmath>
@@ -23,8 +23,8 @@ struct sparse_elements {
   const T* values;
 
   SPLA_HOST_DEVICE compute_t<T> operator()(std::size_t row, std::size_t column) const {
-    const std::size_t k = pattern.first_from(row, column);
-    return pattern.holds(row, k, column) ? detail::read(values[k]) : compute_t<T>();
+    const column_place found = pattern(row, column);
+    return found.is_present ? detail::read(values[found.entry]) : compute_t<T>();
   }
 };
 

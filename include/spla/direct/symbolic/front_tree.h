@@ -2,6 +2,7 @@
 // the work. Factors of any value type can share them.
 #pragma once
 
+#include <spla/backend/common/search.h>
 #include <spla/backend/host/for_each.h>
 #include <spla/direct/symbolic/schedule.h>
 #include <spla/primitives/copy_elements.h>
@@ -98,8 +99,7 @@ class front_indices {
   }
 
   [[nodiscard]] std::size_t row_in(const front& own, node_id row) const {
-    const auto first = rows_.begin() + own.first_slot;
-    return static_cast<std::size_t>(std::lower_bound(first, first + own.rows, row) - first);
+    return detail::count_below(rows_.data() + own.first_slot, own.rows, row);
   }
 
   void link_updates(const front_schedule& schedule) {

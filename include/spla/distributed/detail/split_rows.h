@@ -19,7 +19,7 @@ struct number_set {
   std::size_t size;
 
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t count_below(std::size_t limit) const {
-    return limit == 0 ? 0 : count_at_most(numbers, size, limit - 1);
+    return detail::count_below(numbers, size, limit);
   }
 };
 

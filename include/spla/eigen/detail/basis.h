@@ -5,7 +5,7 @@
 #include <spla/blas/reductions.h>
 #include <spla/eigen/detail/small_problems.h>
 #include <spla/formats/array1d.h>
-#include <spla/primitives/warp_tasks.h>
+#include <spla/primitives/primitives.h>
 #include <spla/views/dense_block.h>
 
 #include <cmath>
@@ -25,10 +25,10 @@ struct partial_inner_products {
   dense_block<const T> right;
   Wide* partial;
 
-  SPLA_HOST_DEVICE void operator()(const row_team& team) const {
-    if (!team.has_row) return;
-    const std::size_t pair = team.row % (left.cols * right.cols);
-    const std::size_t first = team.row / (left.cols * right.cols) * stretch;
+  SPLA_HOST_DEVICE void operator()(const lane_team& team) const {
+    if (!team.has_task) return;
+    const std::size_t pair = team.task % (left.cols * right.cols);
+    const std::size_t first = team.task / (left.cols * right.cols) * stretch;
     const auto end = lesser<std::size_t>(first + stretch, left.rows);
     const T* const x = &left(0, pair % left.cols);
     const T* const y = &right(0, pair / left.cols);
@@ -36,8 +36,8 @@ struct partial_inner_products {
     for (std::size_t i = first + team.member; i < end; i += team.size) {
       sum += detail::times<Wide>(spla::conj(x[i]), y[i]);
     }
-    sum = detail::sum_over_team(team, sum);
-    if (team.member == 0) partial[team.row] = sum;
+    sum = team.sum(sum);
+    if (team.member == 0) partial[team.task] = sum;
   }
 };
 
@@ -129,9 +129,9 @@ class column_basis {
     weights products(count, others.cols);
     const std::size_t pairs = products.elements.size();
     const buffer<wide, Space> partial(ctx_, ceil_div<std::size_t>(rows_, work::stretch) * pairs);
-    detail::for_each_task(
-        ctx_, Space{}, partial.size(), whole_warp,
-        work{columns(first, count).read_only(), others.read_only(), partial.data()}, work::stretch);
+    detail::for_each_team(
+        ctx_, Space{}, lane_tasks{partial.size(), whole_warp, work::stretch},
+        work{columns(first, count).read_only(), others.read_only(), partial.data()});
     const auto fetched = detail::clone_as<wide, host_memory>(ctx_, call_, whole(partial));
     for (std::size_t k = 0; k < fetched.size(); k += pairs) {
       small_add_multiple(products.elements.data(), wide(1), fetched.data() + k, pairs);

@@ -32,13 +32,12 @@ struct adjacency {
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t first(std::size_t v) const { return offsets[v]; }
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t end(std::size_t v) const { return offsets[v + 1]; }
 
-  [[nodiscard]] SPLA_HOST_DEVICE std::size_t count_up_to(std::size_t v, std::size_t w) const {
-    return detail::count_at_most(neighbours + first(v), end(v) - first(v), w);
+  [[nodiscard]] SPLA_HOST_DEVICE column_place find(std::size_t v, std::size_t w) const {
+    return detail::find_column(neighbours, first(v), end(v), w);
   }
 
   [[nodiscard]] SPLA_HOST_DEVICE bool has_edge(std::size_t v, std::size_t w) const {
-    const std::size_t count = count_up_to(v, w);
-    return count != 0 && static_cast<std::size_t>(neighbours[first(v) + count - 1]) == w;
+    return find(v, w).is_present;
   }
 
   [[nodiscard]] SPLA_HOST_DEVICE vertex degree(std::size_t v) const {

@@ -1,6 +1,7 @@
 // Reads a Matrix Market file on the host, and stores it in any container or view.
 #pragma once
 
+#include <spla/backend/common/search.h>
 #include <spla/io/detail/destination.h>
 #include <spla/io/detail/merge_buckets.h>
 #include <spla/io/detail/mtx_entries.h>
@@ -30,12 +31,9 @@ sparse_arrays<Index, Element> read_coordinates(const context& ctx, chunk_reader&
 
 // The column of an array file's value number `listed`.
 inline std::size_t column_of(const file_header& header, std::size_t listed) {
-  std::size_t low = 0;
-  for (std::size_t high = header.num_cols; high - low > 1;) {
-    const std::size_t middle = low + (high - low) / 2;
-    (listed_in_columns(header, middle) <= listed ? low : high) = middle;
-  }
-  return low;
+  return detail::partition_point(greater<std::size_t>(header.num_cols, 1) - 1, [&](std::size_t j) {
+    return listed_in_columns(header, j + 1) <= listed;
+  });
 }
 
 // Every element of an array file's matrix, in Order and without padding.

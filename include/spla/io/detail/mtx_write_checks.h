@@ -1,6 +1,7 @@
 // Refuses to write a matrix under a banner that would read back as another matrix.
 #pragma once
 
+#include <spla/backend/common/search.h>
 #include <spla/formats/array2d.h>
 #include <spla/formats/coo_matrix.h>
 #include <spla/io/detail/mtx_header.h>
@@ -96,14 +97,10 @@ struct coordinate_entries {
 
   [[nodiscard]] const Value* find(std::size_t row, std::size_t column) const {
     const Index* const rows = matrix->row_indices.data();
-    const Index* const columns = matrix->column_indices.data();
-    const auto [first, last] =
-        std::equal_range(rows, rows + matrix->num_entries, static_cast<Index>(row));
-    const Index* const end = columns + (last - rows);
-    const Index* const found =
-        std::lower_bound(columns + (first - rows), end, static_cast<Index>(column));
-    if (found == end || *found != static_cast<Index>(column)) return nullptr;
-    return matrix->values.data() + (found - columns);
+    const column_place found = detail::find_column(
+        matrix->column_indices.data(), detail::count_below(rows, matrix->num_entries, row),
+        detail::count_at_most(rows, matrix->num_entries, row), column);
+    return found.is_present ? matrix->values.data() + found.entry : nullptr;
   }
 };
 

@@ -91,7 +91,7 @@ struct term_slice {
     return std::uint64_t{list - first_list} << column_bits | column;
   }
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t first_with(std::uint64_t key) const {
-    return key == 0 ? 0 : count_at_most(keys, count, key - 1);
+    return detail::count_below(keys, count, key);
   }
 
   // Lists term t, before the sort.
@@ -118,7 +118,7 @@ struct term_runs {
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t first_of(std::size_t list) const {
     if (list == slice.end_list) return count;
     const std::size_t term = slice.first_with(slice.key_of(list, 0));
-    return term == 0 ? 0 : count_at_most(starts, count, term - 1);
+    return detail::count_below(starts, count, term);
   }
 };
 

@@ -21,7 +21,7 @@ class column_set {
   }
 
   // The team must meet before it adds to the set.
-  SPLA_HOST_DEVICE column_set(const row_team& team, bool will_add)
+  SPLA_HOST_DEVICE column_set(const lane_team& team, bool will_add)
       : slots_(reinterpret_cast<slot*>(team.workspace)),
         slot_count_(slots_for(team.capacity)),
         capacity_(team.capacity) {
@@ -37,7 +37,7 @@ class column_set {
       slot seen = slots_[at];
       if (seen.key == 0) seen.key = claim(at, key);
       if (seen.key != key) continue;
-      if ((seen.bits & bit) == 0) row_team::set_bits(slots_[at].bits, bit);
+      if ((seen.bits & bit) == 0) lane_team::set_bits(slots_[at].bits, bit);
       return;
     }
   }
@@ -55,15 +55,15 @@ class column_set {
   }
 
   // The whole team calls these two.
-  [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t size(const row_team& team) const {
-    row_team::add(counters()[1], count_columns(team.member, team.size));
-    row_team::meet();
+  [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t size(const lane_team& team) const {
+    lane_team::add(counters()[1], count_columns(team.member, team.size));
+    lane_team::meet();
     return counters()[1];
   }
 
-  SPLA_HOST_DEVICE void write_sorted(const row_team& team, Key* columns) const {
-    team.sort(keys(), runs());
-    for (std::uint32_t i = team.member; row_team::any(i < runs()); i += team.size) {
+  SPLA_HOST_DEVICE void write_sorted(const lane_team& team, Key* columns) const {
+    detail::sort_keys(team, keys(), runs());
+    for (std::uint32_t i = team.member; lane_team::any(i < runs()); i += team.size) {
       const Key key = i < runs() ? keys()[i] : 0;
       std::uint32_t bits = key != 0 ? bits_of(key) : 0;
       std::uint32_t through_mine = count_bits(bits);
@@ -112,9 +112,9 @@ class column_set {
 
   // Returns the key that the slot then has.
   SPLA_HOST_DEVICE Key claim(std::uint32_t at, Key key) {
-    const Key before = row_team::replace(slots_[at].key, Key{}, key);
+    const Key before = lane_team::replace(slots_[at].key, Key{}, key);
     if (before != 0) return before;
-    const std::uint32_t place = row_team::add(counters()[0], 1);
+    const std::uint32_t place = lane_team::add(counters()[0], 1);
     is_full_ = place >= capacity_;
     if (!is_full_) keys()[place] = key;
     return key;
@@ -140,13 +140,13 @@ struct collect_columns {
     return column_set<Key>::workspace_bytes(capacity);
   }
 
-  SPLA_HOST_DEVICE void operator()(const row_team& team) const {
-    const Key first = factors.a.offsets[team.row];
-    const Key last = factors.a.offsets[team.row + 1];
+  SPLA_HOST_DEVICE void operator()(const lane_team& team) const {
+    const Key first = factors.a.offsets[team.task];
+    const Key last = factors.a.offsets[team.task + 1];
     const bool is_one_row_of_b = columns == nullptr && last - first == 1;
-    const bool has_work = team.has_row && first != last && !is_one_row_of_b;
+    const bool has_work = team.has_task && first != last && !is_one_row_of_b;
     column_set<Key> set(team, has_work);
-    row_team::meet();
+    lane_team::meet();
     const auto has_every_column = [&] {
       return std::size_t{set.runs()} * column_set<Key>::run >= factors.cols &&
              set.count_columns(0, 1) == factors.cols;
@@ -160,13 +160,13 @@ struct collect_columns {
                  ((next - first) % 32 == 0 && next < last && has_every_column());
         });
     if (columns != nullptr) {
-      set.write_sorted(team, columns + offsets[team.row]);
+      set.write_sorted(team, columns + offsets[team.task]);
       return;
     }
     const std::uint32_t size = set.size(team);
-    if (!team.has_row || team.member != 0) return;
+    if (!team.has_task || team.member != 0) return;
     const std::uint64_t counted = set.has_overflowed() ? length_unknown : size;
-    lengths[team.row] = is_one_row_of_b ? factors.b.length(factors.a.columns[first]) : counted;
+    lengths[team.task] = is_one_row_of_b ? factors.b.length(factors.a.columns[first]) : counted;
   }
 };
 

@@ -1,8 +1,8 @@
 // Sorts the rows of a sparse product by how much workspace they need, and runs each kind.
 #pragma once
 
-#include <spla/backend/cuda/for_each_row.h>
-#include <spla/backend/host/for_each_row.h>
+#include <spla/backend/cuda/for_each_team.h>
+#include <spla/backend/host/for_each_team.h>
 #include <spla/formats/ordered_csr.h>
 #include <spla/multiply/product/long_rows.h>
 #include <spla/multiply/product/row_columns.h>
@@ -77,7 +77,7 @@ class row_tiers {
   template <class A, class B>
   row_tiers(const context& ctx, const A& a, const B& b, const product_limits<Space>& limits = {})
       : limits_(limits), rows_(a.num_rows) {
-    const std::size_t room = most_row_workspace(ctx, Space{});
+    const std::size_t room = most_team_workspace(ctx, Space{});
     while (limits_.row_capacity * (sizeof(key) + limits_.sum_bytes) > room) {
       limits_.row_capacity /= row_tier::growth;
     }
@@ -150,19 +150,22 @@ class row_tiers {
   };
 
   // As many lanes as a row of B has entries, and enough that a warp's teams fit in shared memory.
-  [[nodiscard]] row_tier tier_of(const std::uint64_t* rows, std::size_t count,
-                                 std::uint32_t capacity) const {
+  template <class Work>
+  void run_tier(const context& ctx, const std::uint64_t* rows, std::size_t count,
+                std::uint32_t capacity, const Work& work) const {
     const auto wanted = greater<std::size_t>(std::bit_ceil(b_length_), capacity / 16);
-    return {rows, count, capacity,
-            static_cast<std::uint32_t>(lesser<std::size_t>(wanted, lesser(capacity / 4, 32U)))};
+    const auto lanes =
+        static_cast<std::uint32_t>(lesser<std::size_t>(wanted, lesser(capacity / 4, whole_warp)));
+    detail::for_each_team(ctx, Space{},
+                          lane_tasks{count, lanes, capacity, rows, Work::workspace_bytes(capacity)},
+                          work);
   }
 
   template <class Work>
   void run_tiers(const context& ctx, const Work& work) const {
     for (const auto& [rows, capacity] : tiers_) {
       if (!has_terms()) break;
-      detail::for_each_row(ctx, Space{}, tier_of(rows.data(), rows.size(), capacity),
-                           Work::workspace_bytes(capacity), work);
+      run_tier(ctx, rows.data(), rows.size(), capacity, work);
     }
   }
 
@@ -186,9 +189,8 @@ class row_tiers {
     buffer<std::uint64_t, Space> rows;  // none stands for all, at first
     std::size_t left = rows_;
     for (; left != 0 && capacity <= limits_.row_capacity; capacity *= row_tier::growth) {
-      detail::for_each_row(ctx, Space{}, tier_of(rows.data(), left, capacity),
-                           collect_columns<key>::workspace_bytes(capacity),
-                           collect_columns<key>{factors, lengths.data(), nullptr, nullptr});
+      run_tier(ctx, rows.data(), left, capacity,
+               collect_columns<key>{factors, lengths.data(), nullptr, nullptr});
       rows = detail::select(ctx, Space{}, rows_, has_unknown_length{lengths.data()});
       left = rows.size();
     }

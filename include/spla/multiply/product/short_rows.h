@@ -1,14 +1,83 @@
 // The rows of a sparse product that fit in a team's workspace.
 #pragma once
 
-#include <spla/backend/common/row_team.h>
+#include <spla/backend/common/team.h>
 #include <spla/core/scalar.h>
+#include <spla/primitives/primitives.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
 
 namespace spla::detail {
+
+// A tier holds the rows of at most some capacity, which is 32 times a power of 4.
+struct row_tier {
+  static constexpr std::uint32_t least_capacity = 32;
+  static constexpr std::uint32_t growth = 4;
+  static constexpr std::uint32_t most_device_capacity = 2048;
+};
+
+constexpr std::uint32_t most_row_capacity(host_memory /*space*/) { return 1U << 17U; }
+constexpr std::uint32_t most_row_capacity(device_memory /*space*/) {
+  return row_tier::most_device_capacity;
+}
+
+// The keys are in the team's workspace.
+template <class Key>
+SPLA_HOST_DEVICE void sort_keys([[maybe_unused]] const lane_team& team, Key* keys,
+                                std::uint32_t count) {
+#if defined(__CUDA_ARCH__)
+  // A bitonic network in which every comparison points the same way, so any count will do.
+  for (std::uint32_t run = 1; team.any(run < count); run *= 2) {
+    for (std::uint32_t gap = run; gap != 0; gap /= 2) {
+      for (std::uint32_t pair = team.member;; pair += team.size) {
+        const std::uint32_t low = pair + (pair & ~(gap - 1));
+        const std::uint32_t high = low ^ (gap == run ? 2 * run - 1 : gap);
+        if (low >= count) break;
+        if (high >= count) continue;
+        const Key a = keys[low];
+        const Key b = keys[high];
+        keys[low] = lesser(a, b);
+        keys[high] = greater(a, b);
+      }
+      team.meet();
+    }
+  }
+#else
+  std::sort(keys, keys + count);
+#endif
+}
+
+// The last place whose key is at most `key`, or 0. Past `count`, and up to `capacity`, the keys
+// must be larger than any. `hint` is the place found last.
+template <class Key>
+SPLA_HOST_DEVICE std::uint32_t find_key(const Key* keys, std::uint32_t capacity, Key key,
+                                        [[maybe_unused]] std::uint32_t hint) {
+#if defined(__CUDA_ARCH__)
+  std::uint32_t at = 0;  // in bytes; a pointer would lose the address space and take 64 bits
+  const auto step = [&](std::uint32_t gap) {
+    const Key* const here = reinterpret_cast<const Key*>(reinterpret_cast<const char*>(keys) + at);
+    if (here[gap] <= key) at += gap * sizeof(Key);
+  };
+  SPLA_UNROLL()
+  for (std::uint32_t gap = row_tier::most_device_capacity / 2; gap >= row_tier::least_capacity;
+       gap /= 4) {
+    if (capacity <= gap) continue;
+    step(gap);
+    step(gap / 2);
+  }
+  SPLA_UNROLL()
+  for (std::uint32_t gap = row_tier::least_capacity / 2; gap != 0; gap /= 2) step(gap);
+  return at / sizeof(Key);
+#else
+  if (hint + 1 < capacity && keys[hint + 1] == key) return hint + 1;
+  std::uint32_t at = 0;
+  for (std::uint32_t gap = capacity / 2; gap != 0; gap /= 2) at += keys[at + gap] <= key ? gap : 0;
+  return at;
+#endif
+}
 
 // Ordered CSR, with its indices as unsigned numbers.
 template <class Key>
@@ -31,13 +100,13 @@ struct factor_patterns {
   // that each meets. Those have different columns, so members never share a sum between meetings.
   // It ends early if stop(the next entry of A) says so. B must have an entry.
   template <class OfA, class OfB, class Visit, class Stop>
-  SPLA_HOST_DEVICE void for_each_term(const row_team& team, Key first, Key last, const OfA& of_a,
+  SPLA_HOST_DEVICE void for_each_term(const lane_team& team, Key first, Key last, const OfA& of_a,
                                       const OfB& of_b, const Visit& visit, const Stop& stop) const {
     struct b_row {
       Key first;
       Key length;
     };
-    for (; row_team::any(first < last); first += team.size) {
+    for (; lane_team::any(first < last); first += team.size) {
       b_row mine{};
       decltype(of_a(first)) my_factor{};
       if (first + team.member < last) {
@@ -50,7 +119,7 @@ struct factor_patterns {
       };
       b_row next = team.from(mine, 0);
       auto ahead = first_of(next);
-      for (std::uint32_t i = 0; i < team.size && row_team::any(first + i < last); ++i) {
+      for (std::uint32_t i = 0; i < team.size && lane_team::any(first + i < last); ++i) {
         const b_row row = next;
         const auto entry = ahead;
         const auto factor = team.from(my_factor, i);
@@ -60,10 +129,10 @@ struct factor_patterns {
         for (Key j = team.member + team.size; j < row.length; j += team.size) {
           visit(factor, of_b(row.first + j));
         }
-        row_team::meet();
+        lane_team::meet();
       }
       if (stop(first + team.size)) last = 0;
-      row_team::meet();
+      lane_team::meet();
     }
   }
 };
@@ -89,23 +158,23 @@ struct add_terms {
     compute_t<ValueB> value;
   };
 
-  SPLA_HOST_DEVICE void operator()(const row_team& team) const {
+  SPLA_HOST_DEVICE void operator()(const lane_team& team) const {
     Key* const columns = reinterpret_cast<Key*>(team.workspace);
     auto* const sums = reinterpret_cast<sum_type*>(columns + team.capacity);
-    const Key start = result.offsets[team.row];
-    const Key count = team.has_row ? result.length(team.row) : 0;
+    const Key start = result.offsets[team.task];
+    const Key count = team.has_task ? result.length(team.task) : 0;
     for (std::uint32_t i = team.member; i < team.capacity; i += team.size) {
       columns[i] = i < count ? result.columns[start + i] : ~Key{};
       sums[i] = ring.zero();
     }
-    row_team::meet();
+    lane_team::meet();
     std::uint32_t at = 0;
     factors.for_each_term(
-        team, factors.a.offsets[team.row], count != 0 ? factors.a.offsets[team.row + 1] : 0,
+        team, factors.a.offsets[team.task], count != 0 ? factors.a.offsets[team.task + 1] : 0,
         [&](Key k) { return detail::read(a_values[k]); },
         [&](Key j) { return b_entry{factors.b.columns[j], detail::read(b_values[j])}; },
         [&](const compute_t<ValueA>& factor, const b_entry& entry) {
-          at = team.find(columns, entry.column, at);
+          at = detail::find_key(columns, team.capacity, entry.column, at);
           if (columns[at] == entry.column)
             sums[at] = ring.add(sums[at], ring.term(factor, entry.value));
         },

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <spla/backend/common/product_rows.h>
-#include <spla/primitives/warp_tasks.h>
 #include <spla/iterative/pivot_checks.h>
+#include <spla/primitives/primitives.h>
 #include <spla/views/dense_block.h>
 
 #include <cstddef>
@@ -58,10 +58,10 @@ struct invert_diagonal_block {
   T* pivots;
   Index* exchanges;
 
-  SPLA_HOST_DEVICE void operator()(const row_team& team) const {
-    if (!team.has_row) return;
-    const dense_block<T> B = blocks[team.row];
-    const std::size_t first = blocks.first_rows[team.row];
+  SPLA_HOST_DEVICE void operator()(const lane_team& team) const {
+    if (!team.has_task) return;
+    const dense_block<T> B = blocks[team.task];
+    const std::size_t first = blocks.first_rows[team.task];
     for (std::size_t c = 0; c < B.rows; ++c) {
       std::size_t best = c;
       for (std::size_t i = c + 1; i < B.rows; ++i) {
@@ -87,7 +87,7 @@ struct invert_diagonal_block {
     }
   }
 
-  SPLA_HOST_DEVICE static void raise_pivot_row(const row_team& team, const dense_block<T>& B,
+  SPLA_HOST_DEVICE static void raise_pivot_row(const lane_team& team, const dense_block<T>& B,
                                                std::size_t c, std::size_t best, T pivot) {
     for (std::size_t j = team.member; j < B.cols; j += team.size) {
       const T raised = j == c ? T(1) : B(best, j);
@@ -96,7 +96,7 @@ struct invert_diagonal_block {
     }
   }
 
-  SPLA_HOST_DEVICE static void clear_column(const row_team& team, const dense_block<T>& B,
+  SPLA_HOST_DEVICE static void clear_column(const lane_team& team, const dense_block<T>& B,
                                             std::size_t c) {
     for (std::size_t i = team.member; i < B.rows; i += team.size) {
       if (i == c) continue;

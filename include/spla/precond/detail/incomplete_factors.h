@@ -7,7 +7,7 @@
 #include <spla/formats/verify.h>
 #include <spla/iterative/pivot_checks.h>
 #include <spla/iterative/row_groups.h>
-#include <spla/primitives/warp_tasks.h>
+#include <spla/primitives/primitives.h>
 
 #include <cmath>
 #include <cstddef>
@@ -30,16 +30,15 @@ struct factor_rows {
 
   // The entry of [first, end) that is in this column, or -1.
   [[nodiscard]] SPLA_HOST_DEVICE Index find(Index first, Index end, Index column) const {
-    const auto past =
-        first + static_cast<Index>(detail::count_at_most(columns + first, end - first, column));
-    return past != first && columns[past - 1] == column ? past - 1 : -1;
+    const column_place found = detail::find_column(columns, first, end, column);
+    return found.is_present ? static_cast<Index>(found.entry) : -1;
   }
 
   // Shares out visit(a, b) over the team for the entries of two ranges that are in one column. The
   // shorter is searched for in the longer, so that one dense row does not cost every other its
   // length.
   template <class Visit>
-  SPLA_HOST_DEVICE void match(const row_team& team, Index a, Index a_end, Index b, Index b_end,
+  SPLA_HOST_DEVICE void match(const lane_team& team, Index a, Index a_end, Index b, Index b_end,
                               Visit& visit) const {
     const bool walks_a = a_end - a <= b_end - b;
     const auto count = static_cast<std::size_t>(walks_a ? a_end - a : b_end - b);
@@ -77,9 +76,9 @@ struct eliminate_lu_row {
     }
   };
 
-  SPLA_HOST_DEVICE void operator()(const row_team& team) const {
-    if (!team.has_row) return;
-    const std::size_t row = rows[team.row];
+  SPLA_HOST_DEVICE void operator()(const lane_team& team) const {
+    if (!team.has_task) return;
+    const std::size_t row = rows[team.task];
     for (Index k = A.offsets[row]; k < A.diagonals[row]; ++k) {
       const Index above = A.columns[k];
       const subtract_multiple step{A, A[k] / A[A.diagonals[above]]};
@@ -108,14 +107,14 @@ struct eliminate_cholesky_row {
     }
   };
 
-  SPLA_HOST_DEVICE void operator()(const row_team& team) const {
-    if (!team.has_row) return;
-    const std::size_t row = rows[team.row];
+  SPLA_HOST_DEVICE void operator()(const lane_team& team) const {
+    if (!team.has_task) return;
+    const std::size_t row = rows[team.task];
     for (Index k = A.offsets[row]; k <= A.diagonals[row]; ++k) {
       const Index above = A.columns[k];
       add_product known{A, {}};
       A.match(team, A.offsets[row], k, A.offsets[above], A.diagonals[above], known);
-      const compute_t<T> sum = detail::sum_over_team(team, known.sum);
+      const compute_t<T> sum = team.sum(known.sum);
       if (team.member == 0) store(row, k, A[k] - sum);
       team.meet();
     }
@@ -161,8 +160,8 @@ void factor_in_place(const context& ctx, std::string_view call,
   }
 
   for (std::size_t level = 0; level < levels.count(); ++level) {
-    detail::for_each_task(
-        ctx, Space{}, levels.width(level), whole_warp,
+    detail::for_each_team(
+        ctx, Space{}, lane_tasks{levels.width(level), whole_warp},
         Eliminate<Index, T>{rows, levels.row_of_step.raw_data() + levels.starts[level]});
   }
 

@@ -5,7 +5,7 @@
 #include <spla/graph/vertex_coloring.h>
 #include <spla/iterative/inverse_diagonal.h>
 #include <spla/iterative/row_groups.h>
-#include <spla/primitives/warp_tasks.h>
+#include <spla/primitives/primitives.h>
 #include <spla/relaxation/detail/relaxation.h>
 
 #include <cmath>
@@ -66,15 +66,15 @@ struct sweep_color {
   Element* v;
   X* x;  // the result is added to it, unless it is null
 
-  SPLA_HOST_DEVICE void operator()(const row_team& team) const {
-    const std::size_t end = team.has_row ? offsets[team.row + 1] : 0;
+  SPLA_HOST_DEVICE void operator()(const lane_team& team) const {
+    const std::size_t end = team.has_task ? offsets[team.task + 1] : 0;
     Element sum{};
-    for (std::size_t k = offsets[team.row] + std::size_t{team.member}; k < end; k += team.size) {
+    for (std::size_t k = offsets[team.task] + std::size_t{team.member}; k < end; k += team.size) {
       sum += detail::times<Element>(values[k], v[columns[k]]);
     }
-    sum = detail::sum_over_team(team, sum);
-    if (!team.has_row || team.member != 0) return;
-    const std::size_t row = rows[team.row];
+    sum = team.sum(sum);
+    if (!team.has_task || team.member != 0) return;
+    const std::size_t row = rows[team.task];
     const Element result =
         v[row] * weights.kept +
         detail::times<Element>(reciprocals[row], v[row] * weights.scaled - sum * weights.omega);
@@ -132,8 +132,8 @@ class colored_triangles {
     for (std::size_t turn = 0; turn < groups_.count(); ++turn) {
       const std::size_t color = is_forward ? turn : groups_.count() - 1 - turn;
       const std::size_t first = groups_.starts[color];
-      detail::for_each_task(
-          ctx, Space{}, groups_.width(color), lanes_,
+      detail::for_each_team(
+          ctx, Space{}, lane_tasks{groups_.width(color), lanes_},
           sweep_color<Index, T, Element, X>{groups_.row_of_step.raw_data() + first, offsets + first,
                                             columns_.raw_data(), values_.raw_data(),
                                             reciprocals_.raw_data(), weights, v, x});

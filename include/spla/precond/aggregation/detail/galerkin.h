@@ -4,7 +4,7 @@
 #include <spla/formats/store_transpose.h>
 #include <spla/multiply/product/row_tiers.h>
 #include <spla/precond/aggregation/detail/rows.h>
-#include <spla/primitives/warp_tasks.h>
+#include <spla/primitives/primitives.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -45,16 +45,16 @@ struct carry_rounding {
   const double* fine;  // null on the finest level
   double* coarse;
 
-  SPLA_HOST_DEVICE void operator()(const row_team& team) const {
+  SPLA_HOST_DEVICE void operator()(const lane_team& team) const {
     double sum = 0;
-    for (std::size_t k = R.row_start(team.row) + team.member; k < R.row_end(team.row);
+    for (std::size_t k = R.row_start(team.task) + team.member; k < R.row_end(team.task);
          k += team.size) {
       const std::size_t i = R.column(k);
       sum += squared(R.values[k]) *
              (fine != nullptr ? fine[i] : epsilon<T> / spla::abs(inverse_diagonal[i]));
     }
-    sum = detail::sum_over_team(team, sum);
-    if (team.has_row && team.member == 0) coarse[team.row] = sum;
+    sum = team.sum(sum);
+    if (team.has_task && team.member == 0) coarse[team.task] = sum;
   }
 };
 
@@ -63,7 +63,7 @@ buffer<double, Space> coarse_rounding(const context& ctx, const owned_csr<Index,
                                       const inspected_rows<T, Space>& fine) {
   constexpr std::uint32_t lanes = 8;
   buffer<double, Space> rounding(ctx, R.rows);
-  detail::for_each_task(ctx, Space{}, R.rows, lanes,
+  detail::for_each_team(ctx, Space{}, lane_tasks{R.rows, lanes},
                         carry_rounding<Index, T>{slots_of(R.view()), fine.inverse_diagonal.data(),
                                                  fine.rounding.data(), rounding.data()});
   return rounding;
