@@ -10,3 +10,4 @@
 #include <spla/dense/qr.h>
 #include <spla/dense/solve.h>
 #include <spla/dense/svd.h>
+#include <spla/multiply.h>

@@ -120,7 +120,7 @@ void check_on_small_device(std::mt19937& random, const entry_list<T>& list) {
   namespace detail = spla::detail;
   const auto A = list.csr();
   const spla::context& ctx = spla::default_context();
-  detail::packed_matrix<T, space> packed(ctx, detail::input_of("", A), false, {2, 40 << 10});
+  detail::planned_matrix<T, space> packed(ctx, detail::input_of("", A), false, {2, 40 << 10});
   packed.allocate_values(ctx);
   packed.take_values(ctx, "", detail::input_of("", A));
   CHECK(names_of(packed.layouts()) == every_layout());
@@ -405,7 +405,8 @@ TEST_CASE("a plan moves, and describes itself") {
   CHECK(product_with(second, doubles{1, 1, 1}) == doubles{30, 0, 30, 150});
   std::ostringstream text;
   text << second.describe();
-  CHECK(text.str().find("bytes with a copy of the values\n") != std::string::npos);
+  CHECK(text.str().starts_with("plan: 4 x 3, 6 entries, "));
+  CHECK(text.str().find("with a copy of the values\n") != std::string::npos);
   CHECK(text.str().find(": 4 rows, 6 entries\n") != std::string::npos);
 }
 

@@ -1,9 +1,10 @@
 // Builds a matrix from unordered triplets, once or for many sets of values.
 #pragma once
 
+#include <spla/core/description.h>
 #include <spla/core/owner_shape.h>
+#include <spla/formats/csr_adapter.h>
 #include <spla/formats/csr_matrix.h>
-#include <spla/formats/ordered_csr.h>
 #include <spla/formats/store_triplets.h>
 
 #include <cstddef>
@@ -198,6 +199,12 @@ class assembly_plan : public detail::owner_shape {
   void assemble(Matrix&& matrix, const Values& values) const {
     assemble(detail::after_all_streams(Space{}), matrix, values);
     detail::wait_for_stream(default_context(), Space{});
+  }
+
+  /// The result's size and the memory that the plan holds. Does not wait.
+  [[nodiscard]] description describe() const {
+    return {"assembly plan", num_rows, num_cols, num_entries,
+            pattern_.bytes() + detail::bytes_of(order_, starts_)};
   }
 
  private:

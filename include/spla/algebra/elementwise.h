@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/algebra/pattern_union.h>
+#include <spla/core/description.h>
 #include <spla/core/owner_shape.h>
 #include <spla/formats/csr_matrix.h>
 #include <spla/formats/store_triplets.h>
@@ -200,6 +201,12 @@ class sum_plan : public detail::owner_shape {
   template <sparse_operand MatrixA, sparse_operand MatrixB, matrix_operand Result>
   void add(const MatrixA& A, const MatrixB& B, Result&& C) const {
     add(1, A, 1, B, C);
+  }
+
+  /// The result's size and the memory that the plan holds. Does not wait.
+  [[nodiscard]] description describe() const {
+    return {"sum plan", num_rows, num_cols, num_entries,
+            both_.pattern.bytes() + detail::bytes_of(both_.sources)};
   }
 
  private:

@@ -3,7 +3,7 @@
 
 #include <spla/backend/common/caller_function.h>
 #include <spla/backend/common/search.h>
-#include <spla/formats/ordered_csr.h>
+#include <spla/formats/csr_adapter.h>
 
 #include <cstddef>
 #include <cstdint>

@@ -1,6 +1,7 @@
 // The pattern of a product of two sparse matrices, found once for many sets of values.
 #pragma once
 
+#include <spla/core/description.h>
 #include <spla/core/owner_shape.h>
 #include <spla/formats/csr_matrix.h>
 #include <spla/formats/store_triplets.h>
@@ -88,6 +89,11 @@ class product_plan : public detail::owner_shape {
   void multiply(const MatrixA& A, const MatrixB& B, Result&& C) const {
     multiply(detail::after_all_streams(Space{}), A, B, C);
     detail::wait_for_stream(default_context(), Space{});
+  }
+
+  /// The result's size and the memory that the plan holds. Does not wait.
+  [[nodiscard]] description describe() const {
+    return {"product plan", num_rows, num_cols, num_entries, tiers_.bytes() + pattern_.bytes()};
   }
 
  private:

@@ -89,6 +89,7 @@ class buffer {
 
   [[nodiscard]] T* data() const noexcept { return static_cast<T*>(block_.data()); }
   [[nodiscard]] std::size_t size() const noexcept { return size_; }
+  [[nodiscard]] std::size_t bytes() const noexcept { return size_ * sizeof(T); }
   [[nodiscard]] context home() const { return block_.home(); }
   void detach() noexcept { block_.detach(); }
 
@@ -97,7 +98,9 @@ class buffer {
   std::size_t size_ = 0;
 };
 
-// Freeing device memory that outlasted its call waits for the whole device.
-enum class lifetime : std::uint8_t { call, object };
+template <class... Buffers>
+std::size_t bytes_of(const Buffers&... buffers) {
+  return (buffers.bytes() + ...);
+}
 
 }  // namespace spla::detail

@@ -6,9 +6,48 @@
 #include <spla/core/cuda_status.h>
 #include <spla/core/device_life.h>
 
+#include <atomic>
+#include <cstdint>
+
+namespace spla::detail {
+
+// Spans one call whose work is all on one stream. A block that is made and freed within it is freed
+// in the order of that stream, with no wait, even if it belongs to an object that could have
+// outlived the call. It must not span a caller's own code, which may use other streams.
+class call_scope {
+ public:
+  explicit call_scope(const context& ctx) : stream_(ctx.stream()) {
+    static std::atomic<std::uint64_t> count = 0;
+    if (outermost() != nullptr) return;
+    number_ = ++count;
+    outermost() = this;
+  }
+  call_scope(const call_scope&) = delete;
+  call_scope& operator=(const call_scope&) = delete;
+  ~call_scope() {
+    if (outermost() == this) outermost() = nullptr;
+  }
+
+  // The number of the scope that this thread has open on a context's stream, or 0.
+  static std::uint64_t open_on(stream_handle stream) noexcept {
+    const call_scope* const scope = outermost();
+    return scope != nullptr && scope->stream_ == stream ? scope->number_ : 0;
+  }
+
+ private:
+  static const call_scope*& outermost() noexcept {
+    thread_local const call_scope* scope = nullptr;
+    return scope;
+  }
+
+  stream_handle stream_;
+  std::uint64_t number_ = 0;
+};
+
+}  // namespace spla::detail
+
 #if SPLA_HAS_CUDA
 #include <cstddef>
-#include <cstdint>
 #include <memory>
 #include <mutex>
 #include <new>
@@ -182,6 +221,7 @@ class device_block {
         data_(allocator_->allocate(bytes, stream)),
         bytes_(bytes),
         stream_(stream),
+        scope_(open_scope()),
         device_(device) {
     if (data_ == nullptr) {
       fail<runtime_exception>("context", "the allocator returned null for ", bytes, " bytes");
@@ -202,13 +242,14 @@ class device_block {
   ~device_block() {
     if (data_ == nullptr) return;
     const device_guard guard(device_, std::nothrow);
-    if (stream_ == nullptr) succeeded(cudaDeviceSynchronize());
-    allocator_->deallocate(data_, bytes_, stream_ != nullptr ? stream_ : cudaStreamLegacy);
+    const bool waits = is_detached_ && (scope_ == 0 || scope_ != open_scope());
+    if (waits) succeeded(cudaDeviceSynchronize());
+    allocator_->deallocate(data_, bytes_, waits ? cudaStreamLegacy : stream_);
   }
 
   // For a block that outlives the call. Views of it may be in use on any stream, and its own
   // stream may be gone, so freeing it waits for the whole device, as cudaFree does.
-  void detach() noexcept { stream_ = nullptr; }
+  void detach() noexcept { is_detached_ = true; }
 
   // For a block that a reset may have destroyed, whose address may be another's by now.
   void abandon() noexcept {
@@ -226,19 +267,27 @@ class device_block {
   }
 
  private:
+  [[nodiscard]] std::uint64_t open_scope() const noexcept {
+    return call_scope::open_on(stream_ != cudaStreamLegacy ? stream_ : nullptr);
+  }
+
   void swap(device_block& other) noexcept {
     std::swap(allocator_, other.allocator_);
     std::swap(data_, other.data_);
     std::swap(bytes_, other.bytes_);
     std::swap(stream_, other.stream_);
+    std::swap(scope_, other.scope_);
     std::swap(device_, other.device_);
+    std::swap(is_detached_, other.is_detached_);
   }
 
   std::shared_ptr<device_allocator> allocator_;
   void* data_ = nullptr;
   std::size_t bytes_ = 0;
   stream_handle stream_ = nullptr;
+  std::uint64_t scope_ = 0;
   int device_ = 0;
+  bool is_detached_ = false;
 };
 
 }  // namespace spla::detail

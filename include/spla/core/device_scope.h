@@ -216,4 +216,25 @@ const context& after_all_streams(Space space) {
   return default_context();
 }
 
+inline int device_of(const context& /*ctx*/, host_memory /*space*/) { return current_device; }
+
+// `after_all_streams` for an object whose device need not be the current one. That device is
+// current for as long as this lives.
+template <class Space>
+struct default_context_on : context {
+  explicit default_context_on(int /*device*/) : context(default_context()) {}
+};
+
+#if SPLA_HAS_CUDA
+inline int device_of(const context& ctx, device_memory /*space*/) {
+  return device_resources::of(ctx).device();
+}
+
+template <>
+struct default_context_on<device_memory> : private device_guard, context {
+  explicit default_context_on(int number)
+      : device_guard(number), context(after_all_streams(device_memory{})) {}
+};
+#endif
+
 }  // namespace spla::detail

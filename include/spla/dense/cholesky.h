@@ -156,7 +156,7 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
   }
   template <dense_operand Matrix>
   void refactor(Matrix&& A, std::optional<triangle> part = std::nullopt) {
-    refactor(this->home(), std::forward<Matrix>(A), part);
+    refactor(this->by_default(), std::forward<Matrix>(A), part);
   }
 
   /// A read-only, column-major view of L, with zeros above the diagonal, valid until `refactor`.
@@ -170,7 +170,7 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
     }
     return this->factors_.view();
   }
-  [[nodiscard]] auto factor() const& { return factor(this->home()); }
+  [[nodiscard]] auto factor() const& { return factor(this->by_default()); }
   void factor(const context&) const&& = delete;  // the view would dangle
   void factor() const&& = delete;
 
@@ -181,7 +181,7 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
     return 2 * product.logarithm<T>().logarithm;
   }
   [[nodiscard]] typename norm_type<T>::type log_determinant() const {
-    return log_determinant(this->home());
+    return log_determinant(this->by_default());
   }
 
  private:

@@ -37,6 +37,7 @@ std::size_t least_squares(const Context& ctx, const Matrix& A, X&& x, const B& b
   if (!(options.tolerance.value_or(0) >= 0)) fail(call, "the tolerance must be 0 or more");
   require_dense_call(ctx, space{}, call);
 
+  const call_scope scope(ctx);
   dense_storage<T, space> tall;
   const auto source = load_tall(ctx, space{}, call, input_of(call, A), tall).first;
   dense_storage<T, space> spare;

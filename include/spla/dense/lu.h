@@ -55,7 +55,7 @@ class lu : public detail::factorization<lu<T, Space>, T, Space> {
   }
   template <dense_operand Matrix>
   void refactor(Matrix&& A) {
-    refactor(this->home(), std::forward<Matrix>(A));
+    refactor(this->by_default(), std::forward<Matrix>(A));
   }
 
   /// A read-only, column-major view, valid until `refactor`: U on and above the diagonal, and below
@@ -74,7 +74,7 @@ class lu : public detail::factorization<lu<T, Space>, T, Space> {
     }
     return shown.view();
   }
-  [[nodiscard]] auto factors() const& { return factors(this->home()); }
+  [[nodiscard]] auto factors() const& { return factors(this->by_default()); }
   void factors(const context&) const&& = delete;  // the view would dangle
   void factors() const&& = delete;
 
@@ -84,19 +84,19 @@ class lu : public detail::factorization<lu<T, Space>, T, Space> {
     return array1d<std::int64_t, host_memory>(scaled_.row_order(ctx));
   }
   [[nodiscard]] array1d<std::int64_t, host_memory> row_order() const {
-    return row_order(this->home());
+    return row_order(this->by_default());
   }
 
   /// A's determinant. Past T's range it is infinity or 0; `log_determinant` has no such limit.
   [[nodiscard]] T determinant(const context& ctx) const { return product(ctx).template value<T>(); }
-  [[nodiscard]] T determinant() const { return determinant(this->home()); }
+  [[nodiscard]] T determinant() const { return determinant(this->by_default()); }
 
   /// The determinant as its sign and the natural logarithm of its modulus.
   [[nodiscard]] signed_logarithm<T> log_determinant(const context& ctx) const {
     return product(ctx).template logarithm<T>();
   }
   [[nodiscard]] signed_logarithm<T> log_determinant() const {
-    return log_determinant(this->home());
+    return log_determinant(this->by_default());
   }
 
  private:

@@ -86,7 +86,7 @@ class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T,
   }
   template <dense_operand Matrix>
   void refactor(Matrix&& A, std::optional<triangle> part = std::nullopt) {
-    refactor(this->home(), std::forward<Matrix>(A), part);
+    refactor(this->by_default(), std::forward<Matrix>(A), part);
   }
 
  private:

@@ -57,7 +57,7 @@ class qr : public detail::factorization<qr<T, Space>, T, Space> {
   }
   template <dense_operand Matrix>
   void refactor(Matrix&& A) {
-    refactor(this->home(), std::forward<Matrix>(A));
+    refactor(this->by_default(), std::forward<Matrix>(A));
   }
 
   /// Q, with orthonormal columns, as many as the lesser of A's rows and columns.
@@ -71,7 +71,7 @@ class qr : public detail::factorization<qr<T, Space>, T, Space> {
     detail::wait_for_stream(ctx, Space{});
     return result;
   }
-  [[nodiscard]] matrix_type q() const { return q(this->home()); }
+  [[nodiscard]] matrix_type q() const { return q(this->by_default()); }
 
   /// R, upper triangular, with as many rows as Q has columns. Throws `numerical_exception` if an
   /// element overflows.
@@ -84,7 +84,7 @@ class qr : public detail::factorization<qr<T, Space>, T, Space> {
     detail::require_finite_result(ctx, Space{}, name, "R", block);
     return result;
   }
-  [[nodiscard]] matrix_type r() const { return r(this->home()); }
+  [[nodiscard]] matrix_type r() const { return r(this->by_default()); }
 
  private:
   friend typename qr::factorization;

@@ -12,6 +12,7 @@ namespace detail {
 // The measure of A's LU factors, or `singular` if it has none.
 template <class Result, class Context, class Matrix, class Measure>
 Result measure_lu(const Context& ctx, Matrix&& matrix, Result singular, const Measure& measure) {
+  const call_scope scope(ctx);
   try {
     return measure(dense::lu(ctx, std::forward<Matrix>(matrix)));
   } catch (const numerical_exception& error) {
@@ -33,7 +34,8 @@ void solve(const Context& ctx, Matrix&& A, X&& x, const B& b,
                                           detail::input_t<B>>()) {
     detail::require_square("dense::solve", A);
     detail::require_system_shapes("dense::solve", A.num_rows, A.num_cols, x, b);
-    lu(ctx, std::forward<Matrix>(A), policy).solve(x, b);
+    const detail::call_scope scope(ctx);
+    lu(ctx, std::forward<Matrix>(A), policy).solve(ctx, x, b);
   }
 }
 
@@ -52,12 +54,13 @@ void inverse(const Context& ctx, Matrix&& A, Result&& result) {
   if constexpr (require_one_space<bare<Matrix>, bare<Result>>()) {
     require_square(call, A);
     require_output_shape(call, "the result", result, A.num_rows, A.num_rows);
+    const call_scope scope(ctx);
     const lu factors(ctx, std::forward<Matrix>(A));
     const dense_storage<typename bare<Matrix>::value_type, space> work(ctx, factors.size(),
                                                                        factors.size());
     const auto identity = view_of_block<space>(work.block());
     make_diagonal(ctx, space{}, work.block(), 1);
-    factors.solve(identity, identity);
+    factors.solve(ctx, identity, identity);
     store_result(ctx, space{}, call, "the result", work.block(), result);
   }
 }
@@ -73,7 +76,7 @@ template <std::derived_from<context> Context, dense_operand Matrix>
 auto determinant(const Context& ctx, Matrix&& A) {
   return detail::measure_lu(ctx, std::forward<Matrix>(A),
                             typename detail::bare<Matrix>::value_type(),
-                            [](const auto& factors) { return factors.determinant(); });
+                            [&](const auto& factors) { return factors.determinant(ctx); });
 }
 
 template <dense_operand Matrix>
@@ -88,7 +91,7 @@ auto log_determinant(const Context& ctx, Matrix&& A) {
   using T = typename detail::bare<Matrix>::value_type;
   const signed_logarithm<T> zero{T(), -std::numeric_limits<detail::real_t<T>>::infinity()};
   return detail::measure_lu(ctx, std::forward<Matrix>(A), zero,
-                            [](const auto& factors) { return factors.log_determinant(); });
+                            [&](const auto& factors) { return factors.log_determinant(ctx); });
 }
 
 template <dense_operand Matrix>

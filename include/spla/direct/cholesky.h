@@ -39,7 +39,8 @@ class cholesky : public detail::sparse_factorization<cholesky<T, Space, Index>, 
       const auto sides = block_of(packed.view());
       buffer<int, Space> shifts;
       if constexpr (is_narrower<T, typename input::value_type, typename view_t<Y>::value_type>) {
-        column_reducer<Space> reducer(lifetime::call);
+        const call_scope scope(ctx);
+        column_reducer<Space> reducer;
         shifts = {ctx, 2};
         find_side_shifts<T>(ctx, reducer, sides, units(), packed_block(shifts.data(), 1, 2));
       }
@@ -60,7 +61,7 @@ class cholesky : public detail::sparse_factorization<cholesky<T, Space, Index>, 
         this->factors_.factor.log_determinant(ctx, this->factors_.tree));
   }
   [[nodiscard]] typename norm_type<T>::type log_determinant() const {
-    return log_determinant(this->home());
+    return log_determinant(this->by_default());
   }
 
  private:

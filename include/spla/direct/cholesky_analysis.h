@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
+#include <spla/core/description.h>
 #include <spla/direct/cholesky/mixed_factors.h>
 
 #include <cstddef>
@@ -68,6 +69,12 @@ class cholesky_analysis {
   cholesky_analysis(const cholesky_analysis&) = default;
   cholesky_analysis& operator=(const cholesky_analysis&) = default;
   ~cholesky_analysis() = default;
+
+  /// The size of A, and the entries and bytes of a `cholesky` of T.
+  [[nodiscard]] description describe() const {
+    const std::size_t rows = analysed_->mark.num_rows;
+    return {"Cholesky analysis", rows, rows, cost().entries, cost().bytes};
+  }
 
   /// That of a `cholesky` of T.
   [[nodiscard]] cholesky_cost cost() const {

@@ -163,6 +163,7 @@ double estimate_rho_Dinv_A(const context& ctx, const Matrix& A) {
   using value = eigen_value_t<typename Matrix::value_type>;
   using space = typename Matrix::memory_space;
   constexpr const char* call = "eigen::estimate_rho_Dinv_A";
+  const call_scope scope(ctx);
   const auto map = detail::map_of(ctx, call, A);
   array1d<value, space> reciprocals;
   inverse_diagonal<value, space>(ctx, call, input_of(call, A)).store(ctx, call, reciprocals);

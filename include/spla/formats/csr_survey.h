@@ -1,6 +1,7 @@
 // Learns in one pass whether a CSR pattern is valid and in order, and what tells it from others.
 #pragma once
 
+#include <spla/core/owner_shape.h>
 #include <spla/formats/verify.h>
 #include <spla/primitives/primitives.h>
 
@@ -81,5 +82,37 @@ csr_survey survey_csr(const context& ctx, std::string_view call, const Matrix& A
   }
   return survey;
 }
+
+// Summed over a pattern's entries, this gives a hash that does not depend on their order.
+SPLA_HOST_DEVICE inline std::uint64_t hash_of_place(std::size_t row, std::size_t column) {
+  return split_mix(split_mix(row, 0), column);
+}
+
+// What an analysis remembers of a pattern, to refuse another. Once moved from, it is that of a
+// 0 x 0 matrix.
+struct pattern_mark : owner_shape {
+  std::uint64_t hash = 0;
+
+  [[nodiscard]] bool matches(const pattern_mark& given) const {
+    return has_shape(given, num_rows, num_cols) && given.num_entries == num_entries &&
+           given.hash == hash;
+  }
+
+  template <class Matrix>
+  void require_shape(std::string_view call, std::string_view name, const Matrix& given) const {
+    if (has_shape(given, num_rows, num_cols)) return;
+    fail(call, name, " is ", given.num_rows, " x ", given.num_cols, " but was ", num_rows, " x ",
+         num_cols, " when it was analysed");
+  }
+
+  void require_same(std::string_view call, std::string_view name, const pattern_mark& given,
+                    bool format_drops_zeros = false) const {
+    require_shape(call, name, given);
+    if (matches(given)) return;
+    fail(call, name, "'s pattern, of ", given.num_entries, " entries, is not the one of ",
+         num_entries, " that was analysed; make a new object for it",
+         format_drops_zeros ? " (zeros in this format are not entries)" : "");
+  }
+};
 
 }  // namespace spla::detail

@@ -73,11 +73,9 @@ class dense_storage {
       : storage_(std::move(storage)), rows_(rows), cols_(cols), pitch_(pitch) {}
 
   // The elements are left undefined.
-  void reshape(const context& ctx, std::size_t rows, std::size_t cols,
-               lifetime span = lifetime::call) {
+  void reshape(const context& ctx, std::size_t rows, std::size_t cols) {
     const std::size_t size = checked_product("dense", rows, cols + spare_columns);
     if (storage_.size() < size) storage_ = {ctx, size};
-    if (span == lifetime::object) storage_.detach();
     rows_ = rows;
     cols_ = cols;
     pitch_ = rows;
@@ -85,7 +83,8 @@ class dense_storage {
 
   // As `reshape`, for storage that outlives the call.
   void reshape_to_keep(const context& ctx, std::size_t rows, std::size_t cols) {
-    reshape(ctx, rows, cols, lifetime::object);
+    reshape(ctx, rows, cols);
+    storage_.detach();
   }
 
   [[nodiscard]] dense_block<T> block() const {

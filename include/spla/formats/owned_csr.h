@@ -1,13 +1,73 @@
-// CSR arrays that a solver keeps for itself. Unlike a `csr_matrix`, freeing them does not wait
+// CSR arrays that an algorithm makes for itself. Unlike a `csr_matrix`, freeing them does not wait
 // until they are detached.
 #pragma once
 
-#include <spla/formats/ordered_csr.h>
+#include <spla/formats/store_triplets.h>
 
+#include <cstddef>
 #include <string_view>
 #include <utility>
 
 namespace spla::detail {
+
+// A result may replace an operand, but new indices under its old values would scramble it.
+template <class Operand, class Result>
+void require_operand_kept(std::string_view call, std::string_view name, const Operand& operand,
+                          const Result& C) {
+  if constexpr (csr_or_coo_operand<Result>) {
+    const auto input = input_of(call, operand);
+    const auto out = input_of(call, C);
+    if (share_memory(input, out.values)) return;
+    if (!share_memory(input, row_array(out)) && !share_memory(input, out.column_indices)) return;
+    fail(call, "C shares its indices with ", name,
+         " but not its values, and the result would change them");
+  }
+}
+
+// The ordered pattern of a result.
+template <class Index, class Space>
+struct result_pattern {
+  std::size_t rows = 0;
+  std::size_t cols = 0;
+  buffer<Index, Space> offsets;
+  buffer<Index, Space> columns;
+
+  void detach() {
+    offsets.detach();
+    columns.detach();
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return bytes_of(offsets, columns); }
+
+  // Once the arrays have been moved away, that of a 0 x 0 matrix.
+  [[nodiscard]] sparse_size size() const {
+    return offsets.size() == 0 ? sparse_size{} : sparse_size{rows, cols, columns.size()};
+  }
+
+  // Gives `to` this pattern, which is used up, with these values.
+  template <class Value, class To>
+  void move_into(const context& ctx, std::string_view call, buffer<Value, Space> values, To& to) {
+    const sparse_size own = size();
+    detail::store_csr(ctx, call, own, std::move(offsets), std::move(columns), std::move(values),
+                      to);
+  }
+
+  // Gives `to` this pattern, with the values that fill(address) writes, as `write_csr` does.
+  template <class Value, class To, class Fill, class... Inputs>
+  void copy_into(const context& ctx, std::string_view call, To& to, const Fill& fill,
+                 const Inputs&... inputs) const {
+    const auto write = [&](Index* new_offsets, Index* new_columns, Value* values) {
+      using indices = array_view<Index, Space>;
+      fill(values);
+      detail::clear_bytes(ctx, indices(new_offsets, offsets.size() == 0 ? 1 : 0));
+      detail::copy_elements(ctx, call, input_of(call, whole(offsets)),
+                            indices(new_offsets, offsets.size()));
+      detail::copy_elements(ctx, call, input_of(call, whole(columns)),
+                            indices(new_columns, columns.size()));
+    };
+    detail::write_csr<Index, Value, Space>(ctx, call, size(), to, write, inputs...);
+  }
+};
 
 template <class Index, class Value, class Space>
 struct owned_csr : result_pattern<Index, Space> {
@@ -27,6 +87,10 @@ struct owned_csr : result_pattern<Index, Space> {
     const sparse_size own = this->size();
     return {own.rows,     own.cols, own.entries, whole(this->offsets), whole(this->columns),
             whole(values)};
+  }
+
+  [[nodiscard]] std::size_t bytes() const {
+    return result_pattern<Index, Space>::bytes() + bytes_of(values);
   }
 
   void detach() {

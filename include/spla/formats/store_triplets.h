@@ -86,6 +86,12 @@ struct sum_type<From, To> {
 template <class From, class To>
 using sum_t = typename sum_type<From, To>::type;
 
+// Takes a transposed view of CSR, and checks it. Waits.
+template <class Index, class Matrix>
+bool can_store_transpose(const context& ctx, std::string_view call, const Matrix& A) {
+  return has_spare_key_bit<Index>(A) && detail::survey_csr<false>(ctx, call, A.base).is_ordered();
+}
+
 template <matrix_operand From, class To>
 void convert_format(through_triplets /*tag*/, const context& ctx, std::string_view call,
                     const From& from, To& to) {
@@ -93,8 +99,7 @@ void convert_format(through_triplets /*tag*/, const context& ctx, std::string_vi
   // A dense output has no index type, and the source's spares the program a second, wider sort.
   using index = typename triplet_index<std::conditional_t<sparse_operand<To>, To, From>>::type;
   if constexpr (is_transposed_csr<From> && has_format<To, csr_format>) {
-    if (has_spare_key_bit<index>(from) &&
-        detail::survey_csr<false>(ctx, call, from.base).is_ordered()) {
+    if (detail::can_store_transpose<index>(ctx, call, from)) {
       detail::store_transpose<index>(ctx, call, from, to);
       return;
     }

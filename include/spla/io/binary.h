@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
+#include <spla/core/device_scope.h>
 #include <spla/formats/array2d.h>
 #include <spla/formats/coo_matrix.h>
 #include <spla/formats/store_triplets.h>
@@ -9,7 +10,6 @@
 #include <spla/io/detail/binary_read.h>
 #include <spla/io/detail/byte_sink.h>
 #include <spla/io/detail/byte_source.h>
-#include <spla/io/detail/call_context.h>
 #include <spla/io/detail/file_sink.h>
 
 #include <cstddef>
@@ -99,7 +99,8 @@ void read_binary_stream(const context& ctx, Matrix&& matrix, std::istream& strea
 
 template <any_operand Matrix>
 void read_binary_stream(Matrix&& matrix, std::istream& stream) {
-  io::read_binary_stream(detail::context_after_all_work<Matrix>(), matrix, stream);
+  io::read_binary_stream(detail::after_all_streams(detail::space_of<detail::input_t<Matrix>>{}),
+                         matrix, stream);
 }
 
 /// As `read_binary_header_file`. It takes 48 bytes, so rewind the stream to read the matrix.
@@ -119,7 +120,8 @@ void write_binary_stream(const context& ctx, const Matrix& matrix, std::ostream&
 
 template <any_operand Matrix>
 void write_binary_stream(const Matrix& matrix, std::ostream& stream) {
-  io::write_binary_stream(detail::context_after_all_work<Matrix>(), matrix, stream);
+  io::write_binary_stream(detail::after_all_streams(detail::space_of<detail::input_t<Matrix>>{}),
+                          matrix, stream);
 }
 
 inline namespace SPLA_ZLIB_TAG {
@@ -140,7 +142,8 @@ void read_binary_file(const context& ctx, Matrix&& matrix, const std::filesystem
 
 template <any_operand Matrix>
 void read_binary_file(Matrix&& matrix, const std::filesystem::path& path) {
-  io::read_binary_file(detail::context_after_all_work<Matrix>(), matrix, path);
+  io::read_binary_file(detail::after_all_streams(detail::space_of<detail::input_t<Matrix>>{}),
+                       matrix, path);
 }
 
 /// A file's shape and types, so that a program can choose a container or refuse a shape. The arrays
@@ -166,7 +169,8 @@ void write_binary_file(const context& ctx, const Matrix& matrix,
 
 template <any_operand Matrix>
 void write_binary_file(const Matrix& matrix, const std::filesystem::path& path) {
-  io::write_binary_file(detail::context_after_all_work<Matrix>(), matrix, path);
+  io::write_binary_file(detail::after_all_streams(detail::space_of<detail::input_t<Matrix>>{}),
+                        matrix, path);
 }
 
 }  // namespace SPLA_ZLIB_TAG

@@ -2,11 +2,11 @@
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
+#include <spla/core/device_scope.h>
 #include <spla/formats/coo_matrix.h>
 #include <spla/formats/store_triplets.h>
 #include <spla/io/detail/byte_sink.h>
 #include <spla/io/detail/byte_source.h>
-#include <spla/io/detail/call_context.h>
 #include <spla/io/detail/dimacs_read.h>
 #include <spla/io/detail/file_sink.h>
 #include <spla/io/detail/write_lines.h>
@@ -83,7 +83,8 @@ dimacs_terminals read_dimacs_stream(const context& ctx, Matrix&& matrix, std::is
 
 template <matrix_operand Matrix>
 dimacs_terminals read_dimacs_stream(Matrix&& matrix, std::istream& stream) {
-  return io::read_dimacs_stream(detail::context_after_all_work<Matrix>(), matrix, stream);
+  return io::read_dimacs_stream(
+      detail::after_all_streams(detail::space_of<detail::input_t<Matrix>>{}), matrix, stream);
 }
 
 /// Writes and flushes the text that `write_dimacs_file` would write, whatever the stream's locale
@@ -99,7 +100,8 @@ void write_dimacs_stream(const context& ctx, const Matrix& matrix, dimacs_termin
 
 template <matrix_operand Matrix>
 void write_dimacs_stream(const Matrix& matrix, dimacs_terminals terminals, std::ostream& stream) {
-  io::write_dimacs_stream(detail::context_after_all_work<Matrix>(), matrix, terminals, stream);
+  io::write_dimacs_stream(detail::after_all_streams(detail::space_of<detail::input_t<Matrix>>{}),
+                          matrix, terminals, stream);
 }
 
 inline namespace SPLA_ZLIB_TAG {
@@ -118,7 +120,8 @@ dimacs_terminals read_dimacs_file(const context& ctx, Matrix&& matrix,
 
 template <matrix_operand Matrix>
 dimacs_terminals read_dimacs_file(Matrix&& matrix, const std::filesystem::path& path) {
-  return io::read_dimacs_file(detail::context_after_all_work<Matrix>(), matrix, path);
+  return io::read_dimacs_file(
+      detail::after_all_streams(detail::space_of<detail::input_t<Matrix>>{}), matrix, path);
 }
 
 /// Writes a square matrix of integers or reals as a network with one arc for each entry, gzipped if
@@ -138,7 +141,8 @@ void write_dimacs_file(const context& ctx, const Matrix& matrix, dimacs_terminal
 template <matrix_operand Matrix>
 void write_dimacs_file(const Matrix& matrix, dimacs_terminals terminals,
                        const std::filesystem::path& path) {
-  io::write_dimacs_file(detail::context_after_all_work<Matrix>(), matrix, terminals, path);
+  io::write_dimacs_file(detail::after_all_streams(detail::space_of<detail::input_t<Matrix>>{}),
+                        matrix, terminals, path);
 }
 
 }  // namespace SPLA_ZLIB_TAG

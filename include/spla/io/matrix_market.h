@@ -2,9 +2,9 @@
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
+#include <spla/core/device_scope.h>
 #include <spla/io/detail/byte_sink.h>
 #include <spla/io/detail/byte_source.h>
-#include <spla/io/detail/call_context.h>
 #include <spla/io/detail/file_sink.h>
 #include <spla/io/detail/mtx_header.h>
 #include <spla/io/detail/mtx_read.h>
@@ -29,7 +29,8 @@ void read_matrix_market_stream(const context& ctx, Matrix&& matrix, std::istream
 
 template <any_operand Matrix>
 void read_matrix_market_stream(Matrix&& matrix, std::istream& stream) {
-  io::read_matrix_market_stream(detail::context_after_all_work<Matrix>(), matrix, stream);
+  io::read_matrix_market_stream(
+      detail::after_all_streams(detail::space_of<detail::input_t<Matrix>>{}), matrix, stream);
 }
 
 /// As `read_matrix_market_header_file`. It reads ahead, so rewind the stream to read the matrix.
@@ -51,7 +52,9 @@ void write_matrix_market_stream(const context& ctx, const Matrix& matrix, std::o
 template <any_operand Matrix>
 void write_matrix_market_stream(const Matrix& matrix, std::ostream& stream,
                                 const matrix_market_options& options = {}) {
-  io::write_matrix_market_stream(detail::context_after_all_work<Matrix>(), matrix, stream, options);
+  io::write_matrix_market_stream(
+      detail::after_all_streams(detail::space_of<detail::input_t<Matrix>>{}), matrix, stream,
+      options);
 }
 
 inline namespace SPLA_ZLIB_TAG {
@@ -73,7 +76,8 @@ void read_matrix_market_file(const context& ctx, Matrix&& matrix,
 
 template <any_operand Matrix>
 void read_matrix_market_file(Matrix&& matrix, const std::filesystem::path& path) {
-  io::read_matrix_market_file(detail::context_after_all_work<Matrix>(), matrix, path);
+  io::read_matrix_market_file(
+      detail::after_all_streams(detail::space_of<detail::input_t<Matrix>>{}), matrix, path);
 }
 
 /// A file's banner and sizes, so that a program can choose a container or refuse a shape. The
@@ -103,7 +107,9 @@ void write_matrix_market_file(const context& ctx, const Matrix& matrix,
 template <any_operand Matrix>
 void write_matrix_market_file(const Matrix& matrix, const std::filesystem::path& path,
                               const matrix_market_options& options = {}) {
-  io::write_matrix_market_file(detail::context_after_all_work<Matrix>(), matrix, path, options);
+  io::write_matrix_market_file(
+      detail::after_all_streams(detail::space_of<detail::input_t<Matrix>>{}), matrix, path,
+      options);
 }
 
 }  // namespace SPLA_ZLIB_TAG

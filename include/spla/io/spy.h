@@ -2,8 +2,8 @@
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
+#include <spla/core/device_scope.h>
 #include <spla/io/detail/byte_sink.h>
-#include <spla/io/detail/call_context.h>
 #include <spla/io/detail/file_sink.h>
 #include <spla/io/detail/spy_svg.h>
 
@@ -32,7 +32,8 @@ void spy(const context& ctx, const Matrix& matrix, const std::filesystem::path& 
 
 template <matrix_operand Matrix>
 void spy(const Matrix& matrix, const std::filesystem::path& path, const spy_options& options = {}) {
-  io::spy(detail::context_after_all_work<Matrix>(), matrix, path, options);
+  io::spy(detail::after_all_streams(detail::space_of<detail::input_t<Matrix>>{}), matrix, path,
+          options);
 }
 
 /// Writes and flushes the same picture to a stream, whatever its locale and flags.
@@ -46,7 +47,8 @@ void spy(const context& ctx, const Matrix& matrix, std::ostream& stream,
 
 template <matrix_operand Matrix>
 void spy(const Matrix& matrix, std::ostream& stream, const spy_options& options = {}) {
-  io::spy(detail::context_after_all_work<Matrix>(), matrix, stream, options);
+  io::spy(detail::after_all_streams(detail::space_of<detail::input_t<Matrix>>{}), matrix, stream,
+          options);
 }
 
 }  // namespace spla::io::inline SPLA_ZLIB_TAG

@@ -2,9 +2,8 @@
 #pragma once
 
 #include <spla/blas/reductions.h>
-#include <spla/formats/csr_matrix.h>
-#include <spla/formats/pattern_mark.h>
-#include <spla/formats/verify.h>
+#include <spla/formats/array1d.h>
+#include <spla/formats/csr_adapter.h>
 #include <spla/iterative/pivot_checks.h>
 
 #include <cstddef>
@@ -30,7 +29,7 @@ struct survey_diagonal {
     for (auto k = offsets[row]; k < offsets[row + 1]; ++k) {
       const auto column = static_cast<std::size_t>(columns[k]);
       if (column == row) sum += detail::cast<decltype(sum)>(values[k]);
-      hash += split_mix(split_mix(is_flipped ? column : row, 0), is_flipped ? row : column);
+      hash += is_flipped ? hash_of_place(column, row) : hash_of_place(row, column);
     }
     detail::write(diagonal[row], is_conjugated ? spla::conj(sum) : sum);
     return hash;
@@ -74,26 +73,19 @@ class inverse_diagonal {
               bool is_conjugated) {
     if constexpr (has_format<Matrix, transposed_format>) {
       survey(ctx, call, A.base, Matrix::is_flipped, Matrix::is_conjugated);
-    } else if constexpr (has_format<Matrix, csr_format>) {
-      require_no_fault(call, detail::structure_fault(ctx, A));
+    } else {
+      const auto csr = detail::as_csr(ctx, call, A);
+      using view = decltype(csr.view);
       diagonal_ = {ctx, A.num_rows};
-      detail::clear_bytes(ctx, whole(diagonal_));
-      const survey_diagonal<row_array_value<Matrix>, typename Matrix::index_type,
-                            typename Matrix::value_type, T>
-          term{A.row_offsets.raw_data(),
-               A.column_indices.raw_data(),
-               A.values.raw_data(),
+      const survey_diagonal<row_array_value<view>, typename view::index_type,
+                            typename view::value_type, T>
+          term{csr.view.row_offsets.raw_data(),
+               csr.view.column_indices.raw_data(),
+               csr.view.values.raw_data(),
                is_flipped,
                is_conjugated,
                diagonal_.data()};
-      // A matrix with no entries may come without offsets.
-      const std::size_t rows = A.num_entries == 0 ? 0 : A.num_rows;
-      mark_ = {{A.num_rows, A.num_cols, A.num_entries},
-               detail::reduce<std::uint64_t>(ctx, Space{}, rows, term, plus{})};
-    } else {
-      csr_matrix<own_index_t<Matrix>, typename Matrix::value_type, Space> converted;
-      detail::convert(ctx, call, A, converted);
-      survey(ctx, call, input_of(call, converted), is_flipped, is_conjugated);
+      mark_ = {csr.mark(), detail::reduce<std::uint64_t>(ctx, Space{}, A.num_rows, term, plus{})};
     }
   }
 

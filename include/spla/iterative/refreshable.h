@@ -4,6 +4,7 @@
 #include <spla/core/exclusive_use.h>
 #include <spla/core/owner_shape.h>
 #include <spla/formats/array1d.h>
+#include <spla/formats/csr_survey.h>
 #include <spla/formats/store.h>
 
 #include <concepts>
@@ -42,7 +43,7 @@ struct method_access {
 };
 
 // Base has the shape and the nested types. Reader(ctx, call, const view) takes what the method
-// needs of a matrix, and has a `mark()` with the pattern's `hash` and `num_entries`. Method has a
+// needs of a matrix, and has a `mark()` that returns a `pattern_mark`. Method has a
 // `name` and a build(ctx, call, reader, keeps_pattern) that changes nothing unless it succeeds.
 template <class Method, class Base, class Reader>
 // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): Method derives through other bases
@@ -61,10 +62,8 @@ class refreshable : public Base {
   template <matrix_operand Matrix>
   void update_values(const context& ctx, const Matrix& A) {
     const auto call = join(method_access::name_of<Method>(), "::update_values");
-    if (!has_shape(A, size(), size())) {
-      fail(call, "A is ", A.num_rows, " x ", A.num_cols, " but was ", size(), " x ", size());
-    }
-    take(ctx, call, read(ctx, call, A), !drops_zeros<Matrix>());
+    mark_.require_shape(call, "A", A);
+    take(ctx, call, A, !drops_zeros<Matrix>());
   }
 
   /// The same on the default context, once the whole device is idle.
@@ -83,10 +82,10 @@ class refreshable : public Base {
   template <class Matrix>
   void set_up(const context& ctx, std::string_view call, const Matrix& A) {
     require_square(call, A);
-    take(ctx, call, read(ctx, call, A), false);
+    take(ctx, call, A, false);
   }
 
-  [[nodiscard]] std::size_t size() const { return shape_.num_rows; }
+  [[nodiscard]] std::size_t size() const { return mark_.num_rows; }
 
   // Every index into the method's arrays rests on this.
   void require_length(std::string_view name, std::size_t length) const {
@@ -99,28 +98,21 @@ class refreshable : public Base {
   friend method_access;
 
   template <class Matrix>
-  static Reader read(const context& ctx, std::string_view call, const Matrix& A) {
+  void take(const context& ctx, std::string_view call, const Matrix& A, bool needs_pattern) {
     static_assert(std::same_as<typename Matrix::memory_space, typename Base::memory_space>,
                   "spla: a preconditioner or relaxation is made from a matrix in its own memory "
                   "space");
-    return Reader(ctx, call, detail::input_of(call, A));
-  }
-
-  void take(const context& ctx, std::string_view call, const Reader& A, bool needs_pattern) {
-    const auto mark = A.mark();
-    const bool keeps_pattern = size() != 0 && mark.num_rows == size() &&
-                               mark.num_entries == shape_.num_entries && mark.hash == hash_;
-    if (needs_pattern && size() != 0 && !keeps_pattern) {
-      fail(call, "A's pattern is not the one that this was made from; make a new one");
-    }
-    method_access::build(static_cast<Method&>(*this), ctx, call, A, keeps_pattern);
+    const call_scope scope(ctx);
+    const Reader reader(ctx, call, detail::input_of(call, A));
+    const pattern_mark given = reader.mark();
+    if (needs_pattern) mark_.require_same(call, "A", given);
+    method_access::build(static_cast<Method&>(*this), ctx, call, reader,
+                         size() != 0 && mark_.matches(given));
     wait_for_stream(ctx, typename Base::memory_space{});
-    static_cast<owner_shape&>(*this) = shape_ = mark;
-    hash_ = mark.hash;
+    static_cast<owner_shape&>(*this) = mark_ = given;
   }
 
-  owner_shape shape_;  // the public one can be written to
-  std::uint64_t hash_ = 0;
+  pattern_mark mark_;  // the public shape can be written to
 };
 
 }  // namespace spla::detail

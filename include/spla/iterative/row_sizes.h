@@ -43,6 +43,24 @@ struct largest_in_row {
   }
 };
 
+// The ring with which a product finds the same. It takes no notice of x.
+template <class Value>
+struct largest_term {
+  using sum_type = real_t<common_t<Value, float>>;
+
+  double* largest;
+
+  [[nodiscard]] SPLA_HOST_DEVICE sum_type zero() const { return 0; }
+  template <class A, class X>
+  [[nodiscard]] SPLA_HOST_DEVICE sum_type term(const A& a, const X& /*x*/) const {
+    return spla::abs(detail::cast<common_t<Value, float>>(a));
+  }
+  [[nodiscard]] SPLA_HOST_DEVICE sum_type add(sum_type a, sum_type b) const {
+    return greater(a, b);
+  }
+  SPLA_HOST_DEVICE void finish(std::size_t row, sum_type sum) const { largest[row] = sum; }
+};
+
 // NOLINTBEGIN(readability-non-const-parameter): the function objects write to `largest`
 
 // Takes a valid const CSR view that has offsets. With `places`, its rows are more entries of those

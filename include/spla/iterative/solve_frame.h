@@ -154,7 +154,7 @@ struct solve_frame {
   // Those that the operator knows, or else an estimate, which overwrites what room() gives and y.
   template <class Room>
   [[nodiscard]] row_sizes sizes_of(solver_operator<T, Space>& map, const Room& room, T* y) const {
-    if (const double* const known = map.largest_in_rows()) return {known};
+    if (const double* const known = map.largest_in_rows(ctx)) return {known};
     return detail::estimate_row_sizes(
         ctx, array_view<T, Space>(room(), map.num_cols), array_view<T, Space>(y, map.num_rows),
         take<double>(map.num_rows),

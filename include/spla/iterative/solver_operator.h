@@ -8,10 +8,14 @@
 
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <type_traits>
 
 namespace spla::detail {
+
+// Whether a solver's memory serves one solve, or is kept in an object and so must be detached.
+enum class lifetime : std::uint8_t { call, object };
 
 template <class T>
 struct dots_of_element {
@@ -47,7 +51,7 @@ class solver_operator : public owner_shape {
   virtual void expect_many_products(const context& /*ctx*/) {}
 
   // The largest modulus in each row, or null if it shows no entries.
-  [[nodiscard]] virtual const double* largest_in_rows() const { return nullptr; }
+  [[nodiscard]] virtual const double* largest_in_rows(const context& /*ctx*/) { return nullptr; }
 
   // These two let a method fuse a preconditioner into its own passes.
   [[nodiscard]] virtual bool is_identity() const { return false; }
@@ -75,7 +79,7 @@ struct prefers_compute_type {};
 
 // Anything that `apply_operator` takes, by reference.
 template <class T, class Space, class Operator>
-class borrowed_operator final : public solver_operator<T, Space> {
+class borrowed_operator : public solver_operator<T, Space> {
   // An operator for std::complex is handed that, and not spla's type of the same layout.
   using element = std::conditional_t<std::same_as<compute_t<typename Operator::value_type>, T> &&
                                          !std::derived_from<Operator, prefers_compute_type>,

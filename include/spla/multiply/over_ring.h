@@ -5,7 +5,7 @@
 #include <spla/backend/cuda/block_rows_multiply.h>
 #include <spla/backend/host/block_rows_multiply.h>
 #include <spla/formats/coordinates.h>
-#include <spla/formats/ordered_csr.h>
+#include <spla/formats/csr_adapter.h>
 #include <spla/formats/verify.h>
 #include <spla/primitives/copy_elements.h>
 #include <spla/primitives/for_each_entry.h>

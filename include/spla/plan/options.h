@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include <spla/core/description.h>
+
 namespace spla {
 
 /// Where a plan's products read the values.
@@ -37,19 +39,16 @@ struct plan_layout {
 };
 
 /// What `spmv_plan::describe` returns.
-struct plan_description {
+struct plan_description : description {
   plan_storage storage = plan_storage::copy;
-
-  /// All the memory that the plan holds in its memory space.
-  std::size_t bytes = 0;
 
   /// Those in use. Each row is in exactly one.
   std::vector<plan_layout> layouts;
 };
 
-/// Writes one line for the storage, and one for each layout.
+/// Writes the line that every `description` has, one for the storage, and one for each layout.
 inline std::ostream& operator<<(std::ostream& stream, const plan_description& plan) {
-  stream << "plan of " << plan.bytes << " bytes with ";
+  stream << static_cast<const description&>(plan) << "  with ";
   if (plan.storage == plan_storage::no_copy) {
     stream << "no copy";
   } else {

@@ -7,7 +7,7 @@
 #include <spla/multiply/multiply.h>
 #include <spla/multiply/vector.h>
 #include <spla/plan/options.h>
-#include <spla/plan/packed_matrix.h>
+#include <spla/plan/planned_matrix.h>
 #include <spla/plan/source.h>
 
 #include <concepts>
@@ -26,9 +26,10 @@ struct plan_view {
 
   std::size_t num_rows;
   std::size_t num_cols;
-  const packed_matrix<Value, Space>* packed;
+  const planned_matrix<Value, Space>* planned;
   const Source* followed;  // null if the plan holds a copy
   const kept_scratch<Space>* scratch;
+  bool is_ordered;  // the copy has no duplicates
 };
 
 template <class Visit, class Value, class Space, class Source>
@@ -43,7 +44,7 @@ void multiply_stored(const context& ctx, Space space, const plan_view<Value, Spa
     if (plan.followed != nullptr) {
       multiply_stored(ctx, space, *plan.followed, x, update);
     } else {
-      plan.packed->multiply(ctx, x, plus_times<Sum, Output>{update});
+      plan.planned->multiply(ctx, x, plus_times<Sum, Output>{update});
     }
   });
 }
@@ -55,11 +56,11 @@ void multiply_over(const context& ctx, const plan_view<Value, Space, Source>& pl
     multiply_over(ctx, *plan.followed, x, ring);
     return;
   }
-  if (!plan.packed->is_ordered()) {
+  if (!plan.is_ordered) {
     fail("multiply", "a semiring must see each entry whole, but the plan was made from CSR whose ",
          "columns do not rise within each row; spla::convert that matrix first");
   }
-  plan.scratch->lend(ctx, [&] { plan.packed->multiply(ctx, x, ring); });
+  plan.scratch->lend(ctx, [&] { plan.planned->multiply(ctx, x, ring); });
 }
 
 }  // namespace detail
@@ -130,26 +131,19 @@ class spmv_plan : public detail::owner_shape, public detail::product_access {
     if (const std::string_view given = spelling_of<bare<Matrix>>(); given != spelling_) {
       fail(call, "the plan was made from ", spelling_, " but is given ", given);
     }
-    if (matrix.num_rows != num_rows || matrix.num_cols != num_cols) {
-      fail(call, "A is ", matrix.num_rows, " x ", matrix.num_cols, " but the plan is ", num_rows,
-           " x ", num_cols);
-    }
-    if (!drops_zeros<bare<Matrix>>() && matrix.num_entries != num_entries) {
-      fail(call, "A has ", matrix.num_entries, " entries but the plan has ", num_entries);
-    }
+    mark_.require_shape(call, "A", matrix);
     if (followed_) {
+      if (!drops_zeros<bare<Matrix>>())
+        mark_.require_same(call, "A", {{num_rows, num_cols, matrix.num_entries}, 0});
       follow<Matrix>(ctx, call, matrix);
     } else {
-      with_csr(ctx, call, matrix, [&](const auto& csr) {
-        if (packed_.has_pattern_of(ctx, call, csr)) {
-          packed_.take_values(ctx, call, csr);
-        } else if (!drops_zeros<bare<Matrix>>() || scratch_.is_in_a_graph()) {
-          fail(call, "A's pattern is not the one that was planned; make a new plan");
-        } else if (!try_to_pack(ctx, csr, packed_.is_in_float())) {
-          fail<runtime_exception>(call,
-                                  "A has new entries, and its copy does not fit in max_bytes");
-        }
-      });
+      const auto csr = as_csr(ctx, call, matrix);
+      if (!drops_zeros<bare<Matrix>>() || scratch_.is_in_a_graph() || mark_.matches(csr.mark())) {
+        mark_.require_same(call, "A", csr.mark());
+        planned_.take_values(ctx, call, csr.view);
+      } else if (!try_to_plan(ctx, csr, planned_.is_in_float())) {
+        fail<runtime_exception>(call, "A has new entries, and its copy does not fit in max_bytes");
+      }
     }
     num_entries = matrix.num_entries;
   }
@@ -164,11 +158,11 @@ class spmv_plan : public detail::owner_shape, public detail::product_access {
   /// The storage and layouts that were chosen, and the bytes held. It prints with `<<`. Does not
   /// wait.
   [[nodiscard]] plan_description describe() const {
-    if (followed_) {
-      return {plan_storage::no_copy, scratch_.bytes(), {{"original", num_rows, num_entries}}};
-    }
-    return {packed_.is_in_float() ? plan_storage::float_copy : plan_storage::copy,
-            packed_.bytes() + scratch_.bytes(), packed_.layouts()};
+    const description whole{"plan", num_rows, num_cols, num_entries,
+                            planned_.bytes() + scratch_.bytes()};
+    if (followed_) return {whole, plan_storage::no_copy, {{"original", num_rows, num_entries}}};
+    return {whole, planned_.is_in_float() ? plan_storage::float_copy : plan_storage::copy,
+            planned_.layouts()};
   }
 
   void swap(spmv_plan& other) noexcept { std::swap(*this, other); }
@@ -178,11 +172,11 @@ class spmv_plan : public detail::owner_shape, public detail::product_access {
   using stored_value = detail::compute_t<Value>;
 
   [[nodiscard]] auto product_view(std::string_view call) const {
-    if (num_rows != shape_.num_rows || num_cols != shape_.num_cols) {
+    if (!detail::has_shape(mark_, num_rows, num_cols)) {
       detail::fail(call, "the plan's num_rows or num_cols has been changed");
     }
     return detail::plan_view<stored_value, Space, Source>{
-        num_rows, num_cols, &packed_, followed_ ? &*followed_ : nullptr, &scratch_};
+        num_rows, num_cols, &planned_, followed_ ? &*followed_ : nullptr, &scratch_, is_ordered_};
   }
 
   template <class Matrix>
@@ -200,15 +194,18 @@ class spmv_plan : public detail::owner_shape, public detail::product_access {
 
   // Returns false, and changes nothing, if the copy would be larger than allowed.
   template <class Csr>
-  bool try_to_pack(const context& ctx, const Csr& csr, bool in_float) {
-    detail::packed_matrix<stored_value, Space> packed(ctx, csr, in_float,
-                                                      detail::hardware_of(ctx, Space{}));
+  bool try_to_plan(const context& ctx, const Csr& csr, bool in_float) {
+    detail::planned_matrix<stored_value, Space> planned(ctx, csr.view, in_float,
+                                                        detail::hardware_of(ctx, Space{}));
     detail::kept_scratch<Space> scratch;
-    scratch.reserve(ctx, packed.scratch_bytes());
-    if (packed.bytes() + scratch.bytes() > max_bytes_) return false;
-    packed.allocate_values(ctx);
-    packed.take_values(ctx, detail::plan_call, csr);
-    packed_ = std::move(packed);
+    scratch.reserve(ctx, planned.scratch_bytes());
+    if (planned.bytes() + scratch.bytes() > max_bytes_) return false;
+    planned.allocate_values(ctx);
+    planned.take_values(ctx, detail::plan_call, csr.view);
+    planned.detach();
+    mark_ = csr.mark();
+    is_ordered_ = csr.survey.is_ordered();
+    planned_ = std::move(planned);
     scratch_ = std::move(scratch);
     return true;
   }
@@ -217,13 +214,12 @@ class spmv_plan : public detail::owner_shape, public detail::product_access {
   bool try_to_copy(const context& ctx, const View& matrix, const plan_options& options) {
     if (detail::greater(num_rows, num_cols) > detail::largest_planned_dimension) return false;
     max_bytes_ = options.max_bytes;
-    bool is_packed = false;
+    bool is_planned = false;
     const bool fits = detail::fits_in_memory([&] {
-      detail::with_csr(ctx, detail::plan_call, matrix, [&](const auto& csr) {
-        is_packed = try_to_pack(ctx, csr, options.storage == plan_storage::float_copy);
-      });
+      is_planned = try_to_plan(ctx, detail::as_csr(ctx, detail::plan_call, matrix),
+                               options.storage == plan_storage::float_copy);
     });
-    return fits && is_packed;
+    return fits && is_planned;
   }
 
   template <class Matrix, class View>
@@ -262,8 +258,10 @@ class spmv_plan : public detail::owner_shape, public detail::product_access {
     }
   }
 
-  detail::owner_shape shape_{num_rows, num_cols, 0};  // the public one can be written to
-  detail::packed_matrix<stored_value, Space> packed_;
+  detail::pattern_mark mark_{
+      {num_rows, num_cols, num_entries}};  // the public shape can be written to
+  bool is_ordered_ = true;
+  detail::planned_matrix<stored_value, Space> planned_;
   std::optional<Source> followed_;
   detail::kept_scratch<Space> scratch_;
   std::size_t max_bytes_ = SIZE_MAX;

@@ -48,11 +48,6 @@ SPLA_HOST_DEVICE constexpr Integer round_up(Integer size, Integer unit) {
   return ceil_div(size, unit) * unit;
 }
 
-template <class... Buffers>
-std::size_t bytes_of(const Buffers&... buffers) {
-  return ((buffers.size() * sizeof(*buffers.data())) + ...);
-}
-
 // How many rows and entries a layout took.
 struct layout_share {
   std::size_t rows = 0;

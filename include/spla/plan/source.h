@@ -2,10 +2,8 @@
 #pragma once
 
 #include <spla/core/exception.h>
+#include <spla/formats/csr_adapter.h>
 #include <spla/formats/csr_matrix.h>
-#include <spla/formats/ordered_csr.h>
-#include <spla/formats/store_triplets.h>
-#include <spla/plan/row_blocks.h>
 
 #include <cstdint>
 #include <string_view>
@@ -38,20 +36,6 @@ constexpr std::string_view spelling_of() {
     return "transposed(adjoint(A))";
   } else {
     return View::is_conjugated ? "adjoint(A)" : "transposed(A)";
-  }
-}
-
-// Calls work(csr) with a const view of the matrix itself if that is CSR, or else of a copy.
-template <class View, class Work>
-void with_csr(const context& ctx, std::string_view call, const View& matrix, const Work& work) {
-  if constexpr (has_format<View, csr_format>) {
-    work(matrix);
-  } else {
-    csr_matrix<typename plan_source<View>::index_type, typename View::value_type,
-               typename View::memory_space>
-        converted;
-    detail::convert(ctx, call, matrix, converted);
-    work(input_of(call, converted));
   }
 }
 

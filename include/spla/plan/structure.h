@@ -46,6 +46,9 @@ struct plan_sizes {
   [[nodiscard]] std::size_t strips_wanted() const { return 64 * processors; }
 };
 
+// A product over diagonals alone is one kernel, into which a solver can fuse its vector work.
+enum class layout_set : std::uint8_t { all, diagonals };
+
 template <class Space>
 struct plan_structure {
   diagonal_storage<Space> diagonals;
@@ -53,14 +56,38 @@ struct plan_structure {
   window_storage<Space> gathers;
   sweep_storage<Space> sweeps;
 
-  plan_structure() = default;
-
-  // Needs an entry. Waits.
-  template <class Pattern>
-  plan_structure(const context& ctx, const Pattern& pattern, const plan_sizes& sizes) {
+  // Needs an entry. Is left empty if the layouts of the set cannot hold every row. Waits.
+  template <layout_set Layouts, class Pattern>
+  void choose(const context& ctx, const Pattern& pattern, const plan_sizes& sizes) {
     const auto partition = sizes.partition(ctx, pattern);
-    const auto survey =
-        detail::survey_windows(ctx, pattern, take_diagonals(ctx, pattern, partition, sizes));
+    const auto others = take_diagonals(ctx, pattern, partition, sizes, Layouts);
+    if constexpr (Layouts == layout_set::all) {
+      if (diagonals.share().rows != pattern.rows)
+        take_others(ctx, pattern, partition, others, sizes);
+    }
+  }
+
+  [[nodiscard]] std::size_t value_count() const {
+    return diagonals.value_count() + windows.value_count() + gathers.value_count() +
+           sweeps.value_count();
+  }
+
+  template <class Self, class Visit>
+  static void for_each_buffer(Self& self, const Visit& visit) {
+    diagonal_storage<Space>::for_each_buffer(self.diagonals, visit);
+    window_storage<Space>::for_each_buffer(self.windows, visit);
+    window_storage<Space>::for_each_buffer(self.gathers, visit);
+    sweep_storage<Space>::for_each_buffer(self.sweeps, visit);
+  }
+
+ private:
+  static constexpr std::size_t few_turns = 5;
+
+  template <class Pattern>
+  void take_others(const context& ctx, const Pattern& pattern,
+                   const row_partition<Space>& partition, const std::vector<row_block>& blocks,
+                   const plan_sizes& sizes) {
+    const auto survey = detail::survey_windows(ctx, pattern, blocks);
     std::vector<std::size_t> windowed;
     std::vector<std::size_t> local;  // these, and the blocks that can gather through the L1 cache
     for (std::size_t b = 0; b < survey.blocks.size(); ++b) {
@@ -83,22 +110,6 @@ struct plan_structure {
     windows = {ctx, pattern, partition, survey, windowed, true};
     gathers = {ctx, pattern, partition, survey, gathered, false};
   }
-
-  [[nodiscard]] std::size_t value_count() const {
-    return diagonals.value_count() + windows.value_count() + gathers.value_count() +
-           sweeps.value_count();
-  }
-
-  template <class Self, class Visit>
-  static void for_each_buffer(Self& self, const Visit& visit) {
-    diagonal_storage<Space>::for_each_buffer(self.diagonals, visit);
-    window_storage<Space>::for_each_buffer(self.windows, visit);
-    window_storage<Space>::for_each_buffer(self.gathers, visit);
-    sweep_storage<Space>::for_each_buffer(self.sweeps, visit);
-  }
-
- private:
-  static constexpr std::size_t few_turns = 5;
 
   // Each layout costs a launch, so one with less than 1 / `parts` of the work leaves that to the
   // next.
@@ -124,13 +135,17 @@ struct plan_structure {
   template <class Pattern>
   std::vector<row_block> take_diagonals(const context& ctx, const Pattern& pattern,
                                         const row_partition<Space>& partition,
-                                        const plan_sizes& sizes) {
+                                        const plan_sizes& sizes, layout_set layouts) {
     const auto survey = detail::survey_diagonals(ctx, pattern, partition);
     std::vector<std::size_t> chosen;
+    std::size_t rows = 0;
     for (std::size_t b = 0; b < partition.blocks.size(); ++b) {
       const row_block& block = partition.blocks[b];
-      if (block.rows != 0 && survey.suits(b, block)) chosen.push_back(b);
+      if (block.rows == 0 || !survey.suits(b, block)) continue;
+      chosen.push_back(b);
+      rows += block.rows;
     }
+    if (layouts == layout_set::diagonals && rows != pattern.rows) return {};
     drop_if_minor(pattern, partition.blocks, chosen, 10);
     diagonals = {ctx, pattern, partition, survey, chosen, sizes.strips_wanted()};
     return all_but(partition.blocks, chosen);

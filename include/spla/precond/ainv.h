@@ -2,7 +2,7 @@
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
-#include <spla/formats/ordered_csr.h>
+#include <spla/formats/csr_adapter.h>
 #include <spla/iterative/refreshable.h>
 #include <spla/multiply/multiply.h>
 #include <spla/precond/detail/conjugation.h>

@@ -3,7 +3,7 @@
 
 #include <spla/algebra/usual_containers.h>
 #include <spla/formats/array1d.h>
-#include <spla/formats/ordered_csr.h>
+#include <spla/formats/csr_adapter.h>
 #include <spla/precond/detail/block_inverses.h>
 #include <spla/precond/detail/preconditioner.h>
 

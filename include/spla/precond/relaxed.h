@@ -2,8 +2,8 @@
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
+#include <spla/formats/csr_adapter.h>
 #include <spla/formats/csr_matrix.h>
-#include <spla/formats/ordered_csr.h>
 #include <spla/precond/detail/preconditioner.h>
 #include <spla/relaxation/detail/relaxation.h>
 

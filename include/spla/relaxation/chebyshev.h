@@ -3,7 +3,7 @@
 
 #include <spla/algebra/usual_containers.h>
 #include <spla/eigen/spectral_radius.h>
-#include <spla/formats/ordered_csr.h>
+#include <spla/formats/csr_adapter.h>
 #include <spla/relaxation/detail/relaxation.h>
 
 #include <cmath>

@@ -1,10 +1,12 @@
 // A copy of one triangle of a matrix, in the order in which its rows are solved.
 #pragma once
 
+#include <spla/formats/csr_survey.h>
 #include <spla/primitives/for_each_entry.h>
 #include <spla/triangular/schedule.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 
 namespace spla::detail {
@@ -60,23 +62,25 @@ struct place_value {
   }
 };
 
-template <class Index>
-struct row_length_differs {
-  triangle_places<Index> places;
+// The number of entries that a solve reads off the diagonal, and their hash.
+struct dependency_survey {
+  std::uint64_t count;
+  std::uint64_t hash;
 
-  SPLA_HOST_DEVICE bool operator()(std::size_t row) const {
-    const Index* const ends = places.offsets + places.step_of_row[row];
-    return static_cast<std::size_t>(ends[1] - ends[0]) != places.pattern.dependencies(row);
+  SPLA_HOST_DEVICE friend dependency_survey operator+(dependency_survey a, dependency_survey b) {
+    return {a.count + b.count, a.hash + b.hash};
   }
 };
 
 template <class Index>
-struct dependency_differs {
-  triangle_places<Index> places;
+struct survey_dependency {
+  triangle_pattern<Index> pattern;
 
-  SPLA_HOST_DEVICE bool operator()(std::size_t k, std::size_t row, std::size_t column) const {
-    return places.pattern.depends(row, column) &&
-           places.needed_steps[places.of(row, k)] != places.step_of_row[column];
+  SPLA_HOST_DEVICE dependency_survey operator()(std::size_t k) const {
+    const std::size_t row = count_at_most(pattern.offsets + 1, pattern.size, k);
+    const auto column = static_cast<std::size_t>(pattern.columns[k]);
+    if (!pattern.depends(row, column)) return {};
+    return {1, hash_of_place(row, column)};
   }
 };
 
@@ -139,12 +143,12 @@ class packed_triangle {
             first_unusable(true) == row ? " is missing" : " is zero");
   }
 
-  // A has the planned size. Waits.
+  // Of the entries off the diagonal that a solve reads. Waits.
   template <class Csr>
-  [[nodiscard]] bool has_pattern_of(const context& ctx, const Csr& A) const {
-    return detail::find_first(ctx, Space{}, size(), row_length_differs<Index>{places_for(A)}) ==
-               size() &&
-           !detail::any_entry(ctx, Space{}, slots_of(A), dependency_differs<Index>{places_for(A)});
+  [[nodiscard]] pattern_mark mark_of(const context& ctx, const Csr& A) const {
+    const auto found = detail::reduce<dependency_survey>(
+        ctx, Space{}, A.num_entries, survey_dependency<Index>{pattern_of(A)}, sum_of_two{});
+    return {{A.num_rows, A.num_cols, found.count}, found.hash};
   }
 
   template <class Csr>

@@ -3,11 +3,12 @@
 
 #include <spla/backend/cuda/triangular_solve.h>
 #include <spla/backend/host/triangular_solve.h>
+#include <spla/core/description.h>
 #include <spla/core/kept_scratch.h>
 #include <spla/core/owner_shape.h>
 #include <spla/core/triangle.h>
+#include <spla/formats/csr_adapter.h>
 #include <spla/formats/dense_operands.h>
-#include <spla/formats/ordered_csr.h>
 #include <spla/plan/source.h>
 #include <spla/triangular/packed_triangle.h>
 
@@ -111,19 +112,17 @@ class triangular_plan : public detail::owner_shape {
     if (const std::string_view given = spelling_of<Matrix>(); given != spelling_) {
       fail(call, "the plan was made from ", spelling_, " but is given ", given);
     }
-    if (const std::size_t size = packed_.size(); !has_shape(A, size, size)) {
-      fail(call, "A is ", A.num_rows, " x ", A.num_cols, " but the plan is ", size, " x ", size);
-    }
+    mark_.require_shape(call, "A", A);
     const auto csr = ordered(ctx, call, A);
-    if (packed_.has_pattern_of(ctx, csr.view)) {
-      packed_.require_diagonal(ctx, call, csr.view);
-      packed_.take_values(ctx, csr.view);
-      wait_for_stream(ctx, Space{});
-    } else if (drops_zeros<Matrix>() && !scratch_.is_in_a_graph()) {
+    const pattern_mark given = packed_.mark_of(ctx, csr.view);
+    if (drops_zeros<Matrix>() && !mark_.matches(given) && !scratch_.is_in_a_graph()) {
       analyse(ctx, call, csr.view, packed_.is_upper(), packed_.is_unit());
-    } else {
-      fail(call, "A's pattern is not the one that was planned; make a new plan");
+      return;
     }
+    mark_.require_same(call, "A", given);
+    packed_.require_diagonal(ctx, call, csr.view);
+    packed_.take_values(ctx, csr.view);
+    wait_for_stream(ctx, Space{});
   }
 
   /// The same on the default context, once the whole device is idle.
@@ -132,7 +131,12 @@ class triangular_plan : public detail::owner_shape {
     update_values(detail::after_all_streams(Space{}), A);
   }
 
-  /// The memory that the plan holds. Does not wait.
+  /// The triangle's size and the memory that the plan holds. Does not wait.
+  [[nodiscard]] description describe() const {
+    return {"triangular plan", num_rows, num_cols, num_entries, bytes()};
+  }
+
+  /// The same as `describe().bytes`.
   [[nodiscard]] std::size_t bytes() const { return packed_.bytes() + scratch_.bytes(); }
 
   void swap(triangular_plan& other) noexcept { std::swap(*this, other); }
@@ -155,7 +159,9 @@ class triangular_plan : public detail::owner_shape {
     detail::packed_triangle<Index, stored_value, Space> packed(ctx, call, csr, is_upper, is_unit);
     detail::kept_scratch<Space> scratch;
     scratch.reserve(ctx, detail::substitution_bytes<stored_value>(packed.size()));
+    const detail::pattern_mark mark = packed.mark_of(ctx, csr);
     detail::wait_for_stream(ctx, Space{});
+    mark_ = mark;
     static_cast<owner_shape&>(*this) = {packed.size(), packed.size(), packed.entries()};
     packed_ = std::move(packed);
     scratch_ = std::move(scratch);
@@ -175,6 +181,7 @@ class triangular_plan : public detail::owner_shape {
   }
 
   detail::packed_triangle<Index, stored_value, Space> packed_;
+  detail::pattern_mark mark_;
   detail::kept_scratch<Space> scratch_;
   std::string_view spelling_ = "A";
 };
@@ -194,6 +201,7 @@ triangular_plan(const Matrix&, triangle, diagonal_kind = {})
 template <sparse_operand Matrix, columns_operand X, columns_operand B>
 void solve_triangular(const context& ctx, const Matrix& A, X&& x, const B& b, triangle part,
                       diagonal_kind diagonal = diagonal_kind::stored) {
+  const detail::call_scope scope(ctx);
   const triangular_plan plan(ctx, A, part, diagonal);
   plan.solve(ctx, x, b);
   detail::wait_for_stream(ctx, typename Matrix::memory_space{});

@@ -49,9 +49,6 @@ struct stored_share {
 template <class Space>
 class column_reducer {
  public:
-  column_reducer() = default;
-  explicit column_reducer(lifetime span) : lifetime_(span) {}
-
   // One result for each column, valid until the next call. Does not wait.
   template <class Result, class Term>
   const Result* each(const context& ctx, std::size_t rows, std::size_t cols, bool by_rows,
@@ -86,7 +83,7 @@ class column_reducer {
     const std::size_t parts = parts_for(rows, cols);
     // Each round of joining leaves its results after the last one's, and at least halves them.
     const std::size_t words = ceil_div(2 * parts * cols * sizeof(Result), sizeof(double));
-    workspace_.reshape(ctx, words, 1, lifetime_);
+    workspace_.reshape_to_keep(ctx, words, 1);
     auto* const shares = reinterpret_cast<Result*>(workspace_.block().data);
     detail::for_each(
         ctx, Space{}, parts * cols,
@@ -110,7 +107,6 @@ class column_reducer {
   }
 
   dense_storage<double, Space> workspace_;
-  lifetime lifetime_ = lifetime::object;
 };
 
 struct running_sum {

@@ -1,4 +1,4 @@
-// What every factor class shares: its context, its state, and the steps round a solve.
+// What every factor class shares: its device, its state, and the steps round a solve.
 #pragma once
 
 #include <spla/core/exclusive_use.h>
@@ -8,7 +8,6 @@
 #include <cstddef>
 #include <exception>
 #include <memory>
-#include <optional>
 #include <string>
 #include <utility>
 
@@ -28,8 +27,8 @@ class factorization {
 
   /// Solves A x = b, for vectors or for the columns of dense matrices. x may be b, and is resized
   /// only if it is an empty owner. A factor on the device takes host operands too. Storage is kept
-  /// for the next solve, so that threads that share a factor take turns. With no context, it uses
-  /// the one that the factor was made with. x and b may have another precision, and its range.
+  /// for the next solve, so that threads that share a factor take turns. x and b may have another
+  /// precision, and its range.
   ///
   /// Waits. Throws `invalid_input_exception` for a wrong shape, and `numerical_exception` if b is
   /// not finite, x overflows or the last `refactor` failed; x is then as it was.
@@ -59,17 +58,24 @@ class factorization {
 
   template <columns_operand X, columns_operand B>
   auto solve(X&& x, const B& b) const {
-    return solve(home(), x, b);
+    return solve(by_default(), x, b);
+  }
+
+  /// The same as `refactor`, under the name that plans and preconditioners have for it.
+  template <class... Arguments>
+  void update_values(Arguments&&... arguments) {
+    static_cast<Derived&>(*this).refactor(std::forward<Arguments>(arguments)...);
   }
 
  protected:
   // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): there may be a base in between
-  factorization(const context& ctx, nearly_singular policy) : policy_(policy) {
-    // A default context belongs to one thread, and the factor may move to another.
-    if (!context_access::state(ctx).is_default) home_ = ctx;
-  }
+  factorization(const context& ctx, nearly_singular policy)
+      : policy_(policy), device_(detail::device_of(ctx, Space{})) {}
 
-  [[nodiscard]] const context& home() const { return home_ ? *home_ : default_context(); }
+  // For a call that is given no context.
+  [[nodiscard]] default_context_on<Space> by_default() const {
+    return default_context_on<Space>(device_);
+  }
 
   void require_present() const {
     if (!solving_) fail(Derived::name, "the factor has been moved from");
@@ -119,7 +125,7 @@ class factorization {
 
   Factors factors_;
   nearly_singular policy_;
-  std::optional<context> home_;
+  int device_;
   std::unique_ptr<solve_storage> solving_ = std::make_unique<solve_storage>();
   mutable std::exception_ptr failure_;
 };

@@ -94,9 +94,6 @@ struct probed_matrix {
 template <class T, class Space>
 class singularity_probe {
  public:
-  singularity_probe() = default;
-  explicit singularity_probe(lifetime span) : lifetime_(span) {}
-
   // solve(column, adjoint) works in place, and measure(u, v) returns `bilinear_sums`. A matrix that
   // is far from singular, in double, costs one call of `solve`. Waits.
   template <class Solve, class Measure>
@@ -104,7 +101,7 @@ class singularity_probe {
                             const probed_matrix& matrix, const Solve& solve,
                             const Measure& measure) {
     const std::size_t n = matrix.order;
-    vectors_.reshape(ctx, n, 2, lifetime_);
+    vectors_.reshape_to_keep(ctx, n, 2);
     const auto right = vectors_.block().part(0, 0, n, 1);
     const auto left = vectors_.block().part(0, 1, n, 1);
     const auto solve_for_length = [&](dense_block<T> column, bool adjoint) {
@@ -151,7 +148,6 @@ class singularity_probe {
   static constexpr double far_from_singular = 1e9;
 
   dense_storage<T, Space> vectors_;
-  lifetime lifetime_ = lifetime::object;
 };
 
 template <class T>

@@ -3,9 +3,9 @@
 
 #include <spla/core/exception.h>
 #include <spla/dense/detail/singularity.h>
-#include <spla/direct/cholesky/analysed_pattern.h>
 #include <spla/direct/cholesky/hermitian_checks.h>
 #include <spla/direct/cholesky/solve_fronts.h>
+#include <spla/direct/symbolic/analysed_pattern.h>
 
 #include <cmath>
 #include <concepts>
@@ -61,7 +61,8 @@ void factor_or_fail(const context& ctx, std::string_view call, const front_tree<
                     const View& A, triangle part, const buffer<double, Space>& diagonal,
                     nearly_singular policy, front_factor<T, Space>& factor) {
   if (tree.size() == 0) return;
-  column_reducer<Space> reducer(lifetime::call);
+  const call_scope scope(ctx);
+  column_reducer<Space> reducer;
   const weak_pivot weakest = factor.factor(ctx, tree, A.values.raw_data(), reducer);
   const std::size_t row = tree.schedule.order[weakest.index];
   if (weakest.size == 0) fail_not_positive_definite(call, row, "the pivot");
@@ -75,7 +76,7 @@ void factor_or_fail(const context& ctx, std::string_view call, const front_tree<
         A.row_offsets.raw_data(), A.column_indices.raw_data(), A.values.raw_data(), part, form};
     return reducer.template all<bilinear_sums>(ctx, tree.size(), 1, false, terms);
   };
-  singularity_probe<T, Space> probe(lifetime::call);
+  singularity_probe<T, Space> probe;
   const array_view<const double, Space> elements(diagonal.data(), diagonal.size());
   if (!cholesky_is_singular(ctx, probe, reducer, elements, weakest.size, solve, measure)) return;
   fail_at(call, numerical_cause::not_positive_definite, row, row,

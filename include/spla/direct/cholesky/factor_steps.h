@@ -2,11 +2,11 @@
 // together.
 #pragma once
 
-#include <spla/direct/symbolic/front.h>
-
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+
+#include <spla/direct/cholesky/front_values.h>
 
 namespace spla::detail {
 

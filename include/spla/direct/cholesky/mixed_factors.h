@@ -96,7 +96,8 @@ class mixed_factors {
     if (part == triangle::lower) spla::upper_triangle(ctx, spla::adjoint(matrix_), mirror_, 1);
     if (part == triangle::upper) spla::lower_triangle(ctx, spla::adjoint(matrix_), mirror_, -1);
     // Refinement finds out whether a small pivot was good enough.
-    column_reducer<Space> reducer(lifetime::call);
+    const call_scope scope(ctx);
+    column_reducer<Space> reducer;
     if (low_.factor.factor(ctx, low_.tree, scaled.data(), reducer).size == 0 ||
         !refinement_.converges(ctx, scales_.data(), rows(), solve_low(ctx), subtract(ctx))) {
       fall_back(ctx, call);

@@ -2,10 +2,10 @@
 // value moves up the tree on the way forward, and down it on the way back.
 #pragma once
 
-#include <spla/direct/symbolic/front.h>
-
 #include <cstddef>
 #include <cstdint>
+
+#include <spla/direct/cholesky/front_values.h>
 
 namespace spla::detail {
 

@@ -63,8 +63,7 @@ class sparse_factorization : public factorization<Derived, T, Space, Factors>, p
       : sparse_factorization(after_all_streams(Space{}), A, settings...) {}
 
   /// Factors a matrix with the same pattern, in any format and order, in the same storage. Its
-  /// values stay in their memory space, and the same values give the same bits. With no context, it
-  /// uses the one that the factor was made with. Waits.
+  /// values stay in their memory space, and the same values give the same bits. Waits.
   ///
   /// Throws `invalid_input_exception` for another shape or pattern, and the factor is then as it
   /// was. Throws `numerical_exception`, with a row in A's numbering, if A is not finite, not
@@ -80,19 +79,12 @@ class sparse_factorization : public factorization<Derived, T, Space, Factors>, p
 
   template <matrix_operand Matrix>
   void refactor(const Matrix& A) {
-    refactor(this->home(), A);
+    refactor(this->by_default(), A);
   }
 
-  /// `refactor` by the name that preconditioners have for it, for code that takes any of them.
-  template <matrix_operand Matrix>
-  void update_values(const context& ctx, const Matrix& A) {
-    refactor(ctx, A);
-  }
-
-  /// The same, once the whole device is idle.
-  template <matrix_operand Matrix>
-  void update_values(const Matrix& A) {
-    update_values(after_all_streams(Space{}), A);
+  /// The size of A, the entries of the factor and the memory that it holds. Does not wait.
+  [[nodiscard]] description describe() const {
+    return {"Cholesky factor", mark_.num_rows, mark_.num_cols, cost_.entries, cost_.bytes};
   }
 
   /// As the analysis reported it.
@@ -103,16 +95,10 @@ class sparse_factorization : public factorization<Derived, T, Space, Factors>, p
   static ordered_csr<Index, T, Space> read_same_pattern(const context& ctx, std::string_view call,
                                                         const Matrix& A, const pattern_mark& mark) {
     detail::require_dense_call(ctx, Space{}, call);
-    if (!has_shape(A, mark.num_rows, mark.num_cols)) {
-      fail(call, "A is ", A.num_rows, " x ", A.num_cols, " but was analysed as ", mark.num_rows,
-           " x ", mark.num_cols);
-    }
+    mark.require_shape(call, "A", A);
     auto ordered = ordered_for_factoring<Index, T, Space>(ctx, call, A);
-    const pattern_mark given = ordered.mark();
-    if (given.num_entries == mark.num_entries && given.hash == mark.hash) return ordered;
-    fail(call, "A's pattern, of ", given.num_entries, " entries, is not the one of ",
-         mark.num_entries, " that was analysed; make a new factor",
-         drops_zeros<Matrix>() ? " (zeros in this format are not entries)" : "");
+    mark.require_same(call, "A", ordered.mark(), drops_zeros<Matrix>());
+    return ordered;
   }
 
   void allocate(const context& ctx, const analysed_pattern& analysed) {

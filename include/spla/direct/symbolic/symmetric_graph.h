@@ -1,4 +1,4 @@
-// The graph of a Hermitian matrix, on the host, as the orderings and the analysis read it.
+// The graph of a symmetric pattern, on the host, as the orderings and the analysis read it.
 #pragma once
 
 #include <spla/views/dense_block.h>

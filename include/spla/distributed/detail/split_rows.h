@@ -2,8 +2,8 @@
 #pragma once
 
 #include <spla/backend/common/product_rows.h>
+#include <spla/formats/csr_adapter.h>
 #include <spla/formats/csr_matrix.h>
-#include <spla/formats/unsorted_csr.h>
 #include <spla/primitives/copy_elements.h>
 
 #include <cstddef>

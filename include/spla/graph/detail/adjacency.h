@@ -1,7 +1,7 @@
 // A matrix's pattern as a graph, and the arrays that the algorithms keep for its vertices.
 #pragma once
 
-#include <spla/formats/ordered_csr.h>
+#include <spla/formats/csr_adapter.h>
 #include <spla/formats/store_triplets.h>
 #include <spla/primitives/for_each_entry.h>
 

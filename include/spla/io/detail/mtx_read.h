@@ -1,15 +1,16 @@
 // Reads a Matrix Market file on the host, and stores it in any container or view.
 #pragma once
 
-#include <spla/backend/common/search.h>
 #include <spla/io/detail/destination.h>
 #include <spla/io/detail/merge_buckets.h>
 #include <spla/io/detail/mtx_entries.h>
 #include <spla/io/detail/mtx_header.h>
 #include <spla/io/detail/parse_chunks.h>
 
+#include <algorithm>
 #include <concepts>
 #include <cstddef>
+#include <ranges>
 #include <string>
 #include <utility>
 
@@ -31,9 +32,11 @@ sparse_arrays<Index, Element> read_coordinates(const context& ctx, chunk_reader&
 
 // The column of an array file's value number `listed`.
 inline std::size_t column_of(const file_header& header, std::size_t listed) {
-  return detail::partition_point(greater<std::size_t>(header.num_cols, 1) - 1, [&](std::size_t j) {
-    return listed_in_columns(header, j + 1) <= listed;
-  });
+  const auto columns =
+      std::views::iota(std::size_t{0}, greater<std::size_t>(header.num_cols, 1) - 1);
+  const auto is_before = [&](std::size_t j) { return listed_in_columns(header, j + 1) <= listed; };
+  return static_cast<std::size_t>(std::ranges::partition_point(columns, is_before) -
+                                  columns.begin());
 }
 
 // Every element of an array file's matrix, in Order and without padding.

@@ -29,8 +29,8 @@ class with_adjoint final : public solver_operator<T, Space> {
     adjoint_->expect_many_products(ctx);
   }
 
-  [[nodiscard]] const double* largest_in_rows() const override {
-    return forward_->largest_in_rows();
+  [[nodiscard]] const double* largest_in_rows(const context& ctx) override {
+    return forward_->largest_in_rows(ctx);
   }
 
   [[nodiscard]] solver_operator<T, Space>& adjoint() const { return *adjoint_; }

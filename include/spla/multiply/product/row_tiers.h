@@ -3,7 +3,7 @@
 
 #include <spla/backend/cuda/for_each_team.h>
 #include <spla/backend/host/for_each_team.h>
-#include <spla/formats/ordered_csr.h>
+#include <spla/formats/csr_adapter.h>
 #include <spla/multiply/product/long_rows.h>
 #include <spla/multiply/product/row_columns.h>
 
@@ -137,6 +137,12 @@ class row_tiers {
 
   [[nodiscard]] bool has_terms() const { return terms_ != 0; }
   [[nodiscard]] bool has_long_rows() const { return long_.size() != 0; }
+
+  [[nodiscard]] std::size_t bytes() const {
+    std::size_t total = bytes_of(long_);
+    for (const listed_tier& tier : tiers_) total += bytes_of(tier.rows);
+    return total;
+  }
 
   void detach() {
     for (listed_tier& tier : tiers_) tier.rows.detach();

@@ -2,10 +2,11 @@
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
+#include <spla/core/description.h>
 #include <spla/core/exclusive_use.h>
 #include <spla/iterative/solve.h>
 #include <spla/iterative/stationary.h>
-#include <spla/precond/aggregation/detail/hierarchy.h>
+#include <spla/precond/aggregation/detail/parts.h>
 #include <spla/precond/aggregation/detail/tentative.h>
 #include <spla/precond/aggregation/options.h>
 #include <spla/precond/detail/preconditioner.h>
@@ -96,6 +97,7 @@ class smoothed_aggregation
                                     detail::unsorted_csr<Index, detail::compute_t<T>, Space>>,
       public detail::prefers_compute_type {
   using value = detail::compute_t<T>;
+  using parts_type = detail::aggregation_parts<Index, value, Space>;
 
  public:
   /// What `coarse_matrix` and `prolongator` return: a read-only CSR view.
@@ -170,18 +172,17 @@ class smoothed_aggregation
   /// The size of each level, from A's own down.
   [[nodiscard]] std::vector<multigrid_level> levels() const {
     std::vector<multigrid_level> sizes;
-    sizes.reserve(levels_.size());
-    for (const auto& level : levels_) sizes.push_back(level.size);
+    for (const auto& level : hierarchy_.levels()) sizes.push_back({level.rows, level.entries});
     return sizes;
   }
 
   /// The matrix P^H A P of a level from 1 on, and the P that leads from it to the level above. They
   /// last until `update_values`. Each throws `invalid_input_exception` if there is no such level.
   [[nodiscard]] matrix_view coarse_matrix(std::size_t level) const& {
-    return levels_[checked_coarse(level)].A.rows.view();
+    return hierarchy_.levels()[checked_coarse(level)].A.rows();
   }
   [[nodiscard]] matrix_view prolongator(std::size_t level) const& {
-    return levels_[checked_coarse(level) - 1].prolongator.rows.view();
+    return hierarchy_.levels()[checked_coarse(level) - 1].prolongator.rows();
   }
   void coarse_matrix(std::size_t) const&& = delete;  // the view would dangle
   void prolongator(std::size_t) const&& = delete;
@@ -190,12 +191,23 @@ class smoothed_aggregation
   [[nodiscard]] double operator_complexity() const { return complexity(&multigrid_level::entries); }
   [[nodiscard]] double grid_complexity() const { return complexity(&multigrid_level::rows); }
 
+  /// The size of A, the entries of all levels' matrices, and the memory held. Does not wait.
+  [[nodiscard]] description describe() const {
+    description own{"multigrid", this->size(), this->size(), 0,
+                    hierarchy_.bytes() + vectors_.elements.bytes()};
+    for (const auto& level : hierarchy_.levels()) own.entries += level.entries;
+    for (const auto& choice : choices_)
+      own.bytes += choice.tentative.bytes() + choice.is_weak.bytes();
+    return own;
+  }
+
   /// Writes a table of the levels. Does not wait.
   void print(std::ostream& stream = std::cout) const {
     std::ostringstream text;
     text << std::fixed << std::setprecision(2) << "level        rows       entries  in a row\n";
-    for (std::size_t k = 0; k < levels_.size(); ++k) {
-      const auto [rows, entries] = levels_[k].size;
+    const auto sizes = levels();
+    for (std::size_t k = 0; k < sizes.size(); ++k) {
+      const auto [rows, entries] = sizes[k];
       text << std::setw(5) << k << std::setw(12) << rows << std::setw(14) << entries
            << std::setw(10) << static_cast<double>(entries) / static_cast<double>(rows) << '\n';
     }
@@ -211,56 +223,54 @@ class smoothed_aggregation
   void build(const context& ctx, std::string_view call,
              const detail::unsorted_csr<Index, value, Space>& A, bool keeps_pattern) {
     decltype(choices_) fresh;
-    auto built = detail::hierarchy_builder<Index, value, Space>(ctx, call, options_, vectors_)
-                     .build(A.view, keeps_pattern ? choices_ : fresh, keeps_pattern);
-    for (auto& level : built) level.detach();
+    parts_type parts(ctx, call, options_, vectors_, keeps_pattern ? choices_ : fresh,
+                     keeps_pattern);
+    decltype(hierarchy_) built(ctx, call, A.view, options_.coarsest_rows, parts);
     for (auto& choice : fresh) choice.detach();
     vectors_.elements.detach();
-    levels_ = std::move(built);
+    hierarchy_ = std::move(built);
     if (!keeps_pattern) choices_ = std::move(fresh);
   }
 
   template <class X, class Y>
   void apply(const context& ctx, const X& x, const Y& y) const {
     const auto turn = vectors_in_use_.turn(ctx);
-    const auto cycle = [&](const value* from, value* to) {
-      detail::run_v_cycle<Index, value, Space>(ctx, levels_, from, to);
-    };
     constexpr bool is_same_type =
         std::same_as<typename X::value_type, value> && std::same_as<typename Y::value_type, value>;
     if constexpr (is_same_type) {
-      cycle(x.raw_data(), y.raw_data());
+      hierarchy_.cycle(ctx, x.raw_data(), y.raw_data());
     } else {
-      const auto& first = levels_.front();
+      const auto& first = hierarchy_.levels().front();
       const bool has_own = first.b.size() != 0;
       const detail::buffer<value, Space> both(ctx, has_own ? 0 : 2 * x.size());
       value* const from = has_own ? first.b.data() : both.data();
       value* const to = has_own ? first.x.data() : both.data() + x.size();
       detail::copy_elements(ctx, name, x, array_view<value, Space>(from, x.size()));
-      cycle(from, to);
+      hierarchy_.cycle(ctx, from, to);
       detail::copy_elements(ctx, name, array_view<const value, Space>(to, y.size()), y);
     }
   }
 
   [[nodiscard]] std::size_t checked_coarse(std::size_t level) const {
-    if (level == 0 || level >= levels_.size()) {
-      detail::fail(name, "level ", level, " is not a coarse one; there are ", levels_.size(),
-                   " levels, and 0 is A's own");
+    if (level == 0 || level >= hierarchy_.levels().size()) {
+      detail::fail(name, "level ", level, " is not a coarse one; there are ",
+                   hierarchy_.levels().size(), " levels, and 0 is A's own");
     }
     return level;
   }
 
   [[nodiscard]] double complexity(std::size_t multigrid_level::* count) const {
-    if (levels_.empty()) return 1;
+    const auto sizes = levels();
+    if (sizes.empty()) return 1;
     double sum = 0;
-    for (const auto& level : levels_) sum += static_cast<double>(level.size.*count);
-    return sum / static_cast<double>(levels_.front().size.*count);
+    for (const auto& level : sizes) sum += static_cast<double>(level.*count);
+    return sum / static_cast<double>(sizes.front().*count);
   }
 
   multigrid_options options_;
   detail::near_null_vectors<value, Space> vectors_;
-  std::vector<detail::coarsening<Index, value, Space>> choices_;
-  std::vector<detail::cycle_level<Index, value, Space>> levels_;
+  std::vector<detail::level_aggregates<Index, value, Space>> choices_;
+  typename parts_type::levels hierarchy_;
   detail::exclusive_use<Space> vectors_in_use_;
 };
 

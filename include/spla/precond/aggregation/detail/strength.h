@@ -2,7 +2,7 @@
 #pragma once
 
 #include <spla/graph/detail/adjacency.h>
-#include <spla/precond/aggregation/detail/rows.h>
+#include <spla/precond/multigrid/rows.h>
 
 #include <cmath>
 #include <cstddef>

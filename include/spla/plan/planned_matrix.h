@@ -1,9 +1,10 @@
-// A CSR matrix copied into a plan's layouts.
+// A CSR matrix copied into a plan's layouts. It serves `spmv_plan`, the solvers and multigrid.
 #pragma once
 
 #include <spla/backend/cuda/plan_multiply.h>
+#include <spla/backend/cuda/solver_products.h>
 #include <spla/backend/host/plan_multiply.h>
-#include <spla/formats/csr_survey.h>
+#include <spla/backend/host/solver_products.h>
 #include <spla/multiply/over_ring.h>
 #include <spla/plan/options.h>
 #include <spla/plan/structure.h>
@@ -17,7 +18,7 @@
 
 namespace spla::detail {
 
-template <class Stored, class Space>
+template <class Stored, class Space, layout_set Layouts>
 class plan_values {
  public:
   plan_values() = default;
@@ -32,9 +33,11 @@ class plan_values {
   template <class Pattern, class Source>
   void fill(const context& ctx, const plan_structure<Space>& structure, const Pattern& pattern,
             const Source* from) {
-    structure.sweeps.fill(ctx, pattern, from, sweeps_.data());
-    structure.windows.fill(ctx, pattern, from, windows_.data());
-    structure.gathers.fill(ctx, pattern, from, gathers_.data());
+    if constexpr (Layouts == layout_set::all) {
+      structure.sweeps.fill(ctx, pattern, from, sweeps_.data());
+      structure.windows.fill(ctx, pattern, from, windows_.data());
+      structure.gathers.fill(ctx, pattern, from, gathers_.data());
+    }
     structure.diagonals.fill(ctx, pattern, from, diagonals_.data());
   }
 
@@ -73,25 +76,25 @@ struct is_beyond_float {
   }
 };
 
-// `Value` is what the plan is sized for. Every `Matrix` is a const CSR view.
-template <class Value, class Space, bool OffersFloat = true>
-class packed_matrix {
+// `Value` is what the plan is sized for. Every `Matrix` is a valid const CSR view.
+template <class Value, class Space, layout_set Layouts = layout_set::all, bool OffersFloat = true>
+class planned_matrix {
   static constexpr bool can_narrow = OffersFloat && std::same_as<real_t<Value>, double>;
   using narrow_value = std::conditional_t<complex_value<Value>, complex<float>, float>;
 
  public:
-  packed_matrix() = default;
+  planned_matrix() = default;
 
-  // Checks A and lays it out, but holds no values yet. Waits.
+  // Lays A out, but holds no values yet. Waits.
   template <class Matrix>
-  packed_matrix(const context& ctx, const Matrix& A, bool in_float, const plan_hardware& hardware)
+  planned_matrix(const context& ctx, const Matrix& A, bool in_float, const plan_hardware& hardware)
       : hardware_(hardware),
         rows_(A.num_rows),
         entries_(A.num_entries),
         in_float_(can_narrow && in_float) {
-    survey_ = detail::survey_csr(ctx, plan_call, A);
     if (entries_ == 0) return;
-    structure_ = {ctx, detail::pattern_of(A), plan_sizes(hardware_, sizeof(Value))};
+    structure_.template choose<Layouts>(ctx, detail::pattern_of(A),
+                                        plan_sizes(hardware_, sizeof(Value)));
   }
 
   // With the values, whether they are there yet or not.
@@ -107,21 +110,14 @@ class packed_matrix {
     return structure_.sweeps.layout().block_count * 4 * sizeof(complex<double>);
   }
 
-  // After this the memory may outlive the context's stream.
   void allocate_values(const context& ctx) {
-    const auto detach = [](auto&... buffers) { (buffers.detach(), ...); };
-    plan_structure<Space>::for_each_buffer(structure_, detach);
-    with_values(*this, [&](auto& values) {
-      values = {ctx, structure_};
-      values.detach();
-    });
+    with_values(*this, [&](auto& values) { values = {ctx, structure_}; });
   }
 
-  // Needs A to have this one's shape. Waits.
-  template <class Matrix>
-  [[nodiscard]] bool has_pattern_of(const context& ctx, std::string_view call,
-                                    const Matrix& A) const {
-    return A.num_entries == entries_ && detail::survey_csr(ctx, call, A).hash == survey_.hash;
+  void detach() {
+    plan_structure<Space>::for_each_buffer(structure_,
+                                           [](auto&... buffers) { (buffers.detach(), ...); });
+    with_values(*this, [](auto& values) { values.detach(); });
   }
 
   // Whatever can fail comes before the first write.
@@ -147,8 +143,22 @@ class packed_matrix {
 
   [[nodiscard]] bool is_in_float() const { return in_float_; }
 
-  // Whether columns rise within every row, so that there are no duplicates.
-  [[nodiscard]] bool is_ordered() const { return survey_.is_ordered(); }
+  // 0 unless every row is in the diagonal layout.
+  [[nodiscard]] std::size_t strip_count() const {
+    return structure_.diagonals.share().rows == rows_ ? structure_.diagonals.layout().strip_count
+                                                      : 0;
+  }
+
+  // Needs a strip. This is one kernel, and a `dotted_product` needs room for each strip's dots.
+  template <class Input, class Ring, class... Dots>
+  void multiply_strips(const context& ctx, const Input* x, const Ring& ring,
+                       Dots*... of_strips) const {
+    with_values(*this, [&](const auto& values) {
+      const auto arrays = values.arrays(structure_, hardware_);
+      detail::multiply_strips(ctx, Space{}, arrays.diagonals, arrays.diagonal_values, x, ring,
+                              of_strips...);
+    });
+  }
 
   [[nodiscard]] std::vector<plan_layout> layouts() const {
     std::vector<plan_layout> used;
@@ -186,11 +196,10 @@ class packed_matrix {
 
   plan_hardware hardware_{};
   plan_structure<Space> structure_;
-  plan_values<Value, Space> values_;
-  plan_values<narrow_value, Space> narrow_values_;
+  plan_values<Value, Space, Layouts> values_;
+  plan_values<narrow_value, Space, Layouts> narrow_values_;
   std::size_t rows_ = 0;
   std::size_t entries_ = 0;
-  csr_survey survey_{};
   bool in_float_ = false;
 };
 

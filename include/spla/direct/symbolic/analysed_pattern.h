@@ -1,11 +1,11 @@
 // All that is known of a factor before it has any memory.
 #pragma once
 
-#include <spla/formats/dense_operands.h>
-#include <spla/formats/ordered_csr.h>
-#include <spla/triangular/empty_triangle.h>
-#include <spla/direct/symbolic/schedule.h>
 #include <spla/direct/ordering.h>
+#include <spla/direct/symbolic/schedule.h>
+#include <spla/formats/csr_adapter.h>
+#include <spla/formats/dense_operands.h>
+#include <spla/triangular/empty_triangle.h>
 
 #include <cstddef>
 #include <string_view>
@@ -52,7 +52,7 @@ template <class Index, class T, class Space, class Matrix>
 ordered_csr<Index, T, Space> ordered_for_factoring(const context& ctx, std::string_view call,
                                                    const Matrix& A) {
   static_assert(library_value<T>,
-                "spla: a Cholesky factor holds float or double values, real or complex; for a "
+                "spla: a sparse factor holds float or double values, real or complex; for a "
                 "matrix of integers, name one as its first template argument");
   static_assert(std::same_as<typename Matrix::memory_space, Space>,
                 "spla: a sparse factor is made from a matrix in its own memory space");

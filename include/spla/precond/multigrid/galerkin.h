@@ -1,14 +1,15 @@
-// The sparse algebra of the set-up: smoothing a prolongator, and the coarse matrix P^H A P.
+// The sparse algebra of the set-up: restriction, and the coarse matrix R A P.
 #pragma once
 
 #include <spla/formats/store_transpose.h>
 #include <spla/multiply/product/row_tiers.h>
-#include <spla/precond/aggregation/detail/rows.h>
+#include <spla/precond/multigrid/rows.h>
 #include <spla/primitives/primitives.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 namespace spla::detail {
 
@@ -69,38 +70,26 @@ buffer<double, Space> coarse_rounding(const context& ctx, const owned_csr<Index,
   return rounding;
 }
 
-// Turns a row of A T into that of T - weight inv(D) A T. A's diagonal puts T's columns among them.
-template <class Index, class T>
-struct smooth_prolongator_row {
-  csr_slots<Index, Index, T> tentative;
-  csr_slots<Index, Index, T> product;
-  const T* inverse_diagonal;
-  real_t<T> weight;
-  T* values;
-
-  SPLA_HOST_DEVICE void operator()(std::size_t row) const {
-    const T factor = weight * inverse_diagonal[row];
-    std::size_t next = tentative.row_start(row);
-    for (std::size_t k = product.row_start(row); k < product.row_end(row); ++k) {
-      const bool is_own =
-          next < tentative.row_end(row) && tentative.column(next) == product.column(k);
-      values[k] = (is_own ? tentative.values[next++] : T()) - factor * values[k];
-    }
-  }
+// What joins a level to the next, and the next one's matrix.
+template <class Index, class T, class Space>
+struct level_transfer {
+  owned_csr<Index, T, Space> prolongator;
+  owned_csr<Index, T, Space> restrictor;
+  owned_csr<Index, T, Space> coarse;
 };
 
-// One step of weighted Jacobi on each column, which damps all but the smoothest of its parts.
+// The restriction R = P^H, for a Hermitian A. Waits.
 template <class Index, class T, class Space>
-owned_csr<Index, T, Space> smoothed_prolongator(const context& ctx, std::string_view call,
-                                                const const_csr_view<Index, T, Space>& A,
-                                                const owned_csr<Index, T, Space>& tentative,
-                                                const T* inverse_diagonal, double radius) {
-  auto P = detail::owned_product(ctx, call, A, tentative);
-  detail::for_each(ctx, Space{}, P.rows,
-                   smooth_prolongator_row<Index, T>{
-                       slots_of(tentative.view()), slots_of(P.view()), inverse_diagonal,
-                       static_cast<real_t<T>>(4 / (3 * radius)), P.values.data()});
-  return P;
+level_transfer<Index, T, Space> restrict_by_adjoint(const context& ctx, std::string_view call,
+                                                    const const_csr_view<Index, T, Space>& A,
+                                                    owned_csr<Index, T, Space> P) {
+  auto R = detail::owned_adjoint(ctx, call, P);
+  auto product = detail::owned_product(ctx, call, A, P);
+  // Memory peaks in the next product, and P is quick to make again.
+  P = {};
+  product = detail::owned_product(ctx, call, R.view(), product);
+  P = detail::owned_adjoint(ctx, call, R);
+  return {std::move(P), std::move(R), std::move(product)};
 }
 
 }  // namespace spla::detail

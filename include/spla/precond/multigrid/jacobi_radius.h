@@ -3,9 +3,10 @@
 #pragma once
 
 #include <spla/eigen/detail/tridiagonal.h>
-#include <spla/precond/aggregation/detail/level_matrix.h>
-#include <spla/precond/aggregation/detail/rows.h>
+#include <spla/plan/solver_matrix.h>
+#include <spla/precond/multigrid/rows.h>
 #include <spla/primitives/copy_elements.h>
+#include <spla/relaxation/detail/smoother.h>
 
 #include <cmath>
 #include <cstddef>

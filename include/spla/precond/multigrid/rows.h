@@ -4,7 +4,7 @@
 #include <spla/backend/common/slots.h>
 #include <spla/backend/cuda/fold.h>
 #include <spla/backend/host/fold.h>
-#include <spla/formats/owned_csr.h>
+#include <spla/formats/csr_adapter.h>
 
 #include <cstddef>
 #include <cstdint>

@@ -1,7 +1,9 @@
 // The inverse of the last level's matrix, by Gauss-Jordan elimination down its diagonal.
 #pragma once
 
-#include <spla/precond/aggregation/detail/rows.h>
+#include <spla/plan/solver_matrix.h>
+#include <spla/precond/multigrid/rows.h>
+#include <spla/relaxation/detail/smoother.h>
 
 #include <cstddef>
 #include <utility>
@@ -99,5 +101,24 @@ owned_csr<Index, T, Space> coarsest_inverse(const context& ctx,
                                 inverse.columns.data(), inverse.values.data()});
   return inverse;
 }
+
+// The coarse solve that multiplies by that inverse.
+template <class Index, class T, class Space>
+class dense_inverse {
+ public:
+  dense_inverse(const context& ctx, const const_csr_view<Index, T, Space>& A,
+                const inspected_rows<T, Space>& rows)
+      : inverse_(detail::coarsest_inverse<Index>(ctx, A, rows)) {}
+
+  void solve(const context& ctx, const T* b, T* x) const {
+    detail::multiply_short_rows(ctx, Space{}, inverse_.view(), b, row_step<T>::product(x));
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return inverse_.bytes(); }
+  void detach() { inverse_.detach(); }
+
+ private:
+  owned_csr<Index, T, Space> inverse_;
+};
 
 }  // namespace spla::detail

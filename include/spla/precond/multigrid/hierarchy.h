@@ -1,0 +1,132 @@
+// The levels of an algebraic multigrid, and the V-cycle over them. A method is a set of parts:
+//
+//   coarsening     coarsens(A, rows, level) says whether there is to be a next level, and
+//                  prolongator(A, rows, radius, level) returns the P that leads from it
+//   restriction    restriction(A, P) returns a `level_transfer`
+//   smoother       smoother(rows, radius) returns a Smoother, such as `chebyshev_smoother`
+//   coarse solve   a CoarseSolve, such as `dense_inverse`, takes the last level if that is small
+#pragma once
+
+#include <spla/plan/solver_matrix.h>
+#include <spla/precond/multigrid/galerkin.h>
+#include <spla/precond/multigrid/jacobi_radius.h>
+
+#include <cstddef>
+#include <optional>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace spla::detail {
+
+template <class Index, class T, class Space, class Smoother, class CoarseSolve>
+class hierarchy {
+  using view = const_csr_view<Index, T, Space>;
+  using matrix = solver_matrix<Index, T, Space, layout_set::diagonals>;
+
+ public:
+  struct level {
+    std::size_t rows = 0;
+    std::size_t entries = 0;
+    matrix A;
+    matrix prolongator;  // from the next level
+    matrix restrictor;
+    Smoother smoother;
+    buffer<T, Space> b;
+    buffer<T, Space> x;
+    buffer<T, Space> spare;
+  };
+
+  hierarchy() = default;
+
+  // A last level of more than `coarsest_rows` is only smoothed. The result may outlive the
+  // context's stream. Waits.
+  template <class Parts>
+  hierarchy(const context& ctx, std::string_view call, const view& finest,
+            std::size_t coarsest_rows, Parts& parts) {
+    if (finest.num_rows == 0) return;
+    matrix next(finest);
+    buffer<double, Space> rounding;
+    for (bool is_last = false; !is_last;) {
+      const std::size_t number = levels_.size();
+      level& made = levels_.emplace_back();
+      made.A = std::exchange(next, {});
+      const view& A = made.A.rows();
+      made.rows = A.num_rows;
+      made.entries = A.num_entries;
+      inspected_rows<T, Space> rows(ctx, call, A, number, std::exchange(rounding, {}));
+      is_last = !parts.coarsens(A, rows, number);
+      if (is_last && A.num_rows <= coarsest_rows) {
+        coarse_solve_.emplace(ctx, A, rows);
+        break;
+      }
+      const double radius = detail::jacobi_radius(ctx, A, rows);
+      if (!is_last) {
+        auto [P, R, coarse] = parts.restriction(A, parts.prolongator(A, rows, radius, number));
+        rounding = detail::coarse_rounding(ctx, R, rows);
+        made.prolongator = matrix(std::move(P));
+        made.restrictor = matrix(std::move(R));
+        next = matrix(std::move(coarse));
+      }
+      made.smoother = parts.smoother(std::move(rows), radius);
+    }
+    // Only now, so that these are not held beside the products' temporaries.
+    if (matrix& A = levels_.front().A; !A.plan(ctx)) A.copy_unless_planned(ctx, call);
+    for (level& each : levels_) {
+      each.spare = {ctx, each.rows};
+      // The first level works on the caller's vectors, which beside float are likely to be wider.
+      if (&each == &levels_.front() && !precision<T>::is_single) continue;
+      each.b = {ctx, each.rows};
+      each.x = {ctx, each.rows};
+    }
+    for_each_part(*this, [](auto& part) { part.detach(); });
+  }
+
+  // One V-cycle for A out = b, from a zero guess.
+  void cycle(const context& ctx, const T* b, T* out, std::size_t number = 0) const {
+    using step = row_step<T>;
+    const bool is_last = number + 1 == levels_.size();
+    if (is_last && coarse_solve_) {
+      coarse_solve_->solve(ctx, b, out);
+      return;
+    }
+    const level& own = levels_[number];
+    T* x = own.spare.data();  // the smoother's last step leaves it in `out`
+    T* spare = out;
+    own.smoother.before(ctx, own.A, b, x, spare);
+    if (!is_last) {
+      const level& coarse = levels_[number + 1];
+      // b_coarse = R (b - A x)
+      own.A.multiply_fused(ctx, x, step::residual(spare, b));
+      own.restrictor.multiply_fused(ctx, spare, step::product(coarse.b.data()));
+      // x += P inverse(A_coarse) b_coarse
+      cycle(ctx, coarse.b.data(), coarse.x.data(), number + 1);
+      own.prolongator.multiply_fused(ctx, coarse.x.data(), step::product(x, x));
+    }
+    own.smoother.after(ctx, own.A, b, x, spare);
+  }
+
+  [[nodiscard]] const std::vector<level>& levels() const { return levels_; }
+
+  [[nodiscard]] std::size_t bytes() const {
+    std::size_t total = 0;
+    for_each_part(*this, [&](const auto& part) { total += part.bytes(); });
+    return total;
+  }
+
+ private:
+  template <class Self, class Visit>
+  static void for_each_part(Self& self, const Visit& visit) {
+    for (auto& each : self.levels_) {
+      for (auto* part : {&each.A, &each.prolongator, &each.restrictor}) visit(*part);
+      for (auto* part : {&each.b, &each.x, &each.spare}) visit(*part);
+      visit(each.smoother);
+    }
+    if (self.coarse_solve_) visit(*self.coarse_solve_);
+  }
+
+  std::vector<level> levels_;
+  std::optional<CoarseSolve> coarse_solve_;
+};
+
+}  // namespace spla::detail
