@@ -117,6 +117,37 @@ TEST_CASE("dense work stays in order on a non-blocking stream behind a slow kern
   }
 }
 
+TEST_CASE("a one-line solve frees its memory without waiting for other streams") {
+  const lone_stream stream;
+  const lone_stream other;
+  const spla::context ctx(stream.get());
+  const matrix A = positive_definite(doubles, 40);
+  const auto input = stored<double>(A);
+  owner<double> x(40, 40);
+  la::solve(ctx, input, x, input);  // loading a kernel for the first time does wait
+  for (int k = 0; k < 40; ++k) other.stall();
+  la::solve(ctx, input, x, input);
+  CHECK(cudaStreamQuery(other.get()) == cudaErrorNotReady);
+  CHECK(distance(doubles, seen(x), identity(40)) < threshold);
+}
+
+TEST_CASE("update_values is refactor, and with no context it sees the work of every stream") {
+  const lone_stream stream;
+  const spla::context ctx(stream.get());
+  const auto source = stored<double>(positive_definite(doubles, 40));
+  const auto unit = stored<double>(identity(40));
+  owner<double> input(40, 40);
+  owner<double> x(40, 40);
+  la::lu factor(unit);
+  for (const double scale : {2, 3}) {
+    stream.stall();
+    spla::multiply(ctx, scale, source, unit, 0.0, input);
+    factor.update_values(input);
+    factor.solve(x, source);
+    CHECK(distance(doubles, scale * seen(x), identity(40)) < threshold);
+  }
+}
+
 TEST_CASE("eight threads solve at once, each with its context") {
   std::vector<std::future<void>> threads;
   threads.reserve(8);

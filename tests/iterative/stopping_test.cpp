@@ -125,6 +125,25 @@ TEST_CASE("stopping: values that are fixed by a penalty") {
   }
 }
 
+TEST_CASE("stopping: a plan on diagonals takes the steps that its matrix does") {
+  std::mt19937 random(1);
+  const list grid = test::penalised_grid(70, 1e12);
+  const reals expected = between_one_and_two(random, grid.rows);
+  matrix A;
+  spla::convert(grid.csr(), A);
+  const array<double> b = grid.times(expected);
+  const jacobi M(A);
+  const spla::spmv_plan plan(A);
+  REQUIRE(plan.describe().layouts.front().name == "diagonals");
+  array<double> x(grid.rows);
+  array<double> y(grid.rows);
+  const auto by_matrix = krylov::cg(A, x, b, monitor(b, 900, 1e-9), M);
+  const auto by_plan = krylov::cg(plan, y, b, monitor(b, 900, 1e-9), M);
+  CHECK(by_plan.converged());
+  CHECK(std::abs(static_cast<int>(by_plan.iterations - by_matrix.iterations)) <= 1);
+  CHECK(error_of(y, expected) < 1e-5);
+}
+
 TEST_CASE("stopping: multigrid solves a grid that is held by a penalty") {
   using spla::precond::aggregation::smoothed_aggregation;
   const list grid = test::penalised_grid(30, 1e30);

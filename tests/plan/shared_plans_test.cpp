@@ -3,6 +3,7 @@
 #include <spla/plan.h>
 #include <spla/product_plan.h>
 #include <spla/sum_plan.h>
+#include <spla/triangular_solve.h>
 
 #include <thread>
 
@@ -12,6 +13,25 @@ namespace test::shared_plans {
 namespace {
 
 using csr = spla::csr_matrix<int, double, space>;
+
+TEST_CASE("every plan describes itself in one shape") {
+  const csr A = entry_list<double>{3, 3, {{0, 0, 1}, {1, 1, 1}, {2, 0, 1}, {2, 2, 1}}}.csr();
+  const csr B = entry_list<double>{3, 3, {{0, 1, 1}}}.csr();
+  const auto check = [](const spla::description& found, std::string_view kind,
+                        std::size_t entries) {
+    CHECK(found.kind == kind);
+    CHECK(found.rows == 3);
+    CHECK(found.cols == 3);
+    CHECK(found.entries == entries);
+    CHECK(found.bytes >= entries * sizeof(int));
+  };
+  check(spla::spmv_plan(A).describe(), "plan", 4);
+  check(spla::sum_plan(A, B).describe(), "sum plan", 5);
+  check(spla::product_plan(A, B).describe(), "product plan", 2);
+  const array<int> places{0, 2, 2};
+  check(spla::assembly_plan(3, 3, places, places).describe(), "assembly plan", 2);
+  check(spla::triangular_plan(A, spla::triangle::lower).describe(), "triangular plan", 4);
+}
 
 TEST_CASE("threads share each kind of plan, with contexts of their own or with one") {
   std::mt19937 random(1);

@@ -133,8 +133,9 @@ class spmv_plan : public detail::owner_shape, public detail::product_access {
     }
     mark_.require_shape(call, "A", matrix);
     if (followed_) {
-      if (!drops_zeros<bare<Matrix>>())
-        mark_.require_same(call, "A", {{num_rows, num_cols, matrix.num_entries}, 0});
+      pattern_mark given = mark_;  // any pattern of that size will do
+      if (!drops_zeros<bare<Matrix>>()) given.num_entries = matrix.num_entries;
+      mark_.require_same(call, "A", given);
       follow<Matrix>(ctx, call, matrix);
     } else {
       const auto csr = as_csr(ctx, call, matrix);
