@@ -1,6 +1,7 @@
 // Dense factorizations and solves, by LAPACK and cuSOLVER. CMake target spla::dense.
 #pragma once
 
+#include <spla/array2d.h>
 #include <spla/dense/cholesky.h>
 #include <spla/dense/eigh.h>
 #include <spla/dense/least_squares.h>
@@ -10,4 +11,3 @@
 #include <spla/dense/qr.h>
 #include <spla/dense/solve.h>
 #include <spla/dense/svd.h>
-#include <spla/multiply.h>
