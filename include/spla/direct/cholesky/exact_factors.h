@@ -29,11 +29,12 @@ void allocate_factor(std::string_view call, double bytes, const Allocate& alloca
 
 // Waits.
 template <class Space>
-front_tree<Space> tree_for(const context& ctx, std::string_view call,
-                           const analysed_pattern& analysed) {
-  require_index_fits<slot_number>(call, "the number of rows in all fronts",
-                                  analysed.schedule.slots + 1);
-  return {ctx, analysed.schedule, analysed.pattern, analysed.part};
+cholesky_tree<Space> tree_for(const context& ctx, std::string_view call,
+                              const analysed_pattern& analysed) {
+  require_index_fits<front_row_id>(call, "the number of rows in all fronts",
+                                   analysed.schedule.front_rows + 1);
+  return {ctx, analysed,
+          front_indices(analysed.schedule, symmetric_graph(analysed.pattern, analysed.part))};
 }
 
 template <class Index, class T>
@@ -57,7 +58,7 @@ struct hermitian_row_terms {
 // Throws unless an ordered CSR view, with this diagonal, is positive definite and, if the policy
 // asks, not singular to working precision. Waits.
 template <class View, class T, class Space>
-void factor_or_fail(const context& ctx, std::string_view call, const front_tree<Space>& tree,
+void factor_or_fail(const context& ctx, std::string_view call, const cholesky_tree<Space>& tree,
                     const View& A, triangle part, const buffer<double, Space>& diagonal,
                     nearly_singular policy, front_factor<T, Space>& factor) {
   if (tree.size() == 0) return;
@@ -86,13 +87,13 @@ void factor_or_fail(const context& ctx, std::string_view call, const front_tree<
 
 template <class T, class Space, class Index>
 struct exact_factors {
-  front_tree<Space> tree;
+  cholesky_tree<Space> tree;
   front_factor<compute_t<T>, Space> factor;
   buffer<double, Space> diagonal;  // of A, in its own order
 
   static double bytes(const analysed_pattern& analysed) {
     return front_factor<compute_t<T>, Space>::bytes(analysed.schedule) +
-           static_cast<double>(front_indices::bytes(analysed.schedule, analysed.mark.num_entries) +
+           static_cast<double>(cholesky_tree<Space>::bytes(analysed) +
                                analysed.mark.num_rows * sizeof(double));
   }
 

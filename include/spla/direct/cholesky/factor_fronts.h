@@ -5,11 +5,11 @@
 #include <spla/backend/cuda/lapack.h>
 #include <spla/backend/host/blas.h>
 #include <spla/backend/host/lapack.h>
-#include <spla/dense/detail/pivots.h>
 #include <spla/core/large_storage.h>
+#include <spla/dense/detail/pivots.h>
+#include <spla/direct/cholesky/cholesky_tree.h>
 #include <spla/direct/cholesky/factor_steps.h>
-#include <spla/direct/symbolic/front_tree.h>
-#include <spla/direct/symbolic/stage_runner.h>
+#include <spla/direct/symbolic/front_team.h>
 
 #include <cmath>
 #include <cstddef>
@@ -34,13 +34,14 @@ struct entry_to_factor {
 template <class T>
 struct factor_diagonal {
   front_lists lists;
-  const slot_number* slot_of_column;
+  const front_row_id* row_of_column;
   const T* factor;
 
   SPLA_HOST_DEVICE real_t<T> operator[](std::size_t column) const {
-    const slot_number slot = slot_of_column[column];
-    const front own = lists.fronts[lists.front_of_slot[slot]];
-    return spla::real(factor[own.panel + (slot - own.first_slot) * (std::size_t{own.rows} + 1)]);
+    const front_row_id front_row = row_of_column[column];
+    const front own = lists.fronts[lists.front_of_row[front_row]];
+    return spla::real(
+        factor[own.panel + (front_row - own.first_row) * (std::size_t{own.rows} + 1)]);
   }
 };
 
@@ -70,26 +71,26 @@ dense_block<T> panel_of(const front& own, T* factor) {
 }
 
 template <class T, class Space>
-void assemble_stage(const context& ctx, const front_tree<Space>& tree, const front_stage& stage,
+void assemble_stage(const context& ctx, const cholesky_tree<Space>& tree, const front_stage& stage,
                     const front_values<T>& values) {
   constexpr std::size_t rows_worth_all_threads = 2048;
   const front_schedule& schedule = tree.schedule;
-  const std::size_t first_slot = schedule.slots_before(stage.first);
-  const std::size_t slots = schedule.slots_before(stage.end) - first_slot;
-  const assemble_column<T> assemble{tree.lists(), values, first_slot};
+  const std::size_t first_row = schedule.rows_before(stage.first);
+  const std::size_t front_rows = schedule.rows_before(stage.end) - first_row;
+  const assemble_column<T> assemble{tree.lists(), values, first_row};
   if (schedule.fronts[stage.end - 1].rows >= rows_worth_all_threads) {
-    detail::for_each_team(ctx, Space{}, slots, assemble);
+    detail::for_each_team(ctx, Space{}, front_rows, assemble);
   } else {
-    detail::for_each_team(ctx, stage_runner(Space{}), slots, assemble);
+    detail::for_each_team(ctx, stage_runner(Space{}), front_rows, assemble);
   }
 }
 
 template <class T, class Space>
-void factor_small_fronts(const context& ctx, const front_tree<Space>& tree,
+void factor_small_fronts(const context& ctx, const cholesky_tree<Space>& tree,
                          const front_stage& stage, const front_values<T>& values) {
   constexpr auto runner = stage_runner(Space{});
   const front_schedule& schedule = tree.schedule;
-  const std::size_t first_slot = schedule.slots_before(stage.first);
+  const std::size_t first_row = schedule.rows_before(stage.first);
   const std::size_t first_tile = tree.tiles_before[stage.first];
   std::size_t end = stage.first_large;
   for (std::uint32_t first = 0;; first += front::step) {
@@ -98,8 +99,8 @@ void factor_small_fronts(const context& ctx, const front_tree<Space>& tree,
     detail::for_each_team(
         ctx, runner, end - stage.first,
         factor_diagonal_block<T>{tree.fronts.data() + stage.first, values, first});
-    detail::for_each(ctx, runner, schedule.slots_before(end) - first_slot,
-                     solve_panel_row<T>{tree.lists(), values, first_slot, first});
+    detail::for_each(ctx, runner, schedule.rows_before(end) - first_row,
+                     solve_panel_row<T>{tree.lists(), values, first_row, first});
     detail::for_each_team(
         ctx, runner, tree.tiles_before[end] - first_tile,
         update_tile<T>{tree.fronts.data(), tree.tiles.data() + first_tile, values, first});
@@ -149,7 +150,7 @@ class front_factor {
   // Overwrites L from A's values. Returns the pivot that is least beside its element of A, or, with
   // a size of 0, the first that is not positive. Waits.
   template <class Value>
-  weak_pivot factor(const context& ctx, const front_tree<Space>& tree, const Value* entries,
+  weak_pivot factor(const context& ctx, const cholesky_tree<Space>& tree, const Value* entries,
                     column_reducer<Space>& reducer) {
     const front_schedule& schedule = tree.schedule;
     const front_values<T> values{factor_.data(), updates_.data()};
@@ -171,14 +172,14 @@ class front_factor {
   }
 
   // Waits.
-  [[nodiscard]] double log_determinant(const context& ctx, const front_tree<Space>& tree) const {
+  [[nodiscard]] double log_determinant(const context& ctx, const cholesky_tree<Space>& tree) const {
     return detail::reduce<double>(ctx, Space{}, tree.size(), log_of_pivot<T>{diagonal_in(tree)},
                                   sum_of_two{});
   }
 
  private:
-  [[nodiscard]] factor_diagonal<T> diagonal_in(const front_tree<Space>& tree) const {
-    return {tree.lists(), tree.slot_of_column.data(), factor_.data()};
+  [[nodiscard]] factor_diagonal<T> diagonal_in(const cholesky_tree<Space>& tree) const {
+    return {tree.lists(), tree.row_of_column.data(), factor_.data()};
   }
 
   buffer<T, Space> factor_;

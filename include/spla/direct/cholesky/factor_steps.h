@@ -17,44 +17,25 @@ struct assemble_column {
 
   front_lists lists;
   front_values<T> values;
-  std::size_t first_slot;
-
-  // `places` are the slots that the elements go to, and `to` is the element of slot `top`.
-  template <class Team>
-  SPLA_HOST_DEVICE static void add(const Team& team, const T* from, const slot_number* places,
-                                   std::size_t count, T* to, slot_number top) {
-    constexpr std::size_t batch = 4;  // loads go first, since a store might change what follows
-    std::size_t i = team.member;
-    for (; i + (batch - 1) * Team::size < count; i += batch * Team::size) {
-      slot_number at[batch];
-      T sums[batch];
-      SPLA_UNROLL()
-      for (std::size_t k = 0; k < batch; ++k) {
-        at[k] = places[i + k * Team::size] - top;
-        sums[k] = from[i + k * Team::size] + to[at[k]];
-      }
-      SPLA_UNROLL()
-      for (std::size_t k = 0; k < batch; ++k) to[at[k]] = sums[k];
-    }
-    for (; i < count; i += Team::size) to[places[i] - top] += from[i];
-  }
+  std::size_t first_row;
 
   template <class Team>
   SPLA_HOST_DEVICE void operator()(const Team& team) const {
-    const auto slot = static_cast<slot_number>(first_slot + team.task);
-    const front own = lists.fronts[lists.front_of_slot[slot]];
-    const std::size_t j = slot - own.first_slot;
+    const auto front_row = static_cast<front_row_id>(first_row + team.task);
+    const front own = lists.fronts[lists.front_of_row[front_row]];
+    const std::size_t j = front_row - own.first_row;
     T* const column = values.diagonal(own, j);
     if (j >= own.columns) {
       for (std::size_t i = team.member; i < own.rows - j; i += Team::size) column[i] = T();
     }
-    for (slot_number k = lists.source_starts[slot]; k < lists.source_starts[slot + 1]; ++k) {
-      const slot_number source = lists.sources[k];
-      const front child = lists.fronts[lists.front_of_slot[source]];
-      const std::size_t from = source - child.first_slot;
+    for (front_row_id k = lists.source_starts[front_row]; k < lists.source_starts[front_row + 1];
+         ++k) {
+      const front_row_id source = lists.sources[k];
+      const front child = lists.fronts[lists.front_of_row[source]];
+      const std::size_t from = source - child.first_row;
       team.meet();
-      add(team, values.diagonal(child, from), lists.slot_in_parent + source, child.rows - from,
-          column, slot);
+      detail::extend_add(team, values.diagonal(child, from), lists.row_in_parent + source,
+                         child.rows - from, column, front_row);
     }
   }
 };
@@ -103,14 +84,14 @@ template <class T>
 struct solve_panel_row {
   front_lists lists;
   front_values<T> values;
-  std::size_t first_slot;
+  std::size_t first_row;
   std::uint32_t first;
 
   SPLA_HOST_DEVICE void operator()(std::size_t task) const {
-    const std::size_t slot = first_slot + task;
-    const front own = lists.fronts[lists.front_of_slot[slot]];
+    const std::size_t front_row = first_row + task;
+    const front own = lists.fronts[lists.front_of_row[front_row]];
     const std::uint32_t width = own.step_width(first);
-    const std::size_t row = slot - own.first_slot;
+    const std::size_t row = front_row - own.first_row;
     if (row < first + width) return;
     const std::size_t pitch = own.rows;
     T* const corner = values.diagonal(own, first);

@@ -1,12 +1,17 @@
 // The numbers in a front, of which Cholesky keeps the lower triangle.
 #pragma once
 
-#include <spla/direct/symbolic/front.h>
+#include <spla/direct/symbolic/front_team.h>
 
 #include <cstddef>
 #include <cstdint>
 
 namespace spla::detail {
+
+struct front_tile {
+  std::uint32_t front;
+  std::uint32_t first_column;
+};
 
 template <class T>
 struct front_values {
@@ -18,20 +23,6 @@ struct front_values {
     if (j < f.columns) return factor + f.panel + j * f.rows + j;
     return updates + f.update + (j - f.columns) * (f.update_rows() + 1);
   }
-};
-
-// How a team spreads over a block: up to a warp down each column, and the warps across.
-template <class Team>
-struct team_grid {
-  static constexpr std::uint32_t lanes = Team::size < 32 ? Team::size : 32;
-  static constexpr std::uint32_t groups = Team::size / lanes;
-
-  std::uint32_t lane;
-  std::uint32_t group;
-
-  SPLA_HOST_DEVICE explicit team_grid(const Team& team)
-      : lane(Team::size == 1 ? 0 : team.member % lanes),
-        group(Team::size == 1 ? 0 : team.member / lanes) {}
 };
 
 // One step's block of the diagonal, in a team's own memory.

@@ -16,8 +16,8 @@ void substitute_large_front(const context& ctx, Space space, const front& own, c
   const dense_block<const T> panel = panel_of(own, factor);
   const dense_block<const T> top = panel.top(own.columns);
   const dense_block<const T> below = panel.part(own.columns, 0, own.update_rows(), own.columns);
-  const dense_block<T> x = work.part(own.first_slot, 0, own.columns, work.cols);
-  const dense_block<T> rest = work.part(own.first_slot + own.columns, 0, below.rows, work.cols);
+  const dense_block<T> x = work.part(own.first_row, 0, own.columns, work.cols);
+  const dense_block<T> rest = work.part(own.first_row + own.columns, 0, below.rows, work.cols);
   if (is_forward) {
     detail::trsm(ctx, space, side::left, triangle::lower, 1, top, x);
     if (!below.empty()) detail::gemm(ctx, space, -1, below, x.read_only(), 1, rest);
@@ -28,14 +28,15 @@ void substitute_large_front(const context& ctx, Space space, const front& own, c
 }
 
 template <class T, class Space>
-void substitute_stage(const context& ctx, const front_tree<Space>& tree, const front_stage& stage,
-                      const T* factor, const dense_block<T>& work, bool is_forward) {
+void substitute_stage(const context& ctx, const cholesky_tree<Space>& tree,
+                      const front_stage& stage, const T* factor, const dense_block<T>& work,
+                      bool is_forward) {
   const front_schedule& schedule = tree.schedule;
-  const slot_columns<T> columns{work.data, work.pitch};
-  const std::size_t first_slot = schedule.slots_before(stage.first);
-  const std::size_t slots = schedule.slots_before(stage.end) - first_slot;
-  detail::for_each(ctx, stage_runner(Space{}), slots * work.cols,
-                   pass_slot_along<T>{tree.lists(), columns, first_slot, slots, is_forward});
+  const front_vectors<T> columns{work.data, work.pitch};
+  const std::size_t first_row = schedule.rows_before(stage.first);
+  const std::size_t front_rows = schedule.rows_before(stage.end) - first_row;
+  detail::for_each(ctx, stage_runner(Space{}), front_rows * work.cols,
+                   pass_row_along<T>{tree.lists(), columns, first_row, front_rows, is_forward});
   bool has_small = false;
   for (std::size_t f = stage.first; f < stage.end; ++f) {
     if (schedule.fronts[f].panel_size() <= schedule.tuning.library_panel) {
@@ -51,22 +52,22 @@ void substitute_stage(const context& ctx, const front_tree<Space>& tree, const f
 }
 
 template <class B, class T>
-struct move_row_to_slot {
-  const slot_number* slots;
+struct move_row_to_front {
+  const front_row_id* front_rows;
   scaled_block<B> from;
   std::size_t first;
   dense_block<T> work;
 
   SPLA_HOST_DEVICE void operator()(std::size_t row) const {
     for (std::size_t j = 0; j < work.cols; ++j) {
-      detail::write(work(slots[row], j), from.value(row, first + j));
+      detail::write(work(front_rows[row], j), from.value(row, first + j));
     }
   }
 };
 
 template <class X, class T>
-struct move_row_from_slot {
-  const slot_number* slots;
+struct move_row_from_front {
+  const front_row_id* front_rows;
   dense_block<T> work;
   const int* shifts;
   std::size_t first;
@@ -74,7 +75,7 @@ struct move_row_from_slot {
 
   SPLA_HOST_DEVICE void operator()(std::size_t row) const {
     for (std::size_t j = 0; j < work.cols; ++j) {
-      const auto value = detail::cast<wide_t<T>>(work(slots[row], j));
+      const auto value = detail::cast<wide_t<T>>(work(front_rows[row], j));
       detail::write(to(row, first + j), times_two_to(value, -shift_at(shifts, first + j)));
     }
   }
@@ -87,21 +88,21 @@ inline constexpr std::size_t most_sides_at_once = 16;
 
 // x may be b itself. Column j is multiplied by 2^shifts[j] while it is in T. Does not wait.
 template <class T, class Space, class X, class B>
-void solve_fronts(const context& ctx, const front_tree<Space>& tree,
+void solve_fronts(const context& ctx, const cholesky_tree<Space>& tree,
                   const front_factor<T, Space>& factor, const dense_block<X>& x,
                   const dense_block<const B>& b, substitution which = substitution::both,
                   const int* shifts = nullptr) {
   if (b.empty()) return;
-  const std::size_t slots = tree.schedule.slots;
-  const slot_number* const places = tree.slot_of_vertex.data();
+  const std::size_t front_rows = tree.schedule.front_rows;
+  const front_row_id* const places = tree.row_of_vertex.data();
   const T* const L = factor.data();
-  const buffer<T, Space> memory(ctx, slots * lesser(b.cols, most_sides_at_once));
+  const buffer<T, Space> memory(ctx, front_rows * lesser(b.cols, most_sides_at_once));
   for (std::size_t first = 0; first < b.cols; first += most_sides_at_once) {
     const std::size_t count = lesser(b.cols - first, most_sides_at_once);
-    const dense_block<T> work = packed_block(memory.data(), slots, count);
+    const dense_block<T> work = packed_block(memory.data(), front_rows, count);
     detail::clear_bytes(ctx, whole(memory));
     detail::for_each(ctx, Space{}, b.rows,
-                     move_row_to_slot<B, T>{places, {b, nullptr, shifts}, first, work});
+                     move_row_to_front<B, T>{places, {b, nullptr, shifts}, first, work});
     for (const front_stage& stage : tree.schedule.stages) {
       if (which != substitution::backward)
         detail::substitute_stage(ctx, tree, stage, L, work, true);
@@ -111,7 +112,7 @@ void solve_fronts(const context& ctx, const front_tree<Space>& tree,
         detail::substitute_stage(ctx, tree, stage, L, work, false);
     }
     detail::for_each(ctx, Space{}, x.rows,
-                     move_row_from_slot<X, T>{places, work, shifts, first, x});
+                     move_row_from_front<X, T>{places, work, shifts, first, x});
   }
 }
 

@@ -1,4 +1,4 @@
-// The work of solving with a stage. Each right-hand side has an element for every slot; a row's
+// The work of solving with a stage. Each right-hand side has an element for every front row, whose
 // value moves up the tree on the way forward, and down it on the way back.
 #pragma once
 
@@ -10,37 +10,37 @@
 namespace spla::detail {
 
 template <class T>
-struct slot_columns {
+struct front_vectors {
   T* elements;
-  std::size_t slots;
+  std::size_t front_rows;
 
   [[nodiscard]] SPLA_HOST_DEVICE T* operator[](std::size_t column) const {
-    return elements + column * slots;
+    return elements + column * front_rows;
   }
 };
 
-// Forward, a slot takes what its children have left; backward, a row of an update takes its
+// Forward, a front row takes what its children have left; backward, a row of an update takes its
 // parent's.
 template <class T>
-struct pass_slot_along {
+struct pass_row_along {
   front_lists lists;
-  slot_columns<T> work;
-  std::size_t first_slot;
+  front_vectors<T> work;
+  std::size_t first_row;
   std::size_t count;
   bool is_forward;
 
   SPLA_HOST_DEVICE void operator()(std::size_t task) const {
     const std::size_t column = task < count ? 0 : task / count;
-    const std::size_t slot = first_slot + (task - column * count);
+    const std::size_t front_row = first_row + (task - column * count);
     T* const w = work[column];
     if (is_forward) {
-      T sum = w[slot];
-      for (auto k = lists.source_starts[slot]; k < lists.source_starts[slot + 1]; ++k) {
+      T sum = w[front_row];
+      for (auto k = lists.source_starts[front_row]; k < lists.source_starts[front_row + 1]; ++k) {
         sum += w[lists.sources[k]];
       }
-      w[slot] = sum;
-    } else if (const slot_number above = lists.slot_in_parent[slot]; above > slot) {
-      w[slot] = w[above];
+      w[front_row] = sum;
+    } else if (const front_row_id above = lists.row_in_parent[front_row]; above > front_row) {
+      w[front_row] = w[above];
     }
   }
 };
@@ -60,7 +60,7 @@ struct substitute_front {
 
   const front* fronts;
   const T* factor;
-  slot_columns<T> work;
+  front_vectors<T> work;
   std::size_t right_sides;
   std::size_t largest_panel;  // larger ones are left to the library
   bool is_forward;
@@ -140,7 +140,7 @@ struct substitute_front {
   SPLA_HOST_DEVICE void operator()(const Team& team, team_memory& memory) const {
     const front own = fronts[team.task / right_sides];
     if (own.panel_size() > largest_panel) return;
-    T* const w = work[team.task % right_sides] + own.first_slot;
+    T* const w = work[team.task % right_sides] + own.first_row;
     const std::uint32_t steps = ceil_div(own.columns, std::uint32_t{front::step});
     for (std::uint32_t turn = 0; turn < steps; ++turn) {
       const std::uint32_t first = (is_forward ? turn : steps - 1 - turn) * front::step;

@@ -2,7 +2,7 @@
 //
 // A front is the dense matrix of a supernode's rows. Its first columns, the panel, become part of
 // the factor. The rest, its update or contribution block, are added to its parent's front. Each row
-// of each front has a slot, and fronts and slots are numbered in the order of the work.
+// of each front has a front row, and fronts and front rows are numbered in the order of the work.
 #pragma once
 
 #include <spla/core/checked_size.h>
@@ -13,7 +13,7 @@
 
 namespace spla::detail {
 
-using slot_number = std::uint32_t;
+using front_row_id = std::uint32_t;
 
 struct front {
   // The panel is factored so many columns at a step, and the rest updated in tiles of half that.
@@ -22,7 +22,7 @@ struct front {
 
   std::uint64_t panel;   // where it starts in L, by columns
   std::uint64_t update;  // where it starts in the workspace, by columns
-  slot_number first_slot;
+  front_row_id first_row;
   std::uint32_t columns;
   std::uint32_t rows;
 
@@ -36,17 +36,13 @@ struct front {
   }
 };
 
-struct front_tile {
-  std::uint32_t front;
-  std::uint32_t first_column;
-};
-
 struct front_lists {
   const front* fronts;
-  const std::uint32_t* front_of_slot;
-  const slot_number* slot_in_parent;  // for the rows of an update
-  const slot_number* source_starts;   // the inverse: which slots of children go to each slot
-  const slot_number* sources;
+  const std::uint32_t* front_of_row;
+  const front_row_id* row_in_parent;  // for the rows of an update
+  const front_row_id*
+      source_starts;  // the inverse: which front rows of children go to each front row
+  const front_row_id* sources;
 };
 
 }  // namespace spla::detail

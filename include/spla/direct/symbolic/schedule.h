@@ -19,10 +19,10 @@ namespace spla::detail {
 
 // What suits a memory space.
 struct front_tuning {
-  double library_flops;          // a front of more is factored by LAPACK or cuSOLVER
-  std::size_t library_panel;     // a panel of more elements is solved with by BLAS or cuBLAS
-  std::size_t least_window;      // the elements of updates that may be in one run of stages
-  std::size_t window_per_entry;  // and so many more for each entry of the factor
+  double library_flops;           // a front of more is factored by LAPACK or cuSOLVER
+  std::size_t library_panel;      // a panel of more elements is solved with by BLAS or cuBLAS
+  std::size_t least_segment;      // the elements of updates that may be in one run of stages
+  std::size_t segment_per_entry;  // and so many more for each entry of the factor
 };
 
 // The host keeps to what its caches hold, whereas the device wants each level of the tree at once.
@@ -44,23 +44,24 @@ struct front_schedule {
   std::vector<node_id> parents;
   std::vector<front_stage> stages;
   std::vector<node_id> order;  // the vertices, front by front
-  std::size_t slots = 0;
+  std::size_t front_rows = 0;
   std::size_t factor_size = 0;
   std::size_t workspace_size = 0;
 
-  [[nodiscard]] std::size_t slots_before(std::size_t f) const {
-    return f < fronts.size() ? fronts[f].first_slot : slots;
+  [[nodiscard]] std::size_t rows_before(std::size_t f) const {
+    return f < fronts.size() ? fronts[f].first_row : front_rows;
   }
 };
 
-// The supernodes are cut into windows of the postorder. Within one, each goes just before its
+// The supernodes are cut into segments of the postorder. Within one, each goes just before its
 // parent, so that its update is not held for long.
-inline std::vector<node_id> stage_numbers(const std::vector<supernode>& supernodes, double window) {
+inline std::vector<node_id> stage_numbers(const std::vector<supernode>& supernodes,
+                                          double segment) {
   const auto count = static_cast<node_id>(supernodes.size());
   std::vector<node_id> stages(count);
   node_id stages_before = 0;
   for (node_id first = 0, end = 0; first < count; first = end) {
-    for (double held = 0; end < count && held <= window; ++end) {
+    for (double held = 0; end < count && held <= segment; ++end) {
       const auto side = static_cast<double>(supernodes[end].update_rows());
       held += side * side;
     }
@@ -109,8 +110,8 @@ inline front_schedule schedule_fronts(const elimination_tree& tree, const front_
   const auto [supernodes, of_column] = supernode_merger(tree).forest();
   const double entries = std::accumulate(tree.lengths.begin(), tree.lengths.end(), 0.0);
   const std::vector<node_id> stages =
-      stage_numbers(supernodes, static_cast<double>(tuning.least_window) +
-                                    static_cast<double>(tuning.window_per_entry) * entries);
+      stage_numbers(supernodes, static_cast<double>(tuning.least_segment) +
+                                    static_cast<double>(tuning.segment_per_entry) * entries);
   std::vector<std::tuple<node_id, bool, node_id, node_id>> keys;
   keys.reserve(supernodes.size());
   for (std::size_t s = 0; s < supernodes.size(); ++s) {
@@ -130,10 +131,10 @@ inline front_schedule schedule_fronts(const elimination_tree& tree, const front_
     schedule.stages.back().end = f + 1;
     if (!is_large) schedule.stages.back().first_large = f + 1;
     const front& made = schedule.fronts.emplace_back(front{
-        schedule.factor_size, 0, static_cast<slot_number>(schedule.slots),
+        schedule.factor_size, 0, static_cast<front_row_id>(schedule.front_rows),
         static_cast<std::uint32_t>(-minus_width), static_cast<std::uint32_t>(supernodes[s].rows)});
     schedule.factor_size += made.panel_size();
-    schedule.slots += made.rows;
+    schedule.front_rows += made.rows;
     schedule.parents.push_back(supernodes[s].parent);
     front_of[s] = static_cast<node_id>(f);
     next_column[s] = std::exchange(columns, columns - minus_width);

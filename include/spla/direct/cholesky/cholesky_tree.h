@@ -1,0 +1,69 @@
+// Where each entry of A goes in L, and the tiles in which small fronts are updated.
+#pragma once
+
+#include <spla/direct/cholesky/front_values.h>
+#include <spla/direct/symbolic/analysed_pattern.h>
+#include <spla/direct/symbolic/front_tree.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace spla::detail {
+
+inline constexpr std::uint64_t unread_entry = UINT64_MAX;
+
+// For each entry, twice the number of its element of L, plus 1 if it crosses the diagonal.
+inline std::vector<std::uint64_t> places_in_factor(const analysed_pattern& analysed,
+                                                   const front_indices& indices) {
+  const host_pattern& A = analysed.pattern;
+  std::vector<std::uint64_t> places(A.columns.size(), unread_entry);
+  detail::for_each(default_context(), host_memory{}, A.size(), [&](std::size_t row) {
+    for (auto k = A.offsets[row]; k < A.offsets[row + 1]; ++k) {
+      if (!is_in_part(analysed.part, static_cast<node_id>(row), A.columns[k])) continue;
+      const node_id i = indices.column_of[row];
+      const node_id j = indices.column_of[A.columns[k]];
+      const front_row_id pivot = indices.row_of_column[lesser(i, j)];
+      const front& own = analysed.schedule.fronts[indices.front_of_row[pivot]];
+      const std::size_t element = own.panel + std::size_t{pivot - own.first_row} * own.rows +
+                                  indices.row_in(own, greater(i, j));
+      places[k] = 2 * element + (i < j ? 1 : 0);
+    }
+  });
+  return places;
+}
+
+template <class Space>
+struct cholesky_tree : front_tree<Space> {
+  buffer<std::uint64_t, Space> entry_places;
+  buffer<front_tile, Space> tiles;
+  std::vector<std::size_t> tiles_before{0};  // each front
+
+  cholesky_tree() = default;
+
+  // Waits.
+  cholesky_tree(const context& ctx, const analysed_pattern& analysed, const front_indices& indices)
+      : front_tree<Space>(ctx, analysed.schedule, indices),
+        entry_places(detail::keep<Space>(ctx, places_in_factor(analysed, indices))) {
+    std::vector<front_tile> list;
+    for (const front_stage& stage : analysed.schedule.stages) {
+      for (auto f = static_cast<std::uint32_t>(stage.first); f < stage.end; ++f) {
+        if (const front& own = analysed.schedule.fronts[f]; f < stage.first_large) {
+          for (auto j = front::step; j < own.columns; j += front::tile) list.push_back({f, j});
+          for (auto j = own.columns; j < own.rows; j += front::tile) list.push_back({f, j});
+        }
+        tiles_before.push_back(list.size());
+      }
+    }
+    tiles = detail::keep<Space>(ctx, list);
+  }
+
+  // An upper bound.
+  static std::size_t bytes(const analysed_pattern& analysed) {
+    const front_schedule& schedule = analysed.schedule;
+    return front_indices::bytes(schedule) + sizeof(std::uint64_t) * analysed.mark.num_entries +
+           sizeof(front_tile) * (schedule.front_rows / front::tile + 2 * schedule.fronts.size());
+  }
+};
+
+}  // namespace spla::detail
