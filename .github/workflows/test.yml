@@ -24,18 +24,25 @@ jobs:
       - run: scripts/test -DCMAKE_CXX_COMPILER=${{ matrix.compiler }}
 
   # The runner has no GPU, so device code is compiled and its tests are skipped.
-  cuda:
+  ci:
     runs-on: ubuntu-24.04
-    timeout-minutes: 60
+    timeout-minutes: 120
     container: nvidia/cuda:13.0.1-devel-ubuntu24.04
     steps:
+      # Without git, the checkout is no repository, and the lint would find no files.
+      - name: Install git, and add the source of clang-tidy 22
+        run: |
+          apt-get update
+          apt-get install -y --no-install-recommends git curl ca-certificates
+          git config --system --add safe.directory "$GITHUB_WORKSPACE"
+          key=/usr/share/keyrings/llvm.asc
+          curl --fail --silent --show-error --output $key https://apt.llvm.org/llvm-snapshot.gpg.key
+          echo "deb [signed-by=$key] https://apt.llvm.org/noble/ llvm-toolchain-noble-22 main" \
+            >/etc/apt/sources.list.d/llvm.list
       - uses: actions/checkout@v4
-      - run: scripts/test -DSPLA_CHECK_DEVICE_TESTS=ON
-
-  oldest-cuda:
-    runs-on: ubuntu-24.04
-    timeout-minutes: 20
-    container: nvidia/cuda:12.6.3-devel-ubuntu24.04
-    steps:
-      - uses: actions/checkout@v4
-      - run: scripts/oldest-cuda
+      # scripts/oldest-cuda fetches its toolkit with micromamba.
+      - uses: mamba-org/setup-micromamba@v2
+        with:
+          micromamba-binary-path: /usr/local/bin/micromamba
+          init-shell: none
+      - run: .ci/run
