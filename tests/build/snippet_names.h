@@ -106,15 +106,13 @@ extern matrix LU;
 }
 
 namespace page_tutorial {
-extern int entries, blocks, threads;
-extern int *offsets, *columns;
-extern double *values, *solution, *load;
+using space = spla::device_memory;
+extern reals values, v;
 extern spla::csr_matrix_view<integers::view, integers::view, reals::view> A;
-extern reals::view x, b;
-extern spla::spmv_plan<int, double, spla::device_memory> plan;
-extern spla::precond::aggregation::smoothed_aggregation<int, double, spla::device_memory> M;
-extern spla::krylov::cg_solver<double, spla::device_memory> solver;
-__global__ void write_new_values(double* values);
+extern spla::spmv_plan<int, double, space> plan;
+extern spla::precond::aggregation::smoothed_aggregation<int, double, space> M;
+extern spla::krylov::cg_solver<double, space> solver;
+extern spla::solve_result result;
 }  // namespace page_tutorial
 
 }  // namespace snippets
