@@ -1,8 +1,7 @@
 // Sparse Cholesky in float, with solutions refined to double accuracy. Link `spla::dense`.
 #pragma once
 
-#include <spla/algebra/usual_containers.h>
-#include <spla/direct/cholesky/sparse_factorization.h>
+#include <spla/direct/cholesky_analysis.h>
 
 #include <concepts>
 
@@ -15,9 +14,9 @@ namespace spla::direct {
 /// `solve` may then find that factor too large for memory. Move-only. Every member waits.
 template <class T, class Space, class Index = int>
 class mixed_cholesky
-    : public detail::sparse_factorization<mixed_cholesky<T, Space, Index>, T, Space, Index,
-                                          detail::mixed_factors<T, Space, Index>,
-                                          detail::owner_shape> {
+    : public detail::sparse_factorization<
+          mixed_cholesky<T, Space, Index>, detail::factor_method::cholesky, T, Space, Index,
+          detail::mixed_factors<T, Space, Index>, detail::owner_shape> {
   static_assert(std::same_as<detail::real_t<T>, double>,
                 "spla: mixed_cholesky refines to double; use cholesky for a float matrix");
   using base = typename mixed_cholesky::sparse_factorization;
@@ -29,8 +28,6 @@ class mixed_cholesky
   friend base;
   friend typename mixed_cholesky::factorization;
   static constexpr const char* name = "direct::mixed_cholesky";
-
-  [[nodiscard]] static detail::factor_units units() { return {}; }
 
   refinement_report solve_in_place(const context& ctx, detail::dense_block<T> columns) const {
     const auto& factors = this->factors_;

@@ -77,7 +77,7 @@ class ordering {
   /// The order that `P.symmetric_permute(A)` would give: unknown v goes to `P.permutation[v]`.
   /// Copies P, from either space, and waits. Throws `format_exception` if it is no permutation.
   template <has_format<permutation_format> Permutation>
-  ordering(const Permutation& P) {
+  ordering(const Permutation& P) : is_given_(true) {
     const context& ctx = detail::after_all_streams(typename Permutation::memory_space{});
     const permutation_matrix<detail::node_id, host_memory> checked(ctx, P.num_rows, P.permutation);
     function_ = [order = detail::order_from_numbers(ctx, checked.permutation)](
@@ -94,6 +94,7 @@ class ordering {
   explicit ordering(detail::order_function function) : function_(std::move(function)) {}
 
   detail::order_function function_;
+  bool is_given_ = false;
 };
 
 }  // namespace direct
@@ -105,6 +106,9 @@ struct ordering_access {
     return direct::ordering(std::move(function));
   }
   static const order_function& function(const direct::ordering& given) { return given.function_; }
+
+  // Such an order is for A's own graph alone.
+  static bool is_given(const direct::ordering& given) { return given.is_given_; }
 };
 
 }  // namespace detail

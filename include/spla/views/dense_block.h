@@ -28,8 +28,8 @@ struct dense_block {
 
   [[nodiscard]] bool empty() const { return rows == 0 || cols == 0; }
 
-  [[nodiscard]] dense_block part(std::size_t i, std::size_t j, std::size_t height,
-                                 std::size_t width) const {
+  [[nodiscard]] SPLA_HOST_DEVICE dense_block part(std::size_t i, std::size_t j, std::size_t height,
+                                                  std::size_t width) const {
     T* const first = height == 0 || width == 0 ? data : &(*this)(i, j);
     return {first, height, width, pitch, transposed, conjugated};
   }

@@ -100,7 +100,7 @@ struct team : team_extent<Size> {
     std::uint64_t total;
   };
 
-  // These three are for a team that is one warp.
+  // This and `all_bits` are for a team that is one warp.
   [[nodiscard]] SPLA_HOST_DEVICE running_sum sum_up(std::uint64_t mine) const {
 #if defined(__CUDA_ARCH__)
     unsigned long long upto = mine;
@@ -114,11 +114,21 @@ struct team : team_extent<Size> {
 #endif
   }
 
+  // For a warp or a block.
   [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t least(std::uint32_t mine) const {
 #if defined(__CUDA_ARCH__) && __CUDA_ARCH__ >= 800
     mine = __reduce_min_sync(~0U, mine);
 #elif defined(__CUDA_ARCH__)
-    for (int gap = Size / 2; gap > 0; gap /= 2) mine = min(mine, __shfl_xor_sync(~0U, mine, gap));
+    for (int gap = 16; gap > 0; gap /= 2) mine = min(mine, __shfl_xor_sync(~0U, mine, gap));
+#endif
+#if defined(__CUDA_ARCH__)
+    if constexpr (Size > whole_warp) {
+      __shared__ std::uint32_t of_warps[Size / whole_warp];
+      meet();
+      if (member % whole_warp == 0) of_warps[member / whole_warp] = mine;
+      meet();
+      for (const std::uint32_t each : of_warps) mine = min(mine, each);
+    }
 #endif
     return mine;
   }

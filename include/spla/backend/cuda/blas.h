@@ -128,11 +128,12 @@ void trmm(const context& ctx, device_memory /*space*/, side which, triangle part
 
 template <class T>
 void trsm(const context& ctx, device_memory /*space*/, side which, triangle part,
-          compute_t<T> alpha, dense_block<const T> a, dense_block<T> b) {
+          compute_t<T> alpha, dense_block<const T> a, dense_block<T> b, bool is_unit = false) {
   using namespace cuda_blas;
   const cublas_call call(ctx, "trsm", a, b);
-  SPLA_CUBLAS(T, trsm, hand(which), fill(part), operation(a), CUBLAS_DIAG_NON_UNIT, size(b.rows),
-              size(b.cols), raw(&alpha), raw(a), size(a.pitch), raw(b), size(b.pitch));
+  SPLA_CUBLAS(T, trsm, hand(which), fill(part), operation(a),
+              is_unit ? CUBLAS_DIAG_UNIT : CUBLAS_DIAG_NON_UNIT, size(b.rows), size(b.cols),
+              raw(&alpha), raw(a), size(a.pitch), raw(b), size(b.pitch));
 }
 
 }  // namespace spla::detail

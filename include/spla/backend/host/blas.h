@@ -106,15 +106,16 @@ void trmm(const context& /*ctx*/, host_memory /*space*/, side which, triangle pa
 // B = alpha inverse(A) B or alpha B inverse(A), for a triangular A.
 template <class T>
 void trsm(const context& /*ctx*/, host_memory /*space*/, side which, triangle part,
-          compute_t<T> alpha, dense_block<const T> a, dense_block<T> b) {
+          compute_t<T> alpha, dense_block<const T> a, dense_block<T> b, bool is_unit = false) {
   using namespace cblas;
+  const CBLAS_DIAG diagonal = is_unit ? CblasUnit : CblasNonUnit;
   if (has_safe_gemv<T> && b.cols == 1 && which == side::left && alpha == compute_t<T>(1)) {
-    SPLA_BLAS(T, trsv, fill(part), operation(a), CblasNonUnit, size(b.rows), a.data, size(a.pitch),
+    SPLA_BLAS(T, trsv, fill(part), operation(a), diagonal, size(b.rows), a.data, size(a.pitch),
               b.data, 1);
     return;
   }
-  SPLA_BLAS(T, trsm, hand(which), fill(part), operation(a), CblasNonUnit, size(b.rows),
-            size(b.cols), scalar(alpha), a.data, size(a.pitch), b.data, size(b.pitch));
+  SPLA_BLAS(T, trsm, hand(which), fill(part), operation(a), diagonal, size(b.rows), size(b.cols),
+            scalar(alpha), a.data, size(a.pitch), b.data, size(b.pitch));
 }
 
 }  // namespace spla::detail

@@ -34,26 +34,10 @@ class factorization {
   /// not finite, x overflows or the last `refactor` failed; x is then as it was.
   template <columns_operand X, columns_operand B>
   auto solve(const context& ctx, X&& x, const B& b) const {
-    static_assert(require_storable<common_t<T, typename input_t<B>::value_type>,
-                                   typename view_t<X>::element_type>());
-    static const std::string call = join(Derived::name, "::solve");
-    const auto turn = take_turn(ctx);
-    require_system_shapes(call, factors_.rows(), size(), x, b);
-    detail::require_dense_call(ctx, Space{}, call);
     const auto& self = static_cast<const Derived&>(*this);
-    const auto run = [&](const auto& solve_in_place) {
-      solving_->sides.solve(ctx, call, factors_.rows(), size(), self.units(), x, b, solve_in_place);
-    };
-    using report = decltype(self.solve_in_place(ctx, dense_block<T>()));
-    if constexpr (std::is_void_v<report>) {
-      run([&](dense_block<T> columns) {
-        if (columns.cols != 0 && size() != 0) self.solve_in_place(ctx, columns);
-      });
-    } else {
-      report made;
-      run([&](dense_block<T> columns) { made = self.solve_in_place(ctx, columns); });
-      return made;
-    }
+    return solve_by(
+        ctx, x, b, [&] { return self.units(); },
+        [&](dense_block<T> columns) { return self.solve_in_place(ctx, columns); });
   }
 
   template <columns_operand X, columns_operand B>
@@ -71,6 +55,31 @@ class factorization {
   // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): there may be a base in between
   factorization(const context& ctx, nearly_singular policy)
       : policy_(policy), device_(detail::device_of(ctx, Space{})) {}
+
+  // The steps round a solve, for any pair of `units` and `solve_in_place`.
+  template <class X, class B, class Units, class Solve>
+  auto solve_by(const context& ctx, X& x, const B& b, const Units& units,
+                const Solve& solve_in_place) const {
+    static_assert(require_storable<common_t<T, typename input_t<B>::value_type>,
+                                   typename view_t<X>::element_type>());
+    static const std::string call = join(Derived::name, "::solve");
+    const auto turn = take_turn(ctx);
+    require_system_shapes(call, factors_.rows(), size(), x, b);
+    detail::require_dense_call(ctx, Space{}, call);
+    const auto run = [&](const auto& solve_columns) {
+      solving_->sides.solve(ctx, call, factors_.rows(), size(), units(), x, b, solve_columns);
+    };
+    using report = decltype(solve_in_place(dense_block<T>()));
+    if constexpr (std::is_void_v<report>) {
+      run([&](dense_block<T> columns) {
+        if (columns.cols != 0 && size() != 0) solve_in_place(columns);
+      });
+    } else {
+      report made;
+      run([&](dense_block<T> columns) { made = solve_in_place(columns); });
+      return made;
+    }
+  }
 
   // For a call that is given no context.
   [[nodiscard]] default_context_on<Space> by_default() const {

@@ -75,6 +75,7 @@ void lift_zero_pivots(const context& ctx, Space space, dense_block<T> factors, d
 class diagonal_product {
  public:
   diagonal_product() = default;
+  explicit diagonal_product(double first) : fraction_(first) {}
 
   // Waits.
   template <class Space, class T>
@@ -87,7 +88,7 @@ class diagonal_product {
   }
 
   void multiply(complex<double> factor) { fraction_ = split(fraction_ * split(factor)); }
-  void shift(int exponent) { exponent_ += exponent; }
+  void shift(std::int64_t exponent) { exponent_ += exponent; }
 
   template <class T>
   [[nodiscard]] T value() const {

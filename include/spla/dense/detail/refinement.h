@@ -13,11 +13,11 @@
 
 namespace spla {
 
-/// What a `mixed_cholesky` solve did.
+/// What a solve with iterative refinement did.
 struct refinement_report {
-  /// The corrections after the first low-precision solve, whether or not they were enough.
+  /// The corrections after the first solve, whether or not they were enough.
   std::size_t steps = 0;
-  /// Whether the solution came from a factor in double.
+  /// Whether a mixed-precision factor had to solve in double.
   bool fell_back = false;
 };
 
@@ -186,7 +186,7 @@ struct draw_scaled_probe {
 
   SPLA_HOST_DEVICE void operator()(std::size_t i) const {
     draw(i);
-    detail::write(draw.elements[i], detail::read(draw.elements[i]) / scales[i]);
+    detail::write(draw.elements[i], detail::read(draw.elements[i]) / scale_at(scales, i));
   }
 };
 

@@ -143,6 +143,9 @@ class singularity_probe {
     }
   }
 
+  // The vector that the last solve of `judge` gave. If A is singular, A takes it to about zero.
+  [[nodiscard]] const T* null_vector() const { return vectors_.input().data; }
+
  private:
   // A null vector hides under this only if the random vector is all but orthogonal to it.
   static constexpr double far_from_singular = 1e9;

@@ -1,15 +1,34 @@
-// Where each entry of A goes in L, and the tiles in which small fronts are updated.
+// Cholesky's analysis, where each entry of A goes in L, and the tiles of the small fronts.
 #pragma once
 
 #include <spla/direct/cholesky/front_values.h>
 #include <spla/direct/symbolic/analysed_pattern.h>
 #include <spla/direct/symbolic/front_tree.h>
+#include <spla/triangular/empty_triangle.h>
 
 #include <cstddef>
 #include <cstdint>
+#include <string_view>
 #include <vector>
 
 namespace spla::detail {
+
+struct cholesky_pattern : analysed_pattern {
+  // Waits.
+  template <class Index, class T, class Space>
+  cholesky_pattern(const context& ctx, std::string_view call, const ordered_csr<Index, T, Space>& A,
+                   const factor_settings& settings, factor_method /*method*/)
+      : analysed_pattern(ctx, A, settings.part) {
+    const host_pattern graph = symmetric_graph(pattern, part);
+    // Naming the empty triangle would solve with the diagonal alone.
+    if (part != triangle::both && graph.columns.empty() &&
+        !symmetric_graph(pattern, mirrored(part)).columns.empty()) {
+      fail_empty_triangle(call, part);
+    }
+    plan_fronts(graph, ordering_access::function(settings.order)(call, graph),
+                settings.tuning.value_or(tuning_for(Space{})));
+  }
+};
 
 inline constexpr std::uint64_t unread_entry = UINT64_MAX;
 

@@ -5,27 +5,14 @@
 #include <spla/dense/detail/singularity.h>
 #include <spla/direct/cholesky/hermitian_checks.h>
 #include <spla/direct/cholesky/solve_fronts.h>
+#include <spla/direct/sparse_factorization.h>
 #include <spla/direct/symbolic/analysed_pattern.h>
 
-#include <cmath>
-#include <concepts>
 #include <cstddef>
-#include <cstdint>
+#include <memory>
 #include <string_view>
 
 namespace spla::detail {
-
-// Runs the allocations of a factor, which come to `bytes`.
-template <class Space, class Allocate>
-void allocate_factor(std::string_view call, double bytes, const Allocate& allocate) {
-  constexpr bool on_host = std::same_as<Space, host_memory>;
-  const bool may_fit = bytes <= static_cast<double>(on_host ? installed_memory() : largest_size);
-  if (may_fit && fits_in_memory(allocate)) return;
-  fail<runtime_exception>(
-      call, "the factor needs ", static_cast<std::uint64_t>(std::ceil(bytes / (1U << 20U))),
-      " MiB, which is more ", on_host ? "host" : "device",
-      " memory than there is to be had; try another ordering or an iterative solver");
-}
 
 // Waits.
 template <class Space>
@@ -87,9 +74,12 @@ void factor_or_fail(const context& ctx, std::string_view call, const cholesky_tr
 
 template <class T, class Space, class Index>
 struct exact_factors {
+  using analysis_type = cholesky_pattern;
+
   cholesky_tree<Space> tree;
   front_factor<compute_t<T>, Space> factor;
   buffer<double, Space> diagonal;  // of A, in its own order
+  triangle part = triangle::both;
 
   static double bytes(const analysed_pattern& analysed) {
     return front_factor<compute_t<T>, Space>::bytes(analysed.schedule) +
@@ -100,17 +90,27 @@ struct exact_factors {
   [[nodiscard]] std::size_t rows() const { return tree.size(); }
   [[nodiscard]] std::size_t cols() const { return tree.size(); }
 
-  void allocate(const context& ctx, std::string_view call, const analysed_pattern& analysed) {
-    factor = {ctx, analysed.schedule};
-    tree = tree_for<Space>(ctx, call, analysed);
+  [[nodiscard]] factor_units units() const { return {.diagonal = diagonal.data()}; }
+
+  void allocate(const context& ctx, std::string_view call,
+                const std::shared_ptr<const cholesky_pattern>& analysed) {
+    factor = {ctx, analysed->schedule};
+    tree = tree_for<Space>(ctx, call, *analysed);
     diagonal = {ctx, tree.size()};
     diagonal.detach();
+    part = analysed->part;
   }
 
-  void refactor(const context& ctx, std::string_view call, const const_csr_view<Index, T, Space>& A,
-                triangle part, nearly_singular policy) {
-    check_and_take_diagonal(ctx, call, A, part, diagonal);
-    factor_or_fail(ctx, call, tree, A, part, diagonal, policy, factor);
+  void refactor(const context& ctx, std::string_view call, const ordered_csr<Index, T, Space>& A,
+                nearly_singular policy, bool /*is_analysed*/) {
+    check_and_take_diagonal(ctx, call, A.view, part, diagonal);
+    factor_or_fail(ctx, call, tree, A.view, part, diagonal, policy, factor);
+  }
+
+  template <class X, class B>
+  void apply(const context& ctx, dense_block<X> x, dense_block<const B> b,
+             const int* shifts) const {
+    solve_fronts(ctx, tree, factor, x, b, substitution::both, shifts);
   }
 };
 

@@ -71,21 +71,6 @@ dense_block<T> panel_of(const front& own, T* factor) {
 }
 
 template <class T, class Space>
-void assemble_stage(const context& ctx, const cholesky_tree<Space>& tree, const front_stage& stage,
-                    const front_values<T>& values) {
-  constexpr std::size_t rows_worth_all_threads = 2048;
-  const front_schedule& schedule = tree.schedule;
-  const std::size_t first_row = schedule.rows_before(stage.first);
-  const std::size_t front_rows = schedule.rows_before(stage.end) - first_row;
-  const assemble_column<T> assemble{tree.lists(), values, first_row};
-  if (schedule.fronts[stage.end - 1].rows >= rows_worth_all_threads) {
-    detail::for_each_team(ctx, Space{}, front_rows, assemble);
-  } else {
-    detail::for_each_team(ctx, stage_runner(Space{}), front_rows, assemble);
-  }
-}
-
-template <class T, class Space>
 void factor_small_fronts(const context& ctx, const cholesky_tree<Space>& tree,
                          const front_stage& stage, const front_values<T>& values) {
   constexpr auto runner = stage_runner(Space{});
@@ -161,7 +146,9 @@ class front_factor {
     detail::for_each(ctx, Space{}, tree.size(),
                      assign_element<factor_diagonal<T>, real_t<T>*>{diagonal, diagonal_.data()});
     for (const front_stage& stage : schedule.stages) {
-      detail::assemble_stage(ctx, tree, stage, values);
+      detail::for_each_column<Space>(
+          ctx, schedule, stage,
+          assemble_column<T>{tree.lists(), values, schedule.rows_before(stage.first)});
       detail::factor_small_fronts(ctx, tree, stage, values);
       for (std::size_t f = stage.first_large; f < stage.end; ++f) {
         detail::factor_large_front(ctx, Space{}, schedule.fronts[f], values);

@@ -7,6 +7,7 @@
 #include <spla/multiply/multiply.h>
 
 #include <cstddef>
+#include <memory>
 #include <string_view>
 
 namespace spla::detail {
@@ -58,6 +59,8 @@ struct sum_row_moduli {
 template <class T, class Space, class Index>
 class mixed_factors {
  public:
+  using analysis_type = cholesky_pattern;
+
   static double bytes(const analysed_pattern& analysed) {
     const std::size_t copies = analysed.part == triangle::both ? 1 : 2;
     const std::size_t entries = analysed.mark.num_entries;
@@ -70,21 +73,25 @@ class mixed_factors {
 
   [[nodiscard]] std::size_t rows() const { return low_.rows(); }
   [[nodiscard]] std::size_t cols() const { return low_.cols(); }
+  [[nodiscard]] static factor_units units() { return {}; }
   [[nodiscard]] bool has_fallen_back() const { return !wide_.empty(); }
 
-  void allocate(const context& ctx, std::string_view call, const analysed_pattern& analysed) {
+  void allocate(const context& ctx, std::string_view call,
+                const std::shared_ptr<const cholesky_pattern>& analysed) {
     low_.allocate(ctx, call, analysed);
     scales_ = {ctx, rows()};
     scales_.detach();
-    for (node_id row = 0; row < analysed.pattern.size(); ++row) {
-      longest_row_ = greater(longest_row_, analysed.pattern[row].size());
+    for (node_id row = 0; row < analysed->pattern.size(); ++row) {
+      longest_row_ = greater(longest_row_, analysed->pattern[row].size());
     }
   }
 
-  void refactor(const context& ctx, std::string_view call, const const_csr_view<Index, T, Space>& A,
-                triangle part, nearly_singular policy) {
+  void refactor(const context& ctx, std::string_view call,
+                const ordered_csr<Index, T, Space>& ordered, nearly_singular policy,
+                bool /*is_analysed*/) {
+    const auto& A = ordered.view;
+    const triangle part = low_.part;
     wide_ = {};
-    part_ = part;
     policy_ = policy;
     check_and_take_diagonal(ctx, call, A, part, low_.diagonal);
     detail::for_each(ctx, Space{}, rows(), diagonal_to_scale{low_.diagonal.data(), scales_.data()});
@@ -122,7 +129,7 @@ class mixed_factors {
   void fall_back(const context& ctx, std::string_view call) const {
     const front_schedule& schedule = low_.tree.schedule;
     allocate_factor<Space>(call, wide_.bytes(schedule), [&] { wide_ = {ctx, schedule}; });
-    factor_or_fail(ctx, call, low_.tree, matrix_, part_, low_.diagonal, policy_, wide_);
+    factor_or_fail(ctx, call, low_.tree, matrix_, low_.part, low_.diagonal, policy_, wide_);
   }
 
   void solve_in_double(const context& ctx, dense_block<T> columns) const {
@@ -152,7 +159,6 @@ class mixed_factors {
   matrix matrix_;
   matrix mirror_;  // the rest of A, if one triangle was given
   std::size_t longest_row_ = 0;
-  triangle part_ = triangle::both;
   nearly_singular policy_ = nearly_singular::refuse;
   // A solve changes these during its turn.
   mutable refinement<T, low_t<T>, Space> refinement_;

@@ -33,10 +33,7 @@ void substitute_stage(const context& ctx, const cholesky_tree<Space>& tree,
                       bool is_forward) {
   const front_schedule& schedule = tree.schedule;
   const front_vectors<T> columns{work.data, work.pitch};
-  const std::size_t first_row = schedule.rows_before(stage.first);
-  const std::size_t front_rows = schedule.rows_before(stage.end) - first_row;
-  detail::for_each(ctx, stage_runner(Space{}), front_rows * work.cols,
-                   pass_row_along<T>{tree.lists(), columns, first_row, front_rows, is_forward});
+  detail::pass_rows_along(ctx, tree, stage, work, is_forward);
   bool has_small = false;
   for (std::size_t f = stage.first; f < stage.end; ++f) {
     if (schedule.fronts[f].panel_size() <= schedule.tuning.library_panel) {
@@ -51,40 +48,8 @@ void substitute_stage(const context& ctx, const cholesky_tree<Space>& tree,
                                             work.cols, schedule.tuning.library_panel, is_forward});
 }
 
-template <class B, class T>
-struct move_row_to_front {
-  const front_row_id* front_rows;
-  scaled_block<B> from;
-  std::size_t first;
-  dense_block<T> work;
-
-  SPLA_HOST_DEVICE void operator()(std::size_t row) const {
-    for (std::size_t j = 0; j < work.cols; ++j) {
-      detail::write(work(front_rows[row], j), from.value(row, first + j));
-    }
-  }
-};
-
-template <class X, class T>
-struct move_row_from_front {
-  const front_row_id* front_rows;
-  dense_block<T> work;
-  const int* shifts;
-  std::size_t first;
-  dense_block<X> to;
-
-  SPLA_HOST_DEVICE void operator()(std::size_t row) const {
-    for (std::size_t j = 0; j < work.cols; ++j) {
-      const auto value = detail::cast<wide_t<T>>(work(front_rows[row], j));
-      detail::write(to(row, first + j), times_two_to(value, -shift_at(shifts, first + j)));
-    }
-  }
-};
-
 // Which of L and its adjoint to solve with. Either alone keeps the rows in A's order.
 enum class substitution : std::uint8_t { both, forward, backward };
-
-inline constexpr std::size_t most_sides_at_once = 16;
 
 // x may be b itself. Column j is multiplied by 2^shifts[j] while it is in T. Does not wait.
 template <class T, class Space, class X, class B>
@@ -93,16 +58,9 @@ void solve_fronts(const context& ctx, const cholesky_tree<Space>& tree,
                   const dense_block<const B>& b, substitution which = substitution::both,
                   const int* shifts = nullptr) {
   if (b.empty()) return;
-  const std::size_t front_rows = tree.schedule.front_rows;
   const front_row_id* const places = tree.row_of_vertex.data();
   const T* const L = factor.data();
-  const buffer<T, Space> memory(ctx, front_rows * lesser(b.cols, most_sides_at_once));
-  for (std::size_t first = 0; first < b.cols; first += most_sides_at_once) {
-    const std::size_t count = lesser(b.cols - first, most_sides_at_once);
-    const dense_block<T> work = packed_block(memory.data(), front_rows, count);
-    detail::clear_bytes(ctx, whole(memory));
-    detail::for_each(ctx, Space{}, b.rows,
-                     move_row_to_front<B, T>{places, {b, nullptr, shifts}, first, work});
+  const auto solve = [&](const dense_block<T>& work) {
     for (const front_stage& stage : tree.schedule.stages) {
       if (which != substitution::backward)
         detail::substitute_stage(ctx, tree, stage, L, work, true);
@@ -111,9 +69,9 @@ void solve_fronts(const context& ctx, const cholesky_tree<Space>& tree,
       if (which != substitution::forward)
         detail::substitute_stage(ctx, tree, stage, L, work, false);
     }
-    detail::for_each(ctx, Space{}, x.rows,
-                     move_row_from_front<X, T>{places, work, shifts, first, x});
-  }
+  };
+  detail::through_front_rows<T, Space>(ctx, tree.schedule.front_rows, places, places, x, b,
+                                       {.columns = shifts}, solve);
 }
 
 }  // namespace spla::detail

@@ -1,49 +1,13 @@
-// The work of solving with a stage. Each right-hand side has an element for every front row, whose
-// value moves up the tree on the way forward, and down it on the way back.
+// The work of solving with the small fronts of a stage.
 #pragma once
 
 #include <cstddef>
 #include <cstdint>
 
 #include <spla/direct/cholesky/front_values.h>
+#include <spla/direct/symbolic/front_vectors.h>
 
 namespace spla::detail {
-
-template <class T>
-struct front_vectors {
-  T* elements;
-  std::size_t front_rows;
-
-  [[nodiscard]] SPLA_HOST_DEVICE T* operator[](std::size_t column) const {
-    return elements + column * front_rows;
-  }
-};
-
-// Forward, a front row takes what its children have left; backward, a row of an update takes its
-// parent's.
-template <class T>
-struct pass_row_along {
-  front_lists lists;
-  front_vectors<T> work;
-  std::size_t first_row;
-  std::size_t count;
-  bool is_forward;
-
-  SPLA_HOST_DEVICE void operator()(std::size_t task) const {
-    const std::size_t column = task < count ? 0 : task / count;
-    const std::size_t front_row = first_row + (task - column * count);
-    T* const w = work[column];
-    if (is_forward) {
-      T sum = w[front_row];
-      for (auto k = lists.source_starts[front_row]; k < lists.source_starts[front_row + 1]; ++k) {
-        sum += w[lists.sources[k]];
-      }
-      w[front_row] = sum;
-    } else if (const front_row_id above = lists.row_in_parent[front_row]; above > front_row) {
-      w[front_row] = w[above];
-    }
-  }
-};
 
 // One team solves with one front for one right-hand side, a step of columns at a time.
 template <class T>

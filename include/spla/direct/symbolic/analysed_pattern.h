@@ -1,14 +1,14 @@
 // All that is known of a factor before it has any memory.
 #pragma once
 
-#include <spla/direct/ordering.h>
+#include <spla/direct/settings.h>
 #include <spla/direct/symbolic/schedule.h>
 #include <spla/formats/csr_adapter.h>
 #include <spla/formats/dense_operands.h>
-#include <spla/triangular/empty_triangle.h>
 
 #include <cstddef>
 #include <string_view>
+#include <vector>
 
 namespace spla::detail {
 
@@ -20,30 +20,23 @@ struct analysed_pattern {
   std::size_t entries = 0;
   double flops = 0;
 
-  // Waits.
+  // Has no fronts yet. Waits.
   template <class Index, class T, class Space>
-  analysed_pattern(const context& ctx, std::string_view call, const ordered_csr<Index, T, Space>& A,
-                   triangle given_part, const direct::ordering& order)
+  analysed_pattern(const context& ctx, const ordered_csr<Index, T, Space>& A, triangle given_part)
       : mark(A.mark()), part(given_part) {
     spla::copy(ctx, A.view.row_offsets, pattern.offsets);
     spla::copy(ctx, A.view.column_indices, pattern.columns);
-    const host_pattern graph = symmetric_graph(pattern, part);
-    require_right_part(call, graph);
-    const elimination_tree tree =
-        analyse_tree(graph, ordering_access::function(order)(call, graph));
+  }
+
+  // Counts the entries and the flops of one triangular factor.
+  void plan_fronts(const host_pattern& graph, const std::vector<node_id>& order,
+                   const front_tuning& tuning, const front_constraints& constraints = {}) {
+    const elimination_tree tree = analyse_tree(graph, order);
     for (const node_id length : tree.lengths) {
       entries += static_cast<std::size_t>(length);
       flops += static_cast<double>(length) * length;
     }
-    schedule = schedule_fronts(tree, tuning_for(Space{}));
-  }
-
- private:
-  // Naming the empty triangle would solve with the diagonal alone.
-  void require_right_part(std::string_view call, const host_pattern& graph) const {
-    if (part == triangle::both || !graph.columns.empty()) return;
-    if (symmetric_graph(pattern, mirrored(part)).columns.empty()) return;
-    fail_empty_triangle(call, part);
+    schedule = schedule_fronts(tree, tuning, constraints);
   }
 };
 

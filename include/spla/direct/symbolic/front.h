@@ -1,8 +1,8 @@
 // A front, as the kernels of both memory spaces see it.
 //
 // A front is the dense matrix of a supernode's rows. Its first columns, the panel, become part of
-// the factor. The rest, its update or contribution block, are added to its parent's front. Each row
-// of each front has a front row, and fronts and front rows are numbered in the order of the work.
+// the factor. The rest, its update or contribution block, are added to its parent's front. The
+// rows of all fronts, called front rows, are numbered together in the order of the work.
 #pragma once
 
 #include <spla/core/checked_size.h>
@@ -40,8 +40,7 @@ struct front_lists {
   const front* fronts;
   const std::uint32_t* front_of_row;
   const front_row_id* row_in_parent;  // for the rows of an update
-  const front_row_id*
-      source_starts;  // the inverse: which front rows of children go to each front row
+  const front_row_id* source_starts;  // the inverse: the children's rows that go to each row
   const front_row_id* sources;
 };
 

@@ -1,7 +1,7 @@
 // Who runs the work of a stage, and how a team shares out a front.
 #pragma once
 
-#include <spla/direct/symbolic/front.h>
+#include <spla/direct/symbolic/schedule.h>
 #include <spla/primitives/primitives.h>
 
 #include <cstddef>
@@ -61,6 +61,19 @@ template <class Work>
 void for_each_team(const context& /*ctx*/, calling_thread /*runner*/, std::size_t tasks,
                    const Work work) {
   for (std::size_t task = 0; task < tasks; ++task) detail::run_as_team_of_one(work, task);
+}
+
+// Gives a team to each row of the stage's fronts, for the column that goes with it.
+template <class Space, class Work>
+void for_each_column(const context& ctx, const front_schedule& schedule, const front_stage& stage,
+                     const Work& work) {
+  constexpr std::size_t rows_worth_all_threads = 2048;
+  const std::size_t count = schedule.rows_before(stage.end) - schedule.rows_before(stage.first);
+  if (schedule.fronts[stage.end - 1].rows >= rows_worth_all_threads) {
+    detail::for_each_team(ctx, Space{}, count, work);
+  } else {
+    detail::for_each_team(ctx, stage_runner(Space{}), count, work);
+  }
 }
 
 }  // namespace spla::detail

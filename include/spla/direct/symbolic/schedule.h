@@ -11,6 +11,7 @@
 #include <cstdint>
 #include <map>
 #include <numeric>
+#include <span>
 #include <string_view>
 #include <tuple>
 #include <vector>
@@ -23,13 +24,27 @@ struct front_tuning {
   std::size_t library_panel;      // a panel of more elements is solved with by BLAS or cuBLAS
   std::size_t least_segment;      // the elements of updates that may be in one run of stages
   std::size_t segment_per_entry;  // and so many more for each entry of the factor
+
+  // These are for factors with pivoting.
+  double stepped_flops;  // a front of fewer is eliminated a pivot at a time
+  double product_flops;  // BLAS or cuBLAS makes the update of a front of more
+  bool steps_use_blas;
+  std::size_t most_blocks;  // of a block triangular form
 };
 
 // The host keeps to what its caches hold, whereas the device wants each level of the tree at once.
-constexpr front_tuning tuning_for(host_memory /*space*/) { return {2e4, 1024, 1U << 18U, 0}; }
-constexpr front_tuning tuning_for(device_memory /*space*/) {
-  return {1e9, 1U << 18U, 1U << 24U, 6};
+constexpr front_tuning tuning_for(host_memory /*space*/) {
+  return {2e4, 1024, 1U << 18U, 0, 2e4, 2e3, true, 4096};
 }
+constexpr front_tuning tuning_for(device_memory /*space*/) {
+  return {1e9, 1U << 18U, 1U << 24U, 6, 0, 2e8, false, 16};
+}
+
+// Each list is by vertex, or empty.
+struct front_constraints {
+  std::span<const node_id> partners = {};  // that should share its front
+  std::span<const node_id> blocks = {};    // which rise through the order, and share no stage
+};
 
 // Fronts up to `first_large` are factored together, and are sorted by falling width.
 struct front_stage {
@@ -56,12 +71,12 @@ struct front_schedule {
 // The supernodes are cut into segments of the postorder. Within one, each goes just before its
 // parent, so that its update is not held for long.
 inline std::vector<node_id> stage_numbers(const std::vector<supernode>& supernodes,
-                                          double segment) {
+                                          const std::vector<node_id>& blocks, double segment) {
   const auto count = static_cast<node_id>(supernodes.size());
   std::vector<node_id> stages(count);
   node_id stages_before = 0;
   for (node_id first = 0, end = 0; first < count; first = end) {
-    for (double held = 0; end < count && held <= segment; ++end) {
+    for (double held = 0; end < count && held <= segment && blocks[end] == blocks[first]; ++end) {
       const auto side = static_cast<double>(supernodes[end].update_rows());
       held += side * side;
     }
@@ -106,12 +121,18 @@ inline void place_updates(front_schedule& schedule) {
   }
 }
 
-inline front_schedule schedule_fronts(const elimination_tree& tree, const front_tuning& tuning) {
-  const auto [supernodes, of_column] = supernode_merger(tree).forest();
+inline front_schedule schedule_fronts(const elimination_tree& tree, const front_tuning& tuning,
+                                      const front_constraints& constraints) {
+  const auto [supernodes, of_column] = supernode_merger(tree, constraints.partners).forest();
+  std::vector<node_id> blocks(supernodes.size());
+  for (std::size_t column = 0; column < constraints.blocks.size(); ++column) {
+    blocks[of_column[column]] = constraints.blocks[tree.vertices[column]];
+  }
   const double entries = std::accumulate(tree.lengths.begin(), tree.lengths.end(), 0.0);
   const std::vector<node_id> stages =
-      stage_numbers(supernodes, static_cast<double>(tuning.least_segment) +
-                                    static_cast<double>(tuning.segment_per_entry) * entries);
+      stage_numbers(supernodes, blocks,
+                    static_cast<double>(tuning.least_segment) +
+                        static_cast<double>(tuning.segment_per_entry) * entries);
   std::vector<std::tuple<node_id, bool, node_id, node_id>> keys;
   keys.reserve(supernodes.size());
   for (std::size_t s = 0; s < supernodes.size(); ++s) {

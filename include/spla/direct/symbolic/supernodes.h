@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <cstddef>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -35,7 +36,8 @@ struct supernode_forest {
 // A supernode goes by its last column while others are merged into it.
 class supernode_merger {
  public:
-  explicit supernode_merger(const elimination_tree& tree)
+  // A column whose parent is its vertex's partner always joins it. There may be no partners.
+  supernode_merger(const elimination_tree& tree, std::span<const node_id> partners)
       : merged_into_(tree.parents.size(), no_node) {
     for (std::size_t column = 0; column < tree.parents.size(); ++column) {
       groups_.push_back({{1, tree.lengths[column], tree.parents[column]}});
@@ -47,6 +49,7 @@ class supernode_merger {
         merge(column, own.parent);
       }
     }
+    merge_partners(tree, partners);
     merge_where_it_pays();
   }
 
@@ -97,6 +100,18 @@ class supernode_merger {
   void merge(node_id child, node_id parent) {
     groups_[parent] = joined(child, parent);
     merged_into_[child] = parent;
+  }
+
+  void merge_partners(const elimination_tree& tree, std::span<const node_id> partners) {
+    if (partners.empty()) return;
+    const std::vector<node_id> last = last_columns();
+    for (node_id column = 0; column < size(); ++column) {
+      const node_id parent = tree.parents[column];
+      if (last[column] == column && parent != no_node &&
+          partners[tree.vertices[column]] == tree.vertices[parent]) {
+        merge(column, last[parent]);
+      }
+    }
   }
 
   // A merge stores and multiplies zeros, but spares moving the child's update, which costs as much

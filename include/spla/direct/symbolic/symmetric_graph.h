@@ -3,6 +3,7 @@
 
 #include <spla/views/dense_block.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -33,24 +34,48 @@ SPLA_HOST_DEVICE bool is_in_part(triangle part, Index row, Index column) {
   return part == triangle::upper ? row <= column : column <= row;
 }
 
-// Each entry of the part that is off the diagonal gives an edge both ways. Neighbours rise.
-inline host_pattern symmetric_graph(const host_pattern& A, triangle part) {
-  const auto for_each_edge = [&](const auto& visit) {
-    for (node_id row = 0; row < A.size(); ++row) {
-      for (const node_id column : A[row]) {
-        if (column == row || !is_in_part(part, row, column)) continue;
-        visit(row, column);
-        visit(column, row);
-      }
-    }
+// list(visit) calls visit(v, w) for each edge, in any order and any number of times. Loops are left
+// out, and each vertex's neighbours rise.
+template <class List>
+host_pattern graph_of_edges(node_id size, const List& list) {
+  const auto for_each_end = [&](const auto& visit) {
+    list([&](node_id v, node_id w) {
+      if (v == w) return;
+      visit(v, w);
+      visit(w, v);
+    });
   };
-  host_pattern graph{std::vector<std::int64_t>(A.offsets.size()), {}};
-  for_each_edge([&](node_id from, node_id /*to*/) { ++graph.offsets[from + 1]; });
+  host_pattern graph{std::vector<std::int64_t>(size + std::size_t{1}), {}};
+  for_each_end([&](node_id from, node_id /*to*/) { ++graph.offsets[from + 1]; });
   std::partial_sum(graph.offsets.begin(), graph.offsets.end(), graph.offsets.begin());
   graph.columns.resize(graph.offsets.back());
-  std::vector<std::int64_t> next = graph.offsets;
-  for_each_edge([&](node_id from, node_id to) { graph.columns[next[from]++] = to; });
+  std::vector<std::int64_t> ends = graph.offsets;
+  for_each_end([&](node_id from, node_id to) { graph.columns[ends[from]++] = to; });
+
+  const auto all = graph.columns.begin();
+  for (node_id v = 0; v < size; ++v) {
+    const auto first = all + (v == 0 ? 0 : ends[v - 1]);
+    const auto last = all + ends[v];
+    if (!std::is_sorted(first, last)) std::sort(first, last);
+    std::int64_t kept = graph.offsets[v];
+    for (auto at = first; at != last; ++at) {
+      if (kept == graph.offsets[v] || all[kept - 1] != *at) all[kept++] = *at;
+    }
+    graph.offsets[v + 1] = kept;
+  }
+  graph.columns.resize(graph.offsets.back());
   return graph;
+}
+
+// Each entry of the part gives an edge.
+inline host_pattern symmetric_graph(const host_pattern& A, triangle part) {
+  return graph_of_edges(A.size(), [&](const auto& visit) {
+    for (node_id row = 0; row < A.size(); ++row) {
+      for (const node_id column : A[row]) {
+        if (is_in_part(part, row, column)) visit(row, column);
+      }
+    }
+  });
 }
 
 inline std::vector<node_id> inverse_permutation(const std::vector<node_id>& permutation) {

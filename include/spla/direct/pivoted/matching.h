@@ -1,0 +1,221 @@
+// A matching of rows to columns whose entries have the greatest product, and the scaling that makes
+// those entries 1 and none larger (Duff and Koster). It runs on the host.
+#pragma once
+
+#include <spla/direct/symbolic/symmetric_graph.h>
+
+#include <algorithm>
+#include <bit>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <limits>
+#include <span>
+#include <utility>
+#include <vector>
+
+namespace spla::detail {
+
+// An entry costs about -4 log2 of its size. Such coarse steps tie often, which ends searches early.
+using entry_cost = std::int16_t;
+inline constexpr int costs_per_bit = 4;
+inline constexpr entry_cost cost_of_no_entry = INT16_MAX;
+
+// A diagonal entry counts fourfold, since leaving the diagonal spoils a symmetric pattern.
+SPLA_HOST_DEVICE inline entry_cost cost_of_entry(double size, bool is_diagonal) {
+  if (size == 0) return cost_of_no_entry;
+  std::uint64_t bits = 0;
+  memcpy(&bits, &size, sizeof(bits));
+  const int bonus = is_diagonal ? 2 * costs_per_bit : 0;
+  return static_cast<entry_cost>(1023 * costs_per_bit - static_cast<int>(bits >> 50U) - bonus);
+}
+
+// The Hungarian method, by shortest augmenting paths. No cost is less than the sum of its row's and
+// its column's price, and a matched one equals it.
+class sparse_matching {
+ public:
+  std::vector<node_id> column_of_row;
+  std::vector<node_id> row_of_column;
+  std::vector<std::int64_t> row_prices;
+  std::vector<std::int64_t> column_prices;
+
+  // The first row that could not be matched, if the nonzero entries admit no perfect matching. All
+  // such rows are then given the columns that are left.
+  node_id unmatched_row = no_node;
+
+  sparse_matching(const host_pattern& A, std::span<const entry_cost> costs)
+      : column_of_row(A.size(), no_node), row_of_column(A.size(), no_node), A_(&A), costs_(costs) {
+    choose_first_prices();
+    match_tight_entries();
+    for (node_id row = 0; row < A.size(); ++row) {
+      if (column_of_row[row] != no_node || augment(row)) continue;
+      if (unmatched_row == no_node) unmatched_row = row;
+    }
+    node_id free = 0;
+    for (node_id row = 0; row < A.size(); ++row) {
+      if (column_of_row[row] != no_node) continue;
+      while (row_of_column[free] != no_node) ++free;
+      join(row, free);
+    }
+  }
+
+ private:
+  static constexpr std::int64_t far = std::numeric_limits<std::int64_t>::max() / 4;
+
+  struct column_state {
+    std::int64_t distance = far;
+    node_id reached_from = no_node;
+    bool is_closed = false;
+  };
+
+  template <class Visit>
+  void for_each_cost(node_id row, const Visit& visit) const {
+    for (auto k = A_->offsets[row]; k < A_->offsets[row + 1]; ++k) {
+      if (costs_[k] != cost_of_no_entry) visit(A_->columns[k], std::int64_t{costs_[k]});
+    }
+  }
+
+  void join(node_id row, node_id column) {
+    column_of_row[row] = column;
+    row_of_column[column] = row;
+  }
+
+  // Each side takes the highest prices that the other allows. A price of `far` is not known yet.
+  void price_both_sides() {
+    for (node_id row = 0; row < A_->size(); ++row) {
+      std::int64_t least = far;
+      for_each_cost(row, [&](node_id column, std::int64_t cost) {
+        if (column_prices[column] != far) least = lesser(least, cost - column_prices[column]);
+      });
+      row_prices[row] = least;
+    }
+    std::ranges::fill(column_prices, far);
+    for (node_id row = 0; row < A_->size(); ++row) {
+      if (row_prices[row] == far) continue;
+      for_each_cost(row, [&](node_id column, std::int64_t cost) {
+        column_prices[column] = lesser(column_prices[column], cost - row_prices[row]);
+      });
+    }
+  }
+
+  // Starts each column at so many halves of its diagonal entry's cost. Returns the number of
+  // diagonal entries that then cost exactly their prices.
+  node_id start_prices(const std::vector<std::int64_t>& diagonal, int halves) {
+    for (node_id j = 0; j < A_->size(); ++j) {
+      column_prices[j] = diagonal[j] != far ? diagonal[j] * halves / 2 : (halves == 0 ? 0 : far);
+    }
+    price_both_sides();
+    if (std::ranges::count(row_prices, far) + std::ranges::count(column_prices, far) != 0) {
+      std::ranges::replace(column_prices, far, 0);
+      price_both_sides();
+      std::ranges::replace(row_prices, far, 0);
+      std::ranges::replace(column_prices, far, 0);
+    }
+    node_id tight = 0;
+    for (node_id j = 0; j < A_->size(); ++j)
+      tight += diagonal[j] == row_prices[j] + column_prices[j] ? 1 : 0;
+    return tight;
+  }
+
+  // The units of a matrix may lie in its rows, its columns or both. The right guess leaves a
+  // dominant diagonal with nothing to search for.
+  void choose_first_prices() {
+    const node_id size = A_->size();
+    row_prices.resize(size);
+    column_prices.resize(size);
+    std::vector<std::int64_t> diagonal(size, far);
+    for (node_id row = 0; row < size; ++row) {
+      for_each_cost(row, [&](node_id column, std::int64_t cost) {
+        if (column == row) diagonal[row] = cost;
+      });
+    }
+    const auto possible = size - std::ranges::count(diagonal, far);
+    std::pair<node_id, int> best{-1, 0};
+    for (const int halves : {1, 0, 2}) {
+      const node_id tight = start_prices(diagonal, halves);
+      if (tight == possible) return;
+      if (tight > best.first) best = {tight, halves};
+    }
+    start_prices(diagonal, best.second);
+  }
+
+  void match_tight_entries() {
+    for (const bool diagonal_only : {true, false}) {
+      for (node_id row = 0; row < A_->size(); ++row) {
+        if (column_of_row[row] != no_node) continue;
+        for_each_cost(row, [&](node_id column, std::int64_t cost) {
+          const bool is_free = column_of_row[row] == no_node && row_of_column[column] == no_node;
+          if (is_free && (column == row || !diagonal_only) &&
+              cost == row_prices[row] + column_prices[column]) {
+            join(row, column);
+          }
+        });
+      }
+    }
+  }
+
+  // Dijkstra's search from a row. Returns the nearest free column, if there is one. Among columns
+  // at one distance the first to be reached goes first, which keeps the search near its start.
+  node_id search(node_id start) {
+    node_id nearest_free = no_node;
+    std::int64_t bound = far;
+    const auto extend = [&](node_id row, std::int64_t distance) {
+      for_each_cost(row, [&](node_id column, std::int64_t cost) {
+        column_state& state = states_[column];
+        const std::int64_t through = distance + cost - row_prices[row] - column_prices[column];
+        if (state.is_closed || through >= lesser(state.distance, bound)) return;
+        state.distance = through;
+        state.reached_from = row;
+        reached_.push_back(column);
+        if (row_of_column[column] == no_node) {
+          nearest_free = column;
+          bound = through;
+        } else {
+          queue_.emplace_back(through, reached_.size() - 1);
+          std::ranges::push_heap(queue_, std::greater());
+        }
+      });
+    };
+    extend(start, 0);
+    while (!queue_.empty() && queue_.front().first < bound) {
+      const node_id column = reached_[queue_.front().second];
+      std::ranges::pop_heap(queue_, std::greater());
+      queue_.pop_back();
+      if (std::exchange(states_[column].is_closed, true)) continue;
+      extend(row_of_column[column], states_[column].distance);
+    }
+    return nearest_free;
+  }
+
+  bool augment(node_id start) {
+    states_.resize(A_->size());
+    reached_.clear();
+    queue_.clear();
+    node_id column = search(start);
+    // The columns of a failed search lead to no free one, so they stay closed to later searches.
+    if (column == no_node) return false;
+    const std::int64_t length = states_[column].distance;
+    row_prices[start] += length;
+    for (const node_id each : reached_) {
+      column_state& state = states_[each];
+      if (state.is_closed) {
+        column_prices[each] -= length - state.distance;
+        row_prices[row_of_column[each]] += length - state.distance;
+      }
+      state = {far, state.reached_from, false};
+    }
+    while (column != no_node) {
+      const node_id row = row_of_column[column] = states_[column].reached_from;
+      std::swap(column, column_of_row[row]);
+    }
+    return true;
+  }
+
+  const host_pattern* A_;
+  std::span<const entry_cost> costs_;
+  std::vector<column_state> states_;
+  std::vector<node_id> reached_;
+  std::vector<std::pair<std::int64_t, std::size_t>> queue_;  // a distance and a place in `reached_`
+};
+
+}  // namespace spla::detail

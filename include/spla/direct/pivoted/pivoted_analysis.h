@@ -1,0 +1,205 @@
+// The analysis for LU and L D L^T. Unlike Cholesky's it reads the values, to put large entries
+// where the pivots will be.
+#pragma once
+
+#include <spla/dense/detail/scaling.h>
+#include <spla/direct/pivoted/block_triangular.h>
+#include <spla/direct/pivoted/matching.h>
+#include <spla/direct/pivoted/pivot_pairs.h>
+#include <spla/direct/pivoted/pivoted_front.h>
+#include <spla/direct/symbolic/analysed_pattern.h>
+#include <spla/direct/value_checks.h>
+
+#include <algorithm>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <numeric>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace spla::detail {
+
+template <class T>
+struct store_entry_cost {
+  entry_cost* costs;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k, std::size_t row, std::size_t column,
+                                   T value) const {
+    costs[k] = cost_of_entry(magnitude(value), row == column);
+  }
+};
+
+struct pivoted_analysis : analysed_pattern {
+  factor_settings settings;
+  factor_method method;
+  front_kind kind;
+
+  // If one triangle was given, `pattern` has both, and this has the given entry for each of its
+  // own: twice its number, plus 1 if it is mirrored.
+  std::vector<std::uint64_t> sources;
+
+  // Vertex v is column v with its matched row.
+  std::vector<node_id> column_of_row;
+  std::vector<node_id> blocks;  // of the block triangular form, for each vertex
+  host_pattern graph;
+
+  // The powers of two that scale A.
+  std::vector<int> row_shifts;
+  std::vector<int> column_shifts;
+
+  bool is_matched;
+
+  // With signs the diagonal stays where it is, unless it `must_match`. Waits.
+  template <class Index, class T, class Space>
+  pivoted_analysis(const context& ctx, std::string_view call, const ordered_csr<Index, T, Space>& A,
+                   factor_settings given, factor_method given_method, bool must_match = false)
+      : analysed_pattern(ctx, A, given.part),
+        settings(std::move(given)),
+        method(given_method),
+        kind(settings.is_complex_symmetric && complex_value<T> ? front_kind::symmetric
+                                                               : front_kind::hermitian),
+        is_matched(must_match || !settings.signs) {
+    if (method == factor_method::lu) kind = front_kind::general;
+    if (settings.signs && settings.signs->size() != A.view.num_rows) {
+      fail(call, "there are ", settings.signs->size(), " signs but A has ", A.view.num_rows,
+           " rows");
+    }
+    require_finite_part(ctx, call, A.view, part);
+    const buffer<entry_cost, Space> in_space(ctx, A.view.num_entries);
+    detail::for_each_entry(ctx, Space{}, slots_of(A.view),
+                           store_entry_cost<compute_t<T>>{in_space.data()});
+    std::vector<entry_cost> costs = detail::download(ctx, in_space);
+    if (part != triangle::both) add_mirror(costs);
+    match(call, costs, precision<T>::digits);
+    if (is_symmetric()) {
+      order_symmetric(call, costs, settings.tuning.value_or(tuning_for(Space{})));
+    } else {
+      order_general(call, settings.tuning.value_or(tuning_for(Space{})));
+    }
+  }
+
+  [[nodiscard]] bool is_symmetric() const { return kind != front_kind::general; }
+
+  // Of the panels, if no pivot is delayed.
+  [[nodiscard]] std::size_t factor_size() const {
+    std::size_t size = schedule.factor_size;
+    if (is_symmetric()) return size;
+    for (const front& own : schedule.fronts) size += own.update_rows() * own.columns;
+    return size;
+  }
+
+ private:
+  template <class Visit>
+  void for_each_entry(const Visit& visit) const {
+    for (node_id row = 0; row < pattern.size(); ++row) {
+      for (auto k = pattern.offsets[row]; k < pattern.offsets[row + 1]; ++k)
+        visit(k, row, pattern.columns[k]);
+    }
+  }
+
+  // Going through the rows in order leaves each row's columns rising.
+  void add_mirror(std::vector<entry_cost>& costs) {
+    const auto for_each_place = [&](const auto& visit) {
+      for_each_entry([&](std::uint64_t k, node_id row, node_id column) {
+        if (!is_in_part(part, row, column)) return;
+        visit(row, column, 2 * k);
+        if (row != column) visit(column, row, 2 * k + 1);
+      });
+    };
+    host_pattern full{std::vector<std::int64_t>(pattern.offsets.size()), {}};
+    for_each_place([&](node_id row, node_id /*column*/, std::uint64_t /*source*/) {
+      ++full.offsets[row + 1];
+    });
+    std::partial_sum(full.offsets.begin(), full.offsets.end(), full.offsets.begin());
+    full.columns.resize(full.offsets.back());
+    sources.resize(full.offsets.back());
+    std::vector<entry_cost> all_costs(sources.size());
+    std::vector<std::int64_t> next = full.offsets;
+    for_each_place([&](node_id row, node_id column, std::uint64_t source) {
+      full.columns[next[row]] = column;
+      all_costs[next[row]] = costs[source / 2];
+      sources[next[row]++] = source;
+    });
+    pattern = std::move(full);
+    costs = std::move(all_costs);
+  }
+
+  void match(std::string_view call, const std::vector<entry_cost>& costs, int digits) {
+    const node_id size = pattern.size();
+    row_shifts.resize(size);
+    column_shifts.resize(size);
+    if (!is_matched) {
+      column_of_row = natural_order(call, pattern);
+      return;
+    }
+    sparse_matching matching(pattern, costs);
+    if (const node_id row = matching.unmatched_row;
+        row != no_node && settings.policy == nearly_singular::refuse) {
+      fail_at(
+          call, numerical_cause::singular, row, matching.column_of_row[row],
+          "A is structurally singular: its nonzero entries leave no column to be matched with row ",
+          row);
+    }
+    column_of_row = std::move(matching.column_of_row);
+    if (size == 0) return;
+
+    // Along a chain of unknowns the prices can drift without limit, and b would underflow.
+    std::int64_t most = INT16_MIN;
+    std::int64_t least = INT16_MAX;
+    for (const entry_cost cost : costs) {
+      if (cost != cost_of_no_entry) most = greater<std::int64_t>(most, cost);
+      least = lesser<std::int64_t>(least, cost);
+    }
+    const auto [low, high] = std::ranges::minmax(matching.row_prices);
+    const auto [left, right] = std::ranges::minmax(matching.column_prices);
+    if (greater(high - low, right - left) > most - least + 2 * digits * costs_per_bit) return;
+    const std::int64_t imbalance = (low + high - left - right) / 4;
+    const auto shift_for = [](std::int64_t twice) {
+      return static_cast<int>(std::lround(static_cast<double>(twice) / (2 * costs_per_bit)));
+    };
+    for (node_id v = 0; v < size; ++v) {
+      const std::int64_t row = matching.row_prices[v] - imbalance;
+      const std::int64_t column = matching.column_prices[v] + imbalance;
+      row_shifts[v] = shift_for(row + (is_symmetric() ? column : row));
+      column_shifts[v] = shift_for(column + (is_symmetric() ? row : column));
+    }
+  }
+
+  void order_general(std::string_view call, const front_tuning& tuning) {
+    blocks = triangular_blocks(pattern, inverse_permutation(column_of_row), tuning.most_blocks);
+    graph = graph_of_blocks(pattern, column_of_row, blocks);
+    std::vector<node_id> order = ordering_access::function(settings.order)(call, graph);
+    std::ranges::stable_sort(order, {}, [&](node_id v) { return blocks[v]; });
+    plan_fronts(graph, order, tuning, {.blocks = blocks});
+    // L and U have the same pattern, and the entries outside the blocks are kept as they are.
+    entries = 2 * entries - order.size();
+    flops *= 2;
+    for_each_entry([&](std::size_t /*k*/, node_id row, node_id column) {
+      entries += blocks[column] != blocks[column_of_row[row]] ? 1 : 0;
+    });
+  }
+
+  void order_symmetric(std::string_view call, const std::vector<entry_cost>& costs,
+                       const front_tuning& tuning) {
+    std::vector<std::int64_t> diagonal(pattern.size(), cost_of_no_entry);  // once it is scaled
+    for_each_entry([&](std::size_t k, node_id row, node_id column) {
+      if (row == column && costs[k] != cost_of_no_entry)
+        diagonal[row] = costs[k] - 2 * costs_per_bit * row_shifts[row];
+    });
+    std::vector<node_id> partners = pair_vertices(column_of_row, diagonal);
+    column_of_row = natural_order(call, pattern);
+    blocks.resize(pattern.size());
+    graph = symmetric_graph(pattern, triangle::lower);
+    const std::vector<node_id> order = order_pairs(call, graph, partners, diagonal, settings.order);
+    // A pair need not share a front if its first diagonal entry will do as a pivot.
+    const entry_cost good_pivot = cost_of_entry(0.25, true);
+    for (node_id v = 0; v < pattern.size(); ++v) {
+      if (diagonal[v] <= good_pivot) partners[v] = v;
+    }
+    plan_fronts(graph, order, tuning, {.partners = partners});
+  }
+};
+
+}  // namespace spla::detail

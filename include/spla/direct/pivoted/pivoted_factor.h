@@ -1,0 +1,190 @@
+// The numerical factorization with pivoting, stage by stage.
+#pragma once
+
+#include <spla/direct/pivoted/front_layout.h>
+#include <spla/direct/pivoted/library_steps.h>
+
+#include <concepts>
+#include <cstddef>
+#include <cstdint>
+#include <vector>
+
+namespace spla::detail {
+
+// For each row's id, its pivot and the id of that pivot's column. A 2 x 2 pivot gives two numbers
+// with its determinant as their product and, if it is Hermitian, the signs of its eigenvalues.
+template <class T>
+struct list_pivots {
+  static constexpr std::uint32_t team_size = 32;
+
+  pivoted_fronts<T> all;
+  T* pivots;
+  front_row_id* columns;
+
+  template <class Team>
+  SPLA_HOST_DEVICE void operator()(const Team& team) const {
+    const front_matrix<T> F = all.matrix(team.task);
+    for (std::uint32_t k = team.member; k < all.progress[team.task].eliminated(); k += Team::size) {
+      const std::uint32_t width = all.is_symmetric() ? F.pivot_width(k) : 1;
+      columns[F.row_ids[k]] = all.is_symmetric() ? F.row_ids[k] : F.column_ids[k];
+      if (width == 1) pivots[F.row_ids[k]] = F(k, k);
+      if (width != 2) continue;
+      const T sign = spla::real(F(k, k) + F(k + 1, k + 1)) < 0 ? -1 : 1;
+      pivots[F.row_ids[k]] = sign;
+      pivots[F.row_ids[k + 1]] =
+          sign * (F(k, k) * F(k + 1, k + 1) - F(k, k + 1) * mirror_of(all.kind, F(k, k + 1)));
+    }
+  }
+};
+
+// L and U, and the memory that making them needs.
+template <class T, class Space>
+class pivoted_factor {
+ public:
+  front_layout<T, Space> layout;
+
+  pivoted_factor() = default;
+  pivoted_factor(const context& ctx, const pivoted_analysis& analysis) : layout(ctx, analysis) {}
+
+  // The elements in the panels.
+  [[nodiscard]] std::size_t size() const {
+    return layout.stages.empty() ? 0 : layout.stages.back().factor_size;
+  }
+
+  // Factors a matrix that is scaled to entries of about 1; with a threshold of 0, by the tree's
+  // signs. Gives up and returns false once delayed pivots take the size past `most_size`. Waits.
+  template <class Value>
+  bool factor(const context& ctx, const pivoted_tree<Space>& tree, const Value* values,
+              float threshold, std::size_t most_size) {
+    const pivot_rule rule{tree.kind, threshold, threshold == 0 ? tree.signs.data() : nullptr};
+    for (std::size_t s = 0; s < tree.schedule.stages.size(); ++s) {
+      if (s == layout.stages.size() && !layout.add_stage(ctx, tree, most_size)) return false;
+      const stage_work work{
+          ctx,  tree.schedule.stages[s], layout.stages[s], layout.for_kernels(tree),
+          rule, tree.schedule.tuning};
+      assemble(work, tree, values);
+      eliminate(work);
+      update(work);
+      bool is_as_before = true;
+      for (std::size_t f = work.range.first; f < work.range.end; ++f) {
+        const std::uint32_t count = progress_[f - work.range.first].eliminated();
+        if (std::exchange(layout.eliminated[f], count) != count) is_as_before = false;
+      }
+      if (!is_as_before) layout.stages.resize(s + 1);
+    }
+    return true;
+  }
+
+ private:
+  static constexpr auto runner = stage_runner(Space{});
+
+  struct stage_work {
+    const context& ctx;
+    const front_stage& range;
+    const stage_layout<T, Space>& stage;
+    pivoted_fronts<T> all;
+    pivot_rule rule;
+    const front_tuning& tuning;
+  };
+
+  template <class Value>
+  static void assemble(const stage_work& work, const pivoted_tree<Space>& tree,
+                       const Value* values) {
+    const auto& [ctx, range, stage, all, rule, tuning] = work;
+    detail::clear_bytes(ctx, array_view<T, Space>(stage.panels, stage.panel_size));
+    const std::size_t first_entry = tree.entries_before[range.first];
+    detail::for_each(ctx, runner, tree.entries_before[range.end] - first_entry,
+                     place_entry<Value, T>{all, tree.entries.data() + first_entry, values});
+    detail::for_each_column<Space>(
+        ctx, tree.schedule, range,
+        assemble_pivoted_column<T>{all, tree.schedule.rows_before(range.first)});
+    detail::for_each_team(ctx, runner, stage.delayed.size(),
+                          move_delayed_pivots<T>{all, stage.delayed.data()});
+  }
+
+  // One step of the first `count` stepped fronts.
+  void take_step(const stage_work& work, std::size_t count) const {
+    const auto& [ctx, range, stage, all, rule, tuning] = work;
+    const stepped_front& last = stage.stepped[count - 1];
+    const complete_rows<T> complete{all, stage.strips.data(), layout.orders(),
+                                    !tuning.steps_use_blas};
+    detail::for_each_team(
+        ctx, runner, count,
+        factor_block<T>{all, rule, stage.stepped_numbers.data(), layout.orders()});
+    if constexpr (std::same_as<Space, host_memory>) {
+      if (tuning.steps_use_blas) {
+        for (std::size_t k = 0, strip = 0; k < count; ++k) {
+          const std::uint32_t f = stage.stepped[k].front;
+          detail::divide_rows_by_blas(ctx, all, f, layout.orders()[f], rule.threshold);
+          while (strip < stage.stepped[k].strips_end) detail::run_as_team_of_one(complete, strip++);
+          detail::finish_step_by_blas(ctx, all, f);
+        }
+        return;
+      }
+    }
+    detail::for_each_team(
+        ctx, runner, last.strips_end,
+        divide_rows<T>{all, rule.threshold, stage.strips.data(), layout.orders()});
+    detail::for_each_team(ctx, runner, last.strips_end, complete);
+    detail::for_each_team(ctx, runner, last.tiles_end,
+                          subtract_pivots<T>{all, stage.tiles.data(), false});
+  }
+
+  // Waits.
+  void read_progress(const stage_work& work) {
+    progress_.resize(work.range.end - work.range.first);
+    detail::copy_elements(work.ctx, "copy",
+                          array_view<const front_progress, Space>(
+                              work.all.progress + work.range.first, progress_.size()),
+                          spla::make_array1d_view(progress_));
+  }
+
+  // Takes the steps that would do if no pivot failed, then more for as long as much is left, and
+  // leaves the rest to one team for each front. Waits.
+  void eliminate(const stage_work& work) {
+    constexpr std::size_t few_elements = 4096;
+    const std::vector<stepped_front>& stepped = work.stage.stepped;
+    for (std::size_t count = stepped.size(), first = 0; count != 0; first += front::step) {
+      while (count != 0 && layout.fronts[stepped[count - 1].front].summed <= first) --count;
+      if (count != 0) take_step(work, count);
+    }
+    for (;;) {
+      read_progress(work);
+      std::size_t count = 0;
+      std::size_t columns = 0;
+      for (std::size_t k = 0; k < stepped.size(); ++k) {
+        const pivoted_front<T>& own = layout.fronts[stepped[k].front];
+        const front_progress next = progress_[stepped[k].front - work.range.first].next(own.summed);
+        if (next.width == 0 || std::size_t{own.summed - next.done} * own.rows <= few_elements)
+          continue;
+        count = k + 1;
+        columns = greater<std::size_t>(columns, next.end - next.done);
+      }
+      if (count == 0) break;
+      for (std::size_t first = 0; first < columns; first += front::step) take_step(work, count);
+    }
+    for (std::size_t k = 0; k < progress_.size(); ++k) {
+      if (progress_[k].eliminated() == layout.fronts[work.range.first + k].summed) continue;
+      detail::for_each_team(work.ctx, runner, progress_.size() - k,
+                            finish_front<T>{work.all, work.rule, work.range.first + k});
+      read_progress(work);
+      break;
+    }
+  }
+
+  void update(const stage_work& work) const {
+    const auto& [ctx, range, stage, all, rule, tuning] = work;
+    detail::for_each_team(ctx, runner, stage.update_tiles.size(),
+                          subtract_pivots<T>{all, stage.update_tiles.data(), true});
+    for (std::size_t f = range.first; f < range.end; ++f) {
+      const pivoted_front<T>& own = layout.fronts[f];
+      if (front_work(own.rows, own.summed) <= tuning.product_flops) continue;
+      detail::subtract_by_blas(ctx, Space{},
+                               update_product(all, own, progress_[f - range.first].eliminated()));
+    }
+  }
+
+  std::vector<front_progress> progress_;  // of the fronts of one stage
+};
+
+}  // namespace spla::detail

@@ -1,0 +1,165 @@
+// The factor's own copy of A, scaled by powers of two so that each row and column has a largest
+// entry near 1. Pivots are judged and solutions refined in these units.
+#pragma once
+
+#include <spla/backend/common/shared_words.h>
+#include <spla/direct/pivoted/pivoted_analysis.h>
+#include <spla/direct/row_products.h>
+#include <spla/direct/symbolic/front_tree.h>
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+namespace spla::detail {
+
+// Keeps exponents positive, so that 0 can stand for a row of zeros.
+inline constexpr int exponent_bias = 1 << 16;
+
+// Writes the scaled entries, and raises the exponents of their rows and columns.
+template <class Value, class T>
+struct scale_entry {
+  const Value* given;
+  const std::uint64_t* sources;  // null if the entries are the given ones, in order
+  front_kind kind;
+  const int* row_shifts;
+  const int* column_shifts;
+  std::uint32_t* row_exponents;
+  std::uint32_t* column_exponents;
+  T* values;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k, std::size_t row, std::size_t column,
+                                   const T& /*old*/) const {
+    T value = detail::read(given[sources != nullptr ? sources[k] / 2 : k]);
+    if (sources != nullptr && sources[k] % 2 != 0) value = mirror_of(kind, value);
+    const int shift = row_shifts[row] + column_shifts[column];
+    values[k] = times_two_to(value, shift);
+    if (value == T()) return;
+    const auto exponent =
+        static_cast<std::uint32_t>(exponent_of(magnitude(value)) + shift + exponent_bias);
+    shared_word(row_exponents[row]).raise_to(exponent);
+    shared_word(column_exponents[column]).raise_to(exponent);
+  }
+};
+
+// One step of Ruiz's equilibration. Returns whether the shift changed.
+struct correct_shift {
+  const std::uint32_t* exponents;
+  int* shifts;
+
+  SPLA_HOST_DEVICE std::uint64_t operator()(std::size_t i) const {
+    const int change = exponents[i] == 0 ? 0 : (static_cast<int>(exponents[i]) - exponent_bias) / 2;
+    shifts[i] -= change;
+    return change != 0 ? 1 : 0;
+  }
+};
+
+template <class Index, class T>
+struct breaks_symmetry {
+  sparse_elements<Index, T> elements;
+  front_kind kind;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t k, std::size_t row, std::size_t column) const {
+    return magnitude(elements.values[k] - mirror_of(kind, elements(column, row))) >
+           std::sqrt(epsilon<T>);
+  }
+};
+
+template <class Index, class T, class Space>
+class scaled_matrix {
+ public:
+  scaled_matrix() = default;
+
+  // Has the pattern, but no values yet. Waits.
+  scaled_matrix(const context& ctx, std::string_view call, const pivoted_analysis& analysis)
+      : kind_(analysis.kind), sources_(detail::keep<Space>(ctx, analysis.sources)) {
+    const host_pattern& A = analysis.pattern;
+    const std::size_t size = A.size();
+    require_index_fits<Index>(call, "the number of entries in both triangles", A.columns.size());
+    rows_ = {{size, size, clone_as<Index, Space>(ctx, call, A.offsets),
+              clone_as<Index, Space>(ctx, call, A.columns)},
+             {ctx, A.columns.size()}};
+    detail::clear_bytes(ctx, whole(rows_.values));
+    std::vector<int> shifts = analysis.row_shifts;
+    if (!analysis.is_symmetric())
+      shifts.insert(shifts.end(), analysis.column_shifts.begin(), analysis.column_shifts.end());
+    first_shifts_ = detail::keep<Space>(ctx, shifts);
+    shifts_ = detail::keep<Space>(ctx, shifts);
+    rows_.detach();
+    std::vector<std::size_t> in_column(size);
+    for (const node_id column : A.columns)
+      longest_line_ = greater(longest_line_, ++in_column[column]);
+    for (node_id row = 0; row < A.size(); ++row)
+      longest_line_ = greater(longest_line_, A[row].size());
+  }
+
+  static std::size_t bytes(const pivoted_analysis& analysis) {
+    return analysis.pattern.columns.size() * (sizeof(Index) + sizeof(T)) +
+           analysis.sources.size() * sizeof(std::uint64_t) +
+           (analysis.mark.num_rows + 1) * (sizeof(Index) + 4 * sizeof(int));
+  }
+
+  [[nodiscard]] const_csr_view<Index, T, Space> view() const { return rows_.view(); }
+  [[nodiscard]] const T* values() const { return rows_.values.data(); }
+  [[nodiscard]] const int* row_shifts() const { return shifts_.data(); }
+  [[nodiscard]] const int* column_shifts() const {
+    return shifts_.data() + (shifts_.size() - rows_.size().rows);
+  }
+
+  // The most entries in a row or column.
+  [[nodiscard]] std::size_t longest_line() const { return longest_line_; }
+
+  // The sum of all rows' and columns' shifts. Waits.
+  [[nodiscard]] std::int64_t total_shift(const context& ctx) const {
+    std::int64_t total = 0;
+    for (const int shift : detail::download(ctx, shifts_)) total += shift;
+    return kind_ == front_kind::general ? total : 2 * total;
+  }
+
+  // Takes finite values, and throws if they lack the symmetry of their kind. The scaling starts
+  // from that of the first values, so the same values always get the same. Waits.
+  template <class Value>
+  void take_values(const context& ctx, std::string_view call, const Value* given) {
+    constexpr int most_steps = 40;
+    const buffer<std::uint32_t, Space> exponents(ctx, shifts_.size());
+    const auto columns_from = static_cast<std::size_t>(column_shifts() - row_shifts());
+    detail::copy_elements(ctx, call, input_of(call, whole(first_shifts_)), whole(shifts_));
+    for (int step = 0;; ++step) {
+      detail::clear_bytes(ctx, whole(exponents));
+      detail::for_each_entry(
+          ctx, Space{}, slots_of(view()),
+          scale_entry<Value, T>{given, sources_.data(), kind_, row_shifts(), column_shifts(),
+                                exponents.data(), exponents.data() + columns_from,
+                                rows_.values.data()});
+      if (step == most_steps ||
+          detail::total_of<Space>(ctx, shifts_.size(),
+                                  correct_shift{exponents.data(), shifts_.data()}) == 0)
+        break;
+    }
+    if (!std::exchange(has_had_values_, true))
+      detail::copy_elements(ctx, call, input_of(call, whole(shifts_)), whole(first_shifts_));
+    if (kind_ == front_kind::general) return;
+    const breaks_symmetry<Index, T> differs{
+        {{rows_.offsets.data(), rows_.columns.data()}, values()}, kind_};
+    if (const auto at = first_entry_where(ctx, view(), differs)) {
+      if (complex_value<T> && kind_ == front_kind::hermitian) {
+        fail_at(call, numerical_cause::not_hermitian, at->first, at->second,
+                "A is not Hermitian at (", at->first, ", ", at->second,
+                "); pass direct::complex_symmetric if it equals its transpose, or name the "
+                "triangle that is filled in");
+      }
+      fail_not_hermitian<real_t<T>>(call, at->first, at->second);
+    }
+  }
+
+ private:
+  front_kind kind_ = front_kind::general;
+  buffer<std::uint64_t, Space> sources_;
+  owned_csr<Index, T, Space> rows_;
+  buffer<int, Space> shifts_;  // of the rows, and then of the columns unless they are the same
+  buffer<int, Space> first_shifts_;
+  std::size_t longest_line_ = 0;
+  bool has_had_values_ = false;
+};
+
+}  // namespace spla::detail
