@@ -14,7 +14,7 @@
 namespace spla {
 namespace detail {
 
-// The places of a caller's triplets, contiguous and inside the shape.
+// A caller's row and column indices, made contiguous and checked against the shape.
 template <class Space, class Rows, class Columns>
 class checked_places {
   using row_type = typename input_t<Rows>::value_type;
@@ -114,10 +114,10 @@ struct add_duplicates {
 
 }  // namespace detail
 
-/// Repeats `assemble` while the triplets' places stay. It holds one index for each triplet and two
-/// for each entry, and no values. `num_rows`, `num_cols` and `num_entries` are the matrix's. The
-/// template arguments are deduced from the row indices. A plan moves but does not copy; freeing one
-/// waits for the device.
+/// Repeats `assemble` for new values at the same rows and columns. It holds one index for each
+/// triplet and two for each entry, and no values. `num_rows`, `num_cols` and `num_entries` are the
+/// matrix's. The template arguments are deduced from the row indices. A plan moves but does not
+/// copy; freeing one waits for the device.
 template <class Index, class Space>
 class assembly_plan : public detail::owner_shape {
   using position = detail::position_t<Index>;
@@ -126,7 +126,6 @@ class assembly_plan : public detail::owner_shape {
   using index_type = Index;
   using memory_space = Space;
 
-  /// The plan for a 0 x 0 matrix.
   assembly_plan() = default;
 
   /// Waits, and throws as `assemble`. The two arrays are not needed afterwards.
@@ -159,7 +158,6 @@ class assembly_plan : public detail::owner_shape {
     wait_for_stream(ctx, Space{});
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <vector_operand Rows, vector_operand Columns>
   assembly_plan(std::size_t rows, std::size_t cols, const Rows& row_indices,
                 const Columns& column_indices)
@@ -194,7 +192,6 @@ class assembly_plan : public detail::owner_shape {
     pattern_.template copy_into<sum>(ctx, call, matrix, fill, input.view());
   }
 
-  /// The same on the default context. Waits for the whole device, before and after.
   template <matrix_operand Matrix, vector_operand Values>
   void assemble(Matrix&& matrix, const Values& values) const {
     assemble(detail::after_all_streams(Space{}), matrix, values);

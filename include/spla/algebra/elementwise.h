@@ -123,16 +123,16 @@ void elementwise(const MatrixA& A, const MatrixB& B, Result&& C, Operation opera
   spla::elementwise(default_context(), A, B, C, operation);
 }
 
-/// Repeats C = alpha A + beta B while the patterns stay. It holds three indices for each of C's
-/// entries, and no values. `num_rows`, `num_cols` and `num_entries` are C's. The template arguments
-/// are deduced. A plan moves but does not copy; freeing one waits for the device.
+/// Repeats C = alpha A + beta B for new values in the same patterns. It holds three indices for
+/// each of C's entries, and no values. `num_rows`, `num_cols` and `num_entries` are C's. The
+/// template arguments are deduced. A plan moves but does not copy; freeing one waits for the
+/// device.
 template <class Index, class Space>
 class sum_plan : public detail::owner_shape {
  public:
   using index_type = Index;
   using memory_space = Space;
 
-  /// The plan for 0 x 0 matrices.
   sum_plan() = default;
 
   /// Reads only the patterns. Waits, and throws as `add`.
@@ -152,12 +152,11 @@ class sum_plan : public detail::owner_shape {
     detail::wait_for_stream(ctx, Space{});
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <sparse_operand MatrixA, sparse_operand MatrixB>
   sum_plan(const MatrixA& A, const MatrixB& B)
       : sum_plan(detail::after_all_streams(Space{}), A, B) {}
 
-  /// C = alpha A + beta B, with the bits of `spla::add`. It is fastest where all three are CSR with
+  /// C = alpha A + beta B, bit for bit as `spla::add`. It is fastest where all three are CSR with
   /// the plan's index type, A and B are ordered, and C has the sum's size already.
   ///
   /// Waits while it checks the patterns. Throws `invalid_input_exception` if one has changed, and
@@ -183,7 +182,6 @@ class sum_plan : public detail::owner_shape {
         b.view);
   }
 
-  /// The same on the default context. Waits for the whole device, before and after.
   template <class Alpha, sparse_operand MatrixA, class Beta, sparse_operand MatrixB,
             matrix_operand Result>
   void add(const Alpha& alpha, const MatrixA& A, const Beta& beta, const MatrixB& B,

@@ -91,7 +91,7 @@ struct one_if_new {
   }
 };
 
-// It sorts, so that memory goes with the entries and not with the shape. Waits.
+// Sorts, so that its memory is proportional to the entries and not to the shape. Waits.
 template <class Space, class Coordinates>
 std::size_t count_occupied_diagonals(const context& ctx, const Coordinates& at) {
   buffer<std::uint64_t, Space> numbers(ctx, at.count);

@@ -77,7 +77,6 @@ struct copy_dense_diagonal {
   }
 };
 
-// `A` is a const view.
 template <class Target, class Matrix>
 auto diagonal_of(const context& ctx, std::string_view call, const Matrix& A) {
   using space = typename Matrix::memory_space;
@@ -220,9 +219,9 @@ std::size_t compute_max_entries_per_row(const Offsets& row_offsets) {
   return spla::compute_max_entries_per_row(default_context(), row_offsets);
 }
 
-/// A width for HYB's ELL part: the least at which the longer rows are fewer than one in
-/// `relative_speed`, or fewer than `breakeven_threshold`. It is at most the longest row's length.
-/// Waits and throws as `compute_max_entries_per_row`.
+/// A width for HYB's ELL part: the least width that fewer than one row in `relative_speed`, or
+/// fewer than `breakeven_threshold` rows, exceed. It is at most the longest row's length. Waits and
+/// throws as `compute_max_entries_per_row`.
 template <vector_operand Offsets>
 std::size_t compute_optimal_entries_per_row(const context& ctx, const Offsets& row_offsets,
                                             float relative_speed = 3,

@@ -14,7 +14,7 @@
 namespace spla {
 namespace detail {
 
-// The sorted, unique entries of an owner or view, added up for an output whose elements are Target.
+// The sorted, unique entries of a matrix, with duplicates added for an output of type Target.
 template <class Target, class Matrix>
 auto merged_entries(const context& ctx, std::string_view call, const Matrix& matrix) {
   using view = input_t<Matrix>;
@@ -106,7 +106,7 @@ struct is_not_small {
 
 /// Gives B the matrix A without the entries whose modulus, once duplicates are added, is at most
 /// `tolerance`; by default, without its explicit zeros. A NaN is never small, and the diagonal is
-/// not spared. The comparison is in double.
+/// not exempt. The comparison is in double.
 ///
 /// B may be A, or have another format, space and types. Waits, and treats B and throws as `convert`
 /// does. Throws `invalid_input_exception` for a tolerance that is negative or NaN.

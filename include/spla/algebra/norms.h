@@ -1,8 +1,4 @@
 // Matrix norms.
-//
-// Each takes any sparse or dense matrix and adds duplicates first. The result has the matrix's real
-// type, or is a double for integers. It is 0 with no entries and NaN if an entry is. Each waits,
-// and throws `format_exception` for a broken sparse matrix.
 #pragma once
 
 #include <spla/algebra/kept_entries.h>
@@ -82,7 +78,9 @@ matrix_norm_t<Matrix> matrix_norm(const context& ctx, std::string_view call, con
 
 }  // namespace detail
 
-/// The largest sum of moduli in a column.
+/// The largest sum of moduli in a column of any matrix, once duplicates are added. The result has
+/// the matrix's real type, or is a double for integers. It is 0 with no entries and NaN if an entry
+/// is. Waits. Throws `format_exception` for a broken sparse matrix.
 template <matrix_operand Matrix>
 detail::matrix_norm_t<Matrix> norm_1(const context& ctx, const Matrix& A) {
   return detail::matrix_norm(ctx, "norm_1", A, detail::summed_over::columns);
@@ -93,7 +91,7 @@ detail::matrix_norm_t<Matrix> norm_1(const Matrix& A) {
   return spla::norm_1(default_context(), A);
 }
 
-/// The largest sum of moduli in a row.
+/// The largest sum of moduli in a row; otherwise as `norm_1`.
 template <matrix_operand Matrix>
 detail::matrix_norm_t<Matrix> norm_inf(const context& ctx, const Matrix& A) {
   return detail::matrix_norm(ctx, "norm_inf", A, detail::summed_over::rows);
@@ -104,7 +102,7 @@ detail::matrix_norm_t<Matrix> norm_inf(const Matrix& A) {
   return spla::norm_inf(default_context(), A);
 }
 
-/// The largest modulus of an entry.
+/// The largest modulus of an entry; otherwise as `norm_1`.
 template <matrix_operand Matrix>
 detail::matrix_norm_t<Matrix> norm_max(const context& ctx, const Matrix& A) {
   return detail::matrix_norm(ctx, "norm_max", A, detail::summed_over::nothing);
@@ -115,7 +113,7 @@ detail::matrix_norm_t<Matrix> norm_max(const Matrix& A) {
   return spla::norm_max(default_context(), A);
 }
 
-/// The root of the sum of the squared moduli. It overflows or underflows only if the result does.
+/// The root of the sum of the squared moduli, with no overflow on the way; otherwise as `norm_1`.
 template <matrix_operand Matrix>
 detail::matrix_norm_t<Matrix> norm_frobenius(const context& ctx, const Matrix& A) {
   const auto entries =

@@ -85,7 +85,7 @@ struct combine_entry {
   }
 };
 
-// A real weight stays real: a made-up imaginary part would give a complex infinity a NaN one.
+// A real weight stays real, since 0i times a complex infinity would give NaN.
 template <class Result>
 struct weighted_entries {
   using result = Result;

@@ -1,4 +1,4 @@
-// The rows or the columns that a submatrix takes, and where each goes.
+// The rows or columns ("lines") that a submatrix picks, and where each goes in the result.
 #pragma once
 
 #include <spla/backend/common/search.h>
@@ -30,8 +30,8 @@ struct index_range {
 
 namespace spla::detail {
 
-// Consecutive lines, for device code. The choices are ranked by the line that they name, so that
-// one line's are neighbours.
+// A range of picked lines, for device code. Picks are ranked by the line that they name, so that
+// repeats of one line are adjacent.
 struct range_picks {
   std::size_t count;
   std::size_t first;
@@ -72,7 +72,7 @@ struct list_picks {
                                    [&](std::size_t k) { return line_at(place_at(k)) < line; });
   }
 
-  // How many choices name an earlier line.
+  // How many picks name an earlier line.
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t rank_of(std::size_t line) const {
     return ranks != nullptr ? ranks[line] : search(line);
   }
@@ -86,7 +86,7 @@ struct list_picks {
   }
 };
 
-// Only the last choice of each line writes, so this needs no atomic sum.
+// Only the last pick of each line writes, so this needs no atomic sum.
 template <class Index>
 struct count_picks {
   list_picks<Index> picks;
@@ -138,8 +138,8 @@ class picked_list {
     list_ = clone_as<Index, Space>(ctx, call, given.view());
   }
 
-  // Readies all but `line_at`. A table of every line is made only if about that many look-ups
-  // follow, so that memory never goes with the matrix's shape alone. Waits.
+  // Prepares every look-up but `line_at`. It makes a table of all lines only if about that many
+  // look-ups follow, so that a huge, empty shape costs no memory. Waits.
   void rank(const context& ctx, std::size_t look_ups) {
     if (size() == 0) return;
     const std::size_t pairs = size() - 1;

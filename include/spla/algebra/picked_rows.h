@@ -12,7 +12,7 @@
 
 namespace spla::detail {
 
-// The worst that was met in the picked rows, in rising order.
+// The worst condition found in the picked rows, from harmless to invalid.
 enum class row_finding : std::uint8_t { nothing, long_row, disorder, fault };
 
 // A team takes a few rows of the result, one after the other.

@@ -12,16 +12,15 @@
 
 namespace spla {
 
-/// Repeats C = A B while the patterns stay. It holds C's indices and 8 bytes a row, and no values.
-/// `num_rows`, `num_cols` and `num_entries` are C's. The template arguments are deduced. A plan
-/// moves but does not copy; freeing one waits for the device.
+/// Repeats C = A B for new values in the same patterns. It holds C's indices and 8 bytes a row, and
+/// no values. `num_rows`, `num_cols` and `num_entries` are C's. The template arguments are deduced.
+/// A plan moves but does not copy; freeing one waits for the device.
 template <class Index, class Space>
 class product_plan : public detail::owner_shape {
  public:
   using index_type = Index;
   using memory_space = Space;
 
-  /// The plan for 0 x 0 matrices.
   product_plan() = default;
 
   /// Reads only the patterns. Waits, and throws as `multiply`.
@@ -42,12 +41,11 @@ class product_plan : public detail::owner_shape {
     detail::wait_for_stream(ctx, Space{});
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <sparse_operand MatrixA, sparse_operand MatrixB>
   product_plan(const MatrixA& A, const MatrixB& B)
       : product_plan(detail::after_all_streams(Space{}), A, B) {}
 
-  /// C = A B, with the bits of `spla::multiply`. It is fastest where all three are CSR with the
+  /// C = A B, bit for bit as `spla::multiply`. It is fastest where all three are CSR with the
   /// plan's index type, A and B are ordered, and C has the product's size already.
   ///
   /// Waits while it checks the patterns. Throws `invalid_input_exception` if one has changed, and
@@ -84,7 +82,6 @@ class product_plan : public detail::owner_shape {
     pattern_.template copy_into<value>(ctx, call, C, fill, a.view, b.view);
   }
 
-  /// The same on the default context. Waits for the whole device, before and after.
   template <sparse_operand MatrixA, sparse_operand MatrixB, matrix_operand Result>
   void multiply(const MatrixA& A, const MatrixB& B, Result&& C) const {
     multiply(detail::after_all_streams(Space{}), A, B, C);

@@ -25,7 +25,7 @@ struct joined_values {
   }
 };
 
-// A view's values, to write to, by the numbers that `for_each_stored` gives them.
+// A view's values, writable, indexed by the slot numbers that `for_each_stored` gives.
 template <class View>
 auto slot_values(const View& matrix) {
   if constexpr (has_format<View, hyb_format>) {
@@ -53,7 +53,7 @@ struct scale_entry {
   }
 };
 
-// Learns before any is written whether all will fit.
+// A dry run that finds integer overflow before any value is written.
 template <class Value, class Factor>
 struct note_overflow {
   const Factor* factors;

@@ -1,8 +1,4 @@
 // Sorts triplets, and arrays with integer keys.
-//
-// Each sort is stable and in place, on vectors in one space. It waits to look at the keys, but not
-// for its result. It throws `invalid_input_exception` if the vectors differ in size or share
-// memory; they are then as they were.
 #pragma once
 
 #include <spla/backend/cuda/reduce.h>
@@ -22,7 +18,7 @@
 namespace spla {
 namespace detail {
 
-// An unsigned number in the key's order, negative keys included.
+// Maps a key to an unsigned number with the same order, negative keys included.
 template <std::integral Key>
 SPLA_HOST_DEVICE std::uint64_t ordinal_of(Key key) {
   constexpr std::uint64_t bias = std::is_signed_v<Key> ? std::uint64_t{1} << 63U : 0;
@@ -186,7 +182,9 @@ void sort_bounded(const context& ctx, std::string_view call, typename Keys::valu
 
 }  // namespace detail
 
-/// Orders the triplets (rows[k], columns[k], values[k]) by row.
+/// Orders the triplets (rows[k], columns[k], values[k]) by row, stably and in place. The vectors
+/// share a space. Waits to read the keys, but not for the result. Throws `invalid_input_exception`
+/// if the vectors differ in size or share memory; they are then as they were.
 template <vector_operand Rows, vector_operand Columns, vector_operand Values>
 void sort_by_row(const context& ctx, Rows&& rows, Columns&& columns, Values&& values) {
   detail::sort_triplet_arrays(ctx, "sort_by_row", rows, columns, values, false);
@@ -197,7 +195,7 @@ void sort_by_row(Rows&& rows, Columns&& columns, Values&& values) {
   spla::sort_by_row(default_context(), rows, columns, values);
 }
 
-/// Orders the triplets by row and then by column. Duplicates stay; `assemble` adds them up.
+/// As `sort_by_row`, and by column within each row. Duplicates stay; `assemble` adds them up.
 template <vector_operand Rows, vector_operand Columns, vector_operand Values>
 void sort_by_row_and_column(const context& ctx, Rows&& rows, Columns&& columns, Values&& values) {
   detail::sort_triplet_arrays(ctx, "sort_by_row_and_column", rows, columns, values, true);
@@ -243,8 +241,9 @@ void sort_by_row_and_column(Rows&& rows, Columns&& columns, Values&& values,
   spla::sort_by_row_and_column(rows, columns, values);
 }
 
-/// Sorts integers that lie from `min` to `max`, both included, and throws `invalid_input_exception`
-/// for one that does not. A narrow range is quicker, and a wide one costs no more memory.
+/// Sorts integers from `min` to `max`, both included, and throws `invalid_input_exception` for any
+/// other. A narrow range is quicker, and a wide one costs no more memory. Otherwise as
+/// `sort_by_row`.
 template <vector_operand Keys>
 void counting_sort(const context& ctx, Keys&& keys, typename detail::view_t<Keys>::value_type min,
                    typename detail::view_t<Keys>::value_type max) {

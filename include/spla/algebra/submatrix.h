@@ -82,10 +82,10 @@ void store_picked_entries(const context& ctx, std::string_view call, const Matri
 
 }  // namespace detail
 
-/// B(i, j) = A(rows[i], columns[j]). Each choice is an `index_range` or a vector of indices, in
-/// either space, in any order and with repeats if wanted. B may be A, or have another format, space
-/// and types. The work is done in A's space. Of CSR it reads and checks only the chosen rows; any
-/// other format is read whole.
+/// B(i, j) = A(rows[i], columns[j]). `rows` and `columns` are each an `index_range` or a vector of
+/// indices, in either space, in any order and with repeats if wanted. B may be A, or have another
+/// format, space and types. The work is done in A's space. Of CSR it reads and checks only the
+/// chosen rows; any other format is read whole.
 ///
 /// Waits, and treats B and throws as `convert` does. Throws `invalid_input_exception` for a range
 /// or an index outside A.

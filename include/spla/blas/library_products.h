@@ -1,5 +1,5 @@
-// Checks the operands of BLAS's matrix operations, and turns any layout into a call by columns.
-// A matrix that is stored by rows is its own transpose stored by columns.
+// Checks the operands of BLAS's matrix operations, and maps any layout to a column-major call. A
+// row-major matrix is the column-major storage of its transpose.
 #pragma once
 
 #include <spla/backend/cuda/blas.h>
@@ -23,8 +23,8 @@ constexpr bool require_library_operands() {
   return require_one_space<view_t<Output>, input_t<Inputs>...>() && one_type;
 }
 
-// A call ends with at most so many scalars and then its triangle. That has no default, because a
-// wrong one gives a wrong answer that nothing could notice.
+// A call's last arguments are up to `Scalars` scalars and then the triangle. The triangle has no
+// default, because a wrong one would silently give a wrong answer.
 template <std::size_t Scalars, class... Rest>
 constexpr bool require_triangle() {
   using last = std::tuple_element_t<sizeof...(Rest), std::tuple<int, Rest...>>;
@@ -59,7 +59,7 @@ auto input_block(std::string_view call, std::string_view name, const X& x, std::
   return block_of(view);
 }
 
-// The triangle as BLAS must be told it, when `matrix` is passed as it is stored.
+// The triangle to name to BLAS, which is the opposite one for a row-major matrix.
 template <class T>
 triangle stored_part(std::string_view call, const dense_block<T>& matrix, triangle part) {
   if (part == triangle::both) fail(call, "the triangle must be lower or upper");

@@ -1,8 +1,4 @@
 // Dot products and norms.
-//
-// Each call waits for its result, which repeats bit for bit on one device, and on the host with any
-// number of threads. A NaN in an operand is a NaN in the result. An integer result that overflows
-// throws `numerical_exception`.
 #pragma once
 
 #include <spla/backend/cuda/reduce.h>
@@ -78,7 +74,7 @@ Result measure(const context& ctx, const X& x) {
   return detail::reduce<Result>(ctx, space_of<input_t<X>>{}, view.size(), term, plus{});
 }
 
-// That of an integer is unsigned, so that the lowest has one too.
+// An integer's modulus is unsigned, so that the most negative one fits.
 template <class T>
 SPLA_HOST_DEVICE auto exact_modulus(T value) {
   if constexpr (std::signed_integral<T>) {
@@ -167,6 +163,9 @@ using modulus_t = real_t<typename input_t<X>::value_type>;
 
 }  // namespace detail
 
+/// Each dot product and norm waits for its result, which repeats bit for bit on one device, and on
+/// the host with any number of threads. A NaN in an operand gives NaN. An integer result that
+/// overflows throws `numerical_exception`.
 namespace blas {
 
 /// The sum of x[i] y[i]. Throws `invalid_input_exception` if the sizes differ.

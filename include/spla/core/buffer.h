@@ -62,7 +62,7 @@ struct block_source<device_memory> {
 };
 #endif
 
-// A temporary of one call until `detach`, after which it may outlive the context's stream.
+// Starts as a temporary of one call. After `detach` it may outlive the context's stream.
 template <class T, class Space>
 class buffer {
   static_assert(std::is_trivially_copyable_v<T> && !std::is_const_v<T>,

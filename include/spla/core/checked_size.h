@@ -30,7 +30,7 @@ SPLA_HOST_DEVICE constexpr T greater(T a, T b) {
   return a < b ? b : a;
 }
 
-// Sizes arrive as size_t, so a caller's negative number shows up as one past largest_size.
+// Sizes arrive as size_t, so a caller's negative number shows up as more than largest_size.
 inline void require_size(std::string_view call, std::string_view name, std::size_t size) {
   if (size > largest_size) fail(call, name, " is negative (", static_cast<std::int64_t>(size), ")");
 }

@@ -35,7 +35,7 @@ inline constexpr int current_device = -1;
 struct context_options {
   /// The device's number. `stream` must belong to it.
   int device = current_device;
-  /// Borrowed: it must be alive during each call, not after. Null is the legacy default stream.
+  /// Not owned: it need only exist during each call. Null is the legacy default stream.
   stream_handle stream = nullptr;
   /// Null gives the context a private pool that keeps freed memory until `trim`.
   std::shared_ptr<device_allocator> allocator = nullptr;
@@ -43,8 +43,8 @@ struct context_options {
 
 namespace detail {
 
-// What a context holds on one device, behind function pointers, so that `context` is the same class
-// with or without the CUDA headers. Virtual functions would not do: g++ guesses their one
+// A context's resources on one device, behind function pointers, so that `context` is the same
+// class with or without the CUDA headers. Virtual functions would not do: g++ guesses their one
 // implementation and emits it, and a host program would then have to link CUDA.
 struct device_binding {
   int device;
@@ -56,7 +56,7 @@ struct device_binding {
   device_binding* next;
 };
 
-// Lists here are linked by hand, since each standard container adds to every file's compile time.
+// The lists here are intrusive, since each standard container adds to every file's compile time.
 struct context_state {
   explicit context_state(context_options given) : options(std::move(given)) {}
   context_state(const context_state&) = delete;
@@ -78,10 +78,16 @@ struct context_access;
 
 }  // namespace detail
 
-/// A device, a stream, a source of memory, scratch space and lazily made vendor handles. Every
-/// algorithm takes one as an optional first argument. Making one does not start CUDA, and host
-/// work ignores it. Copies refer to the same context, and threads that share one take turns.
-/// Destroying the last copy waits for the device if the context has used device memory.
+/// A device, a stream, a source of memory, scratch memory and vendor handles made on first use.
+/// Making one does not start CUDA, and host work ignores it. Copies refer to the same context, and
+/// threads that share one take turns. Destroying the last copy waits for the device if the context
+/// has used device memory.
+///
+/// Every algorithm takes a context as an optional first argument, and uses `default_context()`
+/// without one. A call "waits" if it blocks the host until the context's stream has caught up.
+/// Given no context, these wait for the whole device first and have finished when they return:
+/// constructors, `update_values`, `refactor`, the members of containers and factors, and those of
+/// `assembly_plan`, `sum_plan` and `product_plan`.
 class context {
  public:
   /// The current device, the default stream and a private pool.
@@ -138,8 +144,8 @@ struct context_access {
   static context_state& state(const context& ctx) noexcept { return *ctx.state_; }
 };
 
-// Default contexts are never destroyed, since freeing vendor handles at exit can crash. A thread
-// that ends leaves its own to the next thread, so that their number stays bounded.
+// Default contexts are never destroyed, since freeing vendor handles at exit can crash. When a
+// thread ends, its context is reused by the next thread, so that their number stays bounded.
 class default_context_lease {
  public:
   static const context& of_this_thread() {

@@ -21,7 +21,7 @@ inline std::string status_text(cudaError_t status) {
 
 namespace detail {
 
-// Takes a failure off the runtime's record, where the caller's next launch check would find it.
+// Also clears a failure from the runtime, where the caller's next cudaGetLastError would see it.
 inline bool succeeded(cudaError_t status) noexcept {
   if (status != cudaSuccess) static_cast<void>(cudaGetLastError());
   return status == cudaSuccess;

@@ -1,4 +1,4 @@
-// What an object that has analysed a matrix says of itself.
+// The summary that plans, factors and hierarchies give of themselves.
 #pragma once
 
 #include <cstddef>
@@ -12,7 +12,7 @@ struct description {
   /// Such as "sum plan" or "Cholesky factor".
   std::string_view kind;
 
-  /// The shape of the matrix that the object stands for or makes.
+  /// The shape of the matrix that the object represents or produces.
   std::size_t rows = 0;
   std::size_t cols = 0;
 

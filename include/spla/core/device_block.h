@@ -11,9 +11,9 @@
 
 namespace spla::detail {
 
-// Spans one call whose work is all on one stream. A block that is made and freed within it is freed
-// in the order of that stream, with no wait, even if it belongs to an object that could have
-// outlived the call. It must not span a caller's own code, which may use other streams.
+// Marks one call whose work is all on one stream. A block that is allocated and freed inside it is
+// freed in stream order with no wait, even if its owner could have outlived the call. It must not
+// enclose a caller's own code, which may use other streams.
 class call_scope {
  public:
   explicit call_scope(const context& ctx) : stream_(ctx.stream()) {
@@ -93,8 +93,8 @@ inline bool is_capturing(stream_handle stream) {
   return status != cudaStreamCaptureStatusNone;
 }
 
-// Enabling peer access does not open a pool's memory, and may come at any time. So a pool is opened
-// at the start, by open(peer), to each other device for which can_reach(peer, device) holds.
+// Enabling peer access does not cover a pool's memory, and the caller may do it at any time. So a
+// new pool calls open(peer) for every other device for which can_reach(peer, device) holds.
 template <class CanReach, class Open>
 void open_to_peers(int device, int device_count, const CanReach& can_reach, const Open& open) {
   for (int peer = 0; peer < device_count; ++peer) {
@@ -110,8 +110,8 @@ class private_pool final : public device_allocator {
   private_pool& operator=(const private_pool&) = delete;
   ~private_pool() override {
     if (pool_ == nullptr) return;
-    // A pool with frees still queued is torn down inside some later wait, and that can deadlock
-    // the driver against another thread's wait.
+    // The driver would destroy a pool with queued frees during some later wait, and that can
+    // deadlock with another thread's wait.
     const device_guard guard(device_, std::nothrow);
     if (!guard.is_current() || life_.has_ended(device_)) return;
     succeeded(cudaDeviceSynchronize());
@@ -159,8 +159,8 @@ class private_pool final : public device_allocator {
   void trim() { check(cudaMemPoolTrimTo(pool(), 0), "trimming the pool"); }
 
  private:
-  // Made on first use, so that a context's first call may come during graph capture. One from
-  // before a reset is left alone, since containers may still hold its blocks.
+  // Made on first use, so that a context's first call may come during graph capture. A pool from
+  // before a device reset is leaked, since containers may still hold its blocks.
   cudaMemPool_t pool() {
     const std::scoped_lock lock(creation_);
     const device_guard guard(device_);
@@ -185,7 +185,7 @@ class private_pool final : public device_allocator {
     return pool_;
   }
 
-  // A refusal must not stop work on this device, and shows if the peer ever comes to read.
+  // Errors are ignored: they must not stop work on this device, and show if the peer ever reads.
   void grant_peer_access() const {
     int count = 0;
     check(cudaGetDeviceCount(&count), "counting the devices");
@@ -251,7 +251,7 @@ class device_block {
   // stream may be gone, so freeing it waits for the whole device, as cudaFree does.
   void detach() noexcept { is_detached_ = true; }
 
-  // For a block that a reset may have destroyed, whose address may be another's by now.
+  // Drops the block without freeing it. After a device reset its address may have been reused.
   void abandon() noexcept {
     data_ = nullptr;
     bytes_ = 0;

@@ -1,4 +1,4 @@
-// Tells the time before a `cudaDeviceReset` from the time after it.
+// Detects a `cudaDeviceReset`.
 #pragma once
 
 #include <spla/core/cuda_status.h>
@@ -9,8 +9,8 @@
 
 namespace spla::detail {
 
-// A reset destroys the driver's context and all that was made in it. The next one has the same
-// address but another number, which only the driver can give.
+// A reset destroys the driver's context and everything in it. The next context has the same address
+// but a new ID, which only the driver API reports.
 class device_life {
  public:
   // Whether the device, which must be current, was reset since the last call.

@@ -96,7 +96,7 @@ void move_element(T* to, const T* from) {
 }  // namespace detail
 
 /// One element of a device array, read and written from the host. Each access waits for the whole
-/// device and may throw `cuda_exception`: use it for a look, not in a loop.
+/// device and may throw `cuda_exception`: do not use it in a loop.
 template <class T>
 class device_reference {
  public:

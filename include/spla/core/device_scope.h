@@ -36,7 +36,7 @@ class device_resources {
  public:
   device_resources(const context_state& owner, int device)
       : device_(device),
-        // Named outright, since null means another stream under --default-stream per-thread.
+        // Explicit, since null means another stream under --default-stream per-thread.
         stream_(owner.options.stream != nullptr ? owner.options.stream : cudaStreamLegacy),
         allocator_(owner.options.allocator) {
     if (allocator_) return;
@@ -76,7 +76,7 @@ class device_resources {
   [[nodiscard]] int device() const noexcept { return device_; }
   [[nodiscard]] stream_handle stream() const noexcept { return stream_; }
 
-  // No two have the same, even if one comes to have the other's address.
+  // Unique, even if a later object reuses this one's address.
   [[nodiscard]] std::uint64_t serial() const noexcept { return serial_; }
 
   [[nodiscard]] std::size_t attribute(cudaDeviceAttr name) const {
@@ -91,7 +91,7 @@ class device_resources {
     return shared_bytes_;
   }
 
-  // What a reset has destroyed is made anew on its next use. The device must be current.
+  // After a reset, drops the dead resources, to be remade on use. The device must be current.
   void forget_if_reset() noexcept {
     if (!life_.has_ended(device_)) return;
     scratch_.abandon();
@@ -111,7 +111,7 @@ class device_resources {
     forget_if_reset();
     scratch_ = {};
     synchronize();
-    // Containers free their memory on this one.
+    // Containers free their memory on the default stream.
     check(cudaStreamSynchronize(cudaStreamLegacy), "waiting for the default stream");
     if (pool_) pool_->trim();
   }
@@ -147,8 +147,8 @@ class device_resources {
   std::array<std::shared_ptr<void>, 3> handles_;
 };
 
-// Every CUDA call is made inside one of these, which keeps the context's device current and its
-// scratch memory and handles from other threads.
+// Every CUDA call is made inside one of these. It makes the context's device current, and locks its
+// scratch memory and handles against other threads.
 class device_scope {
  public:
   explicit device_scope(const context& ctx)

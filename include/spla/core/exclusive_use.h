@@ -1,4 +1,4 @@
-// Lets threads and streams take turns with the scratch memory of a const object.
+// A lock for the mutable scratch memory of a const object, for both threads and streams.
 #pragma once
 
 #include <spla/core/device_scope.h>
@@ -8,8 +8,8 @@
 
 namespace spla::detail {
 
-// A member of the object. Hold `turn(ctx)` for as long as a call reads or writes what the object
-// changes behind const; turns may nest. A copy has turns of its own.
+// A member of the object. Hold `turn(ctx)` while a call reads or writes the object's mutable state.
+// The lock is recursive, and a copy has a lock of its own.
 template <class Space>
 class exclusive_use {
  public:
@@ -28,8 +28,8 @@ class exclusive_use {
 };
 
 #if SPLA_HAS_CUDA
-// Device work outlasts the call that queued it, so a turn's stream also waits for the last turn's
-// work. The host does not. A captured turn orders nothing, since its graph runs later.
+// Device work outlasts the call that queued it, so a turn's stream also waits for the previous
+// turn's work; the host does not. During graph capture nothing is ordered, as the graph runs later.
 template <>
 class exclusive_use<device_memory> {
  public:

@@ -1,6 +1,5 @@
-// Function objects for `thrust::transform` and `std::transform`, and for the functions of a
-// semiring or of `elementwise`. Each runs on the host and on the device, and neither waits nor
-// throws: its arithmetic is the language's own.
+// Function objects for transforms, semirings and `elementwise`. Each runs on the host and on the
+// device, with the language's own arithmetic, and neither waits nor throws.
 #pragma once
 
 #include <spla/core/scalar.h>

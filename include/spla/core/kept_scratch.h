@@ -33,14 +33,14 @@ class kept_scratch {
 template <>
 class kept_scratch<device_memory> {
  public:
-  // Room for one array of this size.
+  // Reserves room for one array of this size.
   void reserve(const context& ctx, std::size_t bytes) {
     scratch_layout layout;
     layout.add<std::byte>(bytes);
     allocate(device_scope(ctx), layout.bytes());
   }
 
-  // As much as a trial run of the work asks for.
+  // Reserves as much as a trial run of the work asks for.
   template <class Work>
   void reserve_for(const context& ctx, const Work& work) {
     const device_scope scope(ctx);
@@ -49,8 +49,8 @@ class kept_scratch<device_memory> {
     allocate(scope, scope.resources().loan().most_wanted);
   }
 
-  // Other contexts and graphs may be running the same work at the same time, so each block has one
-  // borrower, and the rest use their own memory.
+  // Other contexts and graphs may be running the same work at the same time, so each block is lent
+  // to one of them only, and the rest use their own memory.
   template <class Work>
   void lend(const context& ctx, const Work& work) const {
     const device_scope scope(ctx);

@@ -11,13 +11,13 @@
 
 namespace spla::detail {
 
-// The system may grant more than it has and kill the process later, so this is asked first.
+// The system may overcommit and kill the process later, so callers compare with this first.
 inline std::size_t installed_memory() {
   return static_cast<std::size_t>(::sysconf(_SC_PHYS_PAGES)) *
          static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
 }
 
-// Storage that is about to be filled. On the host, huge pages spare most of the page faults.
+// For storage that is about to be filled. On the host, huge pages avoid most of the page faults.
 template <class T, class Space = host_memory>
 buffer<T, Space> large_buffer(const context& ctx, std::size_t size) {
   buffer<T, Space> storage(ctx, size);

@@ -1,4 +1,4 @@
-// What the compiler and the include path offer, as macros.
+// Macros that say which of the CUDA compiler, runtime and Thrust are available.
 #pragma once
 
 #if __cplusplus < 202002L
@@ -38,7 +38,7 @@
 #endif
 
 // The linker keeps one body per symbol, so a function whose body depends on the macros above lives
-// in this inline namespace. Code that reaches a kernel needs no tag: only nvcc can compile it.
+// in this inline namespace. Code that launches a kernel needs no tag: only nvcc can compile it.
 #if SPLA_HAS_CUDA
 #define SPLA_CUDA_TAG with_cuda
 #else

@@ -71,7 +71,7 @@ SPLA_HOST_DEVICE void write(T& element, const From& value) {
   }
 }
 
-// A value in Result's precision. A real stays real: 0 * infinity in a made-up part would be NaN.
+// Converts to Result's precision. A real stays real, since 0i * infinity would give NaN.
 template <class Result, class T>
 SPLA_HOST_DEVICE auto widen(const T& value) {
   return detail::cast<std::conditional_t<complex_value<T>, Result, real_t<Result>>>(value);
@@ -87,8 +87,8 @@ SPLA_HOST_DEVICE bool is_finite(const T& value) {
   return std::isfinite(spla::real(value)) && std::isfinite(spla::imag(value));
 }
 
-// NaN in place of the value, if asked and if T has one. It is how a kernel, which cannot throw,
-// reports a broken matrix.
+// NaN if `asked` and T has one, else the value. Kernels cannot throw, so this is how they report an
+// invalid matrix.
 template <class T>
 SPLA_HOST_DEVICE T nan_if(bool asked, const T& value) {
   if constexpr (std::same_as<T, wide_integer>) {
@@ -138,7 +138,7 @@ constexpr bool may_overflow() {
   }
 }
 
-// The type in which to make a result, so that storing it checks an integer output's range.
+// The type in which to hold a result until storing it checks an integer output's range.
 template <class Result, class Output>
 using staged_t = std::conditional_t<may_overflow<Result, Output>(), Result, Output>;
 
@@ -154,7 +154,7 @@ constexpr bool require_storable() {
   return !std::is_const_v<Output> && !loses_imaginary && !loses_fraction;
 }
 
-// A caller's scalar, or element of a device array, in the type of the arithmetic.
+// Converts a caller's scalar, or element of a device array, to the type of the arithmetic.
 template <class T, class Scalar>
 compute_t<T> scalar_as(std::string_view call, std::string_view name, const Scalar& scalar) {
   if constexpr (requires { scalar.value(); }) {
@@ -171,7 +171,7 @@ compute_t<T> scalar_as(std::string_view call, std::string_view name, const Scala
   }
 }
 
-// At least double, in which a float's sums stay accurate and the lowest integer has a modulus.
+// At least double: float sums stay accurate in it, and the most negative integer has a modulus.
 template <class T>
 using wide_real_t = std::common_type_t<real_t<T>, double>;
 

@@ -9,8 +9,8 @@
 
 namespace spla::detail {
 
-// 128 bits, of which the lowest number stands for NaN. Whatever passes the range becomes NaN and
-// stays so, which lets the floating-point kernels serve unchanged.
+// A 128-bit integer whose most negative value stands for NaN. An overflow gives NaN, which then
+// propagates, so the floating-point kernels work on it unchanged.
 class wide_integer {
  public:
   using bits_type = __uint128_t;
@@ -47,7 +47,7 @@ class wide_integer {
     return *this == wide_integer(static_cast<Integer>(bits_));
   }
 
-  // To an integer type, it must fit.
+  // For an integer Number, the value must fit.
   template <class Number>
     requires std::is_arithmetic_v<Number>
   SPLA_HOST_DEVICE explicit operator Number() const {
@@ -100,7 +100,7 @@ class wide_integer {
 template <class T>
 concept overflowing = std::integral<T> && !std::same_as<std::remove_cv_t<T>, bool>;
 
-// The type in which to work out a T.
+// The type in which arithmetic on T is done.
 template <class T>
 using working_t = std::conditional_t<overflowing<T>, wide_integer, T>;
 

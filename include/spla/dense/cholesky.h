@@ -45,7 +45,7 @@ struct lower_hermitian_term {
   }
 };
 
-// Runs potrf and judges what it leaves.
+// Runs potrf and checks the factor.
 template <class T, class Space>
 class checked_cholesky {
  public:
@@ -66,7 +66,7 @@ class checked_cholesky {
       fail_at(call, numerical_cause::not_positive_definite, j, j,
               "A is not positive definite at minor ", j + 1, " (row ", j, ")", reason);
     };
-    // A pivot of rounding error is the cause of a negative one after it.
+    // A negative pivot often follows from an earlier one at rounding level, so that is reported.
     if (done != n || weakest.size == 0) {
       fail_at_pivot(weakest.size <= noise_level<T>(n) ? weakest.index : done, "");
     }
@@ -85,7 +85,7 @@ class checked_cholesky {
     }
   }
 
-  // Of A.
+  // A's diagonal.
   [[nodiscard]] const double* diagonal() const { return diagonal_.input().data; }
 
  private:
@@ -110,11 +110,11 @@ template <class T, class Space>
 class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
  public:
   /// Factors a copy of A, in any layout; an `array2d` passed by `std::move` is factored in place,
-  /// unless it is complex and on the host.
-  /// With `triangle::both` A must be Hermitian to half its digits; otherwise only `part` is read.
-  /// Throws `invalid_input_exception` if A is not square or has elements only in the other
-  /// triangle, and `numerical_exception` if it is not finite, not Hermitian, not positive definite,
-  /// or singular to working precision and `policy` refuses that.
+  /// unless it is complex and on the host. With `triangle::both` A must be Hermitian to within
+  /// sqrt(epsilon); otherwise only `part` is read. Throws `invalid_input_exception` if A is not
+  /// square or has elements only in the other triangle, and `numerical_exception` if it is not
+  /// finite, not Hermitian, not positive definite, or singular to working precision and `policy`
+  /// refuses that.
   template <dense_operand Matrix>
   cholesky(const context& ctx, Matrix&& A, triangle part = triangle::both,
            nearly_singular policy = nearly_singular::refuse)
@@ -126,7 +126,6 @@ class cholesky : public detail::factorization<cholesky<T, Space>, T, Space> {
   cholesky(const context& ctx, Matrix&& A, nearly_singular policy)
       : cholesky(ctx, std::forward<Matrix>(A), triangle::both, policy) {}
 
-  /// Each of those on the default context, once the whole device is idle.
   template <dense_operand Matrix>
   explicit cholesky(Matrix&& A, triangle part = triangle::both,
                     nearly_singular policy = nearly_singular::refuse)

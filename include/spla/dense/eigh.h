@@ -36,10 +36,10 @@ struct eigen_decomposition {
 namespace dense {
 
 /// Writes A's eigenvalues, ascending, to the real vector w, and its orthonormal eigenvectors to the
-/// columns of Q. Owners are resized. With `triangle::both` A must be Hermitian to half its digits;
-/// otherwise only `part` is read. Waits. Throws `invalid_input_exception` for a wrong shape or an
-/// empty `part`, and `numerical_exception` if A is not finite or not Hermitian, or the method does
-/// not converge.
+/// columns of Q. Owners are resized. With `triangle::both` A must be Hermitian to within
+/// sqrt(epsilon); otherwise only `part` is read. Waits. Throws `invalid_input_exception` for a
+/// wrong shape or an empty `part`, and `numerical_exception` if A is not finite or not Hermitian,
+/// or the method does not converge.
 template <std::derived_from<context> Context, dense_operand Matrix, vector_operand Values,
           dense_operand Vectors>
 void eigh(const Context& ctx, const Matrix& A, Values&& w, Vectors&& Q,

@@ -11,9 +11,9 @@ namespace spla::dense {
 
 /// How `least_squares` decides the rank.
 struct least_squares_options {
-  /// Singular values of A, in the caller's units, count as zero up to this fraction of the largest.
-  /// Without it the rank does not depend on the units: only what is rounding error in its own rows
-  /// and columns is dropped.
+  /// Singular values of the unscaled A count as zero up to this fraction of the largest. If it is
+  /// not set, the rank does not depend on the scaling of rows or columns: only what is rounding
+  /// error relative to its own row and column is dropped.
   std::optional<double> tolerance = std::nullopt;
 };
 

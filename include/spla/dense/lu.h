@@ -27,7 +27,6 @@ class lu : public detail::factorization<lu<T, Space>, T, Space> {
     refactor(ctx, std::forward<Matrix>(A));
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <dense_operand Matrix>
   explicit lu(Matrix&& A, nearly_singular policy = nearly_singular::refuse)
       : lu(detail::after_all_streams(Space{}), std::forward<Matrix>(A), policy) {}
@@ -115,7 +114,7 @@ class lu : public detail::factorization<lu<T, Space>, T, Space> {
   }
 
   detail::scaled_lu<T, Space> scaled_;
-  // Made only when asked for, since they may leave the range that the scaled ones keep to.
+  // Made on demand, since unscaled factors may overflow where the scaled ones do not.
   mutable detail::dense_storage<T, Space> unscaled_;
   mutable bool is_unscaled_ = false;
 };

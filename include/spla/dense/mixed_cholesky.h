@@ -30,16 +30,16 @@ namespace dense {
 
 /// `cholesky` for double and complex double that factors in float, on tensor cores on the device,
 /// and refines each solution until its residual is as small as a double factor would leave. `solve`
-/// returns a `refinement_report`. If the low factor fails, or refinement stalls on a trial solve or
-/// a real one, it factors in double once and stays so until `refactor`. It holds 1.5 times A's
-/// bytes. Move-only. Every member waits.
+/// returns a `refinement_report`. If the float factor fails, or refinement stalls in a trial or a
+/// real solve, it factors in double and uses that until `refactor`. It holds 1.5 times A's bytes.
+/// Move-only. Every member waits.
 template <class T, class Space>
 class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T, Space> {
   static_assert(std::same_as<detail::real_t<T>, double>,
                 "spla: mixed_cholesky refines to double; use cholesky for a float matrix");
 
  public:
-  /// Takes A, and throws, as `cholesky` does.
+  /// Factors A, with the arguments and exceptions of `cholesky`.
   template <dense_operand Matrix>
   mixed_cholesky(const context& ctx, Matrix&& A, triangle part = triangle::both,
                  nearly_singular policy = nearly_singular::refuse)
@@ -51,7 +51,6 @@ class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T,
   mixed_cholesky(const context& ctx, Matrix&& A, nearly_singular policy)
       : mixed_cholesky(ctx, std::forward<Matrix>(A), triangle::both, policy) {}
 
-  /// Each of those on the default context, once the whole device is idle.
   template <dense_operand Matrix>
   explicit mixed_cholesky(Matrix&& A, triangle part = triangle::both,
                           nearly_singular policy = nearly_singular::refuse)
@@ -105,7 +104,7 @@ class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T,
     };
   }
 
-  // The copy of A becomes its factor.
+  // Factors the stored copy of A in place, in double.
   void fall_back(const context& ctx) const {
     fell_back_ = true;
     checked_.factor(ctx, name, this->factors_.input().adjoint(), this->factors_.block(),
@@ -132,7 +131,7 @@ class mixed_cholesky : public detail::factorization<mixed_cholesky<T, Space>, T,
   triangle part_ = triangle::both;
   detail::dense_storage<double, Space> scales_;
   detail::low_factor<T, Space> low_;
-  // A solve changes these during its turn.
+  // A solve changes these while it holds the object's lock.
   mutable detail::refinement<T, detail::low_t<T>, Space> refinement_;
   mutable detail::product_of_moduli<T, Space> moduli_;
   mutable detail::checked_cholesky<T, Space> checked_;

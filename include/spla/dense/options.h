@@ -10,8 +10,9 @@
 
 namespace spla {
 
-/// `allow` is for methods such as inverse iteration, which want the direction of a huge solution.
-/// LU and QR then replace a pivot of exactly zero by rounding error; Cholesky's must be positive.
+/// What to do with a matrix that is singular to working precision: `refuse` throws. `allow` is for
+/// methods such as inverse iteration, which want the direction of a huge solution. LU and QR then
+/// replace a zero pivot by a tiny one; Cholesky's pivots must still be positive.
 enum class nearly_singular : std::uint8_t { refuse, allow };
 
 namespace dense {

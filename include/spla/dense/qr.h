@@ -29,7 +29,6 @@ class qr : public detail::factorization<qr<T, Space>, T, Space> {
     refactor(ctx, std::forward<Matrix>(A));
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <dense_operand Matrix>
   explicit qr(Matrix&& A, nearly_singular policy = nearly_singular::refuse)
       : qr(detail::after_all_streams(Space{}), std::forward<Matrix>(A), policy) {}

@@ -9,7 +9,7 @@
 namespace spla {
 namespace detail {
 
-// The measure of A's LU factors, or `singular` if it has none.
+// Returns measure(A's LU factors), or `singular` if A is singular.
 template <class Result, class Context, class Matrix, class Measure>
 Result measure_lu(const Context& ctx, Matrix&& matrix, Result singular, const Measure& measure) {
   const call_scope scope(ctx);

@@ -11,7 +11,7 @@ namespace spla {
 namespace dense {
 
 /// `polar` is several times faster on the device, but perturbs a nearly singular matrix and can
-/// lose its small values. The host has one method, which both names choose.
+/// lose its small values. On the host, both choose the same method.
 enum class svd_method : std::uint8_t { standard, polar };
 
 /// The shape of the vectors that `svd` gives, and how it finds them.
@@ -80,7 +80,7 @@ class tall_svd {
   dense::svd_report report_;
 };
 
-// That of A, or of its adjoint if A is wide.
+// The SVD of A, or of its adjoint if A is wide.
 template <class Space, class Matrix>
 auto decompose_tall(const context& ctx, std::string_view call, const Matrix& matrix, bool vectors,
                     dense::svd_options options) {

@@ -1,8 +1,4 @@
 // The vector operations of <spla/blas.h>, for distributed vectors.
-//
-// Each is collective, and otherwise as the one for a local vector. Operands share one partition, or
-// the call throws `invalid_input_exception`. A number that is returned has the same bits on every
-// rank.
 #pragma once
 
 #include <spla/blas/elementwise.h>
@@ -24,7 +20,7 @@ void require_alike(std::string_view call, const X& x, const Others&... others) {
   (require_vector(call, names.substr(k++, 1), others, "x", x.partition(), "elements"), ...);
 }
 
-// No rank writes unless every rank's operands match. A value may still be refused on one alone.
+// No rank writes unless every rank's operands match. A bad value can still throw on just one rank.
 template <class Update, class X, class... Others>
 void update_on_all_ranks(std::string_view call, const Update& update_own, const X& x,
                          const Others&... others) {
@@ -52,6 +48,8 @@ auto largest_over_ranks(const context& ctx, std::string_view call, const X& x) {
 
 }  // namespace detail
 
+/// On distributed vectors each operation is collective, and throws `invalid_input_exception` unless
+/// they share one partition. A returned number has the same bits on every rank.
 namespace blas {
 
 /// x = a

@@ -12,21 +12,21 @@ namespace spla {
 namespace distributed {
 
 /// Each rank applies a Local, such as `precond::ilu0<double, Space>`, that is made from its
-/// `diagonal_block()`. Applying it sends no messages. It leaves out the entries between ranks, so
-/// steps grow with their number.
+/// `diagonal_block()`. Applying it sends no messages. It leaves out the entries between ranks, so a
+/// solve takes more steps on more ranks.
 template <class Local>
 class block_jacobi : public detail::distributed_preconditioner_tag {
  public:
   using value_type = typename Local::value_type;
   using memory_space = typename Local::memory_space;
 
-  /// On no communicator; a collective call refuses it.
+  /// Has no communicator; collective calls throw if they are given it.
   block_jacobi() = default;
 
   /// Makes Local(ctx, block, arguments...), or Local(block, arguments...) if it takes no context.
   /// Collective, and waits. Throws `invalid_input_exception` unless A's rows and columns have one
-  /// partition. What Local throws on one rank, all throw; a row that it names counts from that
-  /// rank's first.
+  /// partition. If Local throws on one rank, all ranks throw; a row in the message is local to that
+  /// rank.
   template <distributed_matrix_operand Matrix, class... Arguments>
   block_jacobi(const context& ctx, const Matrix& A, Arguments&&... arguments)
       : partition_(A.row_partition()) {
@@ -41,14 +41,13 @@ class block_jacobi : public detail::distributed_preconditioner_tag {
     });
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <distributed_matrix_operand Matrix, class... Arguments>
   explicit block_jacobi(const Matrix& A, Arguments&&... arguments)
       : block_jacobi(detail::after_all_streams(memory_space{}), A,
                      std::forward<Arguments>(arguments)...) {}
 
   /// Hands A's diagonal block to Local's `update_values`. Collective, and waits. Throws as the
-  /// constructor; the ranks that had no fault of their own have then taken their values.
+  /// constructor; ranks that did not fail then keep the new values.
   template <distributed_matrix_operand Matrix>
   void update_values(const context& ctx, const Matrix& A) {
     detail::group_of(name, partition_).together([&] {
@@ -60,13 +59,12 @@ class block_jacobi : public detail::distributed_preconditioner_tag {
     });
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <distributed_matrix_operand Matrix>
   void update_values(const Matrix& A) {
     update_values(detail::after_all_streams(memory_space{}), A);
   }
 
-  /// That of the matrix's rows.
+  /// The partition of the matrix's rows.
   [[nodiscard]] const distributed::partition& partition() const { return partition_; }
 
   /// This rank's preconditioner. Throws `invalid_input_exception` if this is default-constructed.

@@ -25,7 +25,7 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
   using value_type = T;
   using memory_space = Space;
 
-  /// On no communicator; a collective call refuses it.
+  /// Has no communicator; collective calls throw if they are given it.
   csr_matrix() = default;
 
   /// A 0 x 0 matrix, for `io::read_matrix_market_file` to fill. Collective.
@@ -66,7 +66,6 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
     build(ctx, own_rows);
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   csr_matrix(MPI_Comm comm, const Matrix& own_rows, const plan_options& options = {})
       : csr_matrix(detail::after_all_streams(Space{}), comm, own_rows, options) {}
@@ -82,10 +81,10 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
   csr_matrix& operator=(csr_matrix&&) noexcept = default;
   ~csr_matrix() = default;
 
-  /// Takes the values of rows with the first ones' pattern, order and index type; those of a file
-  /// count as sorted CSR with 64-bit indices. Collective, and waits. Throws
-  /// `invalid_input_exception` if any rank's pattern is another, and is then as it was on every
-  /// rank. If a `float_copy` refuses a value, products and solves throw until an update succeeds.
+  /// Takes new values, from rows with the original pattern, order and index type; rows read from a
+  /// file count as sorted CSR with 64-bit indices. Collective, and waits. Throws
+  /// `invalid_input_exception` if any rank's pattern differs, and is then unchanged on every rank.
+  /// If a `float_copy` refuses a value, products and solves throw until an update succeeds.
   template <matrix_operand Matrix>
   void update_values(const context& ctx, const Matrix& own_rows) {
     constexpr const char* call = "distributed::csr_matrix::update_values";
@@ -94,7 +93,6 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
     rows_->update_values(ctx, call, group, own_rows);
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   void update_values(const Matrix& own_rows) {
     update_values(detail::after_all_streams(Space{}), own_rows);
@@ -104,20 +102,19 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
   [[nodiscard]] const partition& row_partition() const { return row_partition_; }
   [[nodiscard]] const partition& column_partition() const { return column_partition_; }
 
-  // The next three are not collective and do not wait. They throw `invalid_input_exception` for a
-  // matrix that is default-constructed or has been moved from.
 
-  /// This rank's rows in its own columns, both counted from 0.
+  /// This rank's rows in its own columns, both counted from 0. Not collective, and does not wait.
+  /// Throws `invalid_input_exception` if this is default-constructed or has been moved from.
   [[nodiscard]] const spla::csr_matrix<Index, T, Space>& diagonal_block() const {
     return detail::matrix_access::rows(name, *this)->parts().own;
   }
 
-  /// How many elements of x this rank receives for a product.
+  /// How many elements of x this rank receives for a product. Otherwise as `diagonal_block`.
   [[nodiscard]] std::size_t halo_size() const {
     return detail::matrix_access::rows(name, *this)->parts().halo_columns.size();
   }
 
-  /// What `spmv_plan::describe` says of the diagonal block's plan.
+  /// `spmv_plan::describe` of the diagonal block's plan. Otherwise as `diagonal_block`.
   [[nodiscard]] plan_description describe() const {
     return detail::matrix_access::rows(name, *this)->plan().describe();
   }
@@ -146,8 +143,8 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
 }  // namespace distributed
 
 /// y = alpha A x + beta y, where x has A's column partition and y its row partition; otherwise as
-/// the product with a plan. The halo travels while each rank multiplies its diagonal block. The
-/// same input on the same partitions gives the same bits.
+/// the product with a plan. The halo is exchanged while each rank multiplies its diagonal block.
+/// The same input on the same partitions gives the same bits.
 ///
 /// Collective. On the device it waits until the halo has arrived, but not for the product, and it
 /// cannot be captured in a CUDA graph. Throws `invalid_input_exception`, with y untouched on every

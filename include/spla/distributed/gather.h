@@ -126,7 +126,7 @@ void gather(const context& ctx, const Source& source, Whole&& whole, int root = 
   });
 }
 
-/// The same on the default context, once the whole device is idle.
+/// Without a context it waits for the whole device first.
 template <distributed_operand Source, any_operand Whole>
 void gather(const Source& source, Whole&& whole, int root = 0) {
   using space = detail::space_of<Source, detail::view_t<Whole>>;

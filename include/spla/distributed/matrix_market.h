@@ -18,7 +18,7 @@
 
 namespace spla::detail::mtx {
 
-// Stands for a `bucket_filler`, and passes on the entries of some rows.
+// Replaces a `bucket_filler`, and passes on only the entries in a range of rows.
 template <class Value>
 struct row_window {
   bucket_filler<std::int64_t, Value> kept;

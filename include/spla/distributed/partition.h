@@ -20,12 +20,13 @@ struct partition_access;
 
 namespace distributed {
 
-/// Cuts the indices from 0 to `size()` into one run for each rank of a communicator, in the order
-/// of the ranks. A run may be empty. spla works on its own duplicate of the communicator, so the
-/// caller may go on using theirs, or free it. Copies are cheap, and only making one is collective.
+/// Splits the indices from 0 to `size()` into one consecutive run for each rank of a communicator,
+/// in the order of the ranks. A run may be empty. spla works on its own duplicate of the
+/// communicator, so the caller may go on using theirs, or free it. Copies are cheap, and only
+/// making one is collective.
 class partition {
  public:
-  /// Of no indices and on no communicator; a collective call refuses it.
+  /// Has no indices and no communicator; collective calls throw if they are given it.
   partition() = default;
 
   /// This rank holds the next `local_size` indices. Collective. Throws `invalid_input_exception`
@@ -39,7 +40,7 @@ class partition {
     return even(name, detail::rank_group::of(name, comm), size);
   }
 
-  // No moves, so that an object which has been moved from still reaches the other ranks.
+  // No moves, so that a moved-from object can still take part in collective calls.
   partition(const partition&) = default;
   partition& operator=(const partition&) = default;
   ~partition() = default;
@@ -148,7 +149,7 @@ inline void require_same_ranks(std::string_view call, std::string_view name,
   fail(call, name, " and ", model_name, " are not on the same communicator");
 }
 
-// Throws unless the runs that the ranks take as their own fit together as each believes they do.
+// Throws unless each rank's own run agrees with every other rank's copy of the partition.
 // Collective; it must come after an `agree`.
 inline void require_one_partition(std::string_view call, std::string_view name,
                                   const distributed::partition& runs) {

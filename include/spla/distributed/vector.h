@@ -23,7 +23,7 @@ class vector : public detail::distributed_vector_tag {
   using local_view = array_view<T, Space>;
   using const_local_view = array_view<const T, Space>;
 
-  /// On no communicator; a collective call refuses it.
+  /// Has no communicator; collective calls throw if they are given it.
   vector() = default;
 
   /// Every element is `value`. Collective, and waits. Throws `runtime_exception` if a rank's memory
@@ -52,7 +52,6 @@ class vector : public detail::distributed_vector_tag {
     });
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <vector_operand Source>
   vector(const distributed::partition& runs, const Source& own)
       : vector(detail::after_all_streams(typename detail::input_t<Source>::memory_space{}), runs,
@@ -95,7 +94,7 @@ void require_vector(std::string_view call, std::string_view name, const X& x,
   require_elements(call, name, x);
 }
 
-// The functions below are collective. The last three are also the monitor's.
+// The functions below are collective. The monitor uses the last three too.
 
 // Joins what `measure_own` gives on each rank.
 template <distributed_vector_operand X, class Measure>

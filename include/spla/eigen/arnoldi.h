@@ -11,7 +11,7 @@
 namespace spla {
 namespace detail {
 
-// The steps that an operator of this size has room for.
+// k, checked, and at most the operator's size.
 inline std::size_t krylov_steps(std::string_view call, std::size_t k, std::size_t size) {
   require_at_least_one(call, "k", k);
   return lesser(k, size);
@@ -26,6 +26,7 @@ auto arnoldi_projection(const context& ctx, std::string_view call, const square_
   typename column_basis<T, Space>::weights H(steps + 1, steps);
   if (steps != 0) V.draw(0);
   for (std::size_t j = 0; j < steps; ++j) {
+    // w = A v_j; h_ij = <v_i, w> for i <= j; h_(j+1)j v_(j+1) = w - sum of h_ij v_i
     A.apply(V[j], V[j + 1]);
     const double left = V.orthonormalize(j + 1, &H(0, j));
     if (left == 0) return H.corner(j + 2, j + 1);
@@ -38,11 +39,11 @@ auto arnoldi_projection(const context& ctx, std::string_view call, const square_
 
 namespace eigen {
 
-/// Takes k steps of Arnoldi's method on a square matrix, view, plan or operator, from a fixed
-/// pseudo-random vector, and gives H the upper Hessenberg matrix adjoint(V) A V of the orthonormal
-/// basis V. H is k x k, or smaller if A is or if the space turns out invariant; it may be in either
-/// space, and is resized as by `convert`. Returns the norm of A V - V H, which is 0 for an
-/// invariant space: H's eigenvalues are then A's.
+/// Runs k steps of Arnoldi's method on a square matrix, view, plan or operator, from a fixed
+/// pseudo-random vector, and sets H to the upper Hessenberg matrix adjoint(V) A V of the
+/// orthonormal basis V. H is k x k, or smaller if A is or if the space becomes invariant; it may be
+/// in either space, and is resized as by `convert`. Returns the norm of A V - V H, which is 0 for
+/// an invariant space: H's eigenvalues are then A's.
 ///
 /// Waits. Throws `invalid_input_exception` if A is not square or k is not positive,
 /// `format_exception` for broken indices, and `numerical_exception` if a product is not finite; H

@@ -40,8 +40,8 @@ lanczos_settings settings_of(const eigen::lanczos_options<T>& options) {
   return settings;
 }
 
-// It starts from as many vectors as it wants pairs. One alone would find a multiple eigenvalue
-// once, and report the next in place of its copies, with small residuals.
+// It starts from one vector for each wanted pair. With a single vector it would find a multiple
+// eigenvalue only once, and report the next eigenvalue in place of its copies.
 template <class T, class Space>
 class band_lanczos {
   using basis = column_basis<T, Space>;
@@ -70,6 +70,7 @@ class band_lanczos {
     while (true) {
       while (multiplied_ < full_) extend();
       ++result.iterations;
+      // H = V^H A V; H y = theta y; the Ritz pairs are (theta, V y)
       const auto ritz = hermitian_pairs(lanczos_call, H_.corner(full_, full_), options_.largest);
       norm = std::max({norm, std::fabs(ritz.values.front()), std::fabs(ritz.values.back())});
       values_ = ritz.values;
@@ -118,6 +119,7 @@ class band_lanczos {
 
   void extend() {
     const std::size_t j = multiplied_++;
+    // w = A v_j; h_ij = <v_i, w> for i < known; h_(known)j v_known = w - sum of h_ij v_i
     A_.apply(V_[j], V_[known_]);
     const double left = V_.orthonormalize(known_, &H_(0, j));
     if (known_ == A_.size) return;
@@ -126,7 +128,7 @@ class band_lanczos {
     ++known_;
   }
 
-  // What A adds to a Ritz vector lies along the vectors that are not yet multiplied.
+  // Estimates each residual A V y - theta V y from the rows of H below its square part.
   [[nodiscard]] bool looks_settled(const typename basis::weights& Y, double rounding) const {
     for (std::size_t pair = 0; pair < wanted_; ++pair) {
       double length = 0;
@@ -140,6 +142,7 @@ class band_lanczos {
     return true;
   }
 
+  // V = [the kept Ritz vectors, the vectors not yet multiplied]; H = diag(theta)
   void restart() {
     V_.copy_columns(0, ritz_vectors_, 0, kept_);
     V_.copy_columns(kept_, V_, full_, wanted_);

@@ -8,19 +8,17 @@
 
 namespace spla::eigen {
 
-/// What `lanczos` looks for, and when it stops. Its values run from the end of the spectrum
-/// inwards.
+/// What `lanczos` looks for, and when it stops. The most extreme value comes first.
 template <class = void>
 struct lanczos_options {
   /// The largest eigenvalues, or else the smallest; by value, not by modulus.
   bool largest = true;
-  /// The residual allowed, as a share of the modulus of its own eigenvalue. If it is not set it is
-  /// 1e-10 in double precision and 1e-5 in single.
+  /// The residual allowed, relative to the modulus of the pair's eigenvalue. The default is 1e-10
+  /// in double precision and 1e-5 in single.
   std::optional<double> tolerance = std::nullopt;
-  /// The most times that the basis is filled; it is filled at least once.
+  /// The limit on restart cycles, each of which fills the basis. At least one is run.
   std::size_t iteration_limit = 1000;
-  /// The vectors in a full basis for k eigenvalues, which is raised to 3 k. If it is not set it is
-  /// 30 + 8 k.
+  /// The basis vectors for k eigenvalues: 30 + 8 k by default, and never fewer than 3 k.
   std::optional<std::size_t> basis_size = std::nullopt;
 };
 

@@ -21,8 +21,8 @@ namespace detail {
 
 inline constexpr std::string_view lobpcg_call = "eigen::lobpcg";
 
-// The weights of the first `count` Ritz vectors, and after them orthonormal ones for the part of
-// their step that lies outside them.
+// The coefficients of the first `count` Ritz vectors, followed by orthonormal coefficients for the
+// search directions P: the part of each vector's step that is orthogonal to those before it.
 template <class T>
 projected_matrix<T> with_step_directions(const projected_matrix<T>& Y, std::size_t count) {
   const std::size_t size = Y.rows;
@@ -45,8 +45,8 @@ projected_matrix<T> with_step_directions(const projected_matrix<T>& Y, std::size
   return C.corner(size, found);
 }
 
-// The search space is the iterates, the last steps and the preconditioned residuals, in that order.
-// It is kept orthonormal, so the projected problem stays well conditioned up to the end.
+// The search space is S = [X, P, W]: the iterates, the previous steps and the preconditioned
+// residuals. It is kept orthonormal, so the projected problem stays well conditioned.
 template <class T, class Space>
 class block_descent {
   using basis = column_basis<T, Space>;
@@ -91,9 +91,9 @@ class block_descent {
   }
 
  private:
-  // Guesses may have no part along the wanted vectors, which no step would then find. So they are
-  // disturbed: at once if they are too rough to be the worse for it, and otherwise once they have
-  // converged, so that a run which is cut short still improves them. Returns false for that.
+  // A guess that is orthogonal to a wanted eigenvector would never find it, so guesses are
+  // perturbed. Rough ones are perturbed now. Good ones are perturbed only after they converge, so
+  // that a run which stops early still improves them; this then returns false.
   bool start() {
     judge_.size_rows(A_, spare_[0], spare_[1]);
     bool has_guess = false;
@@ -116,8 +116,8 @@ class block_descent {
     return true;
   }
 
-  // The random part must rival the guess along every eigenvector. With less, a wanted eigenvalue
-  // just beyond the guess's would add too little to the residual to be noticed.
+  // The random part must be comparable to the guess along every eigenvector. Otherwise a wanted
+  // eigenvalue just beyond the guess's would add too little to the residual to be noticed.
   void disturb() {
     const double length = std::sqrt(static_cast<double>(A_.size)) / 2;
     for (known_ = 0; known_ < wanted_; ++known_) {
@@ -140,7 +140,7 @@ class block_descent {
       return stop_reason::converged;
     };
     for (bool is_stopped = false;; --steps_left) {
-      // A share of 1 as well, since in CUSP the tolerance is absolute.
+      // Aims to meet the tolerance as an absolute one too, which is CUSP's meaning.
       std::vector<std::size_t> open;
       for (std::size_t j = 0; j < wanted_; ++j) {
         if (!passes(j, {relative_, absolute_, 1, judge_.few_roundings})) open.push_back(j);
@@ -155,12 +155,12 @@ class block_descent {
   }
 
   [[nodiscard]] bool passes(std::size_t j, typename pair_judge<T, Space>::tolerance limit) const {
-    // Rounding errors that rival the eigenvalue would let a wrong one pass.
+    // An allowance as large as the eigenvalue would let a wrong one pass.
     limit.most_of_row = std::fabs(values_[j]) / 64;
     return judge_.passes(values_[j], spare_[j], residual_norms_[j], limit);
   }
 
-  // Returns whether any of them is a new direction.
+  // W = M R for these pairs, orthonormalised against S. Returns whether S has grown.
   bool add_residuals(const std::vector<std::size_t>& pairs) {
     const std::size_t before = known_;
     for (const std::size_t j : pairs) {
@@ -178,8 +178,9 @@ class block_descent {
     return known_ != before;
   }
 
-  // Moves to the best vectors in the search space, and leaves their true residuals in `spare_`.
+  // The Rayleigh-Ritz step. It leaves the true residuals R in `spare_`.
   void project() {
+    // (S^H A S) Y = Y Theta; [X, P] = S C, where C comes from Y
     const auto ritz = hermitian_pairs(
         lobpcg_call, S_.inner_products(0, known_, AS_.columns(0, known_)), largest_);
     values_ = ritz.values;
@@ -192,13 +193,12 @@ class block_descent {
     for (std::size_t j = 0; j < wanted_; ++j) {
       S_.orthonormalize(j);
       A_.apply(S_[j], AS_[j]);
-      // The projected value has the rounding errors of the largest in the search space.
+      // theta = <x, A x>, which is more accurate than the Ritz value; r = A x - theta x
       values_[j] = spla::real(S_.inner_products(j, 1, AS_.columns(j, 1))(0, 0));
       blas::axpby(ctx_, AS_[j], S_[j], spare_[j], 1, -values_[j]);
       residual_norms_[j] = spare_.length(j);
     }
-    // The steps and their products only follow by recurrence, and near the rounding level they
-    // drift.
+    // P and A P are updated by recurrence and drift near rounding level, so they are recomputed.
     constexpr std::size_t refresh_every = 8;
     if (++projections_ % refresh_every != 0) return;
     for (std::size_t j = wanted_; j < known_; ++j) {
@@ -234,15 +234,15 @@ namespace eigen {
 
 /// Finds the largest or smallest eigenvalues of a Hermitian matrix, view, plan or operator, one for
 /// each column of the dense matrix X, or one if X is a vector. X holds guesses, of which zero or
-/// dependent ones are replaced, and gets the orthonormal eigenvectors. `values` runs from the end
-/// of the spectrum inwards; an owner is resized. Both are written even if the method has not
-/// converged. M should be Hermitian positive definite; for the smallest it stands in for the
-/// inverse of A. `largest` must be a bool, so that no tolerance or pointer is taken for it.
+/// dependent ones are replaced, and gets the orthonormal eigenvectors. `values` starts with the
+/// most extreme; an owner is resized. Both are written even if the method has not converged. M
+/// should be Hermitian positive definite; for the smallest it approximates the inverse of A.
+/// `largest` must be a bool, so that no tolerance or pointer is taken for it.
 ///
-/// The monitor sees the largest true residual of the unit vectors. Its b is ignored, and its
-/// relative tolerance is a share of each pair's own eigenvalue; within the limit, steps go on until
-/// the residuals are below that tolerance itself too. Close guesses are disturbed once they have
-/// converged, and brought back by steps that the monitor does not see.
+/// The monitor records the largest true residual, and its b is ignored. Its relative tolerance is
+/// relative to each pair's eigenvalue; while steps remain, they go on until it holds as an absolute
+/// tolerance too. Good guesses are perturbed once they converge, to check that no eigenvalue was
+/// missed, and converge again in steps that the monitor does not count.
 ///
 /// Waits. Throws `invalid_input_exception` if shapes do not match or X has more columns than rows,
 /// `format_exception` for broken indices, and `numerical_exception` if a guess or a product is not
@@ -305,7 +305,6 @@ template <operator_operand Operator, vector_operand Values, columns_operand Gues
   return eigen::lobpcg(ctx, A, values, X, defaults, largest);
 }
 
-/// Each of the three on the default context.
 template <operator_operand Operator, vector_operand Values, columns_operand Guesses,
           writable_monitor Monitor, class... Settings>
 result lobpcg(Operator&& A, Values&& values, Guesses&& X, Monitor&& monitor,

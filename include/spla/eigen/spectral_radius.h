@@ -1,10 +1,4 @@
 // A bound on the largest modulus of an eigenvalue, and estimates of it.
-//
-// An estimate takes a fixed number of steps from a fixed pseudo-random vector, and does not test
-// for convergence. For a Hermitian A it lies below the radius; for a far from normal one it may lie
-// well above. Each call waits, and gives 0 for a 0 x 0 matrix. Each throws
-// `invalid_input_exception` if A is not square or k is not positive and `format_exception` for
-// broken indices, and the estimates throw `numerical_exception` if a product is not finite.
 #pragma once
 
 #include <spla/algebra/norms.h>
@@ -31,13 +25,14 @@ double power_radius(const context& ctx, std::string_view call, const square_map<
   V.draw(0);
   double growth = 1;
   for (std::size_t step = 0; step < k && growth != 0; ++step) {
+    // v = A v / |A v|; |A v| tends to the spectral radius
     A.apply(V[step % 2], V[1 - step % 2]);
     growth = V.normalize(1 - step % 2);
   }
   return growth;
 }
 
-// The three-term recurrence loses orthogonality, but that only repeats the extreme values.
+// The three-term recurrence loses orthogonality, but that only duplicates extreme Ritz values.
 template <class T, class Space>
 double lanczos_radius(const context& ctx, std::string_view call, const square_map<T, Space>& A,
                       std::size_t k) {
@@ -49,6 +44,7 @@ double lanczos_radius(const context& ctx, std::string_view call, const square_ma
   std::vector<double> beside;
   for (std::size_t j = 0; j < steps; ++j) {
     const std::size_t next = (j + 1) % 3;
+    // w = A v_j - beta_(j-1) v_(j-1); alpha_j = <v_j, w>; beta_j v_(j+1) = w - alpha_j v_j
     A.apply(V[j % 3], V[next]);
     if (j != 0) blas::axpy(ctx, V[(j - 1) % 3], V[next], -beside.back());
     diagonal.push_back(spla::real(V.inner_products(j % 3, 1, V.columns(next, 1))(0, 0)));
@@ -106,7 +102,8 @@ double radius_over_diagonal(const context& ctx, std::string_view call,
 
 namespace eigen {
 
-/// An upper bound for any matrix or view, from Gershgorin's disks: `norm_inf(A)`.
+/// An upper bound for any matrix or view, from Gershgorin's disks: `norm_inf(A)`. Waits. Throws
+/// `invalid_input_exception` if A is not square, and `format_exception` for broken indices.
 template <matrix_operand Matrix>
 double disks_spectral_radius(const context& ctx, const Matrix& A) {
   constexpr const char* call = "eigen::disks_spectral_radius";
@@ -120,7 +117,12 @@ double disks_spectral_radius(const Matrix& A) {
   return eigen::disks_spectral_radius(default_context(), A);
 }
 
-/// An estimate for any matrix, view, plan or operator, from k steps of the power method.
+/// An estimate for any matrix, view, plan or operator, from k steps of the power method. It starts
+/// from a fixed pseudo-random vector and does not test for convergence. For a Hermitian A it is
+/// below the radius, and for a far from normal one it may be well above; for 0 x 0 it is 0.
+///
+/// Waits. Throws `invalid_input_exception` if A is not square or k is not positive,
+/// `format_exception` for broken indices, and `numerical_exception` if a product is not finite.
 template <operator_operand Operator>
 double estimate_spectral_radius(const context& ctx, Operator&& A, std::size_t k = 20) {
   constexpr const char* call = "eigen::estimate_spectral_radius";
@@ -134,6 +136,7 @@ double estimate_spectral_radius(Operator&& A, std::size_t k = 20) {
 
 /// A closer estimate: the largest Ritz value of k steps of Arnoldi's method, which holds k + 1
 /// vectors. `symmetric` promises that A is Hermitian, and takes Lanczos steps, which hold three.
+/// Otherwise as `estimate_spectral_radius`.
 template <operator_operand Operator>
 double ritz_spectral_radius(const context& ctx, Operator&& A, std::size_t k = 10,
                             bool symmetric = false) {
@@ -148,7 +151,7 @@ double ritz_spectral_radius(Operator&& A, std::size_t k = 10, bool symmetric = f
   return eigen::ritz_spectral_radius(default_context(), A, k, symmetric);
 }
 
-/// `symmetric` in k's place would ask for one step.
+/// Deleted, because a bool in k's place would be read as a number of steps.
 template <operator_operand Operator, std::same_as<bool> Flag>
 void ritz_spectral_radius(const context&, Operator&&, Flag) = delete;
 
@@ -156,7 +159,7 @@ template <operator_operand Operator, std::same_as<bool> Flag>
 void ritz_spectral_radius(Operator&&, Flag) = delete;
 
 /// An estimate for inverse(D) A, where D is the diagonal of the matrix or view A, from 20 Arnoldi
-/// steps. Also throws as `precond::diagonal` does.
+/// steps. Waits. Throws as `estimate_spectral_radius` and `precond::diagonal` do.
 template <matrix_operand Matrix>
 double estimate_rho_Dinv_A(const context& ctx, const Matrix& A) {
   using namespace detail;

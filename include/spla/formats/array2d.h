@@ -128,7 +128,7 @@ class array2d : public detail::owner_shape {
   [[nodiscard]] typename view::transpose_view T() & { return view(*this).T(); }
   [[nodiscard]] typename const_view::transpose_view T() const& { return const_view(*this).T(); }
 
-  /// Those of a temporary would dangle.
+  /// Deleted, because a view of a temporary would dangle.
   void row(std::size_t) const&& = delete;
   void column(std::size_t) const&& = delete;
   void block(std::size_t, std::size_t, std::size_t, std::size_t) const&& = delete;

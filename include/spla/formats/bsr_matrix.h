@@ -92,7 +92,7 @@ class bsr_matrix
   /// The blocks that are stored.
   [[nodiscard]] std::size_t num_blocks() const noexcept { return column_indices.size(); }
 
-  /// Moves to new arrays, which keep their first elements; the caller then fills them.
+  /// Reallocates the arrays, keeping their first elements; the caller then fills them.
   void resize(std::size_t rows, std::size_t cols, std::size_t blocks, block_shape shape) {
     detail::resize_padded(*this, rows, cols, blocks, shape);
   }

@@ -30,7 +30,6 @@ void store_unaliased(const context& ctx, std::string_view call, const From& from
   store(from);
 }
 
-// `from` is a const view.
 template <class From, class To>
 void convert(const context& ctx, std::string_view call, const From& from, To& to) {
   if constexpr (vector_operand<From> && vector_operand<To>) {
@@ -54,7 +53,6 @@ void convert(const context& ctx, std::string_view call, const From& from, To& to
   }
 }
 
-// `from` is a const view.
 template <class From, class To>
 void copy(const context& ctx, std::string_view call, const From& from, To& to) {
   if constexpr (csr_or_coo_operand<From> && has_format<To, typename From::format>) {
@@ -76,7 +74,7 @@ void copy(const context& ctx, std::string_view call, const From& from, To& to) {
   }
 }
 
-// Copies first and converts on the host, so that a stored matrix needs no kernel.
+// Copies to the host and converts there, so that the conversion needs no kernel.
 template <class To, class From>
 To converted_on_host(const context& ctx, std::string_view call, const From& from) {
   To result;
@@ -97,7 +95,7 @@ void copy_and_wait(const context& ctx, std::string_view call, const From& from, 
   detail::wait_for_stream(ctx, typename To::memory_space{});
 }
 
-// With no context to say which stream last wrote an operand, all are waited for first.
+// Waits for all streams first, since without a context any of them may have written an operand.
 template <class From, class To>
 void assign(const context& home, std::string_view call, const From& from, To& to) {
   detail::wait_for_device(home, space_of<input_t<From>, To>{});
@@ -106,7 +104,7 @@ void assign(const context& home, std::string_view call, const From& from, To& to
 
 }  // namespace detail
 
-/// Gives `to` the matrix or vector that `from` stands for, in any format, space and element type.
+/// Sets `to` to the matrix or vector `from`, in any format, space and element type.
 ///
 /// A sparse result is sorted by row and column with duplicates summed. It keeps a sparse source's
 /// explicit zeros and drops a dense or DIA source's. A vector is an n x 1 matrix; a matrix with one

@@ -11,7 +11,7 @@ namespace spla::detail {
 
 enum class entry_order : std::uint8_t { by_row, by_row_and_column, sorted_and_unique };
 
-// Where each entry is. All indices must lie inside the shape.
+// The row and column of each entry. All indices must lie inside the shape.
 template <class Row, class Column, class Space>
 struct coordinates {
   const Row* rows;

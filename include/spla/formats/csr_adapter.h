@@ -24,7 +24,7 @@ constexpr void require_plan_space() {
 
 enum class column_order : std::uint8_t { any, rising };
 
-// Views the matrix's own arrays where they will do, and otherwise holds a copy, whose columns rise.
+// Views the matrix's own arrays if they suit, and otherwise holds a copy with ascending columns.
 // The view is valid and always has offsets.
 template <class Index, class Value, class Space, column_order Order, class Offset = Index>
 class csr_adapter {
@@ -83,7 +83,7 @@ class csr_adapter {
     view = {A.num_rows, A.num_cols, A.num_entries, offsets, A.column_indices, values};
   }
 
-  // Ordered CSR has a quicker way to its transpose. Returns false for any other matrix.
+  // A faster path for the transpose of ordered CSR. Returns false for any other matrix.
   template <class Matrix>
   bool copy_transposed([[maybe_unused]] const context& ctx, [[maybe_unused]] std::string_view call,
                        [[maybe_unused]] const Matrix& A) {

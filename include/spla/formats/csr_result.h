@@ -20,7 +20,7 @@ struct sparse_size {
   std::size_t entries;
 };
 
-// Whether a result can be written straight into `to`, with no memory of its own.
+// Whether a result can be written straight into `to`, without a temporary.
 template <class Index, class Value, class Space, class To, class... Inputs>
 bool takes_csr_directly(std::string_view call, const sparse_size& size, const To& to,
                         const Inputs&... inputs) {
@@ -52,8 +52,8 @@ void store_csr(const context& ctx, std::string_view call, const sparse_size& siz
   }
 }
 
-// Gives `to` what write(offsets, columns, values) makes from the inputs. That may be handed the
-// arrays of `to`, so it must fail before it writes.
+// Sets `to` to the CSR that write(offsets, columns, values) makes from the inputs. It may be given
+// the arrays of `to` itself, so it must not throw once it has begun to write.
 template <class Index, class Value, class Space, class To, class Write, class... Inputs>
 void write_csr(const context& ctx, std::string_view call, const sparse_size& size, To& to,
                const Write& write, const Inputs&... inputs) {

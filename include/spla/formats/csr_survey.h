@@ -1,4 +1,4 @@
-// Learns in one pass whether a CSR pattern is valid and in order, and what tells it from others.
+// Checks in one pass whether a CSR pattern is valid and ordered, and hashes it.
 #pragma once
 
 #include <spla/core/owner_shape.h>
@@ -25,8 +25,8 @@ struct csr_survey {
   }
 };
 
-// The first terms are the entries, and count every fall of the column. The rest are the offsets,
-// and take back the falls at the start of a row.
+// The first terms, one an entry, count each place where the column fails to rise. The rest, one an
+// offset, subtract those places that are the start of a row.
 template <class Offset, class Column, bool Hashes>
 struct csr_survey_term {
   const Offset* offsets;
@@ -88,8 +88,8 @@ SPLA_HOST_DEVICE inline std::uint64_t hash_of_place(std::size_t row, std::size_t
   return split_mix(split_mix(row, 0), column);
 }
 
-// What an analysis remembers of a pattern, to refuse another. Once moved from, it is that of a
-// 0 x 0 matrix.
+// A pattern's shape and hash, kept to detect a changed pattern. After a move it describes a 0 x 0
+// matrix.
 struct pattern_mark : owner_shape {
   std::uint64_t hash = 0;
 

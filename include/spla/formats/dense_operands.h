@@ -41,7 +41,7 @@ void require_shape(std::string_view call, std::string_view name, const X& x, std
   fail(call, name, " is ", rows_of(x), " x ", cols_of(x), " but must be ", rows, " x ", cols);
 }
 
-// Calls overwrite(result). An `array2d` of another shape is replaced, once that call has succeeded.
+// Calls overwrite(result). An `array2d` of another shape is replaced, only if that succeeds.
 template <class Result, class Overwrite>
 void overwrite_as(const context& ctx, Result& result, std::size_t rows, std::size_t cols,
                   const Overwrite& overwrite) {

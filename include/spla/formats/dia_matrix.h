@@ -63,7 +63,7 @@ class dia_matrix
     return *this;
   }
 
-  /// Moves to new arrays. Slots inside both shapes keep their values; new ones are zero.
+  /// Reallocates the arrays. Slots inside both shapes keep their values; new ones are zero.
   void resize(std::size_t rows, std::size_t cols, std::size_t entries, std::size_t diagonals,
               std::size_t alignment = detail::default_alignment) {
     detail::resize_padded(*this, rows, cols, entries, diagonals, alignment);

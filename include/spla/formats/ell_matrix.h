@@ -66,7 +66,7 @@ class ell_matrix
     return *this;
   }
 
-  /// Moves to new arrays. Slots inside both shapes keep what they hold; new ones are padding.
+  /// Reallocates the arrays. Slots inside both shapes keep what they hold; new ones are padding.
   void resize(std::size_t rows, std::size_t cols, std::size_t entries, std::size_t entries_per_row,
               std::size_t alignment = detail::default_alignment) {
     detail::resize_padded(*this, rows, cols, entries, entries_per_row, alignment);

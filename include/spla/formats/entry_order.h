@@ -31,8 +31,8 @@ struct make_sort_keys {
 template <class Index>
 using position_t = std::conditional_t<sizeof(Index) <= 4, std::uint32_t, std::uint64_t>;
 
-// The row and column of the k-th entry in sorted order. The sorted keys spare two gathers, where a
-// key has room for both.
+// The row and column of the k-th entry in sorted order. If the sort key has room for both, they are
+// read from it, which saves two gathers.
 template <class Coordinates, class Position>
 struct sorted_places {
   Coordinates at;
@@ -48,7 +48,7 @@ struct sorted_places {
     return keys[k] & ((std::uint64_t{1} << column_bits) - 1);
   }
 
-  // Whether entry k is the first at its place.
+  // Whether entry k is the first with its row and column.
   SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
     if (k == 0) return true;
     if (keys != nullptr) return keys[k] != keys[k - 1];

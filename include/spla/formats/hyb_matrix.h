@@ -11,7 +11,7 @@
 namespace spla {
 
 /// The sum of an ELL and a COO matrix. A conversion gives `ell` the slots that at least a third of
-/// the rows fill, so it never blows up. Members wait and throw as `ell_matrix`'s.
+/// the rows fill, which bounds the padding. Members wait and throw as `ell_matrix`'s.
 template <class Index, class Value, class Space>
 class hyb_matrix
     : public detail::sparse_owner<hyb_matrix_view<typename ell_matrix<Index, Value, Space>::view,
@@ -62,7 +62,7 @@ class hyb_matrix
     return *this;
   }
 
-  /// Moves both parts to new arrays, which keep what fits.
+  /// Reallocates both parts, keeping what fits.
   void resize(std::size_t rows, std::size_t cols, std::size_t ell_entries, std::size_t coo_entries,
               std::size_t entries_per_row, std::size_t alignment = detail::default_alignment) {
     detail::resize_padded(*this, rows, cols, ell_entries, coo_entries, entries_per_row, alignment);

@@ -1,5 +1,5 @@
-// CSR arrays that an algorithm makes for itself. Unlike a `csr_matrix`, freeing them does not wait
-// until they are detached.
+// CSR arrays for an algorithm's own use. Unlike a `csr_matrix`, they are freed without a wait,
+// unless they have been detached.
 #pragma once
 
 #include <spla/formats/store_triplets.h>
@@ -10,7 +10,7 @@
 
 namespace spla::detail {
 
-// A result may replace an operand, but new indices under its old values would scramble it.
+// A result may replace an operand, but must not overwrite its indices and leave its values.
 template <class Operand, class Result>
 void require_operand_kept(std::string_view call, std::string_view name, const Operand& operand,
                           const Result& C) {
@@ -39,12 +39,12 @@ struct result_pattern {
 
   [[nodiscard]] std::size_t bytes() const { return bytes_of(offsets, columns); }
 
-  // Once the arrays have been moved away, that of a 0 x 0 matrix.
+  // After a move, the size of a 0 x 0 matrix.
   [[nodiscard]] sparse_size size() const {
     return offsets.size() == 0 ? sparse_size{} : sparse_size{rows, cols, columns.size()};
   }
 
-  // Gives `to` this pattern, which is used up, with these values.
+  // Moves this pattern and these values into `to`.
   template <class Value, class To>
   void move_into(const context& ctx, std::string_view call, buffer<Value, Space> values, To& to) {
     const sparse_size own = size();

@@ -14,7 +14,7 @@ namespace spla::detail {
 inline constexpr std::size_t default_alignment = 32;
 inline constexpr std::size_t default_fill_limit = 10;
 
-// For a result of spla's own. Aligning very few rows would multiply their size.
+// The alignment for a result. Padding a few rows to the default would multiply their size.
 inline std::size_t alignment_for(std::size_t rows) {
   return rows < default_alignment ? 1 : default_alignment;
 }
@@ -65,7 +65,7 @@ void copy_common_slots(const context& ctx, std::string_view call, const From& fr
   visit_arrays(copy_array, from, to);
 }
 
-// The limit is the caller's setting, and no part of the matrix.
+// Keeps `fill_limit`, which is the caller's setting and not part of the matrix.
 template <class Matrix>
 void replace_arrays(Matrix& matrix, Matrix replacement) {
   if constexpr (requires { matrix.fill_limit; }) replacement.fill_limit = matrix.fill_limit;
@@ -120,8 +120,8 @@ Owner blank_like(const context& ctx, const Matrix& model) {
   }
 }
 
-// Between two matrices of one format. It goes through a new one, so that they may share memory and
-// a failure leaves `to` as it was.
+// Copies between two matrices of one format. It goes through a temporary, so that they may share
+// memory and a failure leaves `to` as it was.
 template <class From, class To>
 void copy_padded(const context& ctx, std::string_view call, const From& from, To& to) {
   detail::require_shape_storable(call, from.num_rows, from.num_cols, to);

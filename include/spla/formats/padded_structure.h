@@ -110,7 +110,7 @@ bool is_ordered(const context& ctx, const Matrix& matrix) {
   return detail::find_first(ctx, space_of<Matrix>{}, pairs, falls) == pairs;
 }
 
-// Its columns then fall, which rules out duplicates just as well.
+// In the transpose the columns descend, which rules out duplicates just as well.
 template <has_format<dia_format> View, bool Conjugated, bool Flipped>
 bool is_ordered(const context& ctx, const transposed_view<View, Conjugated, Flipped>& matrix) {
   return detail::is_ordered(ctx, matrix.base);

@@ -16,7 +16,7 @@ namespace spla {
 /// The matrix P whose row i has its 1 in column `permutation[i]`: element i of P x is
 /// `x[permutation[i]]`, and `transposed(P)` undoes that. It is an input wherever a sparse matrix
 /// is. Every call that uses it, `multiply` too, first waits to check the array, and throws
-/// `format_exception` if that is no permutation. Otherwise members wait and throw as `array1d`'s.
+/// `format_exception` if it is not a permutation. Otherwise members wait and throw as `array1d`'s.
 template <class Index, class Space>
 class permutation_matrix : public detail::owner_shape,
                            public detail::permutation_members<permutation_matrix<Index, Space>,
@@ -32,7 +32,7 @@ class permutation_matrix : public detail::owner_shape,
       : owner_shape(checked_shape(size)), permutation(ctx, counting_array<Index>(size)) {}
 
   /// A copy of an array in any space. Throws `invalid_input_exception` unless it has `size`
-  /// elements, and `format_exception` if they are no permutation.
+  /// elements, and `format_exception` if they are not a permutation.
   template <vector_operand Array>
   permutation_matrix(std::size_t size, const Array& columns)
       : owner_shape(checked_shape(size)), permutation(columns) {

@@ -1,4 +1,4 @@
-// What a permutation matrix brings to the code that all formats share, and its own renumbering.
+// The slots, checks and symmetric renumbering of a permutation matrix.
 #pragma once
 
 #include <spla/backend/common/shared_words.h>
@@ -49,7 +49,7 @@ struct lost_column {
   SPLA_HOST_DEVICE bool operator()(std::size_t row) const { return rows[columns[row]] != row; }
 };
 
-// The array is public, so each use checks it. The inverse comes of that for nothing. Waits.
+// The array is public, so each use checks it. The check yields the inverse too. Waits.
 template <class Index, class Space>
 struct inverted_permutation {
   buffer<position_t<Index>, Space> rows;

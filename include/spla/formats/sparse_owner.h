@@ -36,7 +36,7 @@ template <csr_or_coo_operand Matrix>
 void resize_owner(Matrix& matrix, std::size_t rows, std::size_t cols, std::size_t entries) {
   require_shape_fits<Matrix>("resize", rows, cols, entries);
   const std::size_t row_size = row_array_size<Matrix>(rows, entries);
-  // All the memory first, so that running out of it changes no size.
+  // Reserves all the memory first, so that running out of it changes no size.
   row_array(matrix).reserve(row_size);
   matrix.column_indices.reserve(entries);
   matrix.values.reserve(entries);

@@ -149,7 +149,8 @@ auto lay_out(const context& ctx, std::string_view /*call*/,
   const std::size_t entries = from.values.size();
   const auto starts = detail::select(ctx, Space{}, entries, starts_row<Index>{from.rows.data()});
   const entry_groups rows{starts.data(), starts.size(), entries};
-  // A slot pays if a third of the rows use it. One thread takes a row, so few rows stay narrow.
+  // A slot is worth having if a third of the rows use it. With few rows the width is capped too,
+  // since one thread takes a whole row.
   const std::size_t width =
       detail::length_reached_by(ctx, Space{}, rows, ceil_div<std::size_t>(from.num_rows, 3),
                                 greater<std::size_t>(from.num_rows / 32, 32));

@@ -1,6 +1,6 @@
-// Transposes ordered CSR. A stable sort of the entries' rows by column leaves each new row in
-// order. The values stay out of the sort: the bits that a column and a row do not need say where in
-// its row an entry is, or in a longer row narrow the search.
+// Transposes ordered CSR. A stable sort by column leaves each new row in order. The values are not
+// sorted but gathered afterwards: the key's spare bits hold an entry's position in its row, or for
+// a long row enough of it to narrow a search.
 #pragma once
 
 #include <spla/backend/common/search.h>

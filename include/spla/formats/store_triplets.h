@@ -96,7 +96,7 @@ template <matrix_operand From, class To>
 void convert_format(through_triplets /*tag*/, const context& ctx, std::string_view call,
                     const From& from, To& to) {
   using sum = sum_t<typename From::value_type, typename view_t<To>::value_type>;
-  // A dense output has no index type, and the source's spares the program a second, wider sort.
+  // A dense output has no index type; using the source's avoids compiling a second, wider sort.
   using index = typename triplet_index<std::conditional_t<sparse_operand<To>, To, From>>::type;
   if constexpr (is_transposed_csr<From> && has_format<To, csr_format>) {
     if (detail::can_store_transpose<index>(ctx, call, from)) {

@@ -74,7 +74,7 @@ struct run_overflows {
   }
 };
 
-// Waits if it has to look.
+// Waits, unless the types alone show that the sums fit.
 template <class Sum, class Space, class Position, class Source>
 void require_sums_fit(const context& ctx, std::string_view call,
                       const duplicate_runs<Position>& runs, const Source* values) {

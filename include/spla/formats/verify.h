@@ -17,7 +17,7 @@ struct index_outside {
   const Index* indices;
   std::size_t limit;
 
-  // A negative index becomes a huge one.
+  // A negative index wraps to a huge one, so one comparison is enough.
   SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
     return static_cast<std::size_t>(indices[k]) >= limit;
   }

@@ -33,7 +33,7 @@ void diffusion(const context& ctx, Matrix&& A, std::size_t m, std::size_t n, dou
   const double yy = c * c + eps * s * s;
   const double xy = (1 - eps) * c * s;
 
-  // Along its own axis a term is a second difference; along the other, the method's mass.
+  // Each term is a second difference along its own axis, times the mass matrix along the other.
   const auto second = [](int step) { return step == 0 ? 2.0 : -1.0; };
   const auto mass = [](int step) {
     if (std::same_as<Method, FD>) return step == 0 ? 1.0 : 0.0;

@@ -21,7 +21,7 @@ struct stencil_point {
   std::int64_t steps[Axes];
   compute_t<Value> value;
 
-  // The order of their columns.
+  // Orders points as their columns are ordered.
   friend bool operator<(const stencil_point& a, const stencil_point& b) {
     return std::lexicographical_compare(std::rbegin(a.steps), std::rend(a.steps),
                                         std::rbegin(b.steps), std::rend(b.steps));
@@ -42,7 +42,7 @@ struct stencil_rule {
       std::size_t column = 0;
       bool is_inside = true;
       for (std::size_t axis = Axes; axis-- > 0;) {
-        // A negative place becomes a huge one.
+        // A negative index wraps to a huge one, so one comparison is enough.
         const std::size_t place = at[axis] + static_cast<std::size_t>(points[p].steps[axis]);
         is_inside = is_inside && place < sizes[axis];
         column = column * sizes[axis] + place;

@@ -14,7 +14,7 @@
 namespace spla {
 namespace detail {
 
-// Of halved coordinates, so that no difference overflows.
+// Holds halved coordinates, so that no difference overflows.
 struct bounding_box {
   double low[3] = {DBL_MAX, DBL_MAX, DBL_MAX};
   double high[3] = {-DBL_MAX, -DBL_MAX, -DBL_MAX};
@@ -73,9 +73,10 @@ struct hilbert_key {
     for (std::uint64_t bit = cells / 2; bit != 0; bit /= 2) {
       for (std::size_t axis = 0; axis < axes; ++axis) {
         const bool is_far_half = (cell[axis] & bit) != 0;
-        // The halves spell the key in Gray code.
+        // The sequence of half-space choices is the key in Gray code.
         key = key << 1U | ((key & 1U) ^ (is_far_half ? 1U : 0U));
-        // The finer bits are reflected or exchanged, into the frame of the piece that was entered.
+        // Reflects or exchanges the lower bits, into the orientation of the sub-cube that was
+        // entered.
         const std::uint64_t change =
             (is_far_half ? ~std::uint64_t{0} : cell[0] ^ cell[axis]) & (bit - 1);
         cell[0] ^= change;

@@ -11,8 +11,8 @@
 namespace spla {
 namespace detail {
 
-// A vertex's standing is one of these or, while it is undecided, its rank: a hash of its number.
-// No two ranks are equal, and no vertex that fits in memory has either of these for its rank.
+// A vertex's standing is one of these two or, while it is undecided, its rank: a hash of its
+// number. Ranks are distinct, and no vertex that fits in memory hashes to either of these.
 inline constexpr std::uint64_t outside_set = 0;
 inline constexpr std::uint64_t inside_set = ~std::uint64_t{0};
 
@@ -89,7 +89,7 @@ auto independent_standings(const context& ctx, const Graph& graph, std::size_t k
           look_one_edge_further<Graph>{graph, undecided, pass == k, best, next.data()});
       std::swap(seen, next);
       best = seen.data();
-      // k may be far more than the graph is wide.
+      // Stops once nothing changes, since k may far exceed the graph's diameter.
       if (pass % passes_between_checks == 0 && detail::are_equal(ctx, seen, next)) break;
     }
     detail::for_each(ctx, space{}, size, decide_vertex{best, standings.data()});

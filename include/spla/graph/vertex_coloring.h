@@ -11,7 +11,7 @@
 namespace spla {
 namespace detail {
 
-// A vertex joins the front once all its lower neighbours have told it their colours.
+// A vertex joins the front once all its lower-numbered neighbours are coloured.
 template <class Graph>
 struct first_free_color {
   using vertex = typename Graph::vertex;

@@ -16,7 +16,7 @@ namespace spla::cusparse {
 /// than places, and COO that is not sorted by row.
 ///
 /// cuSPARSE trusts A's indices, so this waits to check them, and throws `format_exception` if they
-/// are broken. Nothing can wait during graph capture, so spla's kernel then takes all.
+/// are broken. Nothing can wait during graph capture, so spla's kernel is then always used.
 template <class Alpha, csr_or_coo_operand Matrix, vector_operand X, class Beta, vector_operand Y>
 void multiply(const context& ctx, const Alpha& alpha, const Matrix& A, const X& x, const Beta& beta,
               Y&& y) {

@@ -17,11 +17,11 @@
 namespace spla {
 namespace detail {
 
-// Maps and blocks point into something else, so they may be temporaries.
+// Eigen's maps and blocks do not own their data, so they may be temporaries.
 template <class X>
 inline constexpr bool eigen_may_own = std::derived_from<X, typename X::PlainObject>;
 
-// Such a Ref holds a copy of whatever it cannot point into.
+// A Ref to const holds a copy of any expression that it cannot point into.
 template <class Plain, int Options, class Stride>
 inline constexpr bool eigen_may_own<Eigen::Ref<const Plain, Options, Stride>> = true;
 
@@ -97,7 +97,6 @@ auto* eigen_pointer(T* data) {
   return reinterpret_cast<const_like<eigen_scalar_t<T>, T>*>(data);
 }
 
-// `csr` is a const view.
 template <class Csr>
 auto eigen_map_of_csr(const char* call, const Csr& csr) {
   using index = typename Csr::index_type;

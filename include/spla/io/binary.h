@@ -58,7 +58,6 @@ io::binary_header header_of(const Matrix& matrix, layout kind) {
           .index_bytes = is_sparse(kind) ? sizeof(typename Matrix::index_type) : 0};
 }
 
-// `from` is a const view.
 template <class From>
 void write_matrix(const context& ctx, std::string_view call, const From& from,
                   const sink_opener& open) {
@@ -66,7 +65,8 @@ void write_matrix(const context& ctx, std::string_view call, const From& from,
   if constexpr (sparse_operand<From>) {
     using index = typename triplet_index<From>::type;
     auto matrix = converted_on_host<coo_matrix<index, value, host_memory>>(ctx, call, from);
-    // Whichever is shorter, so that a vast shape with few entries makes a small file.
+    // Offsets or row indices, whichever is shorter, so that a huge, sparse shape gives a small
+    // file.
     const bool has_offsets = matrix.num_rows < matrix.num_entries;
     buffer<index, host_memory> offsets;
     if (has_offsets) {

@@ -38,7 +38,6 @@ void append_capacity(std::string& text, Value value) {
   detail::append_number(text, value);
 }
 
-// `from` is a const view.
 template <class From>
 void write_network(const context& ctx, std::string_view call, const From& from,
                    io::dimacs_terminals terminals, const sink_opener& open) {

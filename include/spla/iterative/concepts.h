@@ -1,5 +1,5 @@
-// What the iterative solvers take. The types of distributed/ derive from tags here, so that solvers
-// know them without MPI; their headers add overloads that unqualified calls find.
+// The concepts for the operands of iterative solvers. The types in distributed/ derive from tags
+// here, so that solvers recognise them without MPI and find their overloads by unqualified calls.
 #pragma once
 
 #include <spla/views/operand.h>
@@ -39,7 +39,7 @@ concept custom_operator = std::derived_from<detail::bare<X>, detail::operator_ta
 template <class X>
 concept operator_operand = custom_operator<X> || product_operand<X> || dense_operand<X>;
 
-/// The same as a preconditioner, which may be left out.
+/// An `operator_operand`, or the placeholder for an omitted preconditioner.
 template <class X>
 concept preconditioner_operand =
     operator_operand<X> || std::same_as<detail::bare<X>, detail::no_preconditioner>;
@@ -48,7 +48,7 @@ concept preconditioner_operand =
 template <class X>
 concept writable_monitor = detail::is_monitor<std::remove_reference_t<X>>;
 
-/// The same where it may be left out.
+/// A `writable_monitor`, or the placeholder for an omitted monitor.
 template <class X>
 concept monitor_operand = writable_monitor<X> || std::same_as<detail::bare<X>, detail::no_monitor>;
 
@@ -76,15 +76,15 @@ concept distributed_operator =
     distributed_matrix_operand<X> ||
     std::derived_from<detail::bare<X>, detail::distributed_preconditioner_tag>;
 
-/// x or b, for a solver that also works across ranks.
+/// A local or distributed vector, as x or b of a solver.
 template <class X>
 concept system_vector = vector_operand<X> || distributed_vector_operand<X>;
 
-/// A, for such a solver.
+/// A local operator or a distributed matrix, as A of a solver.
 template <class X>
 concept system_operator = operator_operand<X> || distributed_matrix_operand<X>;
 
-/// M, for such a solver.
+/// A local or distributed preconditioner, as M of a solver.
 template <class X>
 concept system_preconditioner = preconditioner_operand<X> || distributed_operator<X>;
 

@@ -1,5 +1,5 @@
-// What a true residual must come to. It is measured twice: plainly, and with each element over the
-// size of its row. Alone, the first would not see the small rows beside a large one.
+// The convergence test. The true residual must pass in two norms: the plain 2-norm, and the 2-norm
+// with each element divided by its row's size. The first alone would ignore small rows.
 #pragma once
 
 #include <spla/iterative/pass.h>
@@ -33,7 +33,7 @@ class residual_goal {
     aim_ = bound_ = {watch.tolerance(), scaled > 0 ? scaled : HUGE_VAL};
   }
 
-  // Asks for this share of a guess's own residual too, but for no less than its rounding errors.
+  // Also requires the initial residual to fall by the factor `share`, down to rounding level.
   void improve_on(norm_pair guess, double share, norm_pair rounding) {
     aim_.plain = lesser(bound_.plain, greater(share * guess.plain, rounding.plain));
     const double scaled = slack_ * greater(share * guess.scaled, rounding.scaled);
@@ -43,16 +43,16 @@ class residual_goal {
   [[nodiscard]] const norm_pair& aim() const { return aim_; }
   [[nodiscard]] bool is_met(norm_pair residual) const { return is_within(residual, aim_); }
 
-  // Whether it will do if rounding stands in the way of the aim.
+  // Whether the caller's tolerance holds, which is enough if rounding blocks the tighter aim.
   [[nodiscard]] bool is_enough(norm_pair residual) const { return is_within(residual, bound_); }
 
-  // One norm of the residual that is at most the plain aim only if both aims are met.
+  // Combines both norms: if this is at most the plain aim, both aims are met.
   [[nodiscard]] double joint_norm(norm_pair residual) const {
     return std::hypot(residual.plain, residual.scaled / aim_.scaled * aim_.plain);
   }
 
  private:
-  // So that the chance in an estimate costs a well-scaled operator no step.
+  // Estimated row sizes are noisy; this margin spares a well-scaled operator extra steps.
   static constexpr double slack_of_estimates = 4;
 
   [[nodiscard]] bool is_within(norm_pair residual, norm_pair limit) const {
@@ -66,8 +66,8 @@ class residual_goal {
   norm_pair aim_{};
 };
 
-// The joint norm of a goal, row by row, over a factor that makes it equal the plain norm at the
-// start of a cycle. With no sizes it is the plain norm.
+// Row weights that give `joint_norm` as a weighted 2-norm, normalised to equal the plain norm at
+// the start of a cycle. With no row sizes, every weight is 1.
 struct row_weights {
   row_sizes sizes;
   double plain = 1;
@@ -78,7 +78,7 @@ struct row_weights {
   }
 };
 
-// Ends a cycle once both norms of the recurrence's residual are small enough. v is parallel to it.
+// Ends a cycle once the updated residual, which is parallel to v, is small enough in both norms.
 template <class T>
 struct watch_both_norms : pass_over<no_scalars> {
   const T* v;
@@ -100,10 +100,10 @@ struct watch_both_norms : pass_over<no_scalars> {
 enum class residual_change : std::uint8_t {
   none,
   subtract,      // r holds A x, and becomes b - A x
-  drop_rounding  // what is only the rounding of b would, in a large row, swamp all the small ones
+  drop_rounding  // zeros what is below b's rounding error, so that large rows hide no small ones
 };
 
-// Changes r, and measures it and b, which may be null.
+// Applies `first` to r, then computes the norms of r and of b. b may be null.
 template <class T>
 struct measure_residual : pass_over<no_scalars> {
   static constexpr bool runs_when_halted = true;

@@ -13,7 +13,7 @@
 
 namespace spla::detail {
 
-// Stores a row's diagonal entry, and returns a hash of its places that ignores their order.
+// Stores a row's diagonal entry, and returns a hash of its pattern that ignores the order.
 template <class Offset, class Column, class Value, class T>
 struct survey_diagonal {
   const Offset* offsets;
@@ -55,7 +55,7 @@ class inverse_diagonal {
     survey(ctx, call, A, false, false);
   }
 
-  // Throws `numerical_exception` before it writes. Storage of the right size stays. Waits.
+  // Throws `numerical_exception` before writing. Reuses storage of the right size. Waits.
   void store(const context& ctx, std::string_view call, array1d<T, Space>& reciprocals) const {
     detail::require_usable_pivots(ctx, call, "diagonal entry", whole(diagonal_));
     if (reciprocals.size() != diagonal_.size()) {

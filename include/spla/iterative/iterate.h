@@ -1,6 +1,6 @@
-// Runs a method until the true residual is small enough, or there is a reason why it will not be.
+// The loop that all solvers share: it runs a method until the true residual converges or it fails.
 //
-// A method works in cycles, each of which starts from the true residual. It derives from
+// A cycle is a run of steps from one true residual b - A x to the next. A method derives from
 // `method_base` and has:
 //   start()              begins a cycle from its residual vector
 //   step(k)              queues step k of the cycle, which ends by recording a norm
@@ -19,19 +19,19 @@
 
 namespace spla::detail {
 
-// A method hides the members that do not suit it.
+// Defaults, which a method overrides by declaring members of the same names.
 template <class T, class Space>
 class method_base {
  public:
-  // Whether a cycle that broke down after some steps is worth following with another.
+  // Whether to restart after a breakdown, if the cycle took at least one step.
   static constexpr bool restarts_after_breakdown = false;
 
-  // Whether x can grow without bound while the recurrence looks sound. The x that a cycle started
-  // from is then kept, to be handed back in place of one that is not finite.
+  // Whether x can overflow while the updated residual looks fine. If so, x is saved before each
+  // cycle and restored if the result is not finite.
   static constexpr bool may_lose_x = false;
 
-  // Whether it measures its residual by the frame's `weights`, and so needs no help to meet both
-  // norms of the goal.
+  // Whether the method minimises the residual in the frame's `weights`. If not, an extra pass after
+  // each step tests the row-scaled norm.
   static constexpr bool weighs_rows = false;
 
   explicit method_base(solve_frame<T, Space>& given) : frame(given), r(given.vector()) {}
@@ -40,13 +40,13 @@ class method_base {
     frame.sizes = frame.sizes_of(frame.A, [this] { return spare(); }, r);
   }
 
-  // Works out the true residual. Waits.
+  // r = b - A x. Returns the norms of r and b. Waits.
   [[nodiscard]] measured_norms measure() const {
     frame.A.apply(frame.ctx, frame.x, r);
     return measure_after(residual_change::subtract);
   }
 
-  // Prepares that for a cycle that watches both norms, and returns them. Waits.
+  // Zeros the elements of r that are below the rounding error of b, and returns r's norms. Waits.
   [[nodiscard]] norm_pair drop_rounding() const {
     return measure_after(residual_change::drop_rounding).residual;
   }
@@ -54,7 +54,7 @@ class method_base {
   // A vector that is parallel to the residual after each step.
   [[nodiscard]] const T* residual_direction() const { return r; }
 
-  // A residual under which its steps would only fit rounding errors.
+  // The residual norm below which further steps would only fit rounding errors.
   [[nodiscard]] static double noise() { return 0; }
 
   [[nodiscard]] static std::size_t longest_cycle() { return SIZE_MAX; }
@@ -79,8 +79,8 @@ class method_base {
   T* spare_vector_ = nullptr;
 };
 
-// How many steps to queue before the host next looks. Steps past the last are wasted, and a look
-// costs about as much as two of the smallest steps, so it aims short of where the rate points.
+// How many steps to queue before the host next reads the progress. Steps after convergence are
+// wasted, but a read costs about two small steps, so a batch stops short of the predicted end.
 class batch_sizes {
  public:
   batch_sizes(bool is_on_device, bool has_tiny_steps)
@@ -110,11 +110,11 @@ struct cycle_end {
   bool is_stopped = false;  // by the callback
 };
 
-// Takes the steps of one cycle, from a residual of this norm. Waits.
+// Runs one cycle, from a residual of norm `norm` until it falls to `target`. Waits.
 template <class Method, class Watch>
 cycle_end run_cycle(Method& method, const Watch& watch, double norm, double target,
                     std::size_t steps_before) {
-  // A costly preconditioner often needs too few steps to pay for a plan.
+  // With a costly preconditioner, a solve is often too short to repay planning A.
   constexpr std::size_t steps_that_pay_for_a_plan = 32;
   constexpr std::size_t most_entries_of_tiny_steps = 1 << 20;
   auto& frame = method.frame;
@@ -154,12 +154,12 @@ cycle_end run_cycle(Method& method, const Watch& watch, double norm, double targ
   return end;
 }
 
-// Decides, from the true residuals between cycles, whether another is worth its while.
+// Decides from the true residuals whether to run another cycle.
 class cycle_judge {
  public:
   explicit cycle_judge(double norm) : best_(norm), last_(norm) {}
 
-  // A recurrence that has claimed too much is asked for more the next time.
+  // Tightened each time the updated residual converges but the true one does not.
   [[nodiscard]] double target(double tolerance) const { return aim_ * tolerance; }
 
   std::optional<stop_reason> verdict(const cycle_end& end, double norm, bool may_restart) {
@@ -187,10 +187,10 @@ class cycle_judge {
   int failures_ = 0;
 };
 
-// Goes on from a true residual that the monitor has seen, and leaves the last one's norms.
+// Runs cycles from a true residual that the monitor has recorded, and leaves the final `norms`.
 //
-// Cycles watch the plain norm alone until a recurrence has met it. That is all that a well-scaled
-// system needs, and it costs no pass.
+// The row-scaled norm is tested at each step only after the plain norm has converged without it.
+// That test costs a pass, and a well-scaled system never needs it.
 template <class Method, class Watch>
 stop_reason run_cycles(Method& method, const Watch& watch, const residual_goal& goal,
                        norm_pair& norms) {
@@ -217,7 +217,7 @@ stop_reason run_cycles(Method& method, const Watch& watch, const residual_goal& 
       const double factor = start.plain / goal.joint_norm(start);
       frame.weights = {frame.sizes, factor, factor * goal.aim().plain / goal.aim().scaled};
     }
-    // Below this a recurrence says nothing of the true residual.
+    // Below this, the updated residual no longer tracks the true one.
     const double floor = start.plain * epsilon<T>;
     const double target = greater(judge.target(goal.aim().plain), method.noise());
     if (saved != nullptr) frame.copy(frame.x, saved);
@@ -242,8 +242,8 @@ stop_reason run_cycles(Method& method, const Watch& watch, const residual_goal& 
   return stop_reason::converged;
 }
 
-// About what rounding leaves of the residual at x: epsilon times the size of the terms of A x,
-// which random signs keep from cancelling. Leaves the true residual as it was. Waits.
+// Estimates the rounding error in b - A x as epsilon times the size of the terms of A x. Random
+// signs on x keep the terms from cancelling. Restores r afterwards. Waits.
 template <class Method>
 norm_pair rounding_errors(Method& method) {
   auto& frame = method.frame;
@@ -258,8 +258,8 @@ norm_pair rounding_errors(Method& method) {
           epsilon<T> * std::fmax(terms.residual.scaled, terms.b.scaled)};
 }
 
-// A guess that passes as it is would never move, as in a run of small time steps. If it cannot be
-// improved, as where A is singular and b only nearly in its range, it is at least not spoilt.
+// Iterates on a guess that may already meet the tolerance; otherwise x would never move in a run of
+// small time steps. Restores the guess if iterating spoils it, as it can when A is singular.
 template <class Method, class Watch>
 stop_reason improve_guess(Method& method, const Watch& watch, residual_goal goal, norm_pair guess) {
   auto& frame = method.frame;
@@ -277,7 +277,7 @@ stop_reason improve_guess(Method& method, const Watch& watch, residual_goal goal
 
 template <class Method, class Watch>
 solve_result iterate(Method& method, const Watch& watch) {
-  // Taken for a zero guess too, so that a solver object need not allocate for a later one.
+  // Allocated even for a zero guess, so that a solver object's later solves allocate nothing.
   if (watch.has_default_tolerance()) method.spare();
   if (watch.relative() != 0) method.size_rows();
   const measured_norms first = detail::measure_first_residual(method);
@@ -285,7 +285,7 @@ solve_result iterate(Method& method, const Watch& watch) {
   norm_pair norms = first.residual;
   watch.begin(norms.plain, b.plain);
   const residual_goal goal(watch, b, method.frame.sizes);
-  // No relative tolerance could be met by steps, but the answer is known.
+  // With b = 0 no step can meet a relative tolerance, but x = 0 is exact.
   if (b.plain == 0 && std::isfinite(norms.plain) && !goal.is_met(norms)) {
     method.frame.clear(method.frame.x);
     norms = method.measure().residual;

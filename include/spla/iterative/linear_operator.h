@@ -13,7 +13,6 @@
 namespace spla {
 namespace detail {
 
-// x and y are views.
 template <class Operator, class X, class Y>
 void require_operator_operands(std::string_view call, const Operator& A, const X& x, const Y& y) {
   require_product_sizes(call, A, x, y, "y");

@@ -23,7 +23,7 @@ namespace detail {
 template <class Monitor>
 class monitor_access;
 
-// Each would convert without a word, and `monitor(b, 1e-8, 1000)` would pass any x as converged.
+// These convert silently, so `monitor(b, 1e-8, 1000)` would accept any x as converged.
 template <class Limit = int, class Relative = double, class Absolute = double, class... Rest>
 inline constexpr bool misplaced_settings =
     std::floating_point<Limit> || std::same_as<Limit, bool> || std::same_as<Relative, bool> ||
@@ -38,21 +38,22 @@ constexpr void require_placed_settings() {
 
 }  // namespace detail
 
-/// A solve has converged when the 2-norm of b - A x is at most absolute + relative * norm(b), and
-/// is as small a share of b once each row of both is divided by the largest modulus in that row of
-/// A. A residual within `absolute` always passes. If no relative tolerance is given it is 1e-5, and
-/// a guess must also lose all but that share of its own residual, down to rounding errors.
+/// The stopping test of an iterative solve, and its history of residuals.
 ///
-/// T is the vectors' type. Each solve starts the count and the history afresh, and measures against
-/// its own b; the b given here serves a loop of one's own. The calls that are given a
-/// `distributed::vector` are collective.
+/// A solve has converged when norm(b - A x) <= absolute + relative * norm(b), and the same ratio to
+/// b holds after each row is divided by the largest modulus in that row of A. A residual within
+/// `absolute` always passes. If no relative tolerance is given it is 1e-5, and an initial guess's
+/// residual must also fall by that factor, down to rounding level.
+///
+/// T is the vectors' type. Each solve resets the count and the history, and uses its own b; the b
+/// given here is for a loop of your own. Calls on a `distributed::vector` are collective.
 template <class T>
 class monitor {
  public:
   using real_type = detail::real_t<T>;
 
-  /// The residual's norm before the first step and after each. A solver records its running
-  /// estimate, and the true norm wherever it works that out: at least first and last.
+  /// The residual norm before the first step and after each. It is the solver's running estimate,
+  /// or the true norm where the solver computed that, as it does for the first and the last.
   array1d<real_type, host_memory> residuals;
 
   /// `verbose` prints each residual to `std::cout`. Waits for the norm of b. Throws
@@ -69,7 +70,6 @@ class monitor {
     reset(ctx, b);
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <system_vector B>
   explicit monitor(const B& b, std::size_t iteration_limit = default_limit,
                    std::optional<double> relative = std::nullopt, double absolute = 0,
@@ -98,9 +98,9 @@ class monitor {
     reset(context_for<B>(), b);
   }
 
-  /// Has callback(steps so far, residual norm) called after every so many steps. If it returns true
-  /// the solve stops at that very step; it may also return nothing. A device solve waits for the
-  /// host at each call. Throws `invalid_input_exception` if `every` is not positive.
+  /// Calls callback(steps so far, residual norm) after each `every` steps. If that returns true the
+  /// solve stops at that step; it may also return nothing. A device solve waits for the host at
+  /// each call. Throws `invalid_input_exception` if `every` is not positive.
   template <class Callback>
   void set_callback(Callback callback, std::size_t every = 1) {
     detail::require_at_least_one("monitor::set_callback", "every", every);
@@ -115,7 +115,7 @@ class monitor {
     };
   }
 
-  /// For a loop of one's own: records the norm of the residual r, and says whether it is within the
+  /// For a loop of your own: records the norm of the residual r. Returns true if that is within the
   /// tolerance or not finite, the limit is reached, or the callback asks to stop. Waits.
   template <system_vector R>
   bool finished(const context& ctx, const R& r) {
@@ -178,7 +178,7 @@ class monitor {
     return has_rate() ? sum / rate_count() : no_rate;
   }
 
-  /// Does not compile, since CUSP's is no mean of the ratios.
+  /// Does not compile, because CUSP's function of this name is not a geometric mean.
   template <class Never = void>
   [[nodiscard]] real_type geometric_rate() const {
     static_assert(detail::never<Never>,

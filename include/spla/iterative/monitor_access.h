@@ -1,4 +1,4 @@
-// How a solver, which has norms but no residual vector to show, drives a monitor.
+// Lets a solver report to a monitor by norms, where the public interface takes vectors.
 #pragma once
 
 #include <spla/iterative/monitor.h>
@@ -13,7 +13,7 @@ class monitor_access {
  public:
   explicit monitor_access(Monitor& watched) : monitor_(&watched) {}
 
-  // With the default settings.
+  // A monitor with the default settings.
   static Monitor unmeasured() { return {}; }
 
   void begin(double norm, double b_norm) const {
@@ -26,7 +26,7 @@ class monitor_access {
   // Returns whether the callback asks to stop.
   [[nodiscard]] bool step(double norm) const { return (++*monitor_).record(norm); }
 
-  // Puts the true norm in place of the last estimate.
+  // Replaces the last estimate by the true residual norm.
   void correct(double norm) const {
     monitor_->norm_ = norm;
     monitor_->residuals.back() = monitor_->residual_norm();

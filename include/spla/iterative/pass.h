@@ -1,8 +1,7 @@
-// A pass is one sweep of a method over its vectors, with the scalar work on either side of it. The
-// scalars never leave the memory space, and once a pass has halted the solve, later ones do
-// nothing.
-//
-// A pass derives from `pass_over<Scalars>` and has:
+// A pass is one traversal of a method's vectors, fused with the scalar work before and after it.
+// The scalars stay in the vectors' memory space, so the host can queue many steps without waiting.
+// Once a pass has halted the cycle, later ones do nothing. A pass derives from `pass_over<Scalars>`
+// and has:
 //   before(scalars, dots)            optional; each thread runs it on a copy; returns a `halt`
 //   operator()(scalars, i)           does element i, and returns its sums, or `no_sums`
 //   after(scalars, totals, progress) optional; one thread runs it
@@ -17,18 +16,19 @@
 
 namespace spla::detail {
 
-// Why a method has stopped taking steps. `reached` is only the word of its recurrence.
+// Why a cycle has ended. `reached` means that the residual which the method updates by recurrence
+// has met the target; the true residual has yet to be checked.
 enum class halt : std::uint8_t { none, reached, breakdown, not_finite };
 
-// What stops a method from dividing by this.
+// The reason to halt if this is zero or not finite, and otherwise `none`.
 template <class T>
 SPLA_HOST_DEVICE halt fault_of_divisor(T divisor) {
   if (!detail::is_finite(divisor)) return halt::not_finite;
   return divisor == T() ? halt::breakdown : halt::none;
 }
 
-// What the host reads. A cycle starts from a true residual, divided by a power of two so that its
-// norm is near 1; `target` and `norms` are in that scale.
+// The part of the state that the host reads. Each cycle divides its initial residual by a power of
+// two to bring its norm near 1; `target` and `norms` are in that scale.
 struct solve_progress {
   static constexpr std::size_t most_unread = 32;
 
@@ -36,10 +36,10 @@ struct solve_progress {
   std::uint64_t steps;  // of this cycle
   halt halted;
   double norms[most_unread];
-  // The true residual and b, each plain and then scaled, and the reciprocals of the rows' sizes.
+  // Squared norms of r, row-scaled r, b, row-scaled b, and the reciprocal row sizes.
   sums<sum_of_squares, 5> measured;
 
-  // Ends a step.
+  // Ends a step by recording its residual norm.
   SPLA_HOST_DEVICE void record(double norm) {
     if (!detail::is_finite(norm)) {
       halted = halt::not_finite;
@@ -54,7 +54,7 @@ struct solve_progress {
   }
 };
 
-// A method's scalars follow this in memory, and are zero when a cycle starts.
+// The state of a solve, in the vectors' memory space. `scalars` is zero when a cycle starts.
 template <class T>
 struct alignas(16) solve_state {
   static constexpr std::size_t scalar_words = 32;
@@ -134,7 +134,7 @@ struct scaling {
   }
 };
 
-// Writes M v as v is made, if M is a diagonal.
+// Stores M v while a pass computes v, if M is diagonal.
 template <class T>
 struct scaled_copy {
   const T* diagonal;
@@ -145,7 +145,7 @@ struct scaled_copy {
   }
 };
 
-// Moves x by the multiple of p that the scalars' `owed` gives.
+// x += owed * p, the update of x that the last step put off.
 template <class T, class Scalars>
 struct settle_owed_step : pass_over<Scalars> {
   static constexpr bool runs_when_halted = true;

@@ -1,10 +1,10 @@
-// Holds a system whose boundary values are fixed by a penalty to the test that it would get with
-// those values eliminated.
+// Adjusts the convergence test for boundary values that are fixed by a penalty, to match the test
+// on the system with those values eliminated.
 //
-// A penalty puts huge numbers into b, beside which the plain residual of any other row looks small.
-// The scaled residual cannot make up for that in rows that are large themselves, as those of a
-// stiff material are. So those rows' sizes are lowered until the scaled test also holds their plain
-// residual to a share of the load that they really bear.
+// A penalty puts huge numbers into b, so relative to b every other row's residual looks small. Row
+// scaling does not cure that for rows that are large themselves, as in a stiff material. So the
+// sizes of the ordinary rows are capped, until the row-scaled test compares their residual with
+// their own load: their part of b plus the effect of the fixed values.
 #pragma once
 
 #include <spla/iterative/goal.h>
@@ -14,9 +14,9 @@
 
 namespace spla::detail {
 
-// A row whose diagonal outweighs the rest gives about the same (A z)_i / z_i for every random z.
-// This compares two such ratios, negates the size of each penalty row, and leaves in `z` the values
-// that those rows fix.
+// In a row dominated by its diagonal, (A z)_i / z_i is about the same for every random z. This
+// compares two such ratios to find penalty rows, marks each by negating its size, and stores in `z`
+// the values that those rows fix.
 template <class T>
 struct find_penalty_row {
   const T* b;
@@ -46,7 +46,7 @@ struct store_ratio {
   SPLA_HOST_DEVICE void operator()(std::size_t i) const { ratio[i] = product[i] / z[i]; }
 };
 
-// Leaves the norm of the ordinary rows' loads as the first measured sum.
+// Stores the norm of the ordinary rows' loads in `progress.measured.at[0]`.
 template <class T>
 struct measure_load : pass_over<no_scalars> {
   static constexpr bool runs_when_halted = true;
@@ -74,8 +74,8 @@ struct cap_ordinary_size {
   }
 };
 
-// Works out the true residual, after changing the frame's sizes if b lies mostly in rows that are
-// far larger than the rest. That takes three more products. Waits.
+// Computes the initial residual. If b lies mostly in rows far larger than the rest, it then adjusts
+// the frame's row sizes, which costs a few more products. Waits.
 template <class Method>
 measured_norms measure_first_residual(Method& method) {
   auto& frame = method.frame;

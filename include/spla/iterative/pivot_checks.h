@@ -46,7 +46,7 @@ struct pivot_is_unusable {
   }
 };
 
-// Throws for the first that is not. Waits.
+// Throws for the first pivot that is not usable. Waits.
 template <class T, class Space>
 void require_usable_pivots(const context& ctx, std::string_view call, std::string_view what,
                            array_view<T, Space> pivots, bool must_be_positive = false) {
@@ -70,7 +70,7 @@ struct row_is_not_finite {
   }
 };
 
-// The number of rows if there is none. Waits.
+// Returns the number of rows if all are finite. Waits.
 template <class Offsets, class Values>
 std::size_t first_row_not_finite(const context& ctx, const Offsets& offsets, const Values& values) {
   return detail::find_first(

@@ -1,4 +1,4 @@
-// What all methods that are made from a square matrix share: set-up, and taking new values.
+// The base of preconditioners and relaxations: set-up from a square matrix, and `update_values`.
 #pragma once
 
 #include <spla/core/exclusive_use.h>
@@ -14,7 +14,7 @@
 
 namespace spla::detail {
 
-// A method makes this its friend, and keeps these members private.
+// Calls a method's private members. Each method declares this a friend.
 struct method_access {
   template <class Method>
   static constexpr std::string_view name_of() {
@@ -66,7 +66,6 @@ class refreshable : public Base {
     take(ctx, call, A, !drops_zeros<Matrix>());
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   void update_values(const Matrix& A) {
     update_values(after_all_streams(typename Base::memory_space{}), A);
@@ -87,7 +86,7 @@ class refreshable : public Base {
 
   [[nodiscard]] std::size_t size() const { return mark_.num_rows; }
 
-  // Every index into the method's arrays rests on this.
+  // The method's kernels index without bounds checks, so they rely on this test.
   void require_length(std::string_view name, std::size_t length) const {
     if (length == size()) return;
     fail(method_access::name_of<Method>(), name, " has ", length, " elements but the matrix is ",

@@ -1,4 +1,5 @@
-// The size of each row of an operator, by which a residual is freed of that row's units.
+// Row sizes: the largest modulus in each row of an operator. Dividing a residual by them makes the
+// convergence test independent of how the rows are scaled.
 #pragma once
 
 #include <spla/primitives/primitives.h>
@@ -11,10 +12,10 @@ namespace spla::detail {
 
 struct row_sizes {
   const double* largest = nullptr;  // modulus in each row; null if none is known
-  double least = 0;                 // what a smaller one counts as
+  double least = 0;                 // smaller sizes are raised to this
   bool is_estimate = false;
 
-  // 0 for an empty row, which has no units.
+  // value / (the row's size), or 0 for an empty row.
   [[nodiscard]] SPLA_HOST_DEVICE double divide(double value, std::size_t row) const {
     const double size = largest != nullptr ? greater(largest[row], least) : 0;
     return size > 0 ? value / size : 0;
@@ -43,7 +44,7 @@ struct largest_in_row {
   }
 };
 
-// The ring with which a product finds the same. It takes no notice of x.
+// A ring whose product gives the row sizes. It ignores x.
 template <class Value>
 struct largest_term {
   using sum_type = real_t<common_t<Value, float>>;
@@ -63,8 +64,8 @@ struct largest_term {
 
 // NOLINTBEGIN(readability-non-const-parameter): the function objects write to `largest`
 
-// Takes a valid const CSR view that has offsets. With `places`, its rows are more entries of those
-// rows, whose sizes are there already.
+// A is a valid const CSR view with offsets. With `places`, row i of A continues row places[i] of
+// another matrix, whose size is already in `largest`.
 template <class Matrix>
 void find_largest_in_rows(const context& ctx, const Matrix& A, std::size_t longest_row,
                           double* largest, const std::uint64_t* places = nullptr) {
@@ -77,7 +78,7 @@ void find_largest_in_rows(const context& ctx, const Matrix& A, std::size_t longe
                             A.row_offsets.raw_data(), A.values.raw_data(), places, largest});
 }
 
-// x with random signs; with no x, random moduli from 1 to 2.
+// probe = x with random signs; if x is null, with random moduli from 1 to 2 as well.
 template <class T>
 struct draw_signs {
   std::uint64_t seed;
@@ -102,8 +103,8 @@ struct keep_largest {
   }
 };
 
-// For an operator that shows no entries: apply(x, y) sets y = A x. A row's terms may cancel in one
-// random product, but hardly in all.
+// For an operator whose entries are unknown; apply(x, y) sets y = A x. It takes the largest of four
+// random products, since a row's terms may cancel in one but hardly in all.
 template <class T, class Space, class Apply>
 row_sizes estimate_row_sizes(const context& ctx, array_view<T, Space> x, array_view<T, Space> y,
                              double* largest, const Apply& apply) {

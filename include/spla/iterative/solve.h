@@ -1,4 +1,4 @@
-// From a solver's arguments to a method's frame: the checks, and the copies that odd vectors need.
+// Checks a solver's arguments, copies strided or converted vectors, and runs the method.
 #pragma once
 
 #include <spla/iterative/concepts.h>
@@ -49,7 +49,7 @@ void require_operator_shape(std::string_view call, std::string_view name, const 
   fail(call, name, " is ", M.num_rows, " x ", M.num_cols, " but must be ", rows, " x ", cols);
 }
 
-// M, checked, as an operator on vectors of this size for the length of one call.
+// Checks M and wraps it as an operator on vectors of this size, valid for one call.
 template <class T, class Space, class Preconditioner>
 operator_pointer<T, Space> preconditioner_for(std::string_view call, std::string_view name,
                                               Preconditioner& M, std::size_t size) {
@@ -63,7 +63,7 @@ operator_pointer<T, Space> preconditioner_for(std::string_view call, std::string
   }
 }
 
-// Calls work(x, b) on contiguous elements of type T. Whatever that wrote to x is there on return.
+// Calls work(x, b) on contiguous arrays of T, copying x and b if needed, and x back.
 template <class T, class Space, class X, class B, class Work>
 solve_result with_plain_vectors(const context& ctx, std::string_view call,
                                 solve_workspace<Space>& workspace, const X& x, const B& b,
@@ -94,7 +94,7 @@ solve_result with_plain_vectors(const context& ctx, std::string_view call,
   return result;
 }
 
-// Runs Method(frame, settings...) on an operator that is ready.
+// Runs Method(frame, settings...) on an A that is already a `solver_operator`.
 template <template <class, class> class Method, class T, class Space, class X, class B,
           class Monitor, class Preconditioner, class... Settings>
 solve_result solve_with(const context& ctx, std::string_view call, solver_operator<T, Space>& A,
@@ -118,7 +118,7 @@ solve_result solve_with(const context& ctx, std::string_view call, solver_operat
   }
 }
 
-// A as an operator for the length of one call.
+// Wraps A as a `solver_operator`, valid for one call.
 template <class X, class Operator>
 auto operator_for(const context& ctx, std::string_view call, Operator& A, X& x) {
   if constexpr (matrix_operand<Operator>) {
@@ -146,7 +146,7 @@ solve_result solve_once(const context& ctx, std::string_view call, Operator& A, 
 
 }  // namespace spla::detail
 
-// The forms of a solver that take no monitor. Only their result tells whether x is an answer.
+// Defines the overloads without a monitor. Only their result reports failure, hence nodiscard.
 #define SPLA_WITHOUT_MONITOR(solver)                                   \
   template <class... Operands>                                         \
     requires without_monitor<Operands...>                              \

@@ -40,7 +40,7 @@ class solve_workspace {
   lifetime life_;
 };
 
-// Scales r, and makes the state that of a new cycle.
+// Scales r, and resets the state for a new cycle.
 template <class T>
 struct begin_cycle : pass_over<no_scalars> {
   static constexpr bool runs_when_halted = true;
@@ -68,7 +68,7 @@ inline double unit_for(double norm) {
   return std::ldexp(1.0, greater(lesser(std::ilogb(norm), largest_exponent), -largest_exponent));
 }
 
-// distributed/ specialises this, for a Space that stands for all ranks' memory.
+// distributed/ specialises this for vectors that are spread over ranks.
 template <class T, class Space>
 struct solve_frame {
   using value_type = T;
@@ -83,7 +83,7 @@ struct solve_frame {
   std::size_t most_steps;
   solve_state<T>* state = take<solve_state<T>>(1);
 
-  // What the residuals of this cycle are in units of, so that x moves by this times a step.
+  // This cycle's residuals were divided by this, so updates of x are multiplied by it.
   double unit = 1;
 
   row_sizes sizes{};
@@ -122,7 +122,7 @@ struct solve_frame {
     for (std::size_t k = 0; k < passes; ++k) run(make(k));
   }
 
-  // For a pass that makes no use of its sums this time, so that ranks need not add them up.
+  // Runs a pass whose sums are not needed, which saves distributed solves a reduction.
   template <class Pass>
   void run_ignoring_sums(const Pass& pass) const {
     run(pass);
@@ -151,7 +151,7 @@ struct solve_frame {
             sum.at[4].root()};
   }
 
-  // Those that the operator knows, or else an estimate, which overwrites what room() gives and y.
+  // The operator's row sizes if it knows them, or else an estimate that overwrites room() and y.
   template <class Room>
   [[nodiscard]] row_sizes sizes_of(solver_operator<T, Space>& map, const Room& room, T* y) const {
     if (const double* const known = map.largest_in_rows(ctx)) return {known};

@@ -10,9 +10,9 @@ namespace spla {
 
 /// Why a solver returned.
 enum class stop_reason : std::uint8_t {
-  /// The residual, worked out afresh from x, is within the tolerance.
+  /// The true residual b - A x is within the tolerance.
   converged,
-  /// The monitor's steps ran out.
+  /// The monitor's iteration limit was reached.
   iteration_limit,
   /// The method cannot take another step; for CG, A or M is not definite.
   breakdown,
@@ -24,7 +24,7 @@ enum class stop_reason : std::uint8_t {
   stopped
 };
 
-/// The enumerator's own spelling.
+/// The enumerator's name, such as "converged".
 constexpr std::string_view name_of(stop_reason reason) {
   switch (reason) {
     case stop_reason::converged:
@@ -50,7 +50,7 @@ inline std::ostream& operator<<(std::ostream& stream, stop_reason reason) {
 
 /// What every iterative solver returns.
 struct solve_result {
-  /// The steps that x has taken.
+  /// The number of steps taken.
   std::size_t iterations = 0;
 
   /// The 2-norm of the true residual of the x that was returned.

@@ -1,5 +1,5 @@
-// A or M as a solver sees it. The type says nothing of the format, so each method is compiled once
-// for a vector type.
+// A or M behind a virtual interface. Hiding the format means that each method is compiled only once
+// for each vector type.
 #pragma once
 
 #include <spla/backend/cuda/fold.h>
@@ -14,7 +14,7 @@
 
 namespace spla::detail {
 
-// Whether a solver's memory serves one solve, or is kept in an object and so must be detached.
+// Whether memory lasts for one solve, or belongs to a solver object and may outlive the stream.
 enum class lifetime : std::uint8_t { call, object };
 
 template <class T>
@@ -47,10 +47,10 @@ class solver_operator : public owner_shape {
                  store_total<product_dots<T>, dots_of_element<T>>{{w, y}, dots});
   }
 
-  // A hint that it would pay to spend some products' time on making the rest faster.
+  // A hint that enough products are coming to repay planning the matrix.
   virtual void expect_many_products(const context& /*ctx*/) {}
 
-  // The largest modulus in each row, or null if it shows no entries.
+  // The largest modulus in each row, or null if the entries are unknown.
   [[nodiscard]] virtual const double* largest_in_rows(const context& /*ctx*/) { return nullptr; }
 
   // These two let a method fuse a preconditioner into its own passes.
@@ -74,13 +74,13 @@ class absent_operator final : public solver_operator<T, Space> {
   [[nodiscard]] bool is_identity() const override { return true; }
 };
 
-// The base of an operator that a solver hands `spla::complex` in place of another complex type.
+// An operator with this base is given `spla::complex` vectors, whatever its own complex type.
 struct prefers_compute_type {};
 
 // Anything that `apply_operator` takes, by reference.
 template <class T, class Space, class Operator>
 class borrowed_operator : public solver_operator<T, Space> {
-  // An operator for std::complex is handed that, and not spla's type of the same layout.
+  // An operator on std::complex gets views of that type, which has the same layout as spla's.
   using element = std::conditional_t<std::same_as<compute_t<typename Operator::value_type>, T> &&
                                          !std::derived_from<Operator, prefers_compute_type>,
                                      typename Operator::value_type, T>;

@@ -1,4 +1,4 @@
-// The matrix of a system, in the form whose products are fastest for the solve at hand.
+// A system's matrix as a `solver_operator`, planned when that pays.
 #pragma once
 
 #include <spla/core/buffer.h>
@@ -15,8 +15,8 @@
 
 namespace spla::detail {
 
-// It starts as CSR: the caller's own where that will do, and otherwise a copy. If it is large, it
-// is planned once many products are expected. One that lasts never refers to the caller's memory.
+// It starts as CSR: the caller's arrays if possible, or else a copy. A large one is planned once
+// many products are expected. With `lifetime::object` it keeps no reference to the caller's memory.
 template <class Index, class Value, class T, class Space>
 class system_matrix final : public solver_operator<T, Space> {
  public:
@@ -30,7 +30,7 @@ class system_matrix final : public solver_operator<T, Space> {
         largest_(ctx, A.num_rows),
         mark_(source_.mark()) {
     detail::find_largest_in_rows(ctx, source_.view, source_.survey.longest_row, largest_.data());
-    // One warp takes a whole row of CSR, whereas a plan shares a long one out.
+    // The CSR kernel gives a whole row to one warp, whereas a plan splits a long row.
     constexpr std::size_t longest_for_a_warp = 8192;
     if (any_on_device<Space> && source_.survey.longest_row > longest_for_a_warp) {
       plan_once(ctx, longest_for_a_warp);
@@ -43,7 +43,7 @@ class system_matrix final : public solver_operator<T, Space> {
     if (const auto* const planned = matrix_.in_several_kernels()) {
       planned->multiply(ctx, x, ring);
     } else if constexpr (any_on_device<Space>) {
-      // The same kernels serve with and without dots, which spares compiling two more.
+      // Reusing the kernels that compute the dots avoids compiling two more.
       apply_with_dots(ctx, x, y, nullptr, unread_dots_.data());
     } else {
       matrix_.multiply_fused(ctx, x, ring);
@@ -67,7 +67,7 @@ class system_matrix final : public solver_operator<T, Space> {
     return largest_.data();
   }
 
-  // For one that lasts. Returns false, and changes nothing, if A has another pattern. Waits.
+  // Needs `lifetime::object`. Returns false, and changes nothing, if A has another pattern. Waits.
   template <class Matrix>
   [[nodiscard]] bool take_values(const context& ctx, std::string_view call, const Matrix& A) {
     const unsorted_csr<Index, Value, Space> fresh(ctx, call, A);
@@ -78,7 +78,7 @@ class system_matrix final : public solver_operator<T, Space> {
   }
 
  private:
-  // Without the memory for it, products stay as they are.
+  // If the plan does not fit in memory, products stay on CSR.
   void plan_once(const context& ctx, std::size_t least_entries) {
     if (std::exchange(has_tried_planning_, true)) return;
     fits_in_memory([&] {
@@ -110,7 +110,7 @@ class system_matrix final : public solver_operator<T, Space> {
   bool has_tried_planning_ = false;
 };
 
-// The caller's `spmv_plan`. One that holds a copy serves as the solver's own plan would.
+// The caller's `spmv_plan`. If it holds a copy, it gets the same fused kernels as the solver's own.
 template <class T, class Space, class Plan>
 class system_plan final : public borrowed_operator<T, Space, Plan> {
  public:
@@ -156,7 +156,7 @@ using system_matrix_for = system_matrix<common_index_t<Matrix>, typename Matrix:
 template <class T, class Space>
 using operator_pointer = std::unique_ptr<solver_operator<T, Space>>;
 
-// A matrix is checked, which waits. A plan or an operator is only referred to.
+// Checks a matrix, which waits. A plan or an operator is held by reference.
 template <class T, class Space, operator_operand Operator>
 operator_pointer<T, Space> make_solver_operator(const context& ctx, std::string_view call,
                                                 Operator& A, lifetime life = lifetime::call) {

@@ -25,7 +25,7 @@ struct bicg_scalars {
   }
 };
 
-// The vectors of the system, or of its shadow under the adjoints.
+// The vectors of the system with A, or of the shadow system with A^H.
 template <class T>
 struct bicg_side {
   T* r;
@@ -88,7 +88,7 @@ class bicg_method : public method_base<T, Space> {
   using base::frame;
   using base::r;
 
-  // A new cycle has a new shadow residual, which is the cure for a breakdown.
+  // Restarting picks a new shadow residual, which usually cures a breakdown.
   static constexpr bool restarts_after_breakdown = true;
   static constexpr bool may_lose_x = true;
 
@@ -106,14 +106,19 @@ class bicg_method : public method_base<T, Space> {
   }
 
   void step(std::size_t k) const {
+    // z = M r; z' = M^H r', where a prime marks the shadow system
     frame.precondition_unless_fused(r, own_.q);
     if (!shadow_.is_fused) adjoint_preconditioner_->apply(frame.ctx, shadow_.r, shadow_.q);
+    // rho = <r', z>; beta = rho / previous rho. For a diagonal M, bicg_step has done this.
     if (!own_.is_fused || k == 0) {
       frame.run(weigh_pass<T, bicg_scalars<T>>{{}, shadow_.r, own_.z(), own_.scale});
     }
+    // p = z + beta p; p' = z' + conj(beta) p'
     frame.run(bicg_direction<T>{{}, own_, shadow_});
+    // q' = A^H p'; q = A p
     adjoint_->apply(frame.ctx, shadow_.p, shadow_.q);
     frame.multiply_with_dots(own_.p, own_.q, shadow_.p);
+    // alpha = rho / <p', q>; x += alpha p; r -= alpha q; r' -= conj(alpha) q'
     frame.run(bicg_step<T>{{}, frame.x, own_, shadow_, frame.unit});
   }
 
@@ -134,8 +139,8 @@ class bicg_method : public method_base<T, Space> {
 
 namespace krylov {
 
-/// As `cg`, for any square A and M. At and Mt are their adjoints: the transposes, conjugated if
-/// they are complex. A step takes one product with each of the four.
+/// Solves A x = b for any square A and M. At and Mt are their adjoints (conjugate transposes). A
+/// step takes one product with each of the four. Otherwise as `cg`.
 template <operator_operand Operator, operator_operand Adjoint, vector_operand X, vector_operand B,
           monitor_operand Monitor,
           preconditioner_operand Preconditioner = detail::no_preconditioner,

@@ -16,7 +16,7 @@ struct bicgstab_scalars {
   wide_t<T> alpha;
   wide_t<T> omega;
   wide_t<T> beta;
-  wide_t<T> owed;  // x has yet to move by this times M p
+  wide_t<T> owed;  // x += owed * M p is still to be done
 };
 
 template <class T>
@@ -55,7 +55,7 @@ struct bicgstab_direction : pass_over<bicgstab_scalars<T>> {
   }
 };
 
-// The first half of a step, which may already be enough.
+// The first half of a step, which ends the cycle if its residual already meets the target.
 template <class T>
 struct bicgstab_half_step : pass_over<bicgstab_scalars<T>> {
   static constexpr bool goes_backwards = true;
@@ -126,7 +126,7 @@ class bicgstab_method : public method_base<T, Space> {
   using base::frame;
   using base::r;
 
-  // A new cycle has a new shadow residual, which is the cure for a breakdown.
+  // Restarting picks a new shadow residual, which usually cures a breakdown.
   static constexpr bool restarts_after_breakdown = true;
   static constexpr bool may_lose_x = true;
 
@@ -143,12 +143,18 @@ class bicgstab_method : public method_base<T, Space> {
 
   void step(std::size_t /*k*/) const {
     const T* const diagonal = frame.M.diagonal();
+    // p = r + beta (p - omega v)
     frame.run(bicgstab_direction<T>{{}, r, v_, p_, {diagonal, mp_}});
+    // v = A M p
     frame.precondition_unless_fused(p_, mp_);
     frame.multiply_with_dots(mp_, v_, shadow_);
+    // alpha = rho / <shadow, v>; s = r - alpha v, stored in r
     frame.run(bicgstab_half_step<T>{{}, r, v_, {diagonal, ms_}, frame.unit});
+    // t = A M s
     frame.precondition_unless_fused(r, ms_);
     frame.multiply_with_dots(ms_, t_, r);
+    // omega = <t, s> / <t, t>; x += alpha M p + omega M s; r = s - omega t;
+    // rho = <shadow, r>; beta = (rho / previous rho) (alpha / omega)
     frame.run(bicgstab_full_step<T>{{}, frame.x, r, shadow_, mp_, ms_, t_, frame.unit});
   }
 
@@ -169,7 +175,8 @@ class bicgstab_method : public method_base<T, Space> {
 
 namespace krylov {
 
-/// As `cg`, for any square A and M. A step takes two products with each; M is applied on the right.
+/// Solves A x = b for any square A and M, with M applied on the right. A step takes two products
+/// with each. Otherwise as `cg`.
 template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
           system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result bicgstab(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor,
@@ -196,7 +203,6 @@ class bicgstab_solver : public detail::kept_solver<detail::bicgstab_method, T, S
   bicgstab_solver(const context& ctx, Operator&& A)
       : bicgstab_solver::kept_solver(ctx, "krylov::bicgstab_solver", A) {}
 
-  /// The same on the default context, once the whole device is idle.
   template <system_operator Operator>
   explicit bicgstab_solver(Operator&& A) : bicgstab_solver(detail::after_all_streams(Space{}), A) {}
 };

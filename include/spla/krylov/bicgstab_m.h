@@ -76,8 +76,11 @@ class bicgstab_m_method : public shifted_method<T, Space> {
   }
 
   void step(std::size_t /*k*/) const {
+    // v = A p; alpha = rho / <shadow, v>; s = r - alpha v, where A includes the seed's shift
     frame.multiply_with_dots(p, v, shadow_);
     frame.run(bicgstab_m_half_step<T>{{}, r, v, half_});
+    // t = A s; omega = <t, s> / <t, t>; r = s - omega t;
+    // rho = <shadow, r>; beta = (rho / previous rho) (alpha / omega)
     frame.multiply_with_dots(half_, r, half_);
     frame.run(bicgstab_m_residual<T>{{}, r, half_, shadow_});
     this->move_all(half_);
@@ -93,7 +96,7 @@ class bicgstab_m_method : public shifted_method<T, Space> {
 namespace krylov {
 
 /// As `cg_m`, for any square A and for complex shifts too. A step takes two products, and a shift
-/// that misses goes on by `bicgstab`.
+/// that misses the tolerance is finished by `bicgstab`.
 template <operator_operand Operator, vector_operand X, vector_operand B, vector_operand Shifts,
           monitor_operand Monitor>
 solve_result bicgstab_m(const context& ctx, Operator&& A, X&& x, const B& b, const Shifts& shifts,

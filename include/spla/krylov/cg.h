@@ -15,10 +15,10 @@ struct cg_scalars {
   double curvature;  // p^H A p
   double alpha;
   double beta;
-  double owed;  // x has yet to move by this times p
+  double owed;  // x += owed * p is still to be done
 };
 
-// For a definite operator these quadratic forms never change sign. `before` is 0 at first.
+// r^H M r and p^H A p keep their sign if M and A are definite. `before` is 0 in the first step.
 SPLA_HOST_DEVICE inline halt fault_of_form(double now, double before) {
   const halt fault = fault_of_divisor(now);
   return fault == halt::none && before != 0 && (now < 0) != (before < 0) ? halt::breakdown : fault;
@@ -44,7 +44,7 @@ struct cg_weigh : pass_over<cg_scalars> {
   }
 };
 
-// x takes the last step here, where p is read anyway.
+// The previous step's update of x is done here, where p is read anyway.
 template <class T>
 struct cg_direction : pass_over<cg_scalars> {
   T* x;
@@ -109,10 +109,14 @@ class cg_method : public method_base<T, Space> {
     const bool is_fused = frame.M.is_elementwise();
     const scaling<T> scale{frame.M.diagonal()};
     const T* const z = is_fused ? r : q_;  // q is free until the product
+    // z = M r; beta = <r, z> / previous <r, z>. For a diagonal M, cg_residual has done this.
     if (!is_fused) frame.M.apply(frame.ctx, r, q_);
     if (!is_fused || k == 0) frame.run(cg_weigh<T>{{}, r, z, scale});
+    // x += previous alpha * p; p = z + beta p
     frame.run(cg_direction<T>{{}, frame.x, p_, z, scale});
+    // q = A p
     frame.multiply_with_dots(p_, q_, p_);
+    // alpha = <r, z> / <p, q>; r -= alpha q
     frame.run(cg_residual<T>{{}, r, q_, scale, is_fused, frame.unit});
   }
 
@@ -129,10 +133,9 @@ class cg_method : public method_base<T, Space> {
 
 namespace krylov {
 
-/// Improves x towards the solution of A x = b, where A and the preconditioner M, an approximate
-/// inverse of A, are Hermitian and definite. Each is a matrix, a view, a plan or a
-/// `linear_operator`. With no monitor it stops as a default `monitor` would, and its result is
-/// `[[nodiscard]]`.
+/// Solves A x = b from the guess in x. A and the preconditioner M, an approximate inverse of A,
+/// must be Hermitian and definite. Each is a matrix, a view, a plan or a `linear_operator`. With no
+/// monitor it stops as a default `monitor` would, and its result is `[[nodiscard]]`.
 ///
 /// Waits, though on the device only every so many steps. A solve that does not converge is no
 /// error: the result says why. Throws `invalid_input_exception` if a size does not match or x
@@ -168,7 +171,6 @@ class cg_solver : public detail::kept_solver<detail::cg_method, T, Space> {
   cg_solver(const context& ctx, Operator&& A)
       : cg_solver::kept_solver(ctx, "krylov::cg_solver", A) {}
 
-  /// The same on the default context, once the whole device is idle.
   template <system_operator Operator>
   explicit cg_solver(Operator&& A) : cg_solver(detail::after_all_streams(Space{}), A) {}
 };

@@ -54,7 +54,9 @@ class cg_m_method : public shifted_method<T, Space> {
   static constexpr bool needs_real_shifts = true;
 
   void step(std::size_t /*k*/) const {
+    // v = A p, where A includes the seed's shift
     frame.multiply_with_dots(p, v, p);
+    // alpha = <r, r> / <p, v>; r -= alpha v; beta = <r, r> / previous <r, r>
     frame.run(cg_m_residual<T>{{}, r, v});
     this->move_all(nullptr);
   }
@@ -64,12 +66,12 @@ class cg_m_method : public shifted_method<T, Space> {
 
 namespace krylov {
 
-/// Solves (A + shift I) x = b for every shift, with one product a step for all of them. x takes the
-/// solutions end to end, whatever it held. Each A + shift I is Hermitian and definite; A itself
+/// Solves (A + shift I) x = b for every shift, with one product a step for all of them. x is
+/// overwritten by the solutions, end to end. Each A + shift I is Hermitian and definite; A itself
 /// need not be. The shifts are real, in any order, and in either space.
 ///
 /// It has converged only if the true residual of every shift is within the tolerance. One that
-/// misses goes on by `cg`, and those steps count against the same limit. The result has the largest
+/// misses is finished by `cg`, whose steps count against the same limit. The result has the largest
 /// residual, and the reason of the worst shift that has not converged.
 ///
 /// Waits and throws as `cg`; also for a shift that is not finite or not real.

@@ -68,7 +68,7 @@ struct cgls_direction : pass_over<cgls_scalars> {
   }
 };
 
-// The slope equals the weight in theory, but only a step by the slope can never go uphill.
+// Uses g^H p, not the theoretically equal g^H M g, so that no step can raise the residual.
 template <class T>
 struct cgls_step_length : pass_over<cgls_scalars> {
   static constexpr bool goes_backwards = true;
@@ -128,11 +128,14 @@ class cgls_method : public least_squares_method<T, Space> {
 
   void step(std::size_t /*k*/) const {
     const least_squares_units scale = this->units();
+    // z = M g; beta = <g, z> / previous <g, z>; p = z + beta p. The vector r holds g.
     frame.precondition_unless_fused(r, z_);
     if (z_ != r) frame.run(weigh_pass<T, cgls_scalars>{{}, r, z_, {}});
     frame.run(cgls_direction<T>{{}, r, z_, {frame.M.diagonal()}, p_});
+    // q = S p; alpha = <g, p> / <q, q>
     this->multiply(p_, q);
     frame.run(cgls_step_length<T>{{}, q, scale}, height);
+    // x += alpha p; t -= alpha q; g = S^H t
     frame.run(cgls_step<T>{{}, frame.x, p_, frame.size(), t, q, height, scale},
               greater(frame.size(), height));
     find_gradient(true);
@@ -155,7 +158,7 @@ class cgls_method : public least_squares_method<T, Space> {
 namespace krylov {
 
 /// As `lsqr`, with a preconditioner M: a Hermitian definite approximate inverse of A^H A + D^2.
-/// With M, a minimum that is not unique need not be the one of least norm.
+/// With M, if several x give the minimum, it need not find the one of least norm.
 template <operator_operand Matrix, vector_operand X, vector_operand B, monitor_operand Monitor,
           damping_operand Damping = double,
           preconditioner_operand Preconditioner = detail::no_preconditioner>
@@ -174,7 +177,7 @@ solve_result cgls(Matrix&& A, X&& x, const B& b, Monitor&& monitor, const Dampin
   return krylov::cgls(default_context(), A, x, b, monitor, D, M);
 }
 
-/// The same with the caller's adjoint At, so that each may also be a plan or an operator.
+/// The same with the adjoint At given, so that A and At may also be plans or operators.
 template <operator_operand Operator, operator_operand Adjoint, vector_operand X, vector_operand B,
           monitor_operand Monitor, damping_operand Damping = double,
           preconditioner_operand Preconditioner = detail::no_preconditioner>

@@ -105,13 +105,16 @@ class cr_method : public method_base<T, Space> {
   void step(std::size_t /*k*/) const {
     const bool is_fused = frame.M.is_elementwise();
     const T* const diagonal = frame.M.diagonal();
+    // rho = <z, A z>; beta = rho / previous rho; p = z + beta p; q = A z + beta q, which is A p
     frame.multiply_with_dots(z_, spare_, z_);
     frame.run(cr_direction<T>{{}, z_, spare_, p_, q_, {diagonal}, is_fused});
+    // alpha = rho / <q, M q>. For a diagonal M, cr_direction has done this.
     if (!is_fused) {
       frame.M.apply(frame.ctx, q_, spare_);
       frame.run(weigh_pass<T, cr_scalars>{{}, q_, spare_, {}});
     }
     const T* const mq = is_fused ? nullptr : spare_;
+    // x += alpha p; r -= alpha q; z -= alpha M q, which keeps z = M r
     frame.run(cr_step<T>{{}, frame.x, r, p_, q_, mq, {diagonal, z_}, frame.unit});
   }
 

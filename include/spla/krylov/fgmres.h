@@ -42,7 +42,6 @@ class fgmres_solver
       : fgmres_solver::kept_solver(ctx, call, A,
                                    detail::checked_gmres_settings(call, A, restart, true)) {}
 
-  /// The same on the default context, once the whole device is idle.
   template <system_operator Operator>
   fgmres_solver(Operator&& A, std::size_t restart)
       : fgmres_solver(detail::after_all_streams(Space{}), A, restart) {}

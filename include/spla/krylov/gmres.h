@@ -9,9 +9,9 @@
 
 namespace spla::krylov {
 
-/// As `cg`, for any square A and M. It starts afresh after `restart` steps and holds that many
-/// vectors; the monitor counts every step. M is applied on the right, so the residual that falls is
-/// b - A x itself. Also throws `invalid_input_exception` if `restart` is not positive.
+/// Solves A x = b for any square A and M. It restarts after `restart` steps and holds that many
+/// vectors; the monitor counts every step. M is applied on the right, so it minimises b - A x
+/// itself. Throws `invalid_input_exception` if `restart` is not positive; otherwise as `cg`.
 template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
           system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result gmres(const context& ctx, Operator&& A, X&& x, const B& b, std::size_t restart,
@@ -43,7 +43,6 @@ class gmres_solver
       : gmres_solver::kept_solver(ctx, call, A,
                                   detail::checked_gmres_settings(call, A, restart, false)) {}
 
-  /// The same on the default context, once the whole device is idle.
   template <system_operator Operator>
   gmres_solver(Operator&& A, std::size_t restart)
       : gmres_solver(detail::after_all_streams(Space{}), A, restart) {}

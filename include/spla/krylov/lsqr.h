@@ -10,7 +10,7 @@
 namespace spla {
 namespace detail {
 
-// The vectors u and v are kept as they are made; beta and alpha are their norms.
+// beta and alpha are the norms of u and v before they are normalised.
 struct lsqr_scalars {
   double alpha;
   double beta;
@@ -132,9 +132,12 @@ class lsqr_method : public least_squares_method<T, Space> {
   void advance(const T* product) const {
     const least_squares_units scale = this->units();
     T* const u = this->t;
+    // beta u = S v - alpha u, where `product` is S v; at first, beta u = t
     frame.run(lsqr_next_u<T>{{}, product, u, scale}, this->height);
+    // alpha v = S^H u - beta v; a Givens rotation removes beta and gives rho, theta and phi
     this->multiply_adjoint(u, r);
     frame.run(lsqr_next_v<T>{{}, r, v_, scale, product == nullptr});
+    // x += (phi / rho) w; w = v - (theta / rho) w
     frame.run(lsqr_step<T>{{}, frame.x, v_, w_, scale, product == nullptr});
   }
 
@@ -146,16 +149,16 @@ class lsqr_method : public least_squares_method<T, Space> {
 
 namespace krylov {
 
-/// Improves x towards the minimum of |b - A x|^2 + |D x|^2, for a matrix or view A of any shape and
-/// rank. D is a real scalar, or the real diagonal as a vector in either space. From x = 0 it tends
-/// to the minimum of least norm. It holds a copy of A's adjoint for the length of the call.
+/// Minimises |b - A x|^2 + |D x|^2 from the guess in x, for a matrix or view A of any shape and
+/// rank. The damping D is a real scalar, or a real diagonal as a vector in either space. From x = 0
+/// it converges to the minimiser of least norm. It holds a copy of A's adjoint during the call.
 ///
-/// The residual that the monitor and the result speak of is that of the normal equations,
-/// A^H (b - A x) - D^2 x, and a relative tolerance is relative to the norm of A^H b. It must also
-/// hold with each element of both over the largest modulus in its column of A and D. If that norm
-/// is beyond the range of double, the reason is `not_finite`.
+/// The monitor and the result use the residual of the normal equations, A^H (b - A x) - D^2 x, with
+/// a tolerance relative to the norm of A^H b. The test must also hold after each element of both is
+/// divided by the largest modulus in its column of A and D. If the norm of A^H b is beyond the
+/// range of double, the reason is `not_finite`.
 ///
-/// Waits and throws as `cg`; also if D has not one element for each column.
+/// Waits and throws as `cg`; also if D does not have one element for each column.
 template <operator_operand Matrix, vector_operand X, vector_operand B, monitor_operand Monitor,
           damping_operand Damping = double>
 solve_result lsqr(const context& ctx, Matrix&& A, X&& x, const B& b, Monitor&& monitor,
@@ -172,7 +175,7 @@ solve_result lsqr(Matrix&& A, X&& x, const B& b, Monitor&& monitor, const Dampin
   return krylov::lsqr(default_context(), A, x, b, monitor, D);
 }
 
-/// The same with the caller's adjoint At, so that each may also be a plan or an operator.
+/// The same with the adjoint At given, so that A and At may also be plans or operators.
 template <operator_operand Operator, operator_operand Adjoint, vector_operand X, vector_operand B,
           monitor_operand Monitor, damping_operand Damping = double>
 solve_result lsqr(const context& ctx, Operator&& A, Adjoint&& At, X&& x, const B& b,

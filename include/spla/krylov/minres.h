@@ -23,7 +23,7 @@ struct minres_scalars {
   double next_far;
   double left;  // the residual, in the norm that M defines
 
-  // What the vectors need of this step.
+  // The coefficients of this step's vector updates.
   double near;
   double far;
   double inverse_pivot;
@@ -35,7 +35,7 @@ struct minres_scalars {
   SPLA_HOST_DEVICE void take_weight(Number sum, solve_progress& progress) {
     const double now = spla::real(sum);
     if (now != 0 || weight == 0) progress.halt_for(fault_of_form(now, weight));
-    // A negative definite M serves as its opposite.
+    // A negative definite M is used as -M.
     to_u = now != 0 ? 1 / ::sqrt(::fabs(now)) : 0;
     to_v = now < 0 ? -to_u : to_u;
     weight = now;
@@ -50,7 +50,7 @@ struct minres_scalars {
     next_near = -cosine * below;
     beta = below;
     largest = greater(largest, greater(::fabs(alpha), below));
-    // A maps the residual to rounding errors: it is singular, and x is as good as it gets.
+    // A maps the residual to rounding error: A is singular, and no step can improve x.
     if (::hypot(diagonal, next_near) <= 4 * rounding * largest) return halt::breakdown;
     inverse_pivot = 1 / ::hypot(diagonal, below);
     cosine = diagonal * inverse_pivot;
@@ -108,7 +108,7 @@ struct minres_lanczos : pass_over<minres_scalars> {
   }
 };
 
-// The residual has a recurrence of its own, since the scalars give only its norm under M.
+// r is updated explicitly: the scalars give only its M-norm, and the monitor needs its 2-norm.
 template <class T>
 struct minres_step : pass_over<minres_scalars> {
   using real = real_t<T>;
@@ -180,10 +180,13 @@ class minres_method : public method_base<T, Space> {
     const std::size_t now = k % 2;
     const std::size_t next = 1 - now;
     const T* const z = is_fused ? u_[next] : spare_;
+    // alpha = <v, A v>, where v = M u; next u = A v - alpha u - beta * previous u
     frame.multiply_with_dots(v_, spare_, v_);
     frame.run(minres_lanczos<T>{{}, spare_, u_[now], u_[next], scale, is_fused});
+    // next beta = sqrt(<next u, M next u>). For a diagonal M, minres_lanczos has done this.
     frame.precondition_unless_fused(u_[next], spare_);
     if (!is_fused) frame.run(weigh{{}, u_[next], z, scale});
+    // w = (v - near * previous w - far * the w before that) / pivot; x += length * w
     frame.run(
         minres_step<T>{{}, frame.x, r, v_, u_[next], z, scale, w_[now], w_[next], frame.unit});
   }

@@ -88,9 +88,9 @@ void block_product(const context& ctx, const Alpha& alpha, const Matrix& A, cons
 }  // namespace detail
 
 /// Y = alpha A X + beta Y, where X and Y are dense matrices of any layout and A is whatever the
-/// product with a vector takes; each column has that product's meaning. CSR has kernels of its own,
-/// and any other A takes X a column at a time. Results repeat bit for bit, but may differ in the
-/// last bits from the product with a vector, and from one layout to another.
+/// product with a vector takes; each column is as in that product. CSR has kernels of its own, and
+/// any other A takes X a column at a time. Results repeat bit for bit, but may differ in the last
+/// bits from the product with a vector, and from one layout to another.
 ///
 /// Waits only with integers. Throws `invalid_input_exception`, with Y untouched, if a shape does
 /// not match or Y shares memory with X or A, and otherwise as the product with a vector.

@@ -11,9 +11,8 @@
 
 namespace spla::detail {
 
-// A class opts in with this base and friend, `value_type`, `memory_space` and a private
-// `product_view(call)`. What that returns has `num_rows`, `num_cols` and `memory_space`, and
-// overloads in this namespace of
+// A class becomes an operand with this base and friend, `value_type`, `memory_space` and a private
+// `product_view(call)`. That view has `num_rows`, `num_cols`, `memory_space` and these overloads:
 //   visit_arrays(visit, view)                   calls visit(array) for each that y may not overlap
 //   multiply_stored(ctx, space, view, x, row_update)
 //   multiply_over(ctx, view, x, ring)

@@ -1,5 +1,5 @@
-// Chooses the kernel for a product over the caller's ring. That must see each entry once and
-// whole, so a matrix that may hold duplicates is first sorted into a copy.
+// Chooses the kernel for a product over the caller's semiring. That must see each entry once, with
+// its duplicates added, so a matrix that may hold duplicates is first sorted into a copy.
 #pragma once
 
 #include <spla/backend/cuda/block_rows_multiply.h>

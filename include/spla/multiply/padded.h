@@ -42,7 +42,7 @@ void multiply_by_rows(const context& ctx, const Matrix& matrix, const Input* x, 
                        static_cast<typename row::number>(matrix.num_cols), x, ring, earlier});
 }
 
-// A ring that leaves its sums unfinished.
+// A ring that stores each row's raw sum, for another kernel to finish.
 template <class Ring>
 struct keeping_sums : Ring {
   typename Ring::sum_type* sums;
@@ -58,7 +58,7 @@ void sum_rows(const context& ctx, const Coo& coo, const Input* x, const Ring& ri
   detail::multiply_by_rows(ctx, coo, x, keeping_sums<Ring>{ring, sums});
 }
 
-// This one takes any order, and does not wait.
+// Accepts COO in any order, and does not wait.
 template <class Coo, class Input, class Sum, class Output>
 void sum_rows(const context& ctx, const Coo& coo, const Input* x,
               const plus_times<Sum, Output>& /*ring*/,
@@ -66,7 +66,7 @@ void sum_rows(const context& ctx, const Coo& coo, const Input* x,
   detail::multiply_coo(ctx, space_of<Coo>{}, coo, x, row_update<Sum, Sum>{sums, Sum(1), Sum()});
 }
 
-// Memory for one call, beside the scratch that its kernels use. It too can be captured in a graph.
+// Memory for one call, apart from its kernels' scratch. Allocating it can be captured in a graph.
 inline host_block side_memory(const context& /*ctx*/, host_memory /*space*/, std::size_t bytes) {
   return host_block(bytes);
 }
@@ -79,7 +79,7 @@ inline device_block side_memory(const context& ctx, device_memory /*space*/, std
 }
 #endif
 
-// The COO part's sums stay apart from y, so that a row is finished, and rounded, only once.
+// The COO part's sums go to a temporary, so that each row of y is written and rounded only once.
 template <has_format<hyb_format> Matrix, class Input, class Ring>
 void multiply_by_rows(const context& ctx, const Matrix& matrix, const Input* x, const Ring& ring) {
   using sum = typename Ring::sum_type;

@@ -17,8 +17,8 @@ namespace detail {
 template <class Value, class RingFor>
 using ring_sum_t = typename std::invoke_result_t<RingFor, Value*, working_t<Value>*>::sum_type;
 
-// `ring_for(values, results)` gives the ring that turns the values, which are zero if it reads
-// them, into those of the product.
+// `ring_for(values, results)` returns the ring that computes the product's values into `results`.
+// `values` are the initial ones, which are zero if the ring reads them.
 template <class Value, class MatrixA, class MatrixB, class Result, class RingFor>
 void multiply_sparse(const context& ctx, std::string_view call, const MatrixA& A, const MatrixB& B,
                      Result& C, bool reads_values, const RingFor& ring_for,
@@ -42,7 +42,7 @@ void multiply_sparse(const context& ctx, std::string_view call, const MatrixA& A
                       ring_for(values, results.raw_data()));
     });
   };
-  // C takes the values directly only if nothing can fail once the first is written.
+  // Values go straight into C only if nothing can fail after the first write.
   if (!overflowing<Value> && !tiers.has_long_rows() &&
       takes_csr_directly<index, Value, space>(call, pattern.size(), C, a.view, b.view)) {
     pattern.template copy_into<Value>(ctx, call, C, fill);
@@ -146,15 +146,15 @@ auto semiring_for(const Initialize& initialize, const Combine& combine, const Re
 
 }  // namespace detail
 
-/// C = A B, for sparse A and B of any format and order, in the widest of the three element types.
-/// C is sorted, has an entry wherever a term falls, even if the terms cancel, and is sized as by
+/// C = A B, for sparse A and B of any format and order, in the widest of the three element types. C
+/// is sorted, has an entry wherever a term falls, even if the terms cancel, and is sized as by
 /// `convert`; it may be A or B. Results repeat bit for bit. Beyond C and sorted copies of operands
-/// that are not ordered CSR, it needs memory in step with the rows, and at most about 500 MB more.
+/// that are not ordered CSR, it needs memory proportional to the rows, and at most about 500 MB
+/// more.
 ///
-/// Waits. Throws
-/// `invalid_input_exception` if the shapes do not match or C has more entries than its index type
-/// holds, `format_exception` for broken indices, and `numerical_exception` if an integer result
-/// overflows; C is then as it was.
+/// Waits. Throws `invalid_input_exception` if the shapes do not match or C has more entries than
+/// its index type holds, `format_exception` for broken indices, and `numerical_exception` if an
+/// integer result overflows; C is then as it was.
 template <sparse_operand MatrixA, sparse_operand MatrixB, matrix_operand Result>
 void multiply(const context& ctx, const MatrixA& A, const MatrixB& B, Result&& C) {
   using namespace detail;

@@ -48,7 +48,7 @@ void multiply_stored(const context& ctx, Space space, const Matrix& matrix, cons
                              update);
 }
 
-// Integers have no NaN to show a broken matrix by, and their products wait anyway.
+// Integers have no NaN to report an invalid matrix with, and their products wait anyway.
 template <class Sum, class Matrix>
 void require_valid_if_integer(const context& ctx, Sum alpha, const Matrix& matrix) {
   if constexpr (std::integral<Sum> && sparse_operand<Matrix>) {

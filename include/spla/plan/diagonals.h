@@ -14,8 +14,8 @@ namespace spla::detail {
 inline constexpr std::uint32_t most_slice_slots = 512;
 inline constexpr std::uint32_t too_many_slots = UINT32_MAX;
 
-// Merges the rows of a slice by diagonal, and calls visit(number, slot) for each slot. A row keeps
-// its order, so unsorted or repeated columns only cost more slots. Returns how many there are.
+// Merges a slice's rows by diagonal, calls visit(number, slot) for each slot, and returns their
+// count. Each row keeps its order, so unsorted or repeated columns only cost more slots.
 template <class Pattern, class Team, class Visit>
 SPLA_HOST_DEVICE std::uint32_t merge_slice(const Team& team, const Pattern& pattern,
                                            std::size_t first_row, std::size_t end_row,
@@ -95,7 +95,7 @@ struct diagonal_survey {
   buffer<std::uint32_t, Space> slice_slots;
   std::vector<std::uint64_t> block_slots;
 
-  // A slot takes as long whether it is full or not, so on average it must be more than half full.
+  // An empty lane costs as much as a full one, so slots must be over half full on average.
   [[nodiscard]] bool suits(std::size_t b, const row_block& block) const {
     constexpr std::size_t least_fill = 18;
     const std::size_t slices = ceil_div(block.rows, diagonal_layout::slice_rows);
@@ -217,7 +217,7 @@ class diagonal_storage {
  public:
   diagonal_storage() = default;
 
-  // `chosen` numbers the blocks to lay out.
+  // `chosen` lists the blocks to lay out.
   template <class Pattern>
   diagonal_storage(const context& ctx, const Pattern& pattern,
                    const row_partition<Space>& partition, const diagonal_survey<Space>& survey,
@@ -256,7 +256,7 @@ class diagonal_storage {
   }
   [[nodiscard]] layout_share share() const { return share_; }
 
-  // A lane with no entry in a slot may load the value after it.
+  // One extra value, since a lane with no entry in the last slot may read past the end.
   [[nodiscard]] std::size_t value_count() const {
     return strips_.size() == 0 ? 0 : share_.entries + 1;
   }
@@ -273,7 +273,7 @@ class diagonal_storage {
   }
 
  private:
-  // Long enough to pay for finding a strip, unless that would leave processors idle.
+  // Long strips spread the cost of reading a strip's header; short ones keep all processors busy.
   [[nodiscard]] std::uint32_t rows_per_strip(std::size_t slots, std::size_t strips_wanted) const {
     constexpr std::size_t most_slices = 8;
     constexpr std::size_t enough_slots = 64;

@@ -1,4 +1,4 @@
-// What a caller can ask of a plan, and what a plan says of itself.
+// The options and the description of an `spmv_plan`.
 #pragma once
 
 #include <cstddef>
@@ -13,7 +13,7 @@ namespace spla {
 
 /// Where a plan's products read the values.
 enum class plan_storage : std::uint8_t {
-  /// In the plan's own copy. The matrix may then change or go; `update_values` takes new values.
+  /// In the plan's own copy. The matrix may then change or be freed; see `update_values`.
   copy,
   /// In a copy rounded to float, or to complex float. Products keep the precision of the vectors.
   float_copy,
@@ -26,7 +26,7 @@ enum class plan_storage : std::uint8_t {
 struct plan_options {
   plan_storage storage = plan_storage::copy;
 
-  /// The most that a copy may hold once it is built. One that would hold more is refused.
+  /// The most memory that a plan with a copy may hold. If it needs more, its constructor throws.
   std::size_t max_bytes = SIZE_MAX;
 };
 
@@ -42,7 +42,7 @@ struct plan_layout {
 struct plan_description : description {
   plan_storage storage = plan_storage::copy;
 
-  /// Those in use. Each row is in exactly one.
+  /// The layouts in use. Each row is in exactly one.
   std::vector<plan_layout> layouts;
 };
 

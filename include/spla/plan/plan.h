@@ -65,15 +65,15 @@ void multiply_over(const context& ctx, const plan_view<Value, Space, Source>& pl
 
 }  // namespace detail
 
-/// Stands for a matrix in `multiply`. By default it holds a copy, laid out to move few bytes; the
+/// Replaces a matrix in `multiply`. By default it holds a copy, laid out to move few bytes; the
 /// layouts follow from the pattern alone, so results repeat bit for bit.
 ///
 /// A floating-point product with contiguous vectors allocates nothing, does not wait and can be
 /// captured in a CUDA graph. Several contexts and graphs may use one plan at once. It holds scratch
 /// memory for the context that built it and for the first graph; the others have their own.
 ///
-/// The template arguments are deduced. `Source` is the view type that a plan with no copy follows.
-/// A plan moves but does not copy; freeing one waits for the device.
+/// The template arguments are deduced. `Source` is the view type that a plan with no copy refers
+/// to. A plan moves but does not copy; freeing one waits for the device.
 template <class Index, class Value, class Space,
           class Source = detail::const_csr_view<Index, Value, Space>>
 class spmv_plan : public detail::owner_shape, public detail::product_access {
@@ -82,7 +82,6 @@ class spmv_plan : public detail::owner_shape, public detail::product_access {
   using value_type = Value;
   using memory_space = Space;
 
-  /// The plan of a 0 x 0 matrix.
   spmv_plan() = default;
 
   /// Plans any matrix or view in `Space`, `transposed(A)` and `adjoint(A)` included. Waits.
@@ -110,14 +109,13 @@ class spmv_plan : public detail::owner_shape, public detail::product_access {
     wait_for_stream(ctx, Space{});
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   explicit spmv_plan(Matrix&& A, const plan_options& options = {})
       : spmv_plan(detail::after_all_streams(Space{}), std::forward<Matrix>(A), options) {}
 
   /// Takes the values of a matrix with the planned one's pattern, in the same order and through the
   /// same `transposed` or `adjoint`. A plan with no copy takes any valid pattern of the same size,
-  /// and follows that matrix from now on. Anything but CSR is first converted, and a format that
+  /// and refers to that matrix from now on. Anything but CSR is first converted, and a format that
   /// drops zeros is planned afresh if its entries have changed.
   ///
   /// Waits while it checks the pattern; the values then move in the order of the stream. Throws
@@ -149,7 +147,6 @@ class spmv_plan : public detail::owner_shape, public detail::product_access {
     num_entries = matrix.num_entries;
   }
 
-  /// The same on the default context. Waits for the whole device, before and after.
   template <matrix_operand Matrix>
   void update_values(Matrix&& A) {
     update_values(detail::after_all_streams(Space{}), std::forward<Matrix>(A));
@@ -246,7 +243,7 @@ class spmv_plan : public detail::owner_shape, public detail::product_access {
     follow<Matrix>(ctx, plan_call, matrix);
     if constexpr (can_follow<Matrix>) {
       if (num_rows == 0) return;
-      // Without room for the trial, the first product finds its own scratch memory.
+      // A trial product sizes the scratch memory. If it does not fit, products allocate their own.
       fits_in_memory([&] {
         scratch_.reserve_for(ctx, [&] {
           const buffer<stored_value, Space> vectors(ctx, num_cols + num_rows);

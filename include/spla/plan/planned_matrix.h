@@ -29,7 +29,7 @@ class plan_values {
         gathers_(ctx, structure.gathers.value_count()),
         sweeps_(ctx, structure.sweeps.value_count()) {}
 
-  // The sweeps go first, since only they need memory, and so only they can fail.
+  // The sweep layout goes first: only its fill allocates, so a failure leaves all values unchanged.
   template <class Pattern, class Source>
   void fill(const context& ctx, const plan_structure<Space>& structure, const Pattern& pattern,
             const Source* from) {
@@ -97,7 +97,7 @@ class planned_matrix {
                                         plan_sizes(hardware_, sizeof(Value)));
   }
 
-  // With the values, whether they are there yet or not.
+  // Includes the values, even before they are allocated.
   [[nodiscard]] std::size_t bytes() const {
     std::size_t sum = structure_.value_count() * (in_float_ ? sizeof(narrow_value) : sizeof(Value));
     plan_structure<Space>::for_each_buffer(
@@ -105,7 +105,7 @@ class planned_matrix {
     return sum;
   }
 
-  // What a product over any ring of numbers needs, unless it spills.
+  // Enough for a product over any ring of numbers, unless it spills out of shared memory.
   [[nodiscard]] std::size_t scratch_bytes() const {
     return structure_.sweeps.layout().block_count * 4 * sizeof(complex<double>);
   }
@@ -120,7 +120,7 @@ class planned_matrix {
     with_values(*this, [](auto& values) { values.detach(); });
   }
 
-  // Whatever can fail comes before the first write.
+  // If it throws, no value has changed.
   template <class Matrix>
   void take_values(const context& ctx, std::string_view call, const Matrix& A) {
     if (in_float_) require_float_range(ctx, call, A.values);
@@ -149,7 +149,7 @@ class planned_matrix {
                                                       : 0;
   }
 
-  // Needs a strip. This is one kernel, and a `dotted_product` needs room for each strip's dots.
+  // Needs `strip_count() > 0`. One kernel; a `dotted_product` needs room for each strip's dots.
   template <class Input, class Ring, class... Dots>
   void multiply_strips(const context& ctx, const Input* x, const Ring& ring,
                        Dots*... of_strips) const {

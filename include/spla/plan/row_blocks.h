@@ -55,7 +55,7 @@ struct layout_share {
 };
 
 struct row_block {
-  // A block's pieces then fit 11 bits, and its entries 16.
+  // With these limits, a block's pieces can be numbered in 11 bits and its entries in 16.
   static constexpr std::uint32_t most_pieces = 1984;
   static constexpr std::uint32_t longest_row = 64 * window_layout::longest_piece;
 
@@ -112,7 +112,7 @@ struct row_partition {
   std::vector<row_block> blocks;
 };
 
-// Needs a row. Waits.
+// The pattern must have a row. Waits.
 template <class Pattern, class Space = typename Pattern::memory_space>
 row_partition<Space> partition_rows(const context& ctx, const Pattern& pattern,
                                     std::size_t most_pieces, std::size_t blocks_wanted) {

@@ -11,7 +11,7 @@
 
 namespace spla::detail {
 
-// Below this many entries, laying a matrix out costs more than its products can win back.
+// Below this many entries, planning costs more time than it saves.
 inline constexpr std::size_t least_planned_entries = std::size_t{1} << 20U;
 
 template <class Index, class Value, class Space, layout_set Layouts>
@@ -61,7 +61,7 @@ class solver_matrix {
 
   [[nodiscard]] std::size_t strip_count() const { return planned_ ? planned_->strip_count() : 0; }
 
-  // Null where the product is one kernel, and so `multiply_fused` serves.
+  // The plan if its product takes several kernels. Otherwise null: use `multiply_fused`.
   [[nodiscard]] const planned* in_several_kernels() const {
     return planned_ && planned_->strip_count() == 0 ? &*planned_ : nullptr;
   }

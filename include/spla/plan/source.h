@@ -11,7 +11,7 @@
 
 namespace spla::detail {
 
-// The index type of the plan for a matrix, and the view through which it can follow that.
+// The plan's index type for a matrix, and the view type that a plan with no copy keeps.
 template <class Matrix>
 struct plan_source {
   using index_type = typename Matrix::container::index_type;
@@ -25,7 +25,7 @@ struct plan_source<Matrix> {
       const_csr_view<index_type, typename Matrix::value_type, typename Matrix::memory_space>;
 };
 
-// How a matrix was handed over, as a caller would write it.
+// How the caller wrote the matrix, for error messages and for `update_values` to compare.
 template <class View>
 constexpr std::string_view spelling_of() {
   if constexpr (dense_operand<View>) {  // whose transposed view has the other order

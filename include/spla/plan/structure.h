@@ -14,7 +14,7 @@
 
 namespace spla::detail {
 
-// Rows and columns are numbered in 31 bits, and a slot names a column up to a slice further on.
+// Rows and columns have 31 bits, and a slot's column may be up to a slice past the last.
 inline constexpr std::size_t largest_planned_dimension = INT32_MAX - diagonal_layout::slice_rows;
 
 // The sizes that suit a device, for vectors with elements of one size.
@@ -25,8 +25,8 @@ struct plan_sizes {
   std::size_t window;
   std::size_t sweep_sums;
 
-  // Shared memory is cut from the L1 cache, which holds the loads in flight. So two windows, or one
-  // block of sums, leave a good part of it.
+  // Shared memory is carved out of the L1 cache, which loads also need. These sizes leave much of
+  // it free beside two windows, or beside one block of sums.
   plan_sizes(const plan_hardware& hardware, std::size_t element_bytes)
       : processors(hardware.processors),
         value_bytes(element_bytes),
@@ -56,7 +56,7 @@ struct plan_structure {
   window_storage<Space> gathers;
   sweep_storage<Space> sweeps;
 
-  // Needs an entry. Is left empty if the layouts of the set cannot hold every row. Waits.
+  // The pattern must have an entry. Leaves this empty if `Layouts` cannot hold every row. Waits.
   template <layout_set Layouts, class Pattern>
   void choose(const context& ctx, const Pattern& pattern, const plan_sizes& sizes) {
     const auto partition = sizes.partition(ctx, pattern);
@@ -111,8 +111,7 @@ struct plan_structure {
     gathers = {ctx, pattern, partition, survey, gathered, false};
   }
 
-  // Each layout costs a launch, so one with less than 1 / `parts` of the work leaves that to the
-  // next.
+  // Each layout costs a launch, so one with less than 1 / `parts` of the work is not used.
   template <class Pattern>
   static void drop_if_minor(const Pattern& pattern, const std::vector<row_block>& blocks,
                             std::vector<std::size_t>& chosen, std::size_t parts) {
@@ -151,7 +150,7 @@ struct plan_structure {
     return all_but(partition.blocks, chosen);
   }
 
-  // Takes these blocks, and the long rows.
+  // Gives the sweep layout these blocks and all the long rows.
   template <class Pattern>
   void take_sweeps(const context& ctx, const Pattern& pattern,
                    const row_partition<Space>& partition, const std::vector<row_block>& blocks,

@@ -1,4 +1,4 @@
-// Deals the entries of swept rows out to running sums, and cuts those into blocks of equal work.
+// Assigns the sweep layout's entries to partial sums, and cuts the sums into blocks of equal work.
 #pragma once
 
 #include <spla/plan/row_blocks.h>
@@ -9,8 +9,8 @@
 
 namespace spla::detail {
 
-// A row with m sums gives its entry j to sum j % m. Neighbouring columns then go to different sums,
-// and so need few turns.
+// A row with m partial sums gives its entry j to sum j % m. Neighbouring columns then go to
+// different sums, so that few entries have to take turns.
 template <class Pattern>
 struct swept_rows {
   Pattern pattern;
@@ -44,7 +44,7 @@ struct swept_row_size {
   }
 };
 
-// A place between two blocks: so many rows have ended, and so many sums and entries lie before it.
+// A boundary between two blocks, given by the rows, sums and entries before it.
 struct sweep_cut {
   static constexpr std::uint32_t unknown = UINT32_MAX;
 
@@ -56,8 +56,8 @@ struct sweep_cut {
 
 template <class Rows>
 struct sweep_ruler {
-  // As measured on a power-law graph: where rows are short, fewer entries share a load. A row costs
-  // 1, so that even an empty one falls in a share.
+  // Relative costs, measured on a power-law graph; sums cost more because short rows share fewer
+  // loads. Each row adds 1, so that empty rows are distributed too.
   static constexpr std::size_t entry_cost = 2;
   static constexpr std::size_t sum_cost = 17;
 
@@ -134,7 +134,7 @@ inline void add_sweep_blocks(const std::vector<sweep_cut>& cuts, sweep_partition
   }
 }
 
-// Each processor gets one share of the work, in as few blocks as hold its sums. Waits.
+// Gives each processor an equal share of the work, in as few blocks as hold its sums. Waits.
 template <class Space, class Ruler>
 sweep_partition partition_sweeps(const context& ctx, const Ruler& ruler, std::size_t shares,
                                  std::size_t most_sums) {

@@ -32,8 +32,8 @@ struct find_sum_source {
   }
 };
 
-// Gives neighbouring tasks parts of one block. Only a few blocks are then in hand at a time, and
-// what they gather from the matrix stays in the L2 cache.
+// Splits each block among neighbouring tasks. Only a few blocks are then active at a time, so the
+// parts of the matrix that they read stay in the L2 cache.
 struct sweep_parts {
   struct part {
     std::size_t number;  // of the block
@@ -45,7 +45,7 @@ struct sweep_parts {
   const sweep_layout::block* blocks;
   std::uint32_t per_block;
 
-  // Of the block's entries with their padding.
+  // A task's range of its block's entries, padding included.
   [[nodiscard]] SPLA_HOST_DEVICE part of(std::size_t task) const {
     const sweep_layout::block block = blocks[task / per_block];
     const std::uint32_t padded = round_up(block.entries, sweep_layout::alignment);
@@ -55,7 +55,7 @@ struct sweep_parts {
   }
 };
 
-// Lists each entry under its block and column, as its sum and its ordinal in that sum.
+// Gives each entry a sort key (block, column) and a label (its sum, its position in that sum).
 template <class Ruler>
 struct list_swept_entries {
   static constexpr std::uint32_t team_size = 1024;
@@ -107,7 +107,7 @@ struct place_swept_entries {
   }
 };
 
-// Gives each entry its turn and its step from the group's first column.
+// Gives each entry its turn, and its column as an offset from its group's first.
 struct complete_swept_entries {
   static constexpr std::uint32_t team_size = 1024;
 

@@ -75,14 +75,14 @@ class sweep_storage {
   [[nodiscard]] layout_share share() const { return share_; }
   [[nodiscard]] std::size_t value_count() const { return entries_.size(); }
 
-  // Rows whose columns lie close together, in blocks whose columns do not, do. Waits.
+  // True where each row's columns are close together but the block's are scattered. Waits.
   [[nodiscard]] bool takes_many_turns(const context& ctx) const {
     return detail::total_of<Space>(ctx, entries_.size(), turn_of_entry{entries_.data()}) >
            2 * entries_.size();
   }
 
-  // Where columns are so sparse that groups are wide, entries share no loads, and the layout only
-  // takes room: here, over 1.2 times what CSR does, and enough to matter.
+  // Whether columns are so scattered that entries share no loads and the layout only costs memory:
+  // more than 1.2 times CSR's, plus 1 MiB.
   [[nodiscard]] bool is_wasteful(std::size_t value_bytes) const {
     constexpr std::size_t negligible = 1 << 20;
     std::size_t bytes = share_.entries * value_bytes;
@@ -97,7 +97,7 @@ class sweep_storage {
           self.rows_, self.ordinals_);
   }
 
-  // What can fail comes before the first write.
+  // If it throws, no value has changed.
   template <class Pattern, class Source, class Stored>
   void fill(const context& ctx, const Pattern& pattern, const Source* from, Stored* to) const {
     if (blocks_.size() == 0) return;

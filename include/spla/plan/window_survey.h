@@ -10,7 +10,7 @@
 
 namespace spla::detail {
 
-// A hash set of the granules that a block uses, each stored as its number plus 1.
+// A hash set of the granules (aligned runs of columns) that a block uses, stored as number + 1.
 struct granule_set {
   static constexpr std::uint32_t size = 4096;
   static constexpr std::uint32_t most = 2560;
@@ -19,8 +19,8 @@ struct granule_set {
     return column / window_layout::granule + 1;
   }
 
-  // The place at which look(place) finds the key. Neighbours start at neighbouring places, which
-  // keeps most of a window in order.
+  // Probes until look(place) returns the key, and returns that place. Consecutive keys start at
+  // consecutive places, which keeps most of a window in order.
   template <class Look>
   SPLA_HOST_DEVICE static std::uint32_t search(std::uint32_t key, const Look& look) {
     std::uint32_t place = key % size;
@@ -88,7 +88,7 @@ struct window_survey {
            count <= blocks[b].entries / 3 + window_layout::granule;
   }
 
-  // Then most gathers hit in the L1 cache, while a sweep would need many turns.
+  // If so, most reads of x hit the L1 cache, whereas the sweep layout would need many turns.
   [[nodiscard]] bool reuses_columns(std::size_t b) const {
     return 3 * granules[b].in_sample <= 2 * lesser(blocks[b].entries, granule_count::sample);
   }

@@ -10,7 +10,7 @@
 
 namespace spla::detail {
 
-// What it takes to find a block's entries in the matrix again.
+// Maps a block's slots back to the entries of the matrix.
 struct window_source {
   const window_layout::block* blocks;
   const window_layout::level* levels;
@@ -43,7 +43,7 @@ struct window_source {
   }
 };
 
-// A piece on its way through the sort: its length, and its place in row order.
+// The encoding of a piece for sorting: its length, and its position in row order.
 struct sorted_piece {
   static constexpr std::uint32_t homes = 1U << 16U;
   static constexpr int length_bits = 6;
@@ -182,7 +182,7 @@ class window_storage {
  public:
   window_storage() = default;
 
-  // `chosen` numbers the surveyed blocks to lay out.
+  // `chosen` lists the surveyed blocks to lay out.
   template <class Pattern>
   window_storage(const context& ctx, const Pattern& pattern, const row_partition<Space>& partition,
                  const window_survey<Space>& survey, const std::vector<std::size_t>& chosen,
@@ -191,7 +191,7 @@ class window_storage {
     if (chosen.empty()) return;
     const std::size_t granules = place_blocks(ctx, survey, chosen, has_windows);
     order_pieces(ctx, pattern, partition);
-    // Padding is looked up, though never added, so it must name a column.
+    // Kernels read x for padding too, though they never add it, so its column must be valid.
     if (!has_windows) {
       columns_ = {ctx, value_count_};
       detail::clear_bytes(ctx, whole(columns_));

@@ -20,11 +20,10 @@ template <class Names, class T, class Space, class Index>
 class approximate_inverse : public preconditioner<approximate_inverse<Names, T, Space, Index>, T,
                                                   Space, Index, ordered_csr<Index, T, Space>> {
  public:
-  /// That of a 0 x 0 matrix.
   approximate_inverse() = default;
 
   /// Factors any square matrix or view in `Space`, on one host thread. With A scaled to a unit
-  /// diagonal, a change to a factor of at most `drop` is left out. A row of the lower factor, or a
+  /// diagonal, updates of modulus at most `drop` are skipped. A row of the lower factor, or a
   /// column of the upper, keeps its diagonal and then its largest entries: `entries_per_row` in all
   /// unless that is negative, or with `lin_dropping` as many as A has there plus `lin_param`.
   ///
@@ -39,7 +38,6 @@ class approximate_inverse : public preconditioner<approximate_inverse<Names, T, 
     this->set_up(ctx, A);
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   explicit approximate_inverse(const Matrix& A, double drop = 0.1, int entries_per_row = -1,
                                bool lin_dropping = false, int lin_param = 1)
@@ -101,8 +99,8 @@ struct nonsym_bridson_names {
 
 namespace precond {
 
-/// Z inverse(D) adjoint(Z) for a Hermitian positive definite A, with Z unit upper triangular and
-/// D diagonal. Z is the upper factor. Each pivot is an energy in A, so dropping cannot make one
+/// Z inverse(D) adjoint(Z) for a Hermitian positive definite A, with Z unit upper triangular and D
+/// diagonal. Z is the upper factor. Each pivot has the form z^H A z, so dropping cannot make one
 /// negative.
 template <class T, class Space, class Index = int>
 class bridson_ainv : public detail::approximate_inverse<detail::bridson_names, T, Space, Index> {

@@ -22,7 +22,6 @@ template <class T, class Space, class Index = int>
 class block_jacobi : public detail::preconditioner<block_jacobi<T, Space, Index>, T, Space, Index,
                                                    detail::ordered_csr<Index, T, Space>> {
  public:
-  /// That of a 0 x 0 matrix.
   block_jacobi() = default;
 
   /// From any square matrix or view in `Space`, with blocks of one size; the last may be smaller.
@@ -55,7 +54,6 @@ class block_jacobi : public detail::preconditioner<block_jacobi<T, Space, Index>
     this->set_up(ctx, A);
   }
 
-  /// The same two on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   block_jacobi(const Matrix& A, std::size_t block_size)
       : block_jacobi(detail::after_all_streams(Space{}), A, block_size) {}

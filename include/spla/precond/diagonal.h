@@ -19,7 +19,6 @@ class diagonal : public detail::preconditioner<diagonal<T, Space, Index>, T, Spa
   /// Element i is 1 / A(i, i). `update_values` keeps its address.
   array1d<T, Space> diagonal_reciprocals;
 
-  /// That of a 0 x 0 matrix.
   diagonal() = default;
 
   /// From any square matrix or view in `Space`. Waits. Throws `invalid_input_exception` if A is not
@@ -30,7 +29,6 @@ class diagonal : public detail::preconditioner<diagonal<T, Space, Index>, T, Spa
     this->set_up(ctx, A);
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   explicit diagonal(const Matrix& A) : diagonal(detail::after_all_streams(Space{}), A) {}
 

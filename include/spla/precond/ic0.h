@@ -21,7 +21,6 @@ template <class T, class Space, class Index = int>
 class ic0 : public detail::preconditioner<ic0<T, Space, Index>, T, Space, Index,
                                           detail::ordered_csr<Index, T, Space>> {
  public:
-  /// That of a 0 x 0 matrix.
   ic0() = default;
 
   /// Factors any square matrix or view in `Space`. Waits. Throws as `ilu0` does, and also for a
@@ -32,7 +31,6 @@ class ic0 : public detail::preconditioner<ic0<T, Space, Index>, T, Space, Index,
     this->set_up(ctx, A);
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   explicit ic0(const Matrix& A) : ic0(detail::after_all_streams(Space{}), A) {}
 
@@ -59,7 +57,7 @@ class ic0 : public detail::preconditioner<ic0<T, Space, Index>, T, Space, Index,
         ctx, call, keeps_pattern ? levels_ : levels, factored);
     const matrix mirrored(ctx, spla::adjoint(factored));
     if (keeps_pattern) {
-      // Neither can refuse: the pattern and the pivots have been checked.
+      // Neither can throw for bad input, since the pattern and the pivots have been checked.
       lower_.update_values(ctx, factored);
       upper_.update_values(ctx, mirrored);
     } else {

@@ -18,7 +18,6 @@ template <class T, class Space, class Index = int>
 class ilu0 : public detail::preconditioner<ilu0<T, Space, Index>, T, Space, Index,
                                            detail::ordered_csr<Index, T, Space>> {
  public:
-  /// That of a 0 x 0 matrix.
   ilu0() = default;
 
   /// Factors any square matrix or view in `Space`. Waits. Throws `invalid_input_exception` if A is
@@ -29,7 +28,6 @@ class ilu0 : public detail::preconditioner<ilu0<T, Space, Index>, T, Space, Inde
     this->set_up(ctx, A);
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   explicit ilu0(const Matrix& A) : ilu0(detail::after_all_streams(Space{}), A) {}
 
@@ -49,7 +47,7 @@ class ilu0 : public detail::preconditioner<ilu0<T, Space, Index>, T, Space, Inde
     detail::factor_in_place<detail::eliminate_lu_row>(ctx, call, keeps_pattern ? levels_ : levels,
                                                       factored);
     if (keeps_pattern) {
-      // Neither can refuse: the pattern and the pivots have been checked.
+      // Neither can throw for bad input, since the pattern and the pivots have been checked.
       lower_.update_values(ctx, factored);
       upper_.update_values(ctx, factored);
     } else {

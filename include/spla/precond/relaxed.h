@@ -13,10 +13,10 @@
 
 namespace spla::precond {
 
-/// M b is what some steps of a relaxation make of x = 0. It holds the relaxation and a copy of A,
-/// and `update_values` refreshes both. For a Hermitian A it is Hermitian, unless the relaxation
-/// sweeps one way or has complex coefficients, and positive definite if the relaxation also
-/// converges.
+/// M b is the result of `steps` relaxation steps from x = 0. It holds the relaxation and a copy of
+/// A, and `update_values` refreshes both. For a Hermitian A, M is Hermitian unless the relaxation
+/// passes in one direction only or has complex coefficients. It is then also positive definite if
+/// the relaxation converges.
 template <class Relaxation>
 class relaxed
     : public detail::preconditioner<
@@ -31,11 +31,10 @@ class relaxed
       detail::ordered_csr<typename Relaxation::index_type, typename Relaxation::value_type, space>;
 
  public:
-  /// That of a 0 x 0 matrix.
   relaxed() = default;
 
-  /// R was made from A. Waits. Throws `invalid_input_exception` if their shapes differ or `steps`
-  /// is not positive, and `format_exception` for broken indices.
+  /// R must have been made from A. Waits. Throws `invalid_input_exception` if their shapes differ
+  /// or `steps` is not positive, and `format_exception` for broken indices.
   template <matrix_operand Matrix>
   relaxed(const context& ctx, const Matrix& A, Relaxation R, std::size_t steps = 1)
       : relaxation_(std::move(R)), steps_(steps) {
@@ -47,7 +46,6 @@ class relaxed
     this->set_up(ctx, A);
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   relaxed(const Matrix& A, Relaxation R, std::size_t steps = 1)
       : relaxed(detail::after_all_streams(space{}), A, std::move(R), steps) {}

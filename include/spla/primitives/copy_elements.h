@@ -59,7 +59,7 @@ struct outside_range {
   }
 };
 
-// A result that is worked out on the host, as a T.
+// Converts a result that was computed on the host to T, and checks its range.
 template <class T>
 compute_t<T> narrowed(std::string_view call, const working_t<compute_t<T>>& result) {
   if constexpr (overflowing<T>) {
@@ -71,7 +71,7 @@ compute_t<T> narrowed(std::string_view call, const working_t<compute_t<T>>& resu
   return detail::cast<T>(result);
 }
 
-// Such a conversion is undefined, and the host and the device would disagree on it.
+// An out-of-range conversion is undefined, and the host and the device would disagree on it.
 template <class To, class View>
 void require_in_range(const context& ctx, std::string_view call, const View& from) {
   if constexpr (may_overflow<typename View::value_type, To>()) {
@@ -153,8 +153,8 @@ void copy_elements(const context& ctx, std::string_view call, const From& from, 
 }
 
 // Calls work(results), which fills a view of the output's shape by arithmetic in `working_t<Sum>`.
-// That is the output itself, except for integers: those are made apart, starting as a copy if the
-// work reads them, and are stored only if all fit. Waits for that check.
+// That view is the output itself, except for integers. Those go to a temporary, which starts as a
+// copy if `reads`, and are stored only if all fit. Waits for that check.
 template <class Sum, class View, class Work>
 void store_results(const context& ctx, std::string_view call, const View& output, bool reads,
                    const Work& work) {

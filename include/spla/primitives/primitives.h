@@ -1,4 +1,4 @@
-// The back ends' primitives side by side, and the few helpers that are written once over them.
+// Includes both back ends' primitives, and adds the helpers that are built on them.
 #pragma once
 
 #include <spla/backend/cuda/for_each.h>
@@ -152,7 +152,7 @@ void sort_pairs(const context& ctx, buffer<Key, Space>& keys, buffer<Payload, Sp
   payload = std::move(spare_payload);
 }
 
-// The same for memory that stays where it is. The keys are left in no particular order.
+// The same, in the caller's memory. The keys are left in no particular order.
 template <class Payload, class Space>
 void sort_by_key(const context& ctx, Space space, array_view<std::uint64_t, Space> keys,
                  array_view<Payload, Space> payload, int bits) {

@@ -37,15 +37,14 @@ struct advance_chebyshev {
 
 namespace relaxation {
 
-/// Multiplies the error by the polynomial in inverse(D) A, of a given degree, that is least on an
-/// interval of eigenvalues. D is A's diagonal, and the eigenvalues must be real and positive, as
-/// for a Hermitian positive definite A. A step costs `degree` products. A call may end with another
-/// degree.
+/// Multiplies the error by the polynomial in inverse(D) A, of a given degree, that is smallest on
+/// an interval of eigenvalues. D is A's diagonal, and the eigenvalues must be real and positive, as
+/// for a Hermitian positive definite A. A step costs `degree` products, and may be given another
+/// degree as its last argument.
 template <class T, class Space, class Index = int>
 class chebyshev : public detail::relaxation_method<chebyshev<T, Space, Index>, T, Space, Index,
                                                    detail::ordered_csr<Index, T, Space>, 3> {
  public:
-  /// That of a 0 x 0 matrix.
   chebyshev() = default;
 
   /// For the interval from 1/30 to 1.1 times `eigen::estimate_rho_Dinv_A(A)`, which `update_values`
@@ -70,7 +69,6 @@ class chebyshev : public detail::relaxation_method<chebyshev<T, Space, Index>, T
     this->reserve_work(ctx);
   }
 
-  /// The same two on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   explicit chebyshev(const Matrix& A, std::size_t degree = 3)
       : chebyshev(detail::after_all_streams(Space{}), A, degree) {}

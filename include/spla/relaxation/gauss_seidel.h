@@ -9,12 +9,11 @@
 namespace spla::relaxation {
 
 /// Solves each row for its own unknown in turn, in the order of `colors()`, which is the same in
-/// both spaces. It holds a copy of A. A call may end with another direction.
+/// both spaces. It holds a copy of A. A step takes another direction as an optional argument.
 template <class T, class Space, class Index = int>
 class gauss_seidel
     : public detail::successive_relaxation<gauss_seidel<T, Space, Index>, T, Space, Index> {
  public:
-  /// That of a 0 x 0 matrix.
   gauss_seidel() = default;
 
   /// From any square matrix or view in `Space`. Waits. Throws as `precond::diagonal` does, and
@@ -27,7 +26,6 @@ class gauss_seidel
     this->reserve_work(ctx);
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   explicit gauss_seidel(const Matrix& A, sweep direction = SYMMETRIC)
       : gauss_seidel(detail::after_all_streams(Space{}), A, direction) {}

@@ -25,12 +25,11 @@ struct add_weighted_product {
 
 namespace relaxation {
 
-/// x += omega inverse(D) (b - A x), where D is A's diagonal. A call may end with another omega.
+/// x += omega inverse(D) (b - A x), where D is A's diagonal. A step may be given another omega.
 template <class T, class Space, class Index = int>
 class jacobi : public detail::relaxation_method<jacobi<T, Space, Index>, T, Space, Index,
                                                 detail::inverse_diagonal<T, Space>> {
  public:
-  /// That of a 0 x 0 matrix.
   jacobi() = default;
 
   /// Waits. Reads A and throws as `precond::diagonal` does, and throws `invalid_input_exception` if
@@ -42,7 +41,6 @@ class jacobi : public detail::relaxation_method<jacobi<T, Space, Index>, T, Spac
     this->reserve_work(ctx);
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   explicit jacobi(const Matrix& A, double omega = 1)
       : jacobi(detail::after_all_streams(Space{}), A, omega) {}

@@ -18,18 +18,16 @@ namespace spla::relaxation {
 enum class polynomial_form : std::uint8_t {
   /// p itself.
   correction,
-  /// 1 - t p(t), by which a step multiplies the residual. Its constant is 1, whatever the list's
-  /// last number.
+  /// 1 - t p(t), by which a step multiplies the residual. The list's last number is taken to be 1.
   residual
 };
 
-/// x += p(A) (b - A x). Coefficients run from the highest power down to the constant. A call may
-/// end with a vector of others for p, and waits if that is on the device.
+/// x += p(A) (b - A x). Coefficients run from the highest power down to the constant. A step may be
+/// given other coefficients of p as its last argument, and waits if they are on the device.
 template <class T, class Space, class Index = int>
 class polynomial : public detail::relaxation_method<polynomial<T, Space, Index>, T, Space, Index,
                                                     detail::ordered_csr<Index, T, Space>, 3> {
  public:
-  /// That of a 0 x 0 matrix.
   polynomial() = default;
 
   /// For a Hermitian positive definite matrix or view in `Space`: the quadratic p that best damps
@@ -51,7 +49,7 @@ class polynomial : public detail::relaxation_method<polynomial<T, Space, Index>,
   }
 
   /// For any square A, with the caller's coefficients in either space. Throws
-  /// `invalid_input_exception` also if they leave p none, or one is not finite.
+  /// `invalid_input_exception` also if p has no coefficient or one that is not finite.
   template <matrix_operand Matrix, vector_operand Coefficients>
   polynomial(const context& ctx, const Matrix& A, const Coefficients& coefficients,
              polynomial_form form)
@@ -60,7 +58,6 @@ class polynomial : public detail::relaxation_method<polynomial<T, Space, Index>,
     this->reserve_work(ctx);
   }
 
-  /// The same two on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   explicit polynomial(const Matrix& A) : polynomial(detail::after_all_streams(Space{}), A) {}
   template <matrix_operand Matrix, vector_operand Coefficients>

@@ -8,12 +8,11 @@
 
 namespace spla::relaxation {
 
-/// As `gauss_seidel`, but each unknown moves omega times as far. A call may end with another omega,
-/// another direction, or both in that order.
+/// As `gauss_seidel`, but each unknown moves omega times as far. A step may be given another omega,
+/// another direction, or both in that order, as its last arguments.
 template <class T, class Space, class Index = int>
 class sor : public detail::successive_relaxation<sor<T, Space, Index>, T, Space, Index> {
  public:
-  /// That of a 0 x 0 matrix.
   sor() = default;
 
   /// Waits. Throws as `gauss_seidel` does, and `invalid_input_exception` unless 0 < omega < 2.
@@ -25,7 +24,6 @@ class sor : public detail::successive_relaxation<sor<T, Space, Index>, T, Space,
     this->reserve_work(ctx);
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   sor(const Matrix& A, double omega, sweep direction = SYMMETRIC)
       : sor(detail::after_all_streams(Space{}), A, omega, direction) {}

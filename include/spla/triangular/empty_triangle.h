@@ -1,4 +1,4 @@
-// Catches a Hermitian matrix that was given in the other triangle from the one that is read, which
+// Detects a Hermitian matrix that is stored in the triangle opposite the one that is read, which
 // would leave only its diagonal.
 #pragma once
 
@@ -10,7 +10,7 @@
 
 namespace spla::detail {
 
-// A NaN in the triangle that is not read is only filler.
+// A NaN in the unread triangle is taken as a placeholder, not as a value.
 template <class T>
 SPLA_HOST_DEVICE bool is_meant_as_value(T value) {
   return value != T() && is_finite(value);

@@ -29,7 +29,7 @@ struct take_rows_in_turn {
   }
 };
 
-// One thread does best with the rows as they lie.
+// The host solves on one thread, for which the stored order is fastest.
 template <class Index>
 triangular_schedule<Index, host_memory> schedule_rows(const context& ctx, host_memory space,
                                                       const triangle_pattern<Index>& pattern) {
@@ -39,7 +39,7 @@ triangular_schedule<Index, host_memory> schedule_rows(const context& ctx, host_m
   return schedule;
 }
 
-// A row's key is its level, and then the width that its length asks for.
+// A row's sort key is its level, and then the number of lanes that its length needs.
 inline constexpr unsigned slice_width_bits = 3;
 
 template <class Index>
@@ -72,7 +72,7 @@ struct starts_slice {
 
 template <class Index>
 struct describe_slice {
-  static constexpr std::uint64_t levels_ahead = 3;  // of its turn, when a block wakes
+  static constexpr std::uint64_t levels_ahead = 3;  // a block wakes this many levels before its own
 
   const std::uint64_t* keys;
   std::size_t steps;

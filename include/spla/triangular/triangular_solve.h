@@ -39,11 +39,10 @@ class triangular_plan : public detail::owner_shape {
   using value_type = Value;
   using memory_space = Space;
 
-  /// The plan of a 0 x 0 matrix.
   triangular_plan() = default;
 
-  /// Plans the `lower` or `upper` triangle of any sparse matrix or view in `Space`. That of
-  /// `transposed(A)` or `adjoint(A)` is named as the view shows it. Waits.
+  /// Plans the `lower` or `upper` triangle of any sparse matrix or view in `Space`. For
+  /// `transposed(A)` or `adjoint(A)`, `part` refers to the view and not to A. Waits.
   ///
   /// Throws `invalid_input_exception` if A is not square or `part` is `both`, `format_exception`
   /// for broken indices, and `numerical_exception`, with the first such row, if a `stored` diagonal
@@ -59,7 +58,6 @@ class triangular_plan : public detail::owner_shape {
             diagonal == diagonal_kind::unit);
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <sparse_operand Matrix>
   triangular_plan(const Matrix& A, triangle part, diagonal_kind diagonal = diagonal_kind::stored)
       : triangular_plan(detail::after_all_streams(Space{}), A, part, diagonal) {}
@@ -125,7 +123,6 @@ class triangular_plan : public detail::owner_shape {
     wait_for_stream(ctx, Space{});
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <sparse_operand Matrix>
   void update_values(const Matrix& A) {
     update_values(detail::after_all_streams(Space{}), A);

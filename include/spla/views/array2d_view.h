@@ -76,7 +76,7 @@ class array2d_view {
   array2d_view() = default;
   array2d_view(const array2d_view&) = default;
 
-  /// Repoints the view. A temporary refuses, since that would do nothing: `copy` copies elements.
+  /// Rebinds the view; `copy` copies elements. Assigning to a temporary view does not compile.
   array2d_view& operator=(const array2d_view&) & = default;
 
   /// The last line needs no padding. Throws `invalid_input_exception` if the pitch is shorter than
@@ -94,7 +94,7 @@ class array2d_view {
     }
   }
 
-  /// All of an `array2d`, or of another view, in the same order.
+  /// Views all of an `array2d`, or of another view, in the same order.
   template <dense_operand Matrix>
     requires(!std::same_as<detail::bare<Matrix>, array2d_view> && lasting_operand<Matrix> &&
              std::same_as<typename detail::bare<Matrix>::orientation, Order> &&
@@ -130,7 +130,7 @@ class array2d_view {
   /// The transpose, over the same memory.
   [[nodiscard]] transpose_view T() const { return {num_cols, num_rows, pitch, values}; }
 
-  /// Sees the same memory in another shape, without padding unless a pitch is given. Throws
+  /// Views the same memory in another shape, without padding unless a pitch is given. Throws
   /// `invalid_input_exception` if the memory is too short.
   void resize(std::size_t rows, std::size_t cols) {
     resize(rows, cols, detail::dense_shape<Order>(rows, cols).width);

@@ -76,7 +76,7 @@ class array_view {
   array_view() = default;
   array_view(const array_view&) = default;
 
-  /// Repoints the view. A temporary refuses, since that would do nothing: `copy` copies elements.
+  /// Rebinds the view; `copy` copies elements. Assigning to a temporary view does not compile.
   array_view& operator=(const array_view&) & = default;
 
   /// `size` elements at an address in Space. Throws `invalid_input_exception` if the size is
@@ -137,7 +137,7 @@ class array_view {
   [[nodiscard]] reference front() const { return (*this)[0]; }
   [[nodiscard]] reference back() const { return (*this)[size_ - 1]; }
 
-  /// Changes how many elements are seen. Throws `invalid_input_exception` past `capacity()`.
+  /// Changes how many elements it views. Throws `invalid_input_exception` past `capacity()`.
   void resize(std::size_t size) {
     if (size > capacity_) {
       detail::fail("array1d_view::resize", "the size ", size, " is past the capacity ", capacity_);

@@ -43,7 +43,7 @@ void require_whole_blocks(std::string_view call, std::size_t rows, std::size_t c
                   block.rows, " x ", block.cols);
 }
 
-// The number of entries in a BSR matrix of this shape, which is checked.
+// Checks the shape, and returns the number of entries in a BSR matrix that has it.
 template <class Matrix>
 std::size_t entries_in_blocks(std::string_view call, std::size_t rows, std::size_t cols,
                               std::size_t blocks, block_shape block) {
@@ -126,7 +126,7 @@ class bsr_matrix_view
   /// The blocks that are stored.
   [[nodiscard]] std::size_t num_blocks() const noexcept { return column_indices.size(); }
 
-  /// Sees more or less of the same arrays. Throws `invalid_input_exception` past their capacity.
+  /// Views more or less of the same arrays. Throws `invalid_input_exception` past their capacity.
   void resize(std::size_t rows, std::size_t cols, std::size_t blocks, block_shape shape) {
     bsr_matrix_view all = *this;
     all.values.resize(detail::entries_in_blocks<view>("resize", rows, cols, blocks, shape));

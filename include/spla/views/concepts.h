@@ -51,7 +51,7 @@ concept contiguous_operand =
       { std::begin(x) } -> contiguous_position;
     });
 
-/// Those, a strided view, or a generated array such as `constant_array`.
+/// A `contiguous_operand`, a strided view, or a generated array such as `constant_array`.
 template <class X>
 concept vector_operand = has_format<X, array1d_format> || contiguous_operand<X>;
 
@@ -113,16 +113,16 @@ template <class X>
 concept bare_pointer =
     std::is_pointer_v<X> && detail::number<std::remove_cv_t<std::remove_pointer_t<X>>>;
 
-/// An expression that is no temporary container, so that a view of it does not dangle at once.
+/// Anything but a temporary container, of which a view would dangle at once.
 template <class X>
 concept lasting_operand = std::is_lvalue_reference_v<X> || (spla_type<X> && !detail::owner<X>) ||
                           std::ranges::enable_borrowed_range<detail::bare<X>>;
 
-/// Elements that a view of `To` may see: the same type, which the view may make const.
+/// Whether a view of `To` can view elements of type `From`: the same type, or its const form.
 template <class From, class To>
 concept viewable_element = std::same_as<From, To> || std::same_as<const From, To>;
 
-/// A matrix whose arrays `View` can see. The view of a const container must be read-only.
+/// A matrix whose arrays `View` can refer to. The view of a const container must be read-only.
 template <class Matrix, class Format, class View, class Values>
 concept viewable_as = !std::same_as<detail::bare<Matrix>, View> && has_format<Matrix, Format> &&
                       lasting_operand<Matrix> &&
@@ -143,7 +143,7 @@ struct own_index<Matrix> {
 template <class Matrix>
 using own_index_t = typename own_index<Matrix>::type;
 
-// Where a zero is filler, new values can change which entries there are.
+// In these formats a zero is padding, so new values can change the pattern.
 template <class View>
 constexpr bool drops_zeros() {
   if constexpr (has_format<View, transposed_format>) {

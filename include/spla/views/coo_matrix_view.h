@@ -26,12 +26,12 @@ class coo_sort_members {
   /// As `sort_by_row`, and by column within each row.
   void sort_by_row_and_column() { coo_sorting<Matrix>::sort(static_cast<Matrix&>(*this), true); }
 
-  /// Whether the rows never fall. Waits.
+  /// Whether the row indices never decrease. Waits.
   [[nodiscard]] bool is_sorted_by_row() const {
     return coo_sorting<Matrix>::is_sorted(static_cast<const Matrix&>(*this), false);
   }
 
-  /// Whether the (row, column) pairs never fall. Waits.
+  /// Whether the (row, column) pairs never decrease. Waits.
   [[nodiscard]] bool is_sorted_by_row_and_column() const {
     return coo_sorting<Matrix>::is_sorted(static_cast<const Matrix&>(*this), true);
   }
@@ -81,7 +81,7 @@ class coo_matrix_view
       : coo_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_entries, matrix.row_indices,
                         matrix.column_indices, matrix.values) {}
 
-  /// Sees more or less of the same arrays. Throws `invalid_input_exception` past their capacity.
+  /// Views more or less of the same arrays. Throws `invalid_input_exception` past their capacity.
   void resize(std::size_t rows, std::size_t cols, std::size_t entries) {
     detail::resize_view(*this, rows, cols, entries);
   }

@@ -47,7 +47,7 @@ class csr_matrix_view
       : csr_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_entries, matrix.row_offsets,
                         matrix.column_indices, matrix.values) {}
 
-  /// Sees more or less of the same arrays. Throws `invalid_input_exception` past their capacity.
+  /// Views more or less of the same arrays. Throws `invalid_input_exception` past their capacity.
   void resize(std::size_t rows, std::size_t cols, std::size_t entries) {
     detail::resize_view(*this, rows, cols, entries);
   }

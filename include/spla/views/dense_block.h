@@ -1,4 +1,4 @@
-// A dense matrix as BLAS sees it. Its layout is a value, so one instantiation serves both.
+// A dense matrix as BLAS takes it. The layout is a run-time flag, so both share one instantiation.
 #pragma once
 
 #include <spla/core/scalar.h>

@@ -35,7 +35,7 @@ std::string layout_text(const Matrix& matrix) {
 
 /// A DIA matrix over an `array_view` and a column-major `array2d_view` that someone else owns.
 /// `values(i, d)` is at row i and column `i + diagonal_offsets[d]`. Slots outside the matrix are
-/// ignored whatever they hold, and a zero is filler, not an entry. Offsets may be in any order;
+/// ignored whatever they hold, and a zero is padding, not an entry. Offsets may be in any order;
 /// equal ones add up. No algorithm relies on `num_entries`. No member waits or reads an element.
 template <class OffsetsView, class ValuesView>
 class dia_matrix_view
@@ -71,7 +71,7 @@ class dia_matrix_view
       : dia_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_entries,
                         matrix.diagonal_offsets, matrix.values) {}
 
-  /// Sees the same memory in another shape, with the present pitch unless an alignment is given.
+  /// Views the same memory in another shape, with the current pitch unless an alignment is given.
   /// Throws `invalid_input_exception` past its capacity.
   void resize(std::size_t rows, std::size_t cols, std::size_t entries, std::size_t diagonals,
               std::size_t alignment = detail::present_pitch) {

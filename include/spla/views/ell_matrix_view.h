@@ -75,7 +75,7 @@ class ell_matrix_view
       : ell_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_entries, matrix.column_indices,
                         matrix.values) {}
 
-  /// Sees the same memory in another shape, with the present pitches unless an alignment is given.
+  /// Views the same memory in another shape, with the current pitches unless an alignment is given.
   /// Throws `invalid_input_exception` past its capacity.
   void resize(std::size_t rows, std::size_t cols, std::size_t entries, std::size_t entries_per_row,
               std::size_t alignment = detail::present_pitch) {

@@ -1,4 +1,4 @@
-// Turns whatever a caller passes into a view, and a view into something a kernel can index.
+// Turns a caller's operand into a view, and a view into an accessor that a kernel can index.
 #pragma once
 
 #include <spla/views/array2d_view.h>
@@ -15,7 +15,7 @@
 
 namespace spla::detail {
 
-// A view that can write wherever x can. A matrix's arrays are checked against its shape.
+// A view that is writable if x is. A matrix's arrays are checked against its shape.
 template <any_operand X>
 auto view_of(std::string_view call, X& x) {
   if constexpr (sparse_operand<X>) require_consistent(call, x);

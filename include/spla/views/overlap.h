@@ -42,7 +42,7 @@ footprint footprint_of(const View& view) {
 
 inline bool overlap(const footprint& a, const footprint& b) {
   if (a.empty() || b.empty() || a.end() <= b.begin || b.end() <= a.begin) return false;
-  // At equal pitches any two lines that meet can be shifted back until one is the first.
+  // With equal pitches, if any two lines overlap then one of the two first lines overlaps too.
   if (a.pitch == b.pitch) return a.touches(b.begin, b.width) || b.touches(a.begin, a.width);
   const footprint& few = a.lines < b.lines ? a : b;
   const footprint& many = a.lines < b.lines ? b : a;

@@ -42,7 +42,7 @@ class permutation_members {
   /// `permutation[j]`), which makes it P^T A P. A sparse result is sorted and merged.
   ///
   /// Waits. Throws `invalid_input_exception` if the sizes differ, `format_exception` if the array
-  /// is no permutation, and otherwise as `convert`; A is then as it was.
+  /// is not a permutation, and otherwise as `convert`; A is then as it was.
   template <matrix_operand Matrix>
   void symmetric_permute(const context& ctx, Matrix&& A) const {
     symmetric_permuting<const_view>::apply(ctx, static_cast<const Derived&>(*this), A);
@@ -99,7 +99,7 @@ class permutation_matrix_view
              std::constructible_from<ArrayView, decltype((std::declval<Matrix&>().permutation))>)
   permutation_matrix_view(Matrix&& P) : permutation_matrix_view(P.num_rows, P.permutation) {}
 
-  /// Sees more or less of the same array. Throws `invalid_input_exception` past its capacity.
+  /// Views more or less of the same array. Throws `invalid_input_exception` past its capacity.
   void resize(std::size_t size) {
     ArrayView resized = permutation;
     resized.resize(size);

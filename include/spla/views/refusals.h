@@ -9,7 +9,7 @@
 
 namespace spla::detail {
 
-// CUSP's exchanges elements, where assigning one of these views repoints it.
+// CUSP's swap exchanges elements, whereas assigning a view rebinds it, so neither meaning is safe.
 template <class View>
 void refuse_view_swap() {
   static_assert(never<View>,

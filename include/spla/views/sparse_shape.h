@@ -73,7 +73,7 @@ void require_room_for_entries(std::string_view call, const Matrix& matrix) {
   }
 }
 
-// The data members are public, so every algorithm checks this again. It reads no element.
+// The data members are public, so every algorithm repeats this check. It reads no element.
 template <csr_or_coo_operand Matrix>
 void require_consistent(std::string_view call, const Matrix& matrix) {
   require_shape_fits<Matrix>(call, matrix.num_rows, matrix.num_cols, matrix.num_entries);

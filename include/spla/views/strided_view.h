@@ -87,7 +87,7 @@ class strided_view {
   strided_view() = default;
   strided_view(const strided_view&) = default;
 
-  /// Repoints the view. A temporary refuses, since that would do nothing: `copy` copies elements.
+  /// Rebinds the view; `copy` copies elements. Assigning to a temporary view does not compile.
   strided_view& operator=(const strided_view&) & = default;
 
   /// Elements 0, stride, 2 stride, ... of `array`. Throws `invalid_input_exception` if the stride

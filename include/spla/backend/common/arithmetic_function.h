@@ -1,4 +1,4 @@
-// Tells the standard function objects that add, subtract or multiply from all others.
+// Recognises the standard function objects that add, subtract or multiply.
 #pragma once
 
 #include <spla/core/wide_integer.h>
@@ -27,7 +27,7 @@ namespace spla::detail {
 
 enum class arithmetic : std::uint8_t { other, plus, minus, multiplies };
 
-// What the function does to integers. One that first turns them into another kind is `other`.
+// The operation that the function does on integers; `other` if it converts them first.
 template <class Function>
 inline constexpr arithmetic arithmetic_of = arithmetic::other;
 
@@ -50,7 +50,7 @@ SPLA_ALL_ARITHMETIC(thrust)
 #undef SPLA_ALL_ARITHMETIC
 #undef SPLA_ARITHMETIC
 
-// Whether the library does the function's work itself, since the function could overflow.
+// Whether spla does the function's arithmetic itself, in order to detect overflow.
 template <class Function, class... Elements>
 concept integer_arithmetic =
     arithmetic_of<Function> != arithmetic::other && (std::integral<Elements> && ...);

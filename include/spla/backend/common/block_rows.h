@@ -1,4 +1,4 @@
-// Compressed rows of dense blocks, as a product over any ring reads them. CSR has 1 x 1 blocks.
+// The rows of CSR or BSR, as a product over any ring reads them. CSR has 1 x 1 blocks.
 #pragma once
 
 #include <spla/backend/cuda/warp.h>
@@ -9,7 +9,7 @@
 
 namespace spla::detail {
 
-// For code that runs in both spaces. What is read only once leaves the device's caches to x.
+// A load for both spaces. On the device, `Once` marks it as streaming, to leave the caches to x.
 template <bool Once, class T>
 SPLA_HOST_DEVICE compute_t<T> fetch(const T* element) {
 #if defined(__CUDA_ARCH__)
@@ -63,7 +63,7 @@ struct block_rows {
       bool counts[Batch];
       SPLA_UNROLL()
       for (int b = 0; b < Batch; ++b) {
-        // A place past the end reads the first again, so that no load waits for a branch.
+        // A position past the end rereads the first, so that no load waits for a branch.
         counts[b] = base + b * stride < length;
         const std::size_t k = first + (counts[b] ? base + b * stride : base);
         const Column column = detail::fetch<false>(columns + k);
@@ -77,7 +77,7 @@ struct block_rows {
           farthest = column_limit<Column>::farther(farthest, column);
         }
       }
-      // With no test before the first round, the values need not wait for the columns.
+      // With no test before the first round, the values can load before the columns arrive.
       SPLA_UNROLL(1)
       for (unsigned c = 0; c == 0 || c < width(); c += step) {
         compute_t<Value> a[Batch * step];

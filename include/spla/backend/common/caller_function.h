@@ -73,8 +73,8 @@ struct device_twin<std::identity> {
   }
 };
 
-// `call<Result, Elements...>(values...)` hands the function each value as the caller's own element
-// type. Only the side that Space names is compiled, so the function need exist only there.
+// `call<Result, Elements...>(values...)` passes each value as the caller's own element type. Only
+// the side that Space names is compiled, so the function need exist only there.
 template <class Space, class Function>
 class function_in;
 

@@ -8,7 +8,7 @@
 
 namespace spla::detail {
 
-// The larger part of a number: within a factor of 1.5 of its modulus. Infinity for a NaN.
+// max(|re|, |im|), which is within a factor of 1.5 of the modulus. Infinity for a NaN.
 template <class T>
 SPLA_HOST_DEVICE real_t<T> magnitude(T value) {
   const real_t<T> re = std::fabs(spla::real(value));

@@ -1,5 +1,5 @@
-// What a fold adds up. A fold visits every index once, and its work has:
-//   begin()                   what each thread keeps at hand, which has a member `is_idle`
+// The sums of a fold: a loop over all indices with a reduction. Its work object has:
+//   begin()                   returns each thread's local state, which has a member `is_idle`
 //   operator()(kept, i)       does element i, and returns its `sums`
 //   end(kept, totals)         called once, after all of them, if the constant `has_end` says so
 //   goes_backwards            a constant; the device then starts with what the last kernel left in

@@ -1,4 +1,4 @@
-// The slots of DIA, ELL, HYB and BSR; slots.h says what they offer.
+// The slots of DIA, ELL, HYB and BSR; slots.h describes the interface.
 #pragma once
 
 #include <spla/backend/common/slots.h>

@@ -1,4 +1,4 @@
-// The layouts of a plan, as its products read them. docs/internals.md explains each.
+// The layouts of a plan, as its products read them. docs/contributing/internals.md explains each.
 #pragma once
 
 #include <spla/backend/common/product_rows.h>
@@ -9,10 +9,10 @@
 
 namespace spla::detail {
 
-// What a plan sizes its work for.
+// The properties of a device that decide a plan's block sizes.
 struct plan_hardware {
   std::size_t processors;
-  std::size_t workspace_bytes;  // the most that one task can have close at hand
+  std::size_t workspace_bytes;  // the most shared memory, or cache, for one task
 
   [[nodiscard]] bool spills(std::size_t bytes) const { return bytes > workspace_bytes; }
 };
@@ -99,8 +99,8 @@ struct window_layout {
   std::uint32_t most_pieces;
 };
 
-// Rows with scattered columns, and very long rows. A row's entries are dealt out to running sums,
-// which a block keeps in shared memory while it goes through its entries by ascending column.
+// Rows with scattered columns, and very long rows. Each row's entries are spread over partial sums,
+// which a block keeps in shared memory while it reads its entries by ascending column.
 struct sweep_layout {
   static constexpr std::uint32_t most_turns = 32;  // and so entries to a sum
   static constexpr std::uint32_t most_sums = 1U << 15U;
@@ -109,7 +109,7 @@ struct sweep_layout {
   static constexpr std::uint32_t tile = 4096;
   static constexpr std::uint32_t wide = 1U << 31U;  // in a base: the rest numbers a wide group
 
-  // Entries of one tile that share a sum take turns, which fixes their order with no atomics.
+  // Entries of a tile that share a sum add to it in turns, which fixes the order without atomics.
   struct entry {
     static constexpr std::uint32_t step_limit = 1U << 12U;
 
@@ -157,7 +157,7 @@ struct sweep_layout {
   }
 };
 
-// What a block leaves of rows that it shares with others.
+// A block's partial sums of the rows that it shares with other blocks.
 template <class Sum>
 struct sweep_ends {
   Sum head;  // of its first row

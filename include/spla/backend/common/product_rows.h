@@ -39,7 +39,7 @@ struct update_from_sums {
   }
 };
 
-// For columns that may lie outside a matrix with at least one.
+// The bounds check for column indices. The matrix must have a column.
 template <class Column>
 struct column_limit {
   using number = std::make_unsigned_t<Column>;
@@ -55,7 +55,7 @@ struct column_limit {
     return lesser(static_cast<number>(column), last);
   }
 
-  // For keeping the farthest of many columns, to compare with `last` once.
+  // The larger of two columns as unsigned numbers, so that many need one comparison with `last`.
   SPLA_HOST_DEVICE static number farther(number so_far, Column column) {
     return greater(so_far, static_cast<number>(column));
   }

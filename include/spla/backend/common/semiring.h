@@ -93,7 +93,7 @@ struct caller_semiring {
       const sum_type left = infinity_in(a);
       const sum_type right = infinity_in(x);
       if (left.has_value != right.has_value) return left.has_value ? left : right;
-      // Of two opposite infinities, the one that `reduce` passes over stands for no path.
+      // Of two opposite infinities, the one that `reduce` discards means "no path", and wins.
       if (left.has_value) return add(left, right).value == left.value ? right : left;
     }
     return sum_of<saturates>(

@@ -1,5 +1,5 @@
-// Access to unsigned words that other threads of the same pass may be changing. It orders nothing
-// else: the end of the pass, or a team's meeting, does that.
+// Relaxed atomic access to unsigned words. It orders no other memory; the end of the kernel or
+// loop, or a team's barrier, does that.
 #pragma once
 
 #include <spla/core/platform.h>
@@ -50,7 +50,7 @@ class shared_word {
 #endif
   }
 
-  // These two look first, so that most threads do not queue on a word that they would not change.
+  // These two read first, to skip the atomic operation where it would change nothing.
   SPLA_HOST_DEVICE void lower_to(Word value) const {
 #if defined(__CUDA_ARCH__)
     if (value < get()) atomicMin(native(), value);

@@ -1,5 +1,5 @@
 // One row of a DIA or ELL product, over any ring. Neighbouring rows read neighbouring addresses,
-// and a row asks for a batch of slots before it uses any.
+// and a row loads a batch of slots before it uses any.
 #pragma once
 
 #include <spla/backend/common/block_rows.h>
@@ -10,7 +10,7 @@
 
 namespace spla::detail {
 
-// A processor overlaps loads by itself.
+// The host needs no batches, since a CPU overlaps loads by itself.
 template <class Space, class Value>
 inline constexpr int table_batch = any_on_host<Space> ? 1 : 64 / greater<int>(sizeof(Value), 8);
 

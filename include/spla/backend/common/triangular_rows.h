@@ -19,7 +19,7 @@ struct triangle_pattern {
   const Index* columns;
   bool is_upper;
 
-  // The row that plain substitution solves at a step, and the other way round.
+  // The row that plain substitution solves at a step. The map is its own inverse.
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t in_turn(std::size_t step) const {
     return is_upper ? size - 1 - step : step;
   }
@@ -47,7 +47,7 @@ struct triangle_pattern {
   }
 };
 
-// The steps that one warp takes together. None depends on another.
+// The rows that one warp solves together. None depends on another.
 template <class Index>
 struct triangular_slice {
   static constexpr unsigned lane_entries = 4;  // what a lane keeps in registers while it waits

@@ -1,4 +1,4 @@
-// Y = alpha A X + beta Y for CSR and a dense block. docs/blocks.md explains the method.
+// Y = alpha A X + beta Y for CSR and a dense block, as docs/contributing/internals.md explains.
 #pragma once
 
 #include <spla/backend/cuda/block_panel.h>
@@ -81,7 +81,7 @@ void multiply_csr_block(const context& ctx, device_memory /*space*/, Sum alpha,
                         dense_block<Output> y) {
   constexpr int per_lane =
       16 / greater(greater(sizeof(Input), sizeof(Output)), greater(sizeof(Sum), sizeof(float)));
-  // The copy reads all of X, which pays only if the product does.
+  // Packing reads all of X, which pays only if the product does too.
   const bool packs = !x.transposed && x.cols > 1 && matrix.num_entries >= x.rows;
   if (packs || has_runs<per_lane>(x)) {
     detail::multiply_panels<1, per_lane>(ctx, alpha, matrix, x, beta, y, packs);

@@ -75,7 +75,7 @@ struct panel_product {
 
   __device__ void note_broken() const { *pieces.windows.is_broken = 1; }
 
-  // Broken offsets can make a window of any size. It is then left with nothing to do.
+  // Invalid offsets can make a window of any size. Such a window is given no work.
   __device__ task my_task() const {
     const csr_windows<Index>& windows = pieces.windows;
     const unsigned w = blockIdx.x % windows.count;
@@ -154,7 +154,7 @@ struct panel_product {
     }
   }
 
-  // The sums over a range that a team of 2^team_shift threads shares, as far as one warp has them.
+  // One warp's part of the sums over a range that 2^team_shift threads share.
   __device__ strip team_sum(const task& work, workspace& shared, span range, int team_shift) const {
     const int groups = 1 << (team_shift - group_shift);
     const int group = (thread_index() >> group_shift) & (groups - 1);

@@ -49,7 +49,7 @@ struct block_rows_product {
     if (first + chunk > rows.blocks) return;
     const std::size_t row = detail::warp_count_at_most(rows.offsets + 1, rows.count - 1, first);
     if (rows.offset(row + 1) < first + chunk) {
-      // Only broken offsets can lead a row to these.
+      // Only invalid offsets can make a row read these sums.
       for (unsigned line = lane_index(); line < rows.height(); line += warp_size) {
         chunk_sums[number * rows.height() + line] = detail::nan_if(true, rows.ring.zero());
       }

@@ -18,7 +18,7 @@ bool has_runs(const dense_block<T>& block) {
          block.pitch <= UINT32_MAX / sizeof(T) && aligned_for<Width>(block.data);
 }
 
-// Writes Count elements with one instruction; `to` must pass `aligned_for`.
+// Writes Count elements with one instruction; `to` must satisfy `aligned_for`.
 template <reuse Reuse, int Count, class T>
 __device__ void store_run(T* to, const compute_t<T> (&from)[Count]) {
   word<sizeof(from)> bits;

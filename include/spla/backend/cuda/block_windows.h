@@ -1,4 +1,4 @@
-// Cuts a CSR matrix into windows for the product with a dense block, and joins the rows so cut.
+// Cuts CSR into windows for the product with a dense block, and joins the rows that span them.
 #pragma once
 
 #include <spla/backend/common/block_update.h>
@@ -9,8 +9,8 @@
 
 namespace spla::detail {
 
-// A walk through the matrix takes one step for each entry and one for each row's end. A window is
-// a fixed number of steps, so neither long rows nor empty ones make one slow.
+// Merge-path splitting: each entry and each row's end counts as one step, and a window is a fixed
+// number of steps. So neither long rows nor empty ones make a window slow.
 template <class Index>
 struct csr_windows {
   const Index* offsets;
@@ -33,8 +33,8 @@ struct csr_windows {
   }
 };
 
-// Each window leaves a row of sums for the first row that it ends, and one for the row that it
-// does not end. This adds them in a fixed order, a thread to each window and column.
+// Each window leaves partial sums for the first row that ends in it, and for the row that runs past
+// its end. This adds them in a fixed order, with a thread for each window and column.
 template <class Index, class Sum, class Output>
 struct block_row_pieces {
   csr_windows<Index> windows;

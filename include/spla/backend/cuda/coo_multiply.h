@@ -1,5 +1,6 @@
-// y = alpha A x + beta y for COO in any order, without waiting. One kernel assumes sorted rows and
-// notes if they are not; the next either joins its pieces or starts again by a slower method.
+// y = alpha A x + beta y for COO in any order, without waiting. The first kernel assumes sorted
+// rows and flags it if they are not. The second joins split rows, or else redoes the product
+// slowly.
 #pragma once
 
 #include <spla/backend/cuda/for_each.h>
@@ -26,7 +27,7 @@ struct coo_counters {
   phase_counters phases;
 };
 
-// Writes alpha A x. It never reads its output, since a false start may have overwritten that.
+// Writes alpha A x. It never reads its output, which a failed sorted attempt may have overwritten.
 template <class Row, class Column, class Value, class Input, class Sum, class Output>
 struct coo_product {
   static constexpr int threads = 512;
@@ -103,7 +104,7 @@ struct coo_product {
     }
   }
 
-  // Sums over the lanes from the nearest one at or below this in which a row ends.
+  // A segmented sum: over the lanes from the nearest one at or below this in which a row ends.
   __device__ static Sum sum_since_row_end(Sum sum, unsigned ending_lanes) {
     const unsigned below = ending_lanes & (all_lanes >> (warp_size - 1 - lane_index()));
     const int nearest = below == 0 ? 0 : warp_size - 1 - __clz(static_cast<int>(below));
@@ -216,7 +217,7 @@ struct coo_product {
     return static_cast<unsigned>(4 * ceil_div<std::size_t>(rows, slice_rows));
   }
 
-  // Those before the first entry's and after the last entry's, which no window reaches.
+  // Clears the rows before the first entry and after the last, which no window covers.
   __device__ void clear_outer_rows(std::size_t first, std::size_t step) const {
     clear_rows(first, lesser(row_indices[0], rows), step);
     clear_rows(row_indices[entries - 1] + 1 + first, rows, step);

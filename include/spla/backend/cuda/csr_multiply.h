@@ -1,4 +1,4 @@
-// y = alpha A x + beta y for CSR, with no set-up. docs/internals.md explains the method.
+// y = alpha A x + beta y for CSR, with no set-up, as docs/contributing/internals.md explains.
 #pragma once
 
 #include <spla/backend/common/shared_words.h>
@@ -21,7 +21,7 @@ struct csr_counters {
   unsigned blocks_done;
 };
 
-// Applies an update unless told not to, so that the work before it need not wait to be told.
+// A conditional update, which lets the loads before it start before the condition is known.
 template <class Update>
 struct update_if {
   Update update;
@@ -43,7 +43,7 @@ struct csr_product {
                                              ? 3
                                              : 4;
   static constexpr int per_load = sizeof(Value) == 8 ? 2 : 1;
-  // A window's own block takes its rows up to the second multiple of this; see `multiply_spill`.
+  // A window's block sums its rows only up to the second multiple of this; see `multiply_spill`.
   static constexpr unsigned row_chunk = 4096;
 
   using index = std::make_unsigned_t<Offset>;
@@ -110,7 +110,7 @@ struct csr_product {
 
   __device__ static int place_of_load(int k) { return k * threads + thread_index() * per_load; }
 
-  // `meanwhile` runs when the entries have been asked for, and before they are needed.
+  // `meanwhile` runs after the entries' loads are issued, and before their results are needed.
   template <class Meanwhile>
   __device__ void store_products(index start, Sum* products, const Meanwhile& meanwhile) const {
     Column my_columns[per_thread];
@@ -123,7 +123,7 @@ struct csr_product {
     for (int k = 0; k < per_thread; k += per_load) {
       detail::load<reuse::once, per_load>(my_values + k, values + start + place_of_load(k));
     }
-    // Where the registers hold them all, this keeps the compiler from putting those loads off.
+    // Keeps the compiler from delaying those loads, where there are registers for them all.
     if constexpr (sizeof(Sum) + sizeof(Column) <= 8) __syncwarp();
     meanwhile();
     SPLA_UNROLL()
@@ -154,7 +154,7 @@ struct csr_product {
     return sum_over_lanes(strided_sum(products, range.first + lane_index(), range.last, warp_size));
   }
 
-  // As many lanes share a row as the block can spare: 2 to this power.
+  // log2 of the lanes for each row, which is as many as the block can spare.
   __device__ static int lane_shift(const task& work) {
     const auto count = static_cast<int>(work.end_row - work.first_row);
     return min(max(__clz(count - 1) - __clz(threads - 1), 0), 5);
@@ -198,8 +198,9 @@ struct csr_product {
     return static_cast<int>(lesser<index>(entries - start, window));
   }
 
-  // `sum_rows` sees an offset fall only in a row that some block takes. With rising offsets all
-  // are taken: the last window ends the matrix, and spare blocks take what a window leaves.
+  // `sum_rows` detects decreasing offsets only in rows that some block sums. This checks that all
+  // rows are: the last window must end the matrix, and spare blocks must cover what a window
+  // leaves.
   __device__ void check_all_rows_taken(unsigned w, const task& work, index tail_row) const {
     if (w + 1 == ends.windows && tail_row != rows) counters->is_broken = 1;
     SPLA_UNROLL(1)
@@ -251,8 +252,8 @@ struct csr_product {
     sum_rows(work, mine, products, w == 0 ? nullptr : ends.heads + w);
   }
 
-  // Empty rows can give one window any number of rows. Each chunk of rows has a spare block, which
-  // works only if a window has reached it from two chunks back.
+  // Empty rows can give one window any number of rows. So each band of `row_band` rows has a spare
+  // block, which works only if one window also covers the whole band before it.
   __device__ void multiply_spill(Sum* products) const {
     const index first_row = (blockIdx.x + index{2}) * row_chunk;
     const task work{window_start_of(offsets[first_row + 1]), first_row,
@@ -291,7 +292,7 @@ template <bool Early, class Product>
 __global__ void SPLA_OCCUPANCY(Product::threads, Product::resident_blocks)
     csr_windows_kernel(Product product) {
   let_next_kernel_start<Early>();
-  // Nothing more is shared: with it, four blocks would take the next larger cut of the L1 cache.
+  // Any more shared memory would, with four resident blocks, take a larger part of the L1 cache.
   __shared__ shared_array<typename Product::sum_type, Product::window> products;
   if (blockIdx.x < product.spill_blocks) {
     product.multiply_spill(products.data());

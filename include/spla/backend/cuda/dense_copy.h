@@ -79,7 +79,7 @@ class dense_tile {
   shared_array<compute_t<T>, tile_side*(tile_side + 1)> storage_;
 };
 
-// Doubles that are not negative are in the same order as their bits.
+// Non-negative doubles have the same order as their bit patterns, so an integer atomic works.
 __device__ inline void raise_to(double& maximum, double value) {
   for (int gap = warp_size / 2; gap > 0; gap /= 2) {
     value = greater(value, __shfl_xor_sync(all_lanes, value, gap));
@@ -114,7 +114,7 @@ __global__ void __launch_bounds__(tile_threads)
                           survey* total) {
   __shared__ dense_tile<T> below;
   __shared__ dense_tile<T> above;
-  // Columns k and last - k of the triangle of tiles together have tiles + 1.
+  // Pairs columns k and last - k of the triangle of tiles, which together always have tiles + 1.
   const auto tiles = static_cast<unsigned>(ceil_div<std::size_t>(to.rows, tile_side));
   const unsigned pair = blockIdx.x / (tiles + 1);
   const unsigned place = blockIdx.x % (tiles + 1);

@@ -1,5 +1,5 @@
-// One kernel that visits every index, adds up what that gives in a fixed order, and acts on the
-// total. backend/fold_sums.h describes the work.
+// One kernel that visits every index, adds up the results in a fixed order, and acts on the total.
+// backend/common/fold_sums.h describes the work object.
 #pragma once
 
 #include <spla/backend/cuda/phases.h>
@@ -17,7 +17,7 @@ namespace spla::detail {
 inline constexpr int fold_threads = 256;
 inline constexpr std::size_t most_fold_blocks = 1024;
 
-// Where the blocks of one kernel leave their sums for the last of them.
+// Where the blocks of a kernel leave their sums for the last block to add up.
 template <class Sums>
 class block_sums {
  public:
@@ -81,7 +81,7 @@ __global__ void __launch_bounds__(fold_threads)
   }
 }
 
-// Not for a stream that is being captured.
+// Must not be called during graph capture.
 template <class Work>
 void fold(const context& ctx, device_memory /*space*/, std::size_t count, const Work& work) {
   using total = decltype(work(work.begin(), 0));

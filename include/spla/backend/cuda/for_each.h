@@ -34,7 +34,7 @@ struct note_least_match {
   unsigned long long* least;
 
   __device__ void operator()(std::size_t i) const {
-    // The plain look keeps a predicate that holds everywhere from queueing on one address.
+    // The plain read first avoids atomic contention where the predicate holds everywhere.
     if (predicate(i) && i < *static_cast<volatile unsigned long long*>(least)) atomicMin(least, i);
   }
 };

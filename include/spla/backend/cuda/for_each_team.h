@@ -70,7 +70,7 @@ void for_each_team(const context& ctx, device_memory /*space*/, const lane_tasks
   const std::size_t warps =
       lesser(greater<std::size_t>(without_asking / warp_bytes, 1), lane_team_threads / warp);
   const device_scope scope(ctx);
-  // Always the most there is, since another thread may launch the kernel for other rows.
+  // Always the maximum, since another thread may launch the kernel with a larger workspace.
   if (warp_bytes > without_asking) {
     check(cudaFuncSetAttribute(lane_teams_kernel<Work>, cudaFuncAttributeMaxDynamicSharedMemorySize,
                                static_cast<int>(scope.resources().shared_bytes())),

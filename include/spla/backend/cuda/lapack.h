@@ -35,7 +35,7 @@ inline void require_dense_call(const context& ctx, device_memory /*space*/, std:
   fail(call, "this call waits for its checks, so it cannot be captured in a CUDA graph");
 }
 
-// No parameters choose each routine's default algorithm.
+// Null parameters select each routine's default algorithm.
 inline constexpr std::nullptr_t default_params = nullptr;
 
 // One call of cuSOLVER's 64-bit interface, with its two workspaces and its `info`.

@@ -20,8 +20,8 @@
 #if SPLA_HAS_KERNELS
 #include <cuda_runtime.h>
 
-// Asks for registers few enough that so many blocks share a multiprocessor, where one holds 2048
-// threads. Elsewhere the compiler chooses.
+// Launch bounds that let this many blocks share a multiprocessor, on architectures that hold 2048
+// threads on each. Elsewhere the compiler chooses.
 #if defined(__CUDA_ARCH__) && \
     (__CUDA_ARCH__ == 800 || __CUDA_ARCH__ == 900 || __CUDA_ARCH__ / 100 == 10)
 #define SPLA_OCCUPANCY(threads, blocks) __launch_bounds__(threads, blocks)
@@ -34,8 +34,8 @@ namespace spla::detail {
 template <int... Architectures>
 inline constexpr bool all_hopper_or_later = ((Architectures >= 900) && ...);
 
-// Whether a kernel may start while the one before it drains. Kernels that do take this as a
-// template argument, so that files built for different architectures never share them.
+// Whether a kernel may start before the previous one ends (programmatic dependent launch). It is a
+// template argument of such kernels, so files built for different architectures never share them.
 #if defined(__CUDA_ARCH_LIST__)
 #define SPLA_CAN_START_EARLY ::spla::detail::all_hopper_or_later<__CUDA_ARCH_LIST__>
 #else

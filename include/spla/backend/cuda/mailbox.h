@@ -12,9 +12,9 @@ namespace spla::detail {
 
 inline constexpr unsigned char empty_mailbox_byte = 0xff;
 
-// A value that says itself whether it has arrived, so that it needs neither a flag nor a fence: a
-// word of all ones is empty. That is a NaN, and is posted as another NaN. The two parts of a
-// complex number arrive on their own.
+// A value that is its own ready flag, so that it needs no fence: a word of all ones means empty.
+// That pattern is a NaN, so a value that has it is posted as another NaN. The two parts of a
+// complex number arrive separately.
 template <class T>
 struct alignas(T) mailbox {
   using word_type = word<sizeof(real_t<T>)>;
@@ -58,9 +58,8 @@ struct alignas(T) mailbox {
   }
 };
 
-// Numbers the blocks in the order in which they start, so that a block which waits only for lower
-// numbers waits only for blocks that are running. The counter starts as an empty mailbox does.
-// Every thread of the block calls this, once.
+// Numbers the blocks in the order in which they start. A block that waits only for lower numbers
+// then cannot deadlock. The counter starts as all ones. Every thread of the block calls this, once.
 __device__ inline std::size_t take_ticket(unsigned* counter) {
   __shared__ unsigned ticket;
   if (threadIdx.x == 0) ticket = atomicAdd(counter, 1U) + 1;
@@ -68,7 +67,7 @@ __device__ inline std::size_t take_ticket(unsigned* counter) {
   return ticket;
 }
 
-// Mailboxes and, after them, a ticket counter, in one array that one call can empty.
+// Mailboxes followed by a ticket counter, in one array that one memset can reset.
 template <class T>
 struct post_office {
   mailbox<T>* boxes;

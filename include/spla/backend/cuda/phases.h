@@ -1,4 +1,4 @@
-// Runs work in phases within one kernel, each after all of the one before.
+// Runs work in phases within one kernel, with a grid-wide barrier between them.
 #pragma once
 
 #include <spla/backend/cuda/launch.h>

@@ -1,4 +1,4 @@
-// The product over a plan's diagonal layout: a warp to a strip, a lane to a row.
+// The product over a plan's diagonal layout, with a warp for each strip and a lane for each row.
 #pragma once
 
 #include <spla/backend/cuda/launch.h>
@@ -22,7 +22,7 @@ struct strip_product {
   const Input* x;
   Ring ring;
 
-  // Lanes read the slots from shared memory, two to a load: more loads would limit the speed.
+  // Lanes read two of these with each shared-memory load, since more loads would limit the speed.
   struct alignas(8) shared_slot {
     std::uint32_t first_column;
     std::uint32_t rows;

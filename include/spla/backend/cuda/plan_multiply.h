@@ -13,8 +13,8 @@ namespace spla::detail {
 
 #if SPLA_HAS_KERNELS
 
-// The layouts hold different rows, so one kernel may start while the one before drains. It must
-// only not end first, so it gets one more block, which waits.
+// The layouts hold different rows, so a kernel may start before the previous one ends. It must not
+// finish first, so it gets one extra block that waits for the previous kernel.
 template <bool Early, class Product>
 __global__ void SPLA_OCCUPANCY(Product::threads, Product::resident_blocks)
     plan_kernel(Product product, unsigned working_blocks) {
@@ -50,7 +50,7 @@ class plan_launcher {
     if (blocks == 0) return;
     const bool spills = workspace.spilled != nullptr;
     const std::size_t shared_bytes = spills ? 0 : workspace.bytes;
-    // Always the most there is, since another thread may launch the kernel for another plan.
+    // Always the maximum, since another thread may launch the kernel for a larger plan.
     if (shared_bytes > without_asking) {
       check(cudaFuncSetAttribute(plan_kernel<Early, Product>,
                                  cudaFuncAttributeMaxDynamicSharedMemorySize,

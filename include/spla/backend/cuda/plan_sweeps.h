@@ -1,4 +1,4 @@
-// The product over a plan's sweep layout: a thread block to a share of the blocks.
+// The product over a plan's sweep layout. Each thread block takes one share of the layout's blocks.
 #pragma once
 
 #include <spla/backend/cuda/plan_workspace.h>
@@ -31,7 +31,7 @@ struct sweep_product {
     return ceil_div<std::size_t>(layout.largest_block * sizeof(sum_type), 16) * 16;
   }
 
-  // A tile goes through three stages, and three tiles are under way at once.
+  // Tiles go through a three-stage pipeline, so that loads overlap arithmetic.
   struct coded_tile {
     sweep_layout::entry entries[per_thread];
     std::uint32_t bases[per_thread];
@@ -74,7 +74,7 @@ struct sweep_product {
     for (int k = 0; k < per_thread; ++k) tile.x[k] = detail::load<reuse::often>(x + columns[k]);
   }
 
-  // Returns whether this thread needs another.
+  // Adds the terms whose turn has come. Returns whether this thread needs another turn.
   __device__ bool take_turn(const sum_type* terms, int* waits, sum_type* sums) const {
     int longest = -1;
     SPLA_UNROLL()

@@ -1,4 +1,4 @@
-// The product over a plan's window layout: a thread block to a block, a lane to two pieces.
+// The product over a plan's window layout: a thread block for each block, a lane for two pieces.
 #pragma once
 
 #include <spla/backend/cuda/plan_workspace.h>
@@ -165,7 +165,7 @@ struct window_product {
       load_window(block, window);
       __syncthreads();
     }
-    // Pieces get shorter, so the warps take them forwards and backwards in turn.
+    // Pieces are sorted by length, so the warps alternate direction to balance their work.
     const std::uint32_t warps = blockDim.x / warp_size;
     std::uint32_t turn = warp_index();
     for (std::uint32_t first = 0; first * warp_pieces < block.pieces; first += warps) {

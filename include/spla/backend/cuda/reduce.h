@@ -16,7 +16,7 @@ namespace spla::detail {
 
 #if SPLA_HAS_KERNELS
 
-// `combine` must be commutative, and Result() must change nothing under it. Waits.
+// `combine` must be commutative, with Result() as its identity. Waits.
 template <class Result, class Term, class Combine>
 Result reduce(const context& ctx, device_memory /*space*/, std::size_t count, const Term& term,
               const Combine& combine) {

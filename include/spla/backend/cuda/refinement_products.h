@@ -15,8 +15,8 @@ namespace spla::detail {
 
 inline constexpr int column_threads = 128;
 
-// A block takes a column. A triangular solve is a long chain of these, so they overlap on the
-// device: each reads the top of A, which must have been written earlier, while it awaits x.
+// One block for each column. A triangular solve is a long chain of these kernels, so they overlap:
+// each preloads the top of A, which must have been written earlier, while it waits for x.
 template <bool Early, class T>
 __global__ void SPLA_OCCUPANCY(column_threads, sizeof(T) > 4 ? 8 : 12)
     adjoint_product_kernel(real_t<T> alpha, dense_block<const T> a, const T* x, real_t<T> beta,

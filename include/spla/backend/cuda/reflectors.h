@@ -30,8 +30,8 @@ void apply_panel(const cusolver_call& call, dense_block<const T> a, const T* sca
                   raw(scales), raw(c), n(c.pitch), raw(memory[work]), length, memory[info]);
 }
 
-// With the products of a reflector's tail and C's columns in hand, finishes the weights by which
-// it is taken from them, and takes its head, which is 1.
+// Given the products of a reflector's tail with C's columns, computes the multiple of the reflector
+// to subtract from each column, and subtracts its first element, which is 1.
 template <class T>
 struct weigh_reflector {
   const T* scale;
@@ -78,8 +78,8 @@ void apply_reflector(const context& ctx, dense_block<const T> a, const T* scale,
                            subtract_reflector<T>{tail.data, memory[slot], rest});
 }
 
-// ormqr has 32-bit sizes and a workspace that grows as rows times reflectors, so it gets panels.
-// Past some millions of rows it refuses even one reflector, so very tall matrices do without it.
+// ormqr has 32-bit sizes and a workspace of rows times reflectors, so it is given panels. Past some
+// millions of rows it refuses even one reflector, so very tall matrices use `apply_reflector`.
 template <class T>
 void apply_q(const context& ctx, device_memory /*space*/, dense_block<const T> a, const T* scales,
              bool adjoint, dense_block<T> c) {

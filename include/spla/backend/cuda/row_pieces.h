@@ -40,7 +40,7 @@ __device__ std::size_t warp_count_at_most(const Index* values, std::size_t count
 }
 
 // A window is a fixed number of consecutive entries, and the work of one thread block. It leaves
-// unfinished the first row that it ends (none for window 0) and the row that it does not end.
+// partial sums of the first row that ends in it (except window 0) and the row that runs past it.
 template <class Sum>
 struct loose_ends_of_windows {
   row_piece<Sum>* heads;

@@ -1,4 +1,4 @@
-// Running sums of integers. Those of reals would not repeat from run to run.
+// Prefix sums of integers. Floating-point ones would not repeat from run to run.
 #pragma once
 
 #include <spla/backend/cuda/cub_call.h>

@@ -14,8 +14,8 @@ namespace spla::detail {
 
 #if SPLA_HAS_KERNELS
 
-// One kernel makes both passes, so that both round a term in the same way. There is a sum for one
-// row more than the matrix has, which turns NaN if the matrix is broken.
+// One kernel does both passes, so that both round a term alike. An extra sum after the last row's
+// becomes NaN if the matrix is invalid.
 template <class Input, class Sum>
 struct scatter_term {
   const Input* x;

@@ -113,7 +113,7 @@ void multiply_short_rows(const context& ctx, device_memory /*space*/, const Matr
   }
 }
 
-// Each strip leaves its own dots: the fence that joins blocks would empty the L1 cache.
+// Each strip stores its own dots, since a fence to combine blocks would flush the L1 cache.
 template <bool Early, class Product, class... Dots>
 __global__ void SPLA_OCCUPANCY(Product::threads, Product::resident_blocks)
     strips_kernel(Product product, Dots*... of_strips) {

@@ -12,7 +12,7 @@ namespace spla::detail {
 
 inline constexpr int level_threads = 256;
 
-// A lane's way through its row. It never blocks, since it may depend on a lane beside it.
+// One lane's progress through its row. It must not block, as it may depend on a lane of its warp.
 template <class Index>
 struct level_search {
   triangle_pattern<Index> pattern;

@@ -1,5 +1,5 @@
-// Substitution in one kernel: each row loads its entries, and then waits for the unknowns that they
-// multiply. The time goes on handing unknowns from level to level, so nothing else is on that path.
+// Substitution in one kernel: each row loads its entries, then waits for the unknowns that they
+// multiply. Passing unknowns between levels is the critical path, so all other work is done first.
 #pragma once
 
 #include <spla/backend/cuda/mailbox.h>
@@ -38,7 +38,7 @@ struct lane_entries {
     }
   }
 
-  // All the looks of a round are in flight together.
+  // Polls all the missing unknowns at once in each round.
   template <class Sum>
   __device__ void await_and_add(Sum& sum, const mailbox<Sum>* boxes) const {
     mailbox<Sum> found[most];
@@ -85,8 +85,8 @@ __global__ void __launch_bounds__(triangular_block_slices* warp_size)
   const Sum given = writes ? detail::cast<Sum>(b[row]) : Sum();
   const Value diagonal = writes && rows.diagonal != nullptr ? rows.diagonal[step] : Value(1);
 
-  // One thread's looks stand in for the block's until its turn is near, which keeps the L2 cache
-  // free for the rows whose turn it is.
+  // Only one thread polls until the block's level is near, which leaves the L2 cache's bandwidth to
+  // the rows that are being solved.
   if (threadIdx.x == 0 && slice.gate != 0) {
     while (!office.boxes[slice.gate - 1].look().is_full()) {
     }

@@ -56,7 +56,7 @@ class unordered_real_sum {
 
   __device__ static unsigned direction_of(double term) { return term > 0 ? rising : falling; }
 
-  // Biased, and that of the least normal number for all below it.
+  // The biased exponent. Subnormal numbers get that of the least normal one.
   __device__ static int exponent_of(double term) {
     return max(static_cast<int>(__double_as_longlong(term) >> fraction_bits) & 0x7ff, 1);
   }

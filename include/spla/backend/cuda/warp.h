@@ -29,7 +29,7 @@ using word = std::conditional_t<
         std::conditional_t<Alignment == 4, unsigned,
                            std::conditional_t<Alignment == 2, unsigned short, unsigned char>>>>;
 
-// Data that is used once is marked so, which leaves the caches to x.
+// Data that is read once is loaded as streaming, which leaves the caches to x.
 enum class reuse : std::uint8_t { once, often };
 
 // Reads Count elements. If there are several, `from` must pass `aligned_for`.
@@ -74,7 +74,7 @@ __device__ void store_once(T* to, const Value& value) {
   }
 }
 
-// The same value, but the compiler keeps it in a register instead of working it out at each use.
+// Returns the value, but stops the compiler from recomputing it at each use.
 template <class T>
 __device__ T opaque(T value) {
 #if defined(__CUDA_ARCH__)
@@ -125,7 +125,7 @@ __device__ T sum_over_lanes(T value, int lanes = warp_size) {
   return value;
 }
 
-// The whole warp calls work(lane) for each lane that asks, in turn.
+// The whole warp calls work(lane) in turn for each lane where `asks` is true.
 template <class Work>
 __device__ void for_each_asking_lane(bool asks, const Work& work) {
   for (unsigned left = __ballot_sync(all_lanes, asks); left != 0; left &= left - 1) {

@@ -16,7 +16,7 @@ void multiply_sorted_coo(const context& ctx, const Matrix& matrix, const Input* 
   const auto* const rows = matrix.row_indices.raw_data();
   const auto row_of = [rows](std::size_t k) { return static_cast<std::size_t>(rows[k]); };
 
-  // The same walk as for CSR: entry k comes after k entries and row_of(k) row ends.
+  // Merge-path splitting, as for CSR: entry k comes after k entries and row_of(k) row ends.
   const std::size_t steps = matrix.num_rows + matrix.num_entries;
   const auto entries_within = [&](std::size_t taken) {
     return detail::count_below(rows, matrix.num_entries, taken, 1);

@@ -19,7 +19,7 @@ void sum_csr_rows(const context& ctx, const Matrix& matrix, const Sums& sums,
   const std::size_t rows = matrix.num_rows;
   const auto offset = [offsets](std::size_t row) { return static_cast<std::size_t>(offsets[row]); };
 
-  // A walk through the matrix takes one step for each entry and one for each row's end.
+  // Merge-path splitting: each entry and each row's end counts as one step.
   const std::size_t steps = rows + matrix.num_entries;
   const auto rows_ended_within = [&](std::size_t taken) {
     return detail::count_below(offsets + 1, rows, taken, 1);

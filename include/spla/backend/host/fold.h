@@ -1,5 +1,5 @@
-// Visits every index, adds up what that gives in a fixed order, and acts on the total.
-// backend/fold_sums.h describes the work.
+// Visits every index, adds up the results in a fixed order, and acts on the total.
+// backend/common/fold_sums.h describes the work object.
 #pragma once
 
 #include <spla/backend/common/fold_sums.h>

@@ -9,8 +9,8 @@
 
 namespace spla::detail {
 
-// LAPACK's documented workspaces, in 64 bits. Its own queries add in its integers, so a large size
-// wraps to a small one, which the routine then accepts and overruns.
+// LAPACK's documented workspace sizes, in 64 bits. Its own queries compute in its integers, so a
+// large size wraps to a small one, which the routine then accepts and overruns.
 
 // Counts of elements. Only the complex routines take reals.
 struct lapack_workspace {
@@ -51,10 +51,10 @@ lapack_workspace heevd_workspace(std::size_t size, bool vectors) {
   return {most, 0, integers};
 }
 
-// The length that a query asked for, unless that has wrapped below the least that will do.
+// The length that a query returned, or the documented minimum if the query has overflowed.
 template <class Integer>
 std::size_t workspace_length(std::size_t least, double wanted) {
-  // A large length was rounded on its way into a float.
+  // LAPACK returns the length as a float, which may have rounded it down.
   const double padded = wanted * 1.0001 + 1;
   const bool fits =
       padded >= 1 && padded < static_cast<double>(std::numeric_limits<Integer>::max());
@@ -88,8 +88,8 @@ inline library_info checked_info(lapack_int info, const char* routine) {
   return static_cast<library_info>(info);
 }
 
-// Calls routine(work, length) twice: with length -1, to which it answers in work[0], and in
-// earnest. `least` is the documented minimum.
+// Calls routine(work, length) twice: with length -1 to query the size in work[0], and then to do
+// the work. `least` is the documented minimum.
 template <class T, class Routine>
 void with_workspace(std::vector<compute_t<T>>& work, std::size_t least, const Routine& routine) {
   narrow<lapack_int>("LAPACK's workspace", least);

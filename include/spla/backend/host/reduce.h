@@ -9,7 +9,7 @@
 
 namespace spla::detail {
 
-// `combine` must be commutative, and Result() must change nothing under it.
+// `combine` must be commutative, with Result() as its identity.
 template <class Result, class Term, class Combine>
 Result reduce(const context& /*ctx*/, host_memory /*space*/, std::size_t count, const Term& term,
               const Combine& combine) {

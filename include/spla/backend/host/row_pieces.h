@@ -17,7 +17,7 @@ void require_rising_offsets(const Offset* offsets, std::size_t rows, std::size_t
     fail<format_exception>("multiply", "row_offsets runs from ", offsets[0], " to ", offsets[rows],
                            " but must run from 0 to the number of entries, ", entries);
   }
-  // Unlike a search, this has no early exit, and so takes many rows to an instruction.
+  // Unlike a search, this has no early exit, so it vectorises.
   std::atomic<bool> is_broken = false;
   detail::for_each_range(rows, [&](std::size_t first, std::size_t last) {
     unsigned falls = 0;
@@ -78,8 +78,7 @@ auto entry_sums_of(const Matrix& matrix, const Input* x) {
       matrix.column_indices.raw_data(), matrix.values.raw_data(), x, matrix.num_cols};
 }
 
-// What one piece of work leaves unfinished: the first row that it ends, and the row that it does
-// not.
+// The partial sums that a piece of work leaves: of its first row, and of the row that runs past it.
 template <class Sum>
 struct loose_ends {
   row_piece<Sum> head{Sum(), row_piece<Sum>::no_row};

@@ -51,7 +51,7 @@ struct add_within_band {
   }
 };
 
-// The rows that each piece of the slots reaches, so that a thread can skip the others.
+// The range of rows that each piece of the slots touches, so that a thread can skip the others.
 template <class Slots>
 buffer<row_band, host_memory> reach_of_pieces(const context& ctx, const Slots& slots,
                                               std::size_t rows) {

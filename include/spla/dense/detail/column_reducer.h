@@ -44,8 +44,8 @@ struct stored_share {
   }
 };
 
-// A Result starts as the reduction of nothing, and `add` takes in another. term(i, j) gives one,
-// and `by_rows` says how the memory that it reads is laid out. The workspace only ever grows.
+// A default Result is the identity, and `add` merges another into it. term(i, j) returns a Result,
+// and `by_rows` says how the memory that it reads is laid out. The workspace never shrinks.
 template <class Space>
 class column_reducer {
  public:
@@ -81,7 +81,7 @@ class column_reducer {
                     const Term& term) {
     static_assert(alignof(Result) <= alignof(double));
     const std::size_t parts = parts_for(rows, cols);
-    // Each round of joining leaves its results after the last one's, and at least halves them.
+    // Each round stores its results after the previous round's, and at least halves their number.
     const std::size_t words = ceil_div(2 * parts * cols * sizeof(Result), sizeof(double));
     workspace_.reshape_to_keep(ctx, words, 1);
     auto* const shares = reinterpret_cast<Result*>(workspace_.block().data);
@@ -121,7 +121,7 @@ struct running_maximum {
   SPLA_HOST_DEVICE void add(running_maximum other) { value = greater(value, other.value); }
 };
 
-// The place of the greatest key; of equals, the first by columns.
+// The position of the greatest key; among equals, the first in column-major order.
 struct best_place {
   double key = -HUGE_VAL;
   std::size_t row = 0;

@@ -1,9 +1,9 @@
 // The pseudo-inverse of a matrix whose rows or columns differ greatly in size, after Peters and
 // Wilkinson.
 //
-// Scaling a row changes which x fits best, and scaling a column which x is shortest, so neither can
-// be scaled away. Elimination with complete pivoting gives A = L D U, where D takes up the sizes
-// and the other two are well conditioned, and then A^+ = U^+ D^-1 L^+.
+// Scaling rows changes the least-squares solution, and scaling columns changes which solution has
+// least norm, so neither is allowed. Elimination with complete pivoting gives A = L D U, where D
+// absorbs the sizes and L and U are well conditioned. Then A^+ = U^+ D^-1 L^+.
 #pragma once
 
 #include <spla/dense/detail/householder.h>
@@ -19,7 +19,7 @@
 
 namespace spla::detail {
 
-// The elements are kept equilibrated, and compared in the caller's units.
+// The elements are stored equilibrated, but compared by their unscaled sizes.
 template <class T>
 struct pivot_candidate {
   scaled_block<T> rest;
@@ -33,7 +33,7 @@ struct pivot_candidate {
   }
 };
 
-// One step. `terms` adds up the sizes of all that went into each element.
+// One elimination step. `terms` sums the magnitudes that each element was computed from.
 template <class T>
 struct elimination_step {
   dense_block<T> rest;
@@ -42,8 +42,8 @@ struct elimination_step {
   std::size_t column;
   double tolerance;
 
-  // An element that has cancelled to rounding error becomes zero. Left as it is, that of a heavy
-  // row would outweigh the light rows.
+  // An element that has cancelled to rounding error is set to zero. Otherwise the error in a large
+  // row could be chosen as a pivot over the true values of small rows.
   SPLA_HOST_DEVICE void operator()(std::size_t i, std::size_t j) const {
     if (i == row || j == column) return;
     const T multiple = rest(i, column) / rest(row, column);
@@ -59,7 +59,7 @@ struct elimination_step {
   }
 };
 
-// Moves the pivot's column to a column of L, in the caller's units; or, given adjoints, its row.
+// Moves the pivot's column, unscaled, to a column of L; given adjoints, moves its row to U.
 template <class T>
 struct take_pivot_line {
   dense_block<T> rest;
@@ -132,8 +132,8 @@ class graded_elimination {
   using wide = wide_t<T>;
 
  public:
-  // `matrix` is A, equilibrated by shifts that outlive this, and has that `rank` to within `noise`.
-  // Returns the rank that will be used.
+  // `matrix` is A with equilibrating shifts, which must outlive this object. Its numerical rank is
+  // `rank` at the relative tolerance `noise`. Returns the rank that solves will use.
   std::size_t factor(const context& ctx, column_reducer<Space>& reducer,
                      const scaled_block<T>& matrix, std::size_t rank, double noise) {
     const std::size_t full = lesser(matrix.block.rows, matrix.block.cols);
@@ -142,7 +142,7 @@ class graded_elimination {
     matrix_.reshape_to_keep(ctx, matrix.block.rows, matrix.block.cols);
     copy_scaled(ctx, Space{}, matrix, matrix_.block());
 
-    // If much is left after `rank` steps, one of the pivots was rounding error.
+    // A large remainder after `rank` steps means that one of the pivots was rounding error.
     constexpr double least_tolerance = 4 * epsilon<T>;
     const double little = lesser(256 * noise, std::sqrt(epsilon<T>));
     double tolerance = least_tolerance;
@@ -159,7 +159,7 @@ class graded_elimination {
     return rows_.pivots.size();
   }
 
-  // In the equilibrated units. The columns have b on top of room for x.
+  // Solves the equilibrated system. Each column holds b on entry and x on return, at its top.
   void solve(const context& ctx, dense_block<T> columns) const {
     const Space space;
     const std::size_t m = matrix_.rows();
@@ -170,7 +170,7 @@ class graded_elimination {
     const auto residual = work_.block().part(0, count, m, count);
     const auto y = work_.block().part(0, 2 * count, columns.rows, count);
     make_diagonal(ctx, space, x, 0);
-    // The pivots follow the units and not the equilibrated sizes, so they may lose some digits.
+    // Pivots were chosen by unscaled size, which can lose digits, so the solution is refined.
     constexpr int rounds = 3;
     for (int round = 0; round < rounds; ++round) {
       copy_scaled(ctx, space, scaled_block<T>{columns.top(m).read_only()}, residual);
@@ -215,7 +215,7 @@ class graded_elimination {
     }
   };
 
-  // Takes at most so many steps, and returns the largest element that is left.
+  // Runs at most `steps` steps, and returns the largest remaining element.
   double eliminate(const context& ctx, column_reducer<Space>& reducer, double tolerance,
                    std::size_t steps) {
     const Space space;

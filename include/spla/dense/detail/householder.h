@@ -1,4 +1,4 @@
-// Householder QR of a matrix as it stands, in storage that someone else owns.
+// Householder QR in place, with no scaling, on storage that the caller owns.
 #pragma once
 
 #include <spla/backend/cuda/reflectors.h>
@@ -59,7 +59,7 @@ class householder {
     if (adjoint) expand(ctx, columns);
   }
 
-  // Whether the columns of the matrix that was factored depend on each other. Waits.
+  // Tests whether the factored matrix has numerically dependent columns. Waits.
   singularity_verdict judge(const context& ctx, column_reducer<Space>& reducer,
                             const scaled_block<T>& matrix, double size, double examined_below = 0) {
     if (factors_.empty()) return {false, 1, 1};
@@ -76,7 +76,7 @@ class householder {
       return measure_dense(ctx, reducer,
                            dense_bilinear_term<T>{matrix, left_.input().data, v, true});
     };
-    // The errors of a column go with its length, not with its largest element.
+    // A column's rounding error is proportional to its 2-norm, not to its largest element.
     const bool is_weak =
         weakest_.size < size * std::sqrt(epsilon<T> * static_cast<double>(factors_.rows));
     return probe_.judge(ctx, reducer,
@@ -84,7 +84,7 @@ class householder {
                         solve_once, measure);
   }
 
-  // As `judge` found it.
+  // The column with the smallest pivot, as of the last `judge`.
   [[nodiscard]] std::size_t weakest_column() const { return weakest_.index; }
 
   // Of a square matrix. A reflector I - t v v^H has the determinant -t / conj(t). Waits.

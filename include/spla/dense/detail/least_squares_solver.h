@@ -1,5 +1,5 @@
 // Chooses how to apply a matrix's pseudo-inverse: by QR where that is accurate, and otherwise by a
-// method that the sizes of the rows and columns do not harm.
+// method that tolerates badly scaled rows and columns.
 #pragma once
 
 #include <spla/dense/detail/graded_elimination.h>
@@ -28,7 +28,7 @@ struct divide_rows {
   }
 };
 
-// The SVD of an R, without the values up to `tolerance` times the largest.
+// The SVD of a triangular factor R, without singular values up to `tolerance` times the largest.
 template <class T, class Space>
 class truncated_svd {
  public:
@@ -83,7 +83,7 @@ struct unscale_upper {
   }
 };
 
-// Clears an element of b - A x that is only the rounding of b.
+// Zeros an element of b - A x that is below the rounding error of b.
 template <class T>
 struct drop_rounding_of_b {
   dense_block<const T> b;
@@ -112,13 +112,12 @@ struct set_shift {
   SPLA_HOST_DEVICE void operator()(std::size_t j) const { shifts[j] = shift; }
 };
 
-// The matrix that is factored is A or, if that is wide and is to be solved with, its adjoint. Every
-// member but `solve` waits.
+// Factors A, or its adjoint for a solve with a wide A. Every member but `solve` waits.
 template <class T, class Space>
 class least_squares_solver {
  public:
-  // Overwrites `matrix` with the QR factors of it with scaled columns, which have the same Q. With
-  // `alike` all columns get one scale, so that the singular values keep their ratios.
+  // Scales the columns of `matrix`, which does not change Q, and overwrites it with its QR factors.
+  // With `alike` all columns get one scale, so that the singular values keep their ratios.
   void factor(const context& ctx, dense_block<T> matrix, bool is_adjoint, bool alike = false) {
     is_adjoint_ = is_adjoint;
     method_ = method::reflect;
@@ -137,16 +136,16 @@ class least_squares_solver {
     qr_.factor(ctx, matrix);
   }
 
-  // Sees whether the matrix that was factored has full rank in some units, and if so gets ready to
-  // solve. Otherwise `truncate` or `allow_singular` must follow.
+  // Tests whether the factored matrix has full rank under some row and column scaling, and if so
+  // prepares `solve`. Otherwise the caller must go on to `truncate` or `allow_singular`.
   bool has_full_rank(const context& ctx, dense_block<const T> original) {
     if (original.empty()) return true;
     const bool is_square = original.rows == original.cols;
     const singularity_verdict verdict =
         qr_.judge(ctx, reducer_, scaled(original), size(),
                   is_square ? singularity_verdict::ill_conditioned : 0);
-    // A reflector spreads the errors of heavy rows over light ones. That is harmless if x is still
-    // well determined in norm, in the caller's units, and data often have a few light rows.
+    // Reflectors spread the errors of large rows over small ones. That is harmless if the unscaled
+    // problem is well conditioned, and real data often have a few small rows.
     if (!is_square && !verdict.is_singular && columns_.is_even() && verdict.smallest > 0x1p-5)
       return true;
     const auto rows_are_even = [&](const scaled_block<T>& matrix) {
@@ -170,7 +169,7 @@ class least_squares_solver {
       eliminate(ctx, original, original.cols);
       return true;
     }
-    // The weights of a square system's rows do not change its solution.
+    // Scaling the rows of a square system does not change its solution, so LU will do.
     require_lu_shape(Space{}, "dense", original.rows, original.cols);
     spare_.reshape_to_keep(ctx, original.rows, original.cols);
     detail::copy_block(ctx, Space{}, original, spare_.block());
@@ -179,7 +178,7 @@ class least_squares_solver {
     return true;
   }
 
-  // Gets ready to solve with a matrix that lacks full rank.
+  // Prepares `solve` for a rank-deficient matrix.
   void truncate(const context& ctx, std::string_view call, dense_block<const T> original) {
     const double noise = noise_level<T>(original.rows);
     if (is_even_) return truncate(ctx, call, noise, original.cols - 1);
@@ -197,7 +196,7 @@ class least_squares_solver {
     eliminate(ctx, original, rank);
   }
 
-  // The same by the singular values of the matrix as it was factored.
+  // The same, with the rank decided by the singular values of the matrix as it was factored.
   void truncate(const context& ctx, std::string_view call, double tolerance,
                 std::size_t highest_rank) {
     if (qr_.r().empty()) return;
@@ -229,7 +228,7 @@ class least_squares_solver {
     return found;
   }
 
-  // In those units. The columns have b on top of room for x. One thread at a time.
+  // In the scaling of `units()`. Each column holds b on entry and x on return. Not thread-safe.
   void solve(const context& ctx, dense_block<T> columns) const {
     if (columns.empty()) return;
     if (corrections_ != 0) return solve_and_correct(ctx, columns);
@@ -244,7 +243,7 @@ class least_squares_solver {
  private:
   enum class method : std::uint8_t { reflect, truncate, lu, eliminate };
 
-  // Each can leave a matrix with zeros looking nearer singular than it is, but none the reverse.
+  // A scaling may hide the full rank of a matrix with zeros but cannot fake it, so all are tried.
   enum class scaled_by : std::uint8_t { columns_first, rows_first, matching };
   static constexpr std::array ways{scaled_by::columns_first, scaled_by::rows_first,
                                    scaled_by::matching};
@@ -257,8 +256,8 @@ class least_squares_solver {
   }
   [[nodiscard]] double size() const { return is_scaled_ ? 1 : std::ldexp(1, columns_.least); }
 
-  // Scaling a column down can hide a heavy row, whose element of b the reflectors then spread over
-  // the light ones. Each correction from the residual wins back most of T's digits.
+  // Scaling a column down can hide a large row, whose element of b the reflectors then spread over
+  // the small rows. Each step of iterative refinement recovers most of T's digits.
   void prepare_corrections(const context& ctx, dense_block<const T> original) {
     constexpr int harmless_bits = precision<T>::digits / 4;
     const int bits_at_risk = columns_.most - columns_.least - harmless_bits;
@@ -286,13 +285,13 @@ class least_squares_solver {
     }
   }
 
-  // Columns with scales of their own would change which x is shortest.
+  // Separate column scales would change which solution has least norm.
   void unscale_r_to_one_scale(const context& ctx) {
     unscale_r(ctx, qr_.r(), -columns_.most);
     for_each(ctx, Space{}, shifts_.rows(), set_shift{shifts_.block().data, -columns_.most});
   }
 
-  // Leaves `scaling_` and its QR factors, unless that way has nothing new to give.
+  // Sets `scaling_` and factors the scaled matrix. Returns false if a matching changes nothing.
   bool factor_scaled(const context& ctx, dense_block<const T> original, scaled_by way) {
     if (way == scaled_by::columns_first) {
       scaling_.find(ctx, reducer_, original.adjoint());
@@ -324,7 +323,7 @@ class least_squares_solver {
   exponent_range columns_{0, 0};
   bool is_scaled_ = false;
 
-  // These serve only a matrix that QR alone does not.
+  // Used only where QR alone is not enough.
   bool is_even_ = true;
   int corrections_ = 0;
   mutable dense_storage<T, Space> work_;

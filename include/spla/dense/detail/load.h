@@ -19,7 +19,7 @@
 
 namespace spla::detail {
 
-// What rounding can leave of a pivot that should be zero, relative to the elements it came from.
+// The relative size that rounding can give to a pivot that is exactly zero in theory.
 template <class T>
 double noise_level(std::size_t size) {
   return 16 * std::sqrt(static_cast<double>(size)) * epsilon<T>;
@@ -67,8 +67,8 @@ template <class Space, class T>
   fail_at(call, numerical_cause::not_finite, i, j, name, " is not finite at (", i, ", ", j, ")");
 }
 
-// The operand where the work is done: itself if it is there already, else a copy in `landing`,
-// which has its shape.
+// Returns the operand itself if it has the right space and type, or else a copy in `landing`, which
+// has its shape.
 template <class Space, class T, class View>
 dense_block<const T> bring(const context& ctx, std::string_view call, const View& from,
                            dense_block<T> landing) {
@@ -123,8 +123,8 @@ std::pair<dense_block<const T>, double> load_tall(const context& ctx, Space spac
   return {source, largest};
 }
 
-// What was loaded into `loaded`, from where it will outlast the factoring of that: `source` if that
-// is other memory, else a copy in `spare`.
+// Returns the original matrix in memory that factoring `loaded` will not overwrite: `source` if
+// that is separate, or else a copy in `spare`.
 template <class Space, class T>
 dense_block<const T> keep_original(const context& ctx, dense_block<const T> source,
                                    dense_block<T> loaded, dense_storage<T, Space>& spare) {
@@ -162,12 +162,12 @@ struct holds_value_above_diagonal {
   }
 };
 
-// A definite matrix's diagonal bounds each element in its own units, so that a few huge rows hide
-// nothing. Another has only its largest element to go by.
+// Sets the scale for the symmetry test. In a definite matrix each element is compared with its two
+// diagonal elements, so huge rows hide nothing. In any other, with the largest element.
 enum class definiteness : std::uint8_t { positive, unknown };
 
-// Throws unless `source`, which the survey describes, is finite and Hermitian to half its digits,
-// and has its elements in `part`.
+// Throws unless `source`, which `found` describes, is finite, Hermitian to within the square root
+// of epsilon, and not filled only in the triangle opposite `part`.
 template <class Space, class T>
 void require_hermitian(const context& ctx, Space space, std::string_view call,
                        dense_block<const T> source, triangle part, definiteness kind,
@@ -208,15 +208,15 @@ double load_hermitian(const context& ctx, Space space, std::string_view call,
   return found.largest;
 }
 
-// Whether an argument of this type has given up storage that a factor can work in. An owner
-// has no spare columns.
+// Whether the argument is a moved owner whose storage a factor can reuse. That is impossible where
+// the factor needs spare columns.
 template <class Matrix, class T, class Space>
 concept surrendered = !std::is_reference_v<Matrix> && !std::is_const_v<Matrix> && owner<Matrix> &&
                       std::same_as<typename Matrix::values_array_type, array1d<T, Space>> &&
                       dense_storage<T, Space>::spare_columns == 0;
 
-// Gives `storage` the shape of A, and returns A's elements in its space, perhaps already in it.
-// A surrendered matrix becomes the storage if it is stored by columns, or is Hermitian.
+// Gives `storage` the shape of A, and returns A's elements in Space, possibly in `storage` itself.
+// A moved matrix becomes the storage if it is stored by columns, or is Hermitian.
 template <bool Hermitian, class T, class Space, class Matrix>
 dense_block<const T> take_matrix(const context& ctx, std::string_view call, Matrix&& matrix,
                                  dense_storage<T, Space>& storage) {

@@ -13,7 +13,7 @@
 
 namespace spla::detail {
 
-// To the nearest number of 11 bits, which a tensor core takes as it is.
+// Rounds to 11 significant bits, which tensor cores use without further rounding.
 SPLA_HOST_DEVICE inline float to_tensor_precision(float value) {
   std::uint32_t bits = 0;
   memcpy(&bits, &value, sizeof(bits));
@@ -94,7 +94,7 @@ class low_factor {
     return true;
   }
 
-  // Overwrites the columns with the solution, and `spare`, of the same shape, with nothing of use.
+  // Overwrites the columns with the solution. `spare` is scratch of the same shape.
   void solve(const context& ctx, dense_block<low> columns, dense_block<low> spare) const {
     const Space space;
     const auto u = storage_.input();
@@ -124,7 +124,7 @@ class low_factor {
   // Tensor cores want aligned columns.
   static std::size_t padded(std::size_t rows) { return ceil_div<std::size_t>(rows, 32) * 32; }
 
-  // The solves then use the very numbers that the updates did.
+  // Rounds as the tensor cores do, so that solves use the same factor as the updates did.
   static void round(const context& ctx, dense_block<low> block) {
     if constexpr (any_on_device<Space>) {
       for_each_element(ctx, Space{}, block.rows, block.cols, round_for_tensor_cores<low>{block});

@@ -1,8 +1,8 @@
-// Scaling by a matching of greatest product, after Olschowka and Neumaier.
+// Scaling by a maximum-product matching, after Olschowka and Neumaier.
 //
-// Where a matrix has zeros, every row and column can have a largest element of 1 while its units
-// still make it look singular. This scaling also puts an element near 1 in a different row of each
-// column, and those elements are the same in any units.
+// A matrix with zeros can have a largest element of 1 in every row and column and still look
+// singular only because of its scaling. This scaling also gives each column an element near 1 in a
+// row of its own, and the choice of those elements does not depend on the original scaling.
 #pragma once
 
 #include <spla/formats/array1d.h>
@@ -17,7 +17,7 @@
 
 namespace spla::detail {
 
-// Costs are logarithms in steps of a quarter. Coarse ones tie often, which ends searches early.
+// Costs are logarithms rounded to quarters. Coarse costs tie often, which ends searches early.
 inline constexpr int cost_steps = 4;
 inline constexpr std::int16_t cost_of_zero = INT16_MAX;
 

@@ -22,7 +22,7 @@ struct is_past_limit {
   }
 };
 
-// Finite input can still overflow, in the result's own type or in the one that it is `Stored` in.
+// Finite input can overflow, in the result's own type or in the type `Stored` of the output.
 template <class Stored = double, class Space, class T>
 void require_finite_result(const context& ctx, Space space, std::string_view call,
                            std::string_view name, dense_block<T> result) {
@@ -63,8 +63,8 @@ void require_system_shapes(std::string_view call, std::size_t rows, std::size_t 
     require_shape(call, "x", x, cols, cols_of(b));
 }
 
-// An output in two steps, so that several change together or not at all. An owner of another shape
-// gets its new storage first.
+// Writes an output in two steps, so that several outputs change together or not at all. The
+// constructor allocates any new storage, and `store` writes.
 template <class X>
 class pending_output {
   using value_type = typename view_t<X>::value_type;

@@ -1,5 +1,5 @@
-// LU with row pivoting, made safe: it equilibrates, turns to QR if the pivots grow, and refines
-// solutions where the factors alone may lose a row's digits.
+// LU with row pivoting and three safeguards: equilibration, a switch to QR if elements grow, and
+// iterative refinement where the factors alone may lose a row's accuracy.
 #pragma once
 
 #include <spla/dense/detail/householder.h>
@@ -87,7 +87,7 @@ class scaled_lu {
     return {scaling_.row_shifts.input().data, scaling_.column_shifts.input().data};
   }
 
-  // In those units. One thread at a time.
+  // In the scaling of `units()`. Not thread-safe.
   void solve(const context& ctx, dense_block<T> columns) const {
     if (columns.empty()) return;
     if (!refines_) return substitute(ctx, columns);
@@ -118,7 +118,7 @@ class scaled_lu {
     detail::wait_for_stream(ctx, Space{});
   }
 
-  // Of the caller's matrix. Waits.
+  // The determinant of the unscaled matrix. Waits.
   [[nodiscard]] diagonal_product determinant(const context& ctx) const {
     diagonal_product result =
         has_grown_ ? qr_.determinant(ctx) : diagonal_product(ctx, Space{}, factors_.read_only());
@@ -154,7 +154,7 @@ class scaled_lu {
     if (is_scaled_) copy_scaled(ctx, Space{}, matrix, factors_);
     detail::getrf(ctx, Space{}, factors_, pivots_.block().data);  // a zero is found again below
 
-    // Random matrices grow by about the root of n, and orthogonal ones by less than n.
+    // The growth factor is about sqrt(n) for random matrices, and below n for orthogonal ones.
     const upper_element_size<T> element{factors};
     const double growth = reducer_.template all<running_maximum>(ctx, n, n, false, element).value /
                           std::ldexp(2, is_scaled_ ? 0 : scaling_.rows.most);

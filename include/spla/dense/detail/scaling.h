@@ -1,4 +1,4 @@
-// Equilibration: rows and columns are scaled by powers of two, which round nothing.
+// Equilibration: scales rows and columns by powers of two, which adds no rounding error.
 #pragma once
 
 #include <spla/backend/common/fold_sums.h>
@@ -31,7 +31,7 @@ SPLA_HOST_DEVICE T times_two_to(T value, int shift) {
   }
 }
 
-// No list of shifts is a list of zeros.
+// A null list means no shifts.
 SPLA_HOST_DEVICE inline int shift_at(const int* shifts, std::size_t i) {
   return shifts == nullptr ? 0 : shifts[i];
 }
@@ -58,7 +58,7 @@ struct exponent_range {
   }
 };
 
-// A matrix as it is once row i and column j are multiplied by 2 to their shifts.
+// A matrix whose element (i, j) reads as multiplied by 2^(row_shifts[i] + column_shifts[j]).
 template <class T>
 struct scaled_block {
   dense_block<const T> block;
@@ -112,7 +112,7 @@ struct element_exponent {
   }
 };
 
-// Marks a line of zeros, until its shift has been left out of the range.
+// A temporary shift for a row or column of zeros, which keeps it out of the exponent range.
 inline constexpr int no_shift = 1 << 20;
 
 struct shift_largest_to_one {

@@ -100,8 +100,8 @@ class halo {
     element_bytes_ = element_bytes;
   }
 
-  // Calls meanwhile() while the messages travel, and then use(the wanted elements) if there are
-  // any. The neighbours are served even if the first throws. Needs `reserve`.
+  // Calls meanwhile() while the messages are in flight, then use(the halo) unless it is empty. The
+  // exchange completes even if meanwhile() throws. Call `reserve` first.
   template <class T, class Meanwhile, class Use>
   void exchange(const context& ctx, const T* x, const Meanwhile& meanwhile, const Use& use) {
     if (is_alone()) return meanwhile();
@@ -112,7 +112,7 @@ class halo {
       buffers_->await_packed();
       post(targets_, packed, sources_, static_cast<T*>(buffers_->incoming()));
     };
-    // The device's work is only queued, so there it goes first and runs while the host talks.
+    // Device work is only queued, so there it starts first and overlaps the host's MPI calls.
     if constexpr (!any_on_device<Space>) start();
     std::exception_ptr fault;
     try {

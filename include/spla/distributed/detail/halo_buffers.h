@@ -1,6 +1,6 @@
-// The memory that a halo leaves from and arrives in, and its ordering with the context's stream.
-// An exchange calls `outgoing`, packs, calls `mark_packed` and `await_packed`, lets MPI fill
-// `incoming`, and reads what `deliver` returns until `mark_used`.
+// The halo's send and receive buffers, and their ordering with the context's stream. An exchange
+// calls `outgoing`, packs, calls `mark_packed` and `await_packed`, lets MPI fill `incoming`, and
+// reads what `deliver` returns until `mark_used`.
 #pragma once
 
 #include <spla/core/buffer.h>
@@ -36,8 +36,8 @@ class halo_buffers<host_memory> {
 
 #if SPLA_HAS_CUDA
 
-// Kernels and MPI both reach the two buffers. They are device memory if MPI takes that, and
-// otherwise pinned host memory, which the packing kernel writes across the bus.
+// Both kernels and MPI access the buffers. They are device memory if MPI is CUDA-aware, and
+// otherwise pinned host memory, which the packing kernel writes directly.
 template <>
 class halo_buffers<device_memory> {
  public:

@@ -1,8 +1,8 @@
-// spla's own duplicate of a communicator, and how its ranks come to fail together.
+// spla's duplicate of a communicator, and the protocol that makes all ranks throw if one does.
 //
-// Work that may throw on one rank alone goes through `attempt`, which holds the exception back.
-// Each `agree` and `add_up` carries a count of the ranks that hold one, and then throws on all.
-// Every public call starts with an `agree`, so a rank that has left early meets the others there.
+// Work that may throw on one rank alone runs in `attempt`, which stores the exception. Each `agree`
+// and `add_up` also counts the ranks that have stored one, and if there are any, throws on all.
+// Every public call starts with an `agree`, so a rank that failed early rejoins the others there.
 #pragma once
 
 #include <mpi.h>
@@ -60,8 +60,8 @@ class rank_group {
     if (!is_mpi_finalized()) MPI_Comm_free(&comm_);
   }
 
-  // The caller's communicator keeps its group as an attribute. So all objects on it share one, and
-  // ranks meet even if they are given different objects. Collective the first time.
+  // The group is cached as an attribute of the caller's communicator. All objects on it share the
+  // group, so ranks stay matched even if given different objects. Collective the first time.
   static std::shared_ptr<rank_group> of(std::string_view call, MPI_Comm comm) {
     using holder = std::shared_ptr<rank_group>;
     require_mpi_running(call);
@@ -115,7 +115,7 @@ class rank_group {
     agree();
   }
 
-  // Replaces the bytes of some doubles by their sums, which MPI makes the same on every rank.
+  // Sums these doubles over the ranks, in place. MPI gives every rank the same result.
   void add_up(std::span<std::byte> doubles) {
     terms_.assign(doubles.size() / sizeof(double) + 1, held_back_ ? 1 : 0);
     if (!doubles.empty()) std::memcpy(terms_.data(), doubles.data(), doubles.size());
@@ -132,7 +132,7 @@ class rank_group {
     return count != 0;
   }
 
-  // The ranks' values joined in their order by T's own `+`.
+  // Adds the ranks' values in rank order, with T's own `+`.
   template <class T>
   [[nodiscard]] T combine(T value) const {
     static_assert(std::is_trivially_copyable_v<T>);
@@ -198,7 +198,7 @@ class rank_group {
   int size_ = 0;
   std::exception_ptr held_back_;
   std::exception_ptr thrown_by_all_;  // an enclosing `attempt` lets it pass
-  std::size_t joint_throws_ = 0;      // tells that from one rank's rethrow of an old exception
+  std::size_t joint_throws_ = 0;      // distinguishes that from one rank rethrowing an old one
   std::vector<double> terms_;
 };
 

@@ -38,7 +38,7 @@ class monitor_across_ranks : public monitor_access<Monitor> {
     return has_callback_ && group_->any(is_stopped);
   }
 
-  // The host sees every step's sums anyway.
+  // Checks after every step, since the host already waits for each step's sums.
   [[nodiscard]] std::size_t steps_unseen() const {
     return lesser<std::size_t>(this->steps_left(), 1);
   }

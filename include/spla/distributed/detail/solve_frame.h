@@ -1,6 +1,5 @@
-// The frame of a method whose vectors are spread over ranks. A pass is cut in two, and the ranks
-// add up their sums in between. So the scalars, and every branch taken on them, are the same on
-// all.
+// The solver frame for vectors that are spread over ranks. Each pass is split in two, and the ranks
+// add up their sums in between. So the scalars, and every branch on them, agree on all ranks.
 #pragma once
 
 #include <spla/iterative/solve_frame.h>
@@ -15,7 +14,7 @@
 
 namespace spla::detail {
 
-// As a method's Space it selects the frame below. To the back ends it is still Space.
+// As a method's Space this selects the frame below. The back ends see its base, Space.
 template <class Space>
 struct across_ranks : Space {};
 
@@ -49,7 +48,7 @@ struct store_dots {
   SPLA_HOST_DEVICE void operator()(std::size_t /*i*/) const { *dots = totals; }
 };
 
-// Every member that it hides is collective.
+// Every member that it redefines is collective.
 template <class T, class Space>
 struct solve_frame<T, across_ranks<Space>> : solve_frame<T, Space> {
   using local = solve_frame<T, Space>;

@@ -1,5 +1,5 @@
-// A and M as a method sees them on one rank. Neither throws on that rank alone: a fault is held
-// back until the ranks next add up their sums.
+// A and M as a method sees them on one rank. Neither throws on that rank alone: an exception is
+// stored until the ranks next add up their sums.
 #pragma once
 
 #include <spla/iterative/system_matrix.h>
@@ -59,7 +59,7 @@ class matrix_across_ranks final : public partitioned_operator<T, Space> {
   rank_rows<typename Matrix::index_type, typename Matrix::value_type, Space>* rows_;
 };
 
-// A method runs other passes for an M that it can fuse, so it may do that only if every rank can.
+// A fused M changes which passes a method runs, so it is fused only if every rank's M allows it.
 template <class T, class Space>
 class agreed_preconditioner final : public solver_operator<T, Space> {
  public:

@@ -77,7 +77,7 @@ struct split_offset {
   Index* own;
   Index* of_border;
 
-  // A row writes the offset of the first border row from itself on, if that is itself or the end.
+  // A row with remote entries writes its offset in the remote matrix, and so does the end.
   SPLA_HOST_DEVICE void operator()(std::size_t row) const {
     const std::size_t before = remote.count_below(offsets[row]);
     own[row] = static_cast<Index>(offsets[row] - before);
@@ -171,7 +171,7 @@ class split_rows {
 
   [[nodiscard]] const pattern_mark& mark() const { return mark_; }
 
-  // Needs those of a matrix with the same mark.
+  // The values must come from a matrix with the same pattern.
   void take_values(const context& ctx, array_view<const T, Space> values) {
     detail::for_each(ctx, Space{}, values.size(),
                      split_entry<T, T, keep_value>{values.raw_data(),

@@ -16,7 +16,7 @@
 
 namespace spla::detail {
 
-// A task is one stretch of one inner product.
+// Each task sums `stretch` terms of one inner product.
 template <class T, class Wide>
 struct partial_inner_products {
   static constexpr std::uint32_t stretch = 2048;
@@ -63,7 +63,7 @@ struct combine_basis_columns {
   }
 };
 
-// A division, since the reciprocal of a tiny length may overflow.
+// Divides, because the reciprocal of a tiny length may overflow.
 template <class T>
 struct divide_by_length {
   T* vector;
@@ -113,7 +113,7 @@ class column_basis {
     fail_at(call_, numerical_cause::not_finite, 0, 0, "a vector or a product is not finite");
   }
 
-  // Returns the length that it had, and leaves a zero column alone.
+  // Returns the original length, and leaves a zero column unchanged.
   double normalize(std::size_t j) const {
     const double found = length(j);
     if (found != 0) {
@@ -122,7 +122,7 @@ class column_basis {
     return found;
   }
 
-  // Element (i, j) is the conjugate of column first + i times column j of `others`.
+  // Element (i, j) is the inner product of column first + i with column j of `others`.
   [[nodiscard]] weights inner_products(std::size_t first, std::size_t count,
                                        dense_block<T> others) const {
     using work = partial_inner_products<T, wide>;
@@ -147,11 +147,11 @@ class column_basis {
                      work{columns(0, C.rows).read_only(), sent.data(), to, subtracts});
   }
 
-  // Makes column j a unit vector orthogonal to those before it, which are orthonormal, and returns
-  // the length of what was left; 0 if that was only rounding error, and the column is then of no
-  // use. What was taken away along each is added to `along`, unless that is null.
+  // Orthonormalises column j against the earlier, orthonormal columns by repeated Gram-Schmidt.
+  // Returns the length that remained, or 0 if the column was dependent and is now unusable. Adds
+  // the projection coefficients to `along`, unless that is null.
   double orthonormalize(std::size_t j, wide* along = nullptr) const {
-    // A pass that leaves less than this has cancelled digits, and needs another.
+    // A pass that shrinks the vector below this has lost digits to cancellation, and is repeated.
     constexpr double safe_share = 0.7;
     const double original = normalize(j);
     if (original == 0 || j == 0) return original;
@@ -168,8 +168,8 @@ class column_basis {
     return 0;
   }
 
-  // Makes column j, which is below the number of rows, a new orthonormal direction. The same calls
-  // draw the same vectors in both spaces.
+  // Sets column j to a pseudo-random unit vector orthogonal to the earlier ones; j must be below
+  // the number of rows. Host and device get the same vectors.
   void draw(std::size_t j) {
     do {
       detail::for_each(

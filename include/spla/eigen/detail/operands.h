@@ -39,12 +39,12 @@ template <class... Values>
 using eigen_value_t =
     std::conditional_t<std::integral<common_t<Values...>>, double, common_t<Values...>>;
 
-// It refers to ctx and A.
+// The result holds references to ctx and A.
 template <class Value, class Operator>
 auto map_of_type(const context& ctx, std::string_view call, std::string_view name, Operator& A) {
   using space = typename Operator::memory_space;
   require_square(call, A, name);
-  // A product would only show a broken index as NaN.
+  // Checked here, because a product would turn a broken index into NaN.
   if constexpr (sparse_operand<Operator>) {
     require_no_fault(call, structure_fault(ctx, detail::input_of(call, A)));
   }

@@ -1,6 +1,6 @@
-// Whether an eigenpair is good enough. Its residual is held to a share of its own eigenvalue. An
-// eigenvalue at or near zero allows no such share, so each row may also keep its rounding errors.
-// Those of the whole matrix would not do: one huge entry would let any vector pass.
+// The convergence test for an eigenpair: the residual must be small relative to the eigenvalue.
+// That is impossible near a zero eigenvalue, so each row is also allowed its own rounding error. An
+// allowance from the norm of A would not do, since one huge entry would let any vector pass.
 #pragma once
 
 #include <spla/eigen/detail/basis.h>
@@ -30,9 +30,9 @@ struct share_of_allowance {
   const T* residual;
   const double* sizes;
   double common;
-  double rounding;  // of the largest rows, which an empty row is allowed too
+  double rounding;  // the rounding error of the largest rows; also an empty row's allowance
   double per_size;
-  double most;  // for a row whose own few roundings are less
+  double most;  // caps a row's allowance, though never below its own rounding error
 
   SPLA_HOST_DEVICE double operator()(std::size_t i) const {
     const double size = spla::abs(residual[i]);
@@ -59,13 +59,13 @@ class pair_judge {
   using vector = array_view<T, Space>;
 
  public:
-  // How many roundings a method should come down to, and how many will do if it cannot.
+  // In multiples of epsilon: the error to aim for, and the error to accept if progress stops.
   static constexpr double few_roundings = 2;
   static constexpr double most_roundings = 64;
 
   pair_judge(const context& ctx, std::size_t rows) : ctx_(ctx), sizes_(ctx, rows) {}
 
-  // Overwrites x and y. Waits.
+  // Estimates A's row sizes, using x and y as scratch. Waits.
   void size_rows(const square_map<T, Space>& A, vector x, vector y) {
     detail::estimate_row_sizes(ctx_, x, y, sizes_.data(), A.apply);
     const auto summary = detail::measure<row_size_summary>(ctx_, whole(sizes_));
@@ -73,23 +73,23 @@ class pair_judge {
     typical_size_ = lesser(norm_, static_cast<double>(sizes_.size()) / summary.reciprocals);
   }
 
-  // Takes note of a lower bound on the norm of A.
+  // Records a lower bound on the norm of A.
   void see(double bound) { norm_ = greater(norm_, bound); }
 
   struct tolerance {
     double relative;
     double absolute = 0;
-    double largest_scale = HUGE_VAL;  // what a larger eigenvalue counts as
+    double largest_scale = HUGE_VAL;  // a larger eigenvalue is treated as this
     double roundings = most_roundings;
-    double most_of_row = HUGE_VAL;  // what a row may keep, if that is more than a few roundings
+    double most_of_row = HUGE_VAL;  // becomes `share_of_allowance::most`
   };
 
-  // `length` is the residual's. Waits.
+  // `length` is the residual's norm. Waits.
   [[nodiscard]] bool passes(double value, vector residual, double length, tolerance limit) const {
     const double size = std::fabs(value);
     const double allowed = limit.absolute + limit.relative * lesser(size, limit.largest_scale);
     if (length <= allowed) return true;
-    // A value that is zero to the last digit cannot improve, so the tolerance is then one of rows.
+    // For an eigenvalue that is zero to rounding, the tolerance is relative to the row sizes.
     const bool is_zero = size <= few_roundings * epsilon<T> * typical_size_;
     const double share =
         is_zero ? limit.relative : lesser(limit.roundings * epsilon<T>, limit.relative);
@@ -105,8 +105,8 @@ class pair_judge {
     return detail::reduce<double>(ctx_, Space{}, sizes_.size(), term, plus{}) <= 1;
   }
 
-  // Stands in for a preconditioner: rows far larger than most, and than the eigenvalue, would
-  // otherwise be all of every residual.
+  // Used when there is no preconditioner: scales down rows that are far larger than both a typical
+  // row and the eigenvalue, since they would dominate every residual.
   void even_out(vector residual, double value) const {
     const double ordinary = 16 * greater(typical_size_, std::fabs(value));
     if (ordinary >= norm_) return;

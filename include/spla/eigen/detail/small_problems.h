@@ -37,7 +37,7 @@ struct projected_matrix {
     return part;
   }
 
-  // Divides by the largest modulus, so that squares are safe, and returns it.
+  // Divides by the largest modulus, so that squares cannot overflow, and returns it.
   double normalize() {
     double largest = 0;
     for (const T& element : elements) largest = std::max(largest, spla::abs(element));
@@ -70,8 +70,8 @@ void small_add_multiple(T* y, T a, const T* x, std::size_t count) {
           "the projected eigenproblem overflowed or did not converge");
 }
 
-// Reflects the Hermitian A on both sides so that column c ends below its diagonal, and Q on the
-// right. Only that one element of column c is kept up to date.
+// A Householder step: A = H A H and Q = Q H, where H zeros column c below its subdiagonal. Of
+// column c, only the subdiagonal element is updated.
 template <class T>
 void reflect_below_column(projected_matrix<T>& A, projected_matrix<T>& Q, std::size_t c) {
   constexpr double negligible = 1e-100;
@@ -109,8 +109,8 @@ struct projected_pairs {
   projected_matrix<T> vectors;
 };
 
-// Those of the Hermitian matrix that has A's upper triangle, from the largest down or the smallest
-// up.
+// The eigenpairs of the Hermitian matrix that has A's upper triangle, in descending order if
+// `largest` and otherwise ascending.
 template <class T>
 projected_pairs<T> hermitian_pairs(std::string_view call, projected_matrix<T> A, bool largest) {
   const std::size_t size = A.rows;
@@ -208,7 +208,7 @@ inline double hessenberg_spectral_radius(std::string_view call,
       continue;
     }
     if (++steps > 300) fail_for_projected_problem(call);
-    // The nearer eigenvalue of the last 2 x 2 block, pushed aside now and then to break a cycle.
+    // Wilkinson's shift, perturbed every tenth step in case the iteration cycles.
     const complex<double> half_gap = (H(last - 1, last - 1) - H(last, last)) / 2.0;
     const complex<double> square = half_gap * half_gap + H(last - 1, last) * H(last, last - 1);
     complex<double> root = std::sqrt(std::complex<double>(square.real(), square.imag()));

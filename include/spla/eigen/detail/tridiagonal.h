@@ -10,7 +10,7 @@
 
 namespace spla::detail {
 
-// One implicit QR step on rows first to last, with the shift that their last 2 x 2 block suggests.
+// One implicit QR step on rows first to last, with Wilkinson's shift.
 template <class Rotate>
 void tridiagonal_qr_step(std::vector<double>& diagonal, std::vector<double>& beside,
                          std::size_t first, std::size_t last, const Rotate& rotate) {
@@ -36,9 +36,9 @@ void tridiagonal_qr_step(std::vector<double>& diagonal, std::vector<double>& bes
   }
 }
 
-// The eigenvalues in no particular order, each good to a few roundings of the largest. `beside[i]`
-// joins rows i and i + 1; any further elements are ignored. All are NaN if an element is not finite
-// or the iteration fails.
+// The eigenvalues in no particular order, with errors of a few epsilon times the largest.
+// `beside[i]` is element (i, i + 1); any further elements are ignored. All are NaN if an element is
+// not finite or the iteration fails.
 //
 // The eigenvectors are the columns that the identity turns into if each rotate(i, c, s) replaces
 // columns u = i and v = i + 1 by c u + s v and c v - s u.
@@ -62,7 +62,7 @@ std::vector<double> diagonalize_tridiagonal(std::vector<double> diagonal,
     for (double& element : *part) element = std::ldexp(element, -exponent);
   }
 
-  // No step can shrink an element that is below the rounding of its neighbours on the diagonal.
+  // An off-diagonal element below the rounding error of its diagonal neighbours counts as zero.
   const auto joins_next = [&](std::size_t i) {
     const double neighbours = std::fabs(diagonal[i]) + std::fabs(diagonal[i + 1]);
     return std::fabs(beside[i]) > limits::epsilon() * std::max(neighbours, 0.25);

@@ -75,7 +75,7 @@ struct write_both_ways {
 
 enum class edges : std::uint8_t { as_stored, both_ways };
 
-// The matrix's own arrays where they will do, and otherwise a copy.
+// A matrix's pattern as a graph: its own arrays if they suit, and otherwise a copy.
 template <class Matrix>
 class graph_of {
   using index = typename Matrix::container::index_type;

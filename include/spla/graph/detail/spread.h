@@ -1,8 +1,8 @@
-// Visits a graph front by front, touching each edge once.
+// A breadth-first traversal, one frontier ("front") at a time, that visits each edge once.
 //
-// A rule has `open(v)`, which gives a vertex's message and may be called more than once, and
+// A rule has `open(v)`, which returns a vertex's message and may be called more than once, and
 // `reach(message, v, w)`, which is true once for each w that is to join the next front. The order
-// within a front differs from run to run, so a rule's results may not depend on it.
+// within a front differs from run to run, so a rule's results must not depend on it.
 #pragma once
 
 #include <spla/backend/common/shared_words.h>
@@ -29,7 +29,7 @@ struct front_queue {
   vertex* queue;
   queue_ends<vertex>* ends;
 
-  // Work item i of the front that starts at `head`, where each vertex has so many items.
+  // Does work item i of the front that starts at `head`; each vertex has `lanes` items.
   SPLA_HOST_DEVICE void expand(std::size_t head, std::size_t lanes, std::size_t i) const {
     const vertex v = queue[head + i / lanes];
     const auto message = rule.open(v);
@@ -49,7 +49,7 @@ struct expand_wide_front {
   SPLA_HOST_DEVICE void operator()(std::size_t i) const { queue.expand(head, lanes, i); }
 };
 
-// One team goes on for as long as the fronts are narrow, so a long path costs one launch.
+// One team continues for as long as the fronts are narrow, so that a long path costs one launch.
 template <class Queue>
 struct expand_narrow_fronts {
   static constexpr std::uint32_t team_size = 512;
@@ -115,7 +115,7 @@ struct count_levels {
   }
 };
 
-// Sources come with level 0 and the rest with `no_vertex`, which stays where no path leads. Waits.
+// On entry, sources have level 0 and the rest `no_vertex`, which unreached vertices keep. Waits.
 template <class Graph>
 void fill_levels(const context& ctx, const Graph& graph, typename Graph::vertex* levels) {
   using vertex = typename Graph::vertex;

@@ -35,7 +35,7 @@ bool fits(const From& value) {
   }
 }
 
-// Fills `to` from the bytes of as many From. Returns how many fit before the first that does not.
+// Converts elements of type From to `to`. Returns the index of the first that does not fit.
 template <class From, class To>
 std::size_t decode(const char* bytes, std::span<To> to) {
   for (std::size_t k = 0; k < to.size(); ++k) {
@@ -53,7 +53,7 @@ struct decoder {
   std::size_t (*run)(const char*, std::span<To>) = nullptr;
 };
 
-// For the one of Froms that the file holds. Its `run` is null if To cannot take that kind.
+// The decoder for whichever of Froms the file holds. Its `run` is null if To cannot hold that.
 template <class To, class... Froms>
 decoder<To> decoder_among(field kind, std::size_t bytes) {
   decoder<To> found{bytes};
@@ -144,7 +144,7 @@ class array_reader {
     return bytes_;
   }
 
-  // Kept for later, so that damage is reported as damage and not as an odd value.
+  // Deferred until the checksum has passed, so that damage is not reported as a bad value.
   void note_fault(std::string fault) {
     if (fault_.empty()) fault_ = std::move(fault);
   }

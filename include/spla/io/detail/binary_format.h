@@ -1,4 +1,4 @@
-// The header of spla's binary format, as bytes. docs/binary-format.md defines it, for good.
+// The header of spla's binary format. docs/binary-format.md defines it, and it must not change.
 #pragma once
 
 #include <spla/core/checked_size.h>
@@ -136,7 +136,7 @@ inline io::binary_header read_header(byte_source& source) {
                : "the file is not in spla's binary format");
   }
   if (bytes.size() < header_bytes) refuse("the file ends inside its header");
-  // Before the checksum, which another version may keep elsewhere.
+  // Checked before the checksum, which another version may keep elsewhere.
   if (at(8, 4) != version) {
     refuse("the file has version ", at(8, 4), " but this spla reads only version ", version);
   }

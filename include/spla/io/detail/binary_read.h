@@ -13,7 +13,7 @@
 
 namespace spla::detail::binary {
 
-// A checksum says that the file is as it was written, not that its writer kept the rules.
+// A checksum proves that the file is undamaged, but not that its indices are valid.
 template <class Index>
 void require_sound(const context& ctx, std::string_view call, const io::binary_header& header,
                    array_view<const Index, host_memory> rows,

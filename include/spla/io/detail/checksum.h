@@ -29,7 +29,7 @@ class checksum {
   [[nodiscard]] std::uint32_t value() const { return ~state_; }
 
  private:
-  // Table k is for a byte that k more follow, so the look-ups of one step overlap.
+  // Table k is for a byte that has k more after it, so that one step's look-ups are independent.
   static constexpr std::size_t step = 16;
   using tables = std::array<std::array<std::uint32_t, 256>, step>;
 

@@ -12,7 +12,7 @@
 
 namespace spla::detail {
 
-// The shared checks blame the operand; here the cause is in the file.
+// Rethrows the shared checks' errors as `io_exception`, since here the file is at fault.
 template <class Step>
 auto blaming_the_file(const Step& step) {
   try {

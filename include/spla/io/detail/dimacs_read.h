@@ -44,7 +44,7 @@ inline void parse_problem(line_cursor& line, preamble& found) {
         "the file must be ASCII or UTF-8 text that starts, after its comments, with a line ",
         "such as \"p max 6 8\", not ", excerpt(text));
   }
-  // In the other problems parallel arcs do not add up, as a matrix's duplicates do.
+  // In other DIMACS problems, parallel arcs cannot be added as a matrix's duplicates are.
   if (const std::string_view kind = line.required_word("problem"); lower_case(kind) != "max") {
     refuse_line("the problem is ", excerpt(kind), ", but only maximum flow, \"max\", is read");
   }

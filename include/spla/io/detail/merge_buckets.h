@@ -87,7 +87,7 @@ class bucket_merger {
  public:
   using chunk_list = std::deque<parsed_chunk<bucketed_chunk<entry>>>;
 
-  // The store's first row comes after `rows_before` others in the file.
+  // `rows_before` is the number, in the file, of the store's first row.
   bucket_merger(std::string_view call, bucket_store<entry>& store, const chunk_list& chunks,
                 row_storage kind, std::size_t rows_before = 0)
       : call_(call),
@@ -156,7 +156,7 @@ class bucket_merger {
     return {entries, count};
   }
 
-  // Writes at the place that the bucket has if nothing is duplicated. Returns the number written.
+  // Writes a bucket at the offset it would have with no duplicates. Returns the number written.
   std::size_t emit(std::size_t bucket, std::span<const entry> entries, const arrays& to) const {
     const std::size_t first_row = store_->first_row(bucket);
     const bool has_offsets = kind_ == row_storage::offsets;
@@ -199,7 +199,7 @@ class bucket_merger {
     sum.value += duplicate.value;
   }
 
-  // Duplicates leave a gap after their bucket.
+  // Closes the gaps that merged duplicates leave after their buckets.
   arrays without_gaps(const context& ctx, const arrays& from,
                       const std::vector<std::size_t>& kept) const {
     arrays to(ctx, kind_, store_->num_rows, kept.back());

@@ -43,7 +43,7 @@ struct matrix_market_options {
   std::optional<matrix_market_format> format = std::nullopt;
   /// By default that of the element type.
   std::optional<matrix_market_field> field = std::nullopt;
-  /// The matrix must have it exactly.
+  /// The matrix must have this symmetry exactly.
   matrix_market_symmetry symmetry = matrix_market_symmetry::general;
 };
 

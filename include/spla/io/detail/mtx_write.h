@@ -64,7 +64,6 @@ void write_entries(const context& ctx, std::string_view call, io::matrix_market_
   sink->finish();
 }
 
-// `from` is a const view.
 template <class From>
 void write_matrix(const context& ctx, std::string_view call, const From& from,
                   const io::matrix_market_options& options, const sink_opener& open) {

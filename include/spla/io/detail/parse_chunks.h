@@ -22,8 +22,8 @@ struct entry_list {
   char comment;
 };
 
-// A chunk is parsed without knowing its place in the file, and its text is gone by the time that
-// is known. This is enough to find any of its entries' lines afterwards.
+// A chunk is parsed before its first line number is known, and its text is then discarded. This log
+// is enough to find the line of any of its entries afterwards.
 struct chunk_log {
   struct gap {
     std::uint32_t next_entry;

@@ -29,8 +29,8 @@ struct bucket_entry {
   }
 };
 
-// Neighbouring buckets share a shelf, whose memory is freed as soon as they are in the result. So
-// the parsed entries and the result are never both whole.
+// Neighbouring buckets share a shelf: a block of memory that is freed once they are merged. So the
+// parsed entries and the result are never both fully in memory.
 struct bucket_layout {
   static constexpr std::size_t shelves = 4;
 

@@ -46,7 +46,7 @@ struct mark_cell {
   spy_axis across;
   std::uint8_t* marks;
 
-  // Threads may meet in a cell, but all store the same byte.
+  // Several threads may write one cell, but all store the same byte.
   template <class Value>
   SPLA_HOST_DEVICE void operator()(std::size_t /*slot*/, std::size_t row, std::size_t column,
                                    const Value& /*value*/) const {
@@ -134,7 +134,7 @@ inline std::string spy_svg(const std::uint8_t* marks, spy_axis down, spy_axis ac
   constexpr std::size_t longest = 768;
   constexpr std::size_t margin = 16;
   constexpr std::size_t line = 24;
-  // True to the shape, except that a thin matrix is widened until it can be seen.
+  // Keeps the aspect ratio, except that a thin matrix is widened until it can be seen.
   const auto pixels = [&](std::size_t size) {
     const auto larger = greater<std::size_t>(greater(down.size, across.size), 1);
     const double share = static_cast<double>(size) / static_cast<double>(larger);
@@ -164,7 +164,6 @@ inline std::string spy_svg(const std::uint8_t* marks, spy_axis down, spy_axis ac
       "</svg>\n");
 }
 
-// `matrix` is a const view.
 template <class Matrix>
 void write_spy(const context& ctx, std::string_view call, const Matrix& matrix,
                const io::spy_options& options, const sink_opener& open) {

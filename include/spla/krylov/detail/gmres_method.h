@@ -1,6 +1,6 @@
 // Restarted GMRES with the preconditioner on the right, so that it minimises the true residual.
-// Each vector is orthogonalised twice by classical Gram-Schmidt, which takes few, wide passes, in
-// the inner product of the frame's weights.
+// Each vector is orthogonalised twice by classical Gram-Schmidt, which needs fewer passes than the
+// modified kind. Inner products use the frame's row weights.
 #pragma once
 
 #include <spla/iterative/concepts.h>
@@ -32,7 +32,7 @@ struct vector_list {
   }
 };
 
-// The small least-squares problem, kept triangular by plane rotations. One thread works on it.
+// min |beta e_1 - H y|, with H kept triangular by Givens rotations. One thread works on it.
 template <class T>
 struct rotated_hessenberg {
   using number = wide_t<T>;
@@ -47,7 +47,7 @@ struct rotated_hessenberg {
     return triangle + j * (j + 1) / 2;
   }
 
-  // Takes column j, whose entry under the diagonal is `below`, and ends the step.
+  // Rotates column j, whose subdiagonal entry is `below`, and records the residual norm.
   SPLA_HOST_DEVICE void add_column(std::size_t j, double below, solve_progress& progress) const {
     constexpr double negligible = 4 * epsilon<T>;
     number* const h = column(j);
@@ -176,7 +176,7 @@ struct gmres_solve_small {
   SPLA_HOST_DEVICE void operator()(std::size_t /*i*/) const { small.solve(count, unit); }
 };
 
-// to = base + a combination of vectors; with no weights, of the first alone.
+// to = base + the weighted sum of the vectors, or + vectors[0] if `weights` is null.
 template <class T>
 struct gmres_combine {
   vector_list<T> vectors;
@@ -235,9 +235,11 @@ class gmres_method : public method_base<T, Space> {
 
   void step(std::size_t j) const {
     T* const z = directions_[keeps_directions_ || frame.M.is_identity() ? j : 0];
+    // v_j = w / |w|, where w is r at first; w = A M v_j
     frame.run(gmres_normalise<T>{{}, j == 0 ? r : basis_[j], basis_[j], {frame.M.diagonal(), z}});
     frame.precondition_unless_fused(basis_[j], z);
     frame.A.apply(frame.ctx, z, basis_[j + 1]);
+    // Twice: h_ij += <v_i, w> and w -= <v_i, w> v_i for i <= j. Then h_(j+1)j = |w|.
     project(j, false);
     frame.run_ignoring_sums(gmres_subtract<T>{{}, basis_, small_, j, false, frame.weights});
     project(j, true);
@@ -247,6 +249,7 @@ class gmres_method : public method_base<T, Space> {
   void finish(const solve_progress& progress) const {
     const std::size_t count = progress.steps;
     if (count == 0) return;
+    // y minimises |beta e_1 - H y|, where beta = |r|; x += M V y
     detail::for_each(frame.ctx, Space{}, 1, gmres_solve_small<T>{small_, count, frame.unit});
     if (keeps_directions_ || frame.M.is_identity()) {
       combine({directions_, small_.weights, count, frame.x, frame.x});

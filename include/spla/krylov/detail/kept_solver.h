@@ -1,4 +1,4 @@
-// What the solver objects share.
+// The base of the solver objects, which keep their workspace and A's plan between solves.
 #pragma once
 
 #include <spla/iterative/solve.h>
@@ -16,7 +16,6 @@ inline constexpr bool lacks_matrix = system_vector<First>;
 template <class Second, class... Rest>
 inline constexpr bool lacks_matrix<context, Second, Rest...> = system_vector<Second>;
 
-// Its public members are those of `cg_solver`, `bicgstab_solver` and `gmres_solver`.
 template <template <class, class> class Method, class T, class Space, class... Settings>
 class kept_solver {
   using value = compute_t<T>;
@@ -25,10 +24,10 @@ class kept_solver {
   using value_type = T;
   using memory_space = Space;
 
-  /// As the function of the same method. It takes A's values afresh, at the cost of a few products,
-  /// and plans again only if A has another pattern. With CSR, a plan or an operator, a call like
-  /// the one before allocates no memory in Space. Also throws `invalid_input_exception` if the
-  /// solver is default-constructed.
+  /// Solves as the free function of the same method does. It rereads A's values, at the cost of a
+  /// few products, and plans again only if the pattern has changed. With CSR, a plan or an
+  /// operator, repeating a call allocates no memory in Space. Also throws `invalid_input_exception`
+  /// if the solver is default-constructed.
   template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
             system_preconditioner Preconditioner = no_preconditioner>
   solve_result solve(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor,

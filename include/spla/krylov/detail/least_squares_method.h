@@ -1,6 +1,6 @@
-// What LSQR and CGLS share. Both minimise |t - S y| for the step y from x, where S is A with D
-// stacked under it, and t is b - A x over -D x. S and t are divided by powers of two that bring
-// their norms near 1, since the normal equations would square the range that they need.
+// What LSQR and CGLS share. Both minimise |t - S y| for the correction y to x, where S = [A; D] and
+// t = [b - A x; -D x]. S and t are divided by powers of two that bring their norms near 1, since
+// the normal equations square magnitudes and could otherwise overflow or underflow.
 #pragma once
 
 #include <spla/krylov/detail/with_adjoint.h>
@@ -27,7 +27,7 @@ struct damped_element {
   }
 };
 
-// t = b - t, where b goes on with zeros.
+// t = [b; 0] - t
 template <class T>
 struct stacked_residual {
   const T* b;
@@ -68,7 +68,7 @@ struct lower_size_of_small_column {
   }
 };
 
-// What ties the scaled problem to the caller's.
+// Conversion factors between the scaled problem and the caller's.
 struct least_squares_units {
   double of_product;  // a product with S, times this, is one with the scaled S
   double of_step;     // x moves by this times y
@@ -98,13 +98,13 @@ class least_squares_method : public method_base<T, Space> {
     column_sizes_ = frame.sizes.largest;
     detail::clear_bytes(frame.ctx, array_view<T, Space>(t, height));
     right_ = normal_residual();
-    // One step of the power method is near enough to the norm of S.
+    // One step of the power method estimates the norm of S well enough.
     normalise(r, frame.size());
     multiply(r, q);
     matrix_unit_ = unit_near(norm_of(q, height));
   }
 
-  // The rows of the normal equations have the units of S's columns, whose sizes it has already.
+  // The constructor has set the row sizes of the normal equations: those of S's columns.
   static void size_rows() {}
 
   // Works out A^H (b - A x) - D^2 x. Waits.
@@ -115,11 +115,11 @@ class least_squares_method : public method_base<T, Space> {
     return {std::isfinite(right_.plain) ? last_ : right_, right_};
   }
 
-  // A cycle starts from t, of which no element is too large.
+  // Nothing to drop, since a cycle starts from t and not from r.
   [[nodiscard]] norm_pair drop_rounding() const { return last_; }
 
-  // The scaled S^H t has rounding errors of about epsilon, and steps that went on to fit them would
-  // drive x along the null space.
+  // The scaled S^H t has rounding errors of about epsilon. Iterating below that level would make x
+  // drift along the null space.
   [[nodiscard]] double noise() const { return epsilon<T> * residual_unit_ * matrix_unit_; }
 
  protected:
@@ -154,9 +154,9 @@ class least_squares_method : public method_base<T, Space> {
     frame.sizes.largest = largest;
   }
 
-  // A row of weight w puts w^2 into A^H b, and a column's size takes out only w. So a column that
-  // is far smaller than those counts as smaller still, until the scaled test holds the change that
-  // its element of the residual asks of x to a share of x.
+  // A row of weight w adds w^2 to A^H b, but dividing by the column's size removes only one w. So
+  // the sizes of much smaller columns are lowered further, until the scaled test bounds the change
+  // in x that their residual implies, relative to x.
   void allow_for_heavy_rows() {
     constexpr double slack = 16;
     const double x_norm = norm_of(frame.x, frame.size());
@@ -180,7 +180,7 @@ class least_squares_method : public method_base<T, Space> {
     return norm > 0 && std::isfinite(norm) ? detail::unit_for(norm) : 1;
   }
 
-  // Returns what the vector was divided by.
+  // Returns the divisor, a power of two.
   double normalise(T* vector, std::size_t size) const {
     const double norm = norm_of(vector, size);
     const double unit = unit_near(norm);
@@ -188,7 +188,7 @@ class least_squares_method : public method_base<T, Space> {
     return std::isfinite(norm) ? unit : norm;
   }
 
-  // Turns S x, in t, into the scaled residual, and returns the norms of S^H times the unscaled one.
+  // Given t = S x, makes t the scaled residual. Returns the norms of S^H times the unscaled one.
   norm_pair normal_residual() {
     detail::for_each(frame.ctx, Space{}, height, stacked_residual<T>{frame.b, frame.A.num_rows, t});
     residual_unit_ = normalise(t, height);
@@ -211,7 +211,7 @@ class least_squares_method : public method_base<T, Space> {
   double residual_unit_ = 1;
 };
 
-// What stands for the adjoint of a matrix, which the solver makes.
+// The placeholder for an omitted At, which the solver then makes from A.
 struct no_adjoint {};
 
 // The diagonal of D; empty for a scalar 0.

@@ -1,5 +1,5 @@
-// What multi-shift CG and BiCGStab share. The method runs on one shift, the seed, and the residual
-// of every other is a multiple of the seed's. CG is the case without the second half step.
+// What multi-shift CG and BiCGStab share. The method runs on one shift, the seed. Every other
+// shift's residual is a multiple of the seed's, so it needs no product. CG is the case omega = 0.
 #pragma once
 
 #include <spla/iterative/iterate.h>
@@ -20,18 +20,18 @@ struct seed_scalars {
   double curvature;
   double norm;     // of the seed's residual
   double largest;  // of all residuals
-  halt fault;      // that forbids another step after this one
+  halt fault;      // ends the cycle once this step is complete
 };
 
 template <class T>
 struct shift_state {
   wide_t<T> offset;        // from the seed
   wide_t<T> multiple = 1;  // its residual over the seed's
-  wide_t<T> ratio = 1;     // what the last first half step did to that multiple
-  bool is_done = false;    // converged or lost; it would only underflow from here
+  wide_t<T> ratio = 1;     // the factor by which the last alpha step changed `multiple`
+  bool is_done = false;    // converged or not finite; more steps would only underflow
   bool moves = false;      // in this step
 
-  // The weights of the vectors in its step and in its next direction.
+  // The coefficients of the vectors in this shift's updates of x and p.
   T x_by_p{};
   T x_by_s{};
   T p_by_p{};
@@ -49,7 +49,7 @@ struct greatest_norm {
   }
 };
 
-// Runs over the shifts.
+// Computes each shift's coefficients from the seed's scalars. Its index is the shift.
 template <class T>
 struct follow_seed : pass_over<seed_scalars<T>> {
   using number = wide_t<T>;
@@ -117,7 +117,7 @@ struct shifted_step : pass_over<seed_scalars<T>> {
   SPLA_HOST_DEVICE void after(seed_scalars<T>& s, no_sums /*sum*/, solve_progress& progress) const {
     progress.record(s.largest);
     progress.halt_for(s.fault);
-    // A seed that is far ahead of another shift would underflow.
+    // A seed that converges much faster than another shift would underflow.
     if (s.norm <= epsilon<T> * epsilon<T>) progress.halt_for(halt::reached);
   }
 };
@@ -142,7 +142,7 @@ struct shifted_start : pass_over<seed_scalars<T>> {
   }
 };
 
-// It takes one cycle, from x = 0. The frame's A is the seed's, and its x holds every solution.
+// Runs one cycle from x = 0. The frame's A has the seed's shift, and its x holds all solutions.
 template <class T, class Space>
 class shifted_method : public method_base<T, Space> {
   using base = method_base<T, Space>;
@@ -164,9 +164,12 @@ class shifted_method : public method_base<T, Space> {
   void finish(const solve_progress& /*progress*/) const {}
 
  protected:
-  // Ends a step whose scalars are known. `half` is null if there was no second half.
+  // Updates x and p for every shift. `half` is BiCGStab's s, and null for CG.
   void move_all(const T* half) const {
+    // For a shift at offset d from the seed, whose residual is multiple * r:
+    // ratio = 1 / (1 + alpha (d + carry (1 - previous ratio))); multiple *= ratio / (1 + omega d)
     frame.run(follow_seed<T>{{}, shifts_, &frame.state->progress, frame.unit}, count_);
+    // x_d += alpha ratio p_d + omega multiple s; p_d = multiple r + beta ratio^2 p_d + (s, v terms)
     frame.run(shifted_step<T>{{},
                               shifts_,
                               count_,

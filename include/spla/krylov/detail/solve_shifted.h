@@ -1,4 +1,4 @@
-// Solves for many shifts: one cycle for all, and then the ordinary method for each that needs it.
+// Solves for many shifts: one shared cycle, then the ordinary method for any that needs more.
 #pragma once
 
 #include <spla/iterative/solve.h>
@@ -93,7 +93,7 @@ class shifted_solve {
       seed = hardest_shift(b_norm);
       is_stopped = run_together(watch, seed, b_norm).is_stopped;
     }
-    // The seed comes last: if any shift has no solution and uses up the steps, it is that one.
+    // The seed goes last, since it is the likeliest to be singular and use up the remaining steps.
     outcome worst{0, stop_reason::converged};
     double largest = 0;
     for (std::size_t k = 1; k <= count; ++k) {
@@ -117,14 +117,14 @@ class shifted_solve {
     }
   };
 
-  // The frame before it is no longer valid.
+  // Invalidates the previous frame.
   solve_frame<T, Space> frame_for(T shift, T* x) {
     A_.shift = shift;
     workspace_.rewind();
     return {*ctx_, A_, M_, x, b_, workspace_, 0};
   }
 
-  // The one nearest to singular, as far as b can tell. For a definite A it converges last.
+  // The shift nearest to singular, by b's Rayleigh quotient. For a definite A it converges last.
   std::size_t hardest_shift(double b_norm) {
     auto frame = frame_for(T(), x_);
     T* const r = frame.vector();

@@ -1,4 +1,4 @@
-// The inner product that a preconditioner defines.
+// The inner product u^H M v that a preconditioner defines.
 #pragma once
 
 #include <spla/iterative/pass.h>

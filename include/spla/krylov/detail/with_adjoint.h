@@ -40,7 +40,7 @@ class with_adjoint final : public solver_operator<T, Space> {
   operator_pointer<T, Space> adjoint_;
 };
 
-// A and At, checked, for the length of one call.
+// Checks A and At and wraps them, valid for one call.
 template <class Operator, class Adjoint, class X>
 with_adjoint<solve_value_t<X>, solve_space_t<X>> operator_pair_for(const context& ctx,
                                                                    std::string_view call,

@@ -15,7 +15,7 @@
 
 namespace spla::detail {
 
-// Numbers the items of some lists one after the other.
+// Numbers the items of several lists consecutively.
 struct nested_numbering {
   struct place {
     std::size_t list;

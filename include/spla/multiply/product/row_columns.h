@@ -9,8 +9,8 @@
 
 namespace spla::detail {
 
-// A hash set of runs of 32 columns, with a bit for each. A step lasts as long as its slowest
-// member's search, and runs keep the set sparse where columns are neighbours.
+// A hash set of columns. Each bucket holds a run of 32 columns as a bit mask. A team waits for its
+// slowest search, and runs keep the table sparse, and searches short, where columns are adjacent.
 template <class Key>
 class column_set {
  public:
@@ -20,7 +20,7 @@ class column_set {
     return slots_for(capacity) * sizeof(slot) + (capacity + 2) * sizeof(Key);
   }
 
-  // The team must meet before it adds to the set.
+  // The team must synchronise (`meet`) before it adds to the set.
   SPLA_HOST_DEVICE column_set(const lane_team& team, bool will_add)
       : slots_(reinterpret_cast<slot*>(team.workspace)),
         slot_count_(slots_for(team.capacity)),
@@ -45,7 +45,7 @@ class column_set {
   [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t runs() const { return counters()[0]; }
   [[nodiscard]] SPLA_HOST_DEVICE bool has_overflowed() const { return runs() > capacity_; }
 
-  // Over every `step`-th run from `first`.
+  // Counts the columns in every `step`-th run from `first`.
   [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t count_columns(std::uint32_t first,
                                                              std::uint32_t step) const {
     std::uint32_t count = 0;
@@ -84,7 +84,7 @@ class column_set {
     std::uint32_t bits;
   };
 
-  // With 64-bit keys, fewer is all that fits in the shared memory of every GPU.
+  // With 64-bit keys, a larger table would not fit in the shared memory of every GPU.
   SPLA_HOST_DEVICE static std::uint32_t slots_for(std::uint32_t capacity) {
     return sizeof(Key) == 4 ? 2 * capacity : capacity * 23 / 16;
   }
@@ -110,7 +110,7 @@ class column_set {
     return slots_[at].bits;
   }
 
-  // Returns the key that the slot then has.
+  // Returns the key that the bucket then has.
   SPLA_HOST_DEVICE Key claim(std::uint32_t at, Key key) {
     const Key before = lane_team::replace(slots_[at].key, Key{}, key);
     if (before != 0) return before;
@@ -128,7 +128,7 @@ class column_set {
 
 inline constexpr std::uint64_t length_unknown = UINT64_MAX;
 
-// Notes how many columns a row has or, given room for them, lists them.
+// Counts a row's columns, and also lists them if it is given an array for that.
 template <class Key>
 struct collect_columns {
   factor_patterns<Key> factors;

@@ -1,4 +1,4 @@
-// Sorts the rows of a sparse product by how much workspace they need, and runs each kind.
+// Groups the rows of a sparse product into tiers by the workspace they need, and runs each tier.
 #pragma once
 
 #include <spla/backend/cuda/for_each_team.h>
@@ -85,7 +85,7 @@ class row_tiers {
     if (terms_ != 0) b_length_ = ceil_div<std::size_t>(terms_, a.num_entries);
   }
 
-  // The product's pattern, for whose rows this is then ready. Waits.
+  // Returns the product's pattern, and groups its rows for `add_terms`. Waits.
   template <class A, class B>
   result_pattern<Index, Space> find_pattern(const context& ctx, std::string_view call, const A& a,
                                             const B& b) {
@@ -105,7 +105,7 @@ class row_tiers {
     return pattern;
   }
 
-  // Makes this ready for the rows of a given pattern. Waits.
+  // Groups the rows of a given pattern for `add_terms`. Waits.
   void sort_rows(const context& ctx, const csr_keys<key>& result) {
     const auto rows_with = [&](std::uint64_t least, std::uint64_t most) {
       return detail::select(ctx, Space{}, rows_, has_length_in<key>{result, least, most});
@@ -181,7 +181,7 @@ class row_tiers {
     return {ctx, factors, rows, limits_.slice_terms};
   }
 
-  // Tries every row in a likely workspace, and those that overflow in larger ones. Returns offsets.
+  // Tries each row in a workspace of likely size, and retries overflows in larger. Returns offsets.
   buffer<std::uint64_t, Space> count_columns(const context& ctx,
                                              const factor_patterns<key>& factors) const {
     buffer<std::uint64_t, Space> lengths(ctx, rows_ + 1);

@@ -96,9 +96,9 @@ struct factor_patterns {
   csr_keys<Key> b;
   std::size_t cols;
 
-  // Takes a row's entries of A in turn, and calls visit(of_a(k), of_b(j)) for the entries j of B
-  // that each meets. Those have different columns, so members never share a sum between meetings.
-  // It ends early if stop(the next entry of A) says so. B must have an entry.
+  // For each entry k of a row of A, calls visit(of_a(k), of_b(j)) for the entries j of B's matching
+  // row. Those have distinct columns, so no two threads update one sum between barriers. It ends
+  // early if stop(the next entry of A) is true. B must have an entry.
   template <class OfA, class OfB, class Visit, class Stop>
   SPLA_HOST_DEVICE void for_each_term(const lane_team& team, Key first, Key last, const OfA& of_a,
                                       const OfB& of_b, const Visit& visit, const Stop& stop) const {
@@ -137,8 +137,8 @@ struct factor_patterns {
   }
 };
 
-// Adds up the terms of each entry in a row of `result`, in the order of A's entries, and hands the
-// sum to the ring under the entry's number. Terms for other columns are left out.
+// Adds up the terms of each entry in a row of `result`, in the order of A's entries, and calls the
+// ring's `finish` with the entry's number. Terms outside the result's pattern are skipped.
 template <class Key, class ValueA, class ValueB, class Ring>
 struct add_terms {
   using sum_type = typename Ring::sum_type;

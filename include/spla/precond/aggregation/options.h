@@ -1,4 +1,4 @@
-// What a caller can ask of a multigrid hierarchy, and what it says of itself.
+// The options of smoothed aggregation, and the sizes of its levels.
 #pragma once
 
 #include <cstddef>
@@ -8,10 +8,10 @@ namespace spla::precond::aggregation {
 
 /// The choices for `smoothed_aggregation`.
 struct multigrid_options {
-  /// From 0 to 1. With A scaled to a unit diagonal, an entry is weak if it is less than this times
-  /// the largest off the diagonal in each of its two rows, and aggregates do not grow along weak
-  /// entries. At 0 the pattern alone counts, which keeps the unknowns of one node together where
-  /// full blocks join them. If it is not set it is 0.15, or 0 with several near-null vectors.
+  /// From 0 to 1. With A scaled to a unit diagonal, entry (i, j) is weak if it is below this times
+  /// the largest off-diagonal entry of both row i and row j. Aggregates do not grow along weak
+  /// entries. At 0 only the pattern counts, which keeps the unknowns of one node together if full
+  /// blocks join them. The default is 0.15, or 0 with several near-null vectors.
   std::optional<double> strength_threshold = std::nullopt;
 
   /// From 1 to 8: the degree of the Chebyshev smoother, before and after each coarse correction.

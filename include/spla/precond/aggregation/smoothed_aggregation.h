@@ -47,7 +47,7 @@ struct is_not_finite_element {
   SPLA_HOST_DEVICE bool operator()(std::size_t k) const { return !detail::is_finite(elements[k]); }
 };
 
-// Takes them from either memory space. Waits.
+// Copies and checks the caller's near-null vectors, from either memory space. Waits.
 template <class T, class Space, class Vectors>
 near_null_vectors<T, Space> copy_near_null(const context& ctx, std::string_view call,
                                            std::size_t rows, const Vectors& given) {
@@ -83,14 +83,15 @@ near_null_vectors<T, Space> copy_near_null(const context& ctx, std::string_view 
 
 namespace spla::precond::aggregation {
 
-/// One V-cycle, for Hermitian definite matrices such as those of diffusion and elasticity, and for
-/// those that are nearly so. It is set up and applied in `Space`, and repeats bit for bit.
+/// A V-cycle preconditioner, for Hermitian definite matrices such as those of diffusion and
+/// elasticity, and for those that are nearly so. It is set up and applied in `Space`, and repeats
+/// bit for bit.
 ///
-/// T is the precision of the hierarchy: float serves under a solve in double, in about two thirds
-/// of the time and memory. It holds its own copy of A, and its work vectors, with which threads and
-/// streams take turns; in double, vectors of another type go through temporary copies.
-/// It moves but does not copy. `update_values` keeps the aggregates, and so
-/// every pattern; it needs CSR to list its entries in the same order as before.
+/// T is the precision of the hierarchy: float can precondition a solve in double, in about two
+/// thirds of the time and memory. It holds its own copy of A, and work vectors that threads and
+/// streams use in turn; in double, vectors of another type go through temporary copies. It moves
+/// but does not copy. `update_values` keeps the aggregates, and so every pattern; it needs CSR to
+/// list its entries in the same order as before.
 template <class Index, class T, class Space>
 class smoothed_aggregation
     : public detail::preconditioner<smoothed_aggregation<Index, T, Space>, T, Space, Index,
@@ -103,7 +104,6 @@ class smoothed_aggregation
   /// What `coarse_matrix` and `prolongator` return: a read-only CSR view.
   using matrix_view = detail::const_csr_view<Index, value, Space>;
 
-  /// That of a 0 x 0 matrix.
   smoothed_aggregation() = default;
 
   /// From any square matrix or view in `Space`, with a vector of ones as its near-null space.
@@ -118,9 +118,9 @@ class smoothed_aggregation
     this->set_up(ctx, A);
   }
 
-  /// With a vector, or the columns of a dense matrix, that A nearly takes to zero, such as the
-  /// rigid-body modes of elasticity. Also throws if it has not A's rows and 1 to 32 columns, or is
-  /// not finite.
+  /// With a given near-null space: a vector, or the columns of a dense matrix, that A maps to
+  /// nearly zero, such as the rigid-body modes of elasticity. Also throws unless that is finite and
+  /// has A's number of rows and 1 to 32 columns.
   template <matrix_operand Matrix, columns_operand Vectors>
   smoothed_aggregation(const context& ctx, const Matrix& A, const Vectors& near_null_space,
                        const multigrid_options& options = {})
@@ -129,7 +129,6 @@ class smoothed_aggregation
     this->set_up(ctx, A);
   }
 
-  /// The same on the default context, once the whole device is idle.
   template <matrix_operand Matrix>
   explicit smoothed_aggregation(const Matrix& A, const multigrid_options& options = {})
       : smoothed_aggregation(detail::after_all_streams(Space{}), A, options) {}
@@ -139,8 +138,8 @@ class smoothed_aggregation
                        const multigrid_options& options = {})
       : smoothed_aggregation(detail::after_all_streams(Space{}), A, near_null_space, options) {}
 
-  /// Improves x towards the solution of A x = b by cycles alone. Otherwise as `krylov::cg`, which
-  /// needs fewer cycles with this as its M.
+  /// Solves A x = b by repeated V-cycles. Otherwise as `krylov::cg`, which needs fewer cycles with
+  /// this as its M.
   template <operator_operand Operator, vector_operand X, vector_operand B, monitor_operand Monitor>
   solve_result iterate(const context& ctx, Operator&& A, X&& x, const B& b,
                        Monitor&& monitor) const {
@@ -153,14 +152,14 @@ class smoothed_aggregation
     return iterate(default_context(), A, x, b, monitor);
   }
 
-  /// Either of them with a default monitor.
+  /// The same with a default monitor.
   template <class... Operands>
     requires without_monitor<Operands...>
   [[nodiscard]] solve_result iterate(Operands&&... operands) const {
     return iterate(operands..., detail::no_monitor());
   }
 
-  /// Does not compile, since CUSP's takes b before x and every other solve x before b.
+  /// Does not compile, because CUSP's takes b before x while every other solve takes x first.
   template <class... Operands>
   solve_result solve(Operands&&... /*operands*/) const {
     static_assert(detail::never<Operands...>,
@@ -187,7 +186,7 @@ class smoothed_aggregation
   void coarse_matrix(std::size_t) const&& = delete;  // the view would dangle
   void prolongator(std::size_t) const&& = delete;
 
-  /// The entries, or the rows, of all levels over those of A.
+  /// The total entries, or rows, of all levels, divided by those of A.
   [[nodiscard]] double operator_complexity() const { return complexity(&multigrid_level::entries); }
   [[nodiscard]] double grid_complexity() const { return complexity(&multigrid_level::rows); }
 

@@ -22,7 +22,7 @@ struct ainv_dropping {
   bool follows_matrix = false;
   int extra_entries = 0;
 
-  // How many entries a vector may have beside its 1.
+  // How many off-diagonal entries a row may keep.
   [[nodiscard]] std::size_t room(std::size_t entries_of_matrix_row) const {
     if (!follows_matrix && entries_per_row < 0) return SIZE_MAX;
     const std::int64_t most = follows_matrix
@@ -51,7 +51,7 @@ class conjugate_rows {
         product_(B.num_rows),
         is_touched_(B.num_rows) {}
 
-  // Gives row i its 1, and multiplies it by B.
+  // Adds row i's unit diagonal entry, and computes the row's product with B.
   void finish(std::size_t i) {
     for (const Index column : touched_) {
       product_[column] = T();
@@ -77,7 +77,7 @@ class conjugate_rows {
     return sum;
   }
 
-  // Takes row i from each later row j, element j of the other's product over the pivot times.
+  // For each j > i: row j -= (element j of the other's product / pivot) * row i.
   void eliminate(std::size_t i, const conjugate_rows& other, bool conjugates, T pivot) {
     for (const Index j : other.touched_) {
       if (static_cast<std::size_t>(j) <= i) continue;
@@ -125,7 +125,7 @@ class conjugate_rows {
 
   void keep_largest(std::size_t room) {
     if (merged_.size() <= room) return;
-    // A NaN ranks first, so that it is reported and the order is still an order.
+    // A NaN sorts as the largest, so that it is reported and the comparison stays a valid order.
     std::ranges::sort(merged_, std::ranges::greater{}, [](const entry& e) {
       const double size = is_finite(e.value) ? spla::abs(e.value) : HUGE_VAL;
       return std::pair(size, e.column);
@@ -143,8 +143,8 @@ class conjugate_rows {
   std::vector<Index> touched_;
 };
 
-// Scales A on both sides to a diagonal of modulus 1, so that what is dropped does not depend on
-// units, and returns the scales.
+// Scales A on both sides to a diagonal of modulus 1, so that dropping does not depend on A's
+// scaling, and returns the scales.
 template <class Index, class T>
 std::vector<real_t<T>> equilibrate(std::string_view call, csr_matrix<Index, T, host_memory>& A) {
   const std::size_t spoilt = first_row_not_finite(default_context(), A.row_offsets, A.values);

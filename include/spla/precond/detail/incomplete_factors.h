@@ -34,9 +34,8 @@ struct factor_rows {
     return found.is_present ? static_cast<Index>(found.entry) : -1;
   }
 
-  // Shares out visit(a, b) over the team for the entries of two ranges that are in one column. The
-  // shorter is searched for in the longer, so that one dense row does not cost every other its
-  // length.
+  // The team calls visit(a, b) for each pair of entries, one from each range, with the same column.
+  // It walks the shorter range and searches the longer, so that one dense row does not slow all.
   template <class Visit>
   SPLA_HOST_DEVICE void match(const lane_team& team, Index a, Index a_end, Index b, Index b_end,
                               Visit& visit) const {
@@ -59,7 +58,7 @@ struct locate_diagonal {
   }
 };
 
-// Takes from a row the multiple of each earlier row of U that clears its entry there.
+// For each k < i in row i: l_ik = a_ik / u_kk, and a_ij -= l_ik u_kj for each j > k in the pattern.
 template <class Index, class T>
 struct eliminate_lu_row {
   static constexpr bool needs_positive_pivots = false;
@@ -90,7 +89,7 @@ struct eliminate_lu_row {
   }
 };
 
-// Works out a row of L from left to right. A holds only the lower triangle.
+// l_ik = (a_ik - sum over j < k of l_ij conj(l_kj)) / l_kk, in place on A's lower triangle.
 template <class Index, class T>
 struct eliminate_cholesky_row {
   static constexpr bool needs_positive_pivots = true;

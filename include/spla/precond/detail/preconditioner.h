@@ -12,7 +12,7 @@ namespace spla::detail {
 template <class Method, class T, class Space, class Index, class Reader>
 class preconditioner : public refreshable<Method, linear_operator<T, Space, Index>, Reader> {
  public:
-  /// y = M x, where M stands in for the inverse of A, in the widest of the three element types.
+  /// y = M x, where M approximates the inverse of A, in the widest of the three element types.
   /// Results repeat bit for bit. Does not wait, and can be captured in a CUDA graph. Throws
   /// `invalid_input_exception`, with y untouched, if a size does not match or y shares memory with
   /// x.

@@ -10,7 +10,7 @@
 
 namespace spla::detail {
 
-// Writes a row of inv(D) A in full. A row that is ignored becomes the identity's.
+// Writes a row of inv(D) A densely. A row with a negligible diagonal becomes the identity's.
 template <class Index, class T>
 struct spread_scaled_row {
   csr_slots<Index, Index, T> A;
@@ -26,8 +26,8 @@ struct spread_scaled_row {
   }
 };
 
-// A pivot that is lost in rounding, as the last of a singular matrix is, counts as the diagonal
-// entry that it came from. The result is then still definite, and of moderate size.
+// A pivot at rounding level, such as the last of a singular matrix, is replaced by its original
+// diagonal entry. The inverse then stays definite, and of moderate size.
 template <class T>
 struct eliminate_pivot {
   static constexpr double negligible = precision<T>::is_single ? 1e-5 : 1e-11;
@@ -40,7 +40,7 @@ struct eliminate_pivot {
   const T* inverse_diagonal;
   const double* rounding;  // null if this is the finest level
 
-  // The last pivot of a part gathers the errors of all its rows.
+  // The last pivot of a connected component accumulates the errors of all its rows.
   [[nodiscard]] SPLA_HOST_DEVICE double least_pivot() const {
     constexpr double never_rounding = 1e-2;
     const double error = rounding != nullptr ? rounding[p] * spla::abs(inverse_diagonal[p]) : 0;
@@ -74,7 +74,7 @@ struct store_full_rows {
   }
 };
 
-// It is CSR with full rows, so that the cycle's own kernel applies it.
+// Returns CSR with full rows, so that the V-cycle's sparse kernel can apply it.
 template <class Index, class T, class Space>
 owned_csr<Index, T, Space> coarsest_inverse(const context& ctx,
                                             const const_csr_view<Index, T, Space>& A,

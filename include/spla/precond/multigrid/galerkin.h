@@ -26,7 +26,7 @@ owned_csr<Index, T, Space> owned_product(const context& ctx, std::string_view ca
   return C;
 }
 
-// Needs an entry.
+// P must have an entry.
 template <class Index, class T, class Space>
 owned_csr<Index, T, Space> owned_adjoint(const context& ctx, std::string_view call,
                                          const owned_csr<Index, T, Space>& P) {
@@ -38,7 +38,7 @@ owned_csr<Index, T, Space> owned_adjoint(const context& ctx, std::string_view ca
   return R;
 }
 
-// A diagonal entry of R A R^H is a sum that cancels, so its rounding error is that of its terms.
+// Estimates the rounding error of each diagonal entry of R A R^H from its terms, which may cancel.
 template <class Index, class T>
 struct carry_rounding {
   csr_slots<Index, Index, T> R;
@@ -70,7 +70,7 @@ buffer<double, Space> coarse_rounding(const context& ctx, const owned_csr<Index,
   return rounding;
 }
 
-// What joins a level to the next, and the next one's matrix.
+// The prolongator and restriction between a level and the next, and the next level's matrix.
 template <class Index, class T, class Space>
 struct level_transfer {
   owned_csr<Index, T, Space> prolongator;
@@ -85,7 +85,7 @@ level_transfer<Index, T, Space> restrict_by_adjoint(const context& ctx, std::str
                                                     owned_csr<Index, T, Space> P) {
   auto R = detail::owned_adjoint(ctx, call, P);
   auto product = detail::owned_product(ctx, call, A, P);
-  // Memory peaks in the next product, and P is quick to make again.
+  // Memory peaks in the next product, so P is freed now and rebuilt from R afterwards.
   P = {};
   product = detail::owned_product(ctx, call, R.view(), product);
   P = detail::owned_adjoint(ctx, call, R);

@@ -70,11 +70,11 @@ class hierarchy {
       }
       made.smoother = parts.smoother(std::move(rows), radius);
     }
-    // Only now, so that these are not held beside the products' temporaries.
+    // Planned only now, so that this memory is not held together with the products' temporaries.
     if (matrix& A = levels_.front().A; !A.plan(ctx)) A.copy_unless_planned(ctx, call);
     for (level& each : levels_) {
       each.spare = {ctx, each.rows};
-      // The first level works on the caller's vectors, which beside float are likely to be wider.
+      // The first level uses the caller's vectors; a float hierarchy needs its own to convert into.
       if (&each == &levels_.front() && !precision<T>::is_single) continue;
       each.b = {ctx, each.rows};
       each.x = {ctx, each.rows};

@@ -17,8 +17,8 @@ namespace spla::detail {
 
 using lanczos_number = sums<double, 1>;
 
-// The vectors are left unnormalised. `numbers` holds <u, u> and <u, S u> for each in turn, where S
-// is the scaled operator, and these passes take the j-th.
+// The vectors are not normalised. `numbers[2 j]` is <u, u> and `numbers[2 j + 1]` is <u, S u> for
+// the j-th vector u, where S is the scaled operator.
 template <class T>
 struct radius_pass {
   enum class kind : std::uint8_t { start, project, advance };

@@ -1,4 +1,4 @@
-// What the set-up learns from one look at each row of a level's matrix.
+// One pass over a level's matrix, which inverts its diagonal and finds faulty rows.
 #pragma once
 
 #include <spla/backend/common/slots.h>
@@ -13,7 +13,7 @@
 
 namespace spla::detail {
 
-// Adding two keeps the larger of each. Rows are numbered from the end, so that 0 stands for none.
+// `+=` keeps the larger of each member. Rows are numbered from the end, so that 0 means none.
 struct row_findings {
   double disk;  // Gershgorin's bound on the eigenvalues of inv(D) A
   std::uint64_t not_finite;
@@ -58,13 +58,13 @@ struct inspect_row {
 template <class T, class Space>
 struct inspected_rows {
   buffer<T, Space> inverse_diagonal;
-  buffer<bool, Space> is_coupled;  // a row that is not is left to the smoother
+  buffer<bool, Space> is_coupled;  // false for a row that only the smoother treats
   buffer<double, Space> rounding;  // the error that a coarse level's diagonal entries may have
   double disk = 0;
 
-  // A coarse row is zero where near-null vectors are dependent within an aggregate, and only
-  // rounding errors where an aggregate is a whole part that nothing holds in place. It is then
-  // ignored; on the finest level a zero is an error. Waits.
+  // A coarse row is zero if near-null vectors are dependent within its aggregate, and is rounding
+  // error if its aggregate is a whole singular component. Such a row is ignored. On the finest
+  // level a zero diagonal is an error. Waits.
   template <class Matrix>
   inspected_rows(const context& ctx, std::string_view call, const Matrix& A, std::size_t level,
                  buffer<double, Space> errors)

@@ -16,7 +16,7 @@ struct smoothing_interval {
   double lower = 0;
   double upper = 0;
 
-  // An estimate of the radius is too low, and errors past the upper end would grow.
+  // The margin is because the radius is underestimated, and errors above the interval would grow.
   static smoothing_interval below(double radius) { return {radius / 30, 1.1 * radius}; }
 
   [[nodiscard]] double centre() const { return lower / 2 + upper / 2; }
@@ -30,7 +30,7 @@ struct relaxation_shape : owner_shape {
   using memory_space = Space;
 };
 
-// The residual, which a method may overwrite, the vectors that follow it, and x.
+// x and the work vectors. The first of those is the residual, which a method may overwrite.
 template <class Element, class X, class Space>
 struct relaxation_step {
   Element* work;
@@ -49,14 +49,14 @@ inline double checked_weight(std::string_view call, double omega) {
   return omega;
 }
 
-// Method has apply(ctx, A, step, parameters...), which takes its own parameters if it is given none
-// and uses `Vectors` vectors, the residual among them.
+// Method has apply(ctx, A, step, parameters...), which uses its stored parameters if given none. It
+// may use `Vectors` work vectors, including the residual.
 template <class Method, class T, class Space, class Index, class Reader, std::size_t Vectors = 1>
 class relaxation_method : public refreshable<Method, relaxation_shape<T, Space, Index>, Reader> {
  public:
   /// Takes one step of x towards the solution of A x = b, in the widest of the element types. A is
-  /// the matrix that this was made from, or a view, plan or operator that stands for it. The class
-  /// says which parameters may follow, in place of its own.
+  /// the matrix that this was made from, or a view, plan or operator that stands for it.
+  /// `parameters` override the stored ones for this step; each class says which it takes.
   ///
   /// Does not wait unless A does, and results repeat bit for bit. Throws `invalid_input_exception`,
   /// with x untouched, for a bad parameter, or if a size does not match or x shares memory with A

@@ -12,8 +12,8 @@
 
 namespace spla::detail {
 
-// The ring of out = base + weight scale (b - A x), where a null array is left out. Every product of
-// a cycle has this form, so one kernel for each layout serves them all.
+// The ring for out = base + weight * scale * (b - A x), where null arrays are omitted. Every
+// product of a V-cycle has this form, so each layout needs only one kernel.
 template <class T>
 struct row_step : plus_times<T, T> {
   const T* base;
@@ -40,8 +40,8 @@ struct row_step : plus_times<T, T> {
   SPLA_HOST_DEVICE void operator()(std::size_t row) const { finish(row, T()); }
 };
 
-// Steps of Jacobi with these weights multiply the error by a Chebyshev polynomial of the fourth
-// kind, which needs no more of the spectrum than a bound on it.
+// Jacobi steps with these weights multiply the error by a Chebyshev polynomial of the fourth kind,
+// which needs only an upper bound on the eigenvalues.
 inline std::vector<double> chebyshev_weights(std::size_t degree, double bound) {
   std::vector<double> weights;
   for (std::size_t k = degree; k > 0; --k) {
@@ -52,8 +52,8 @@ inline std::vector<double> chebyshev_weights(std::size_t degree, double bound) {
   return weights;
 }
 
-// Repeats x += weight inv(D) (b - A x). Each step writes to `spare`, which then changes places with
-// x. `before` and `after` together do that an odd number of times.
+// Repeats x += weight inv(D) (b - A x). Each step writes to `spare` and swaps it with x. `before`
+// and `after` together swap an odd number of times.
 template <class T, class Space>
 class chebyshev_smoother {
  public:

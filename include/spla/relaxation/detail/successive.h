@@ -16,8 +16,8 @@
 
 namespace spla::detail {
 
-// A matrix's entries off the diagonal, as CSR with two rows for each step: first the entries of all
-// steps whose columns have an earlier colour, and then those whose columns have a later one.
+// Splits the off-diagonal entries into two CSR matrices, stored one after the other with rows in
+// colour order: the entries whose column has an earlier colour, and those with a later one.
 template <class Index, class T>
 struct split_by_color {
   std::size_t size;
@@ -46,8 +46,7 @@ struct split_by_color {
   }
 };
 
-// What one pass makes of the vector v, which it overwrites with
-// kept v + inverse(D) (scaled v - omega T v), where T is one of the two triangles.
+// One pass sets v = kept v + inverse(D) (scaled v - omega T v), where T is one of the triangles.
 template <class Real>
 struct sweep_weights {
   Real kept;
@@ -88,7 +87,7 @@ class colored_triangles {
  public:
   colored_triangles() = default;
 
-  // A is the view of a square `ordered_csr`. `model`, unless null, has its pattern. Waits.
+  // A is the view of a square `ordered_csr`. Reuses the colours of `model` if not null. Waits.
   colored_triangles(const context& ctx, std::string_view call,
                     const const_csr_view<Index, T, Space>& A, const colored_triangles* model) {
     const std::size_t size = A.num_rows;
@@ -124,7 +123,7 @@ class colored_triangles {
 
   [[nodiscard]] const array1d<Index, Space>& colors() const { return colors_; }
 
-  // Takes the colours upwards with the entries of earlier ones, or downwards with those of later.
+  // One pass: over ascending colours with the lower triangle, or descending with the upper.
   template <class Element, class X>
   void sweep(const context& ctx, bool is_forward, sweep_weights<real_t<Element>> weights,
              Element* v, X* x) const {
@@ -154,7 +153,7 @@ class colored_triangles {
 
 namespace spla::relaxation {
 
-/// `SYMMETRIC` is `FORWARD` and then `BACKWARD`, and is the one that suits CG.
+/// The direction of a pass. `SYMMETRIC`, which suits CG, is `FORWARD` and then `BACKWARD`.
 enum class sweep : std::uint8_t { FORWARD, BACKWARD, SYMMETRIC };
 using enum sweep;
 
@@ -166,7 +165,7 @@ template <class Method, class T, class Space, class Index>
 class successive_relaxation
     : public relaxation_method<Method, T, Space, Index, ordered_csr<Index, T, Space>> {
  public:
-  /// Each row's colour, as `graph::vertex_coloring` gives it in either space. A forward sweep takes
+  /// Each row's colour, as `graph::vertex_coloring` gives it in either space. A forward pass takes
   /// the colours in ascending order.
   [[nodiscard]] const array1d<Index, Space>& colors() const { return triangles_.colors(); }
 
@@ -188,9 +187,8 @@ class successive_relaxation
     triangles_ = {ctx, call, A.view, keeps_pattern ? &triangles_ : nullptr};
   }
 
-  // With L and U the entries of earlier and later colours, a forward sweep adds
-  // omega inverse(D + omega L) r, and a symmetric one (2 - omega) inverse(D + omega U) D times
-  // that.
+  // With L and U the entries of earlier and later colours, a forward step adds to x
+  // c = omega inverse(D + omega L) r, and a symmetric one (2 - omega) inverse(D + omega U) D c.
   template <class Element, class X>
   void correct(const context& ctx, const relaxation_step<Element, X, Space>& step, double omega,
                relaxation::sweep direction) const {

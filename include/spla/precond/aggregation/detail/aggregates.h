@@ -21,8 +21,8 @@ struct mark_root {
   }
 };
 
-// A vertex with no root takes that of a neighbour. The choice rests on the roots alone, so vertices
-// with the same neighbours stay together.
+// A vertex with no root adopts a neighbour's. The choice depends only on the candidate roots, so
+// vertices with the same neighbours stay together.
 template <class Graph>
 struct join_neighbour {
   using vertex = typename Graph::vertex;
@@ -46,8 +46,8 @@ struct join_neighbour {
   }
 };
 
-// Over the sorted roots and one place more. The vertices with no root come last, and the place
-// where they start ends the last aggregate.
+// Whether position i of the sorted roots, or the one past their end, starts an aggregate. Vertices
+// with no root sort last, and their start marks the end of the last aggregate.
 template <class Vertex>
 struct starts_aggregate {
   const Vertex* roots;
@@ -66,8 +66,8 @@ struct aggregate_list {
   [[nodiscard]] std::size_t count() const { return starts.size() - 1; }
 };
 
-// Each wanted vertex is in one aggregate, and no other is in any. Edges need not go both ways, nor
-// come in order. Needs a vertex. Waits.
+// Puts each wanted vertex, and no other, in one aggregate. Edges may be directed and in any order.
+// The graph must have a vertex. Waits.
 template <class Graph>
 auto find_aggregates(const context& ctx, const Graph& graph, const bool* is_wanted) {
   using vertex = typename Graph::vertex;

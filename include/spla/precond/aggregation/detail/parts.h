@@ -15,7 +15,7 @@
 
 namespace spla::detail {
 
-// Turns a row of A T into that of T - weight inv(D) A T. A's diagonal puts T's columns among them.
+// Turns a row of A T into that of T - weight inv(D) A T. T's pattern is within that of A T.
 template <class Index, class T>
 struct smooth_prolongator_row {
   csr_slots<Index, Index, T> tentative;
@@ -35,7 +35,7 @@ struct smooth_prolongator_row {
   }
 };
 
-// One step of weighted Jacobi on each column, which damps all but the smoothest of its parts.
+// P = (I - omega inv(D) A) T with omega = 4 / (3 radius): one Jacobi step on each column of T.
 template <class Index, class T, class Space>
 owned_csr<Index, T, Space> smoothed_prolongator(const context& ctx, std::string_view call,
                                                 const const_csr_view<Index, T, Space>& A,
@@ -49,11 +49,11 @@ owned_csr<Index, T, Space> smoothed_prolongator(const context& ctx, std::string_
   return P;
 }
 
-// What was chosen for one level. It stays when only values change, and so every pattern does.
+// One level's aggregation. `update_values` reuses it, so all the patterns stay the same.
 template <class Index, class T, class Space>
 struct level_aggregates {
   owned_csr<Index, T, Space> tentative;
-  buffer<bool, Space> is_weak;  // the entries that smoothing it leaves out, if there are any
+  buffer<bool, Space> is_weak;  // the entries left out when smoothing it; empty if there are none
 
   void detach() {
     tentative.detach();
@@ -72,7 +72,7 @@ class aggregation_parts {
   using levels =
       hierarchy<Index, T, Space, chebyshev_smoother<T, Space>, dense_inverse<Index, T, Space>>;
 
-  // Follows `choices` if it `keeps_choices`, and otherwise adds to them.
+  // Reuses `choices` if `keeps_choices`, and otherwise appends to them.
   aggregation_parts(const context& ctx, std::string_view call, const options& settings,
                     const near_null_vectors<T, Space>& vectors, std::vector<choice>& choices,
                     bool keeps_choices)
@@ -121,7 +121,7 @@ class aggregation_parts {
     const std::size_t coarse_rows = aggregates.count() * vectors_->count;
     if (coarse_rows == 0 || 10 * coarse_rows > 9 * A.num_rows) return {};
 
-    // Moving weak entries to the diagonal would spoil any vector but a constant.
+    // Lumping weak entries into the diagonal preserves only a constant near-null vector.
     if (vectors_->count > 1) chosen.is_weak = {};
     near_null_vectors<T, Space> coarse;
     chosen.tentative = detail::tentative_prolongator<Index>(*ctx_, call_, aggregates,

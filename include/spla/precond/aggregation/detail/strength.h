@@ -86,8 +86,7 @@ struct redirect_weak_entries {
   }
 };
 
-// A with each weak entry moved to the diagonal. As a graph that drops the edge, and as a matrix it
-// keeps the row's sum.
+// A with each weak entry added to the diagonal, which drops its edge and keeps the row's sum.
 template <class Index, class T, class Space>
 class filtered_matrix {
  public:
