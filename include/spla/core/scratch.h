@@ -34,13 +34,13 @@ class graph_allocator final : public device_allocator {
 class scratch_layout {
  public:
   template <class T>
-  struct slot {
+  struct reservation {
     std::size_t offset;
   };
 
   template <class T>
-  slot<T> add(std::size_t count) {
-    const slot<T> added{bytes_};
+  reservation<T> add(std::size_t count) {
+    const reservation<T> added{bytes_};
     const std::size_t bytes = checked_product("context", count, sizeof(T));
     bytes_ += ceil_div(bytes, device_alignment) * device_alignment;
     return added;
@@ -79,8 +79,8 @@ class scratch {
   }
 
   template <class T>
-  T* operator[](scratch_layout::slot<T> slot) const {
-    return reinterpret_cast<T*>(base_ + slot.offset);
+  T* operator[](scratch_layout::reservation<T> room) const {
+    return reinterpret_cast<T*>(base_ + room.offset);
   }
 
   // All zero when a call starts; its kernels must leave them so. That saves a launch to clear them.

@@ -20,7 +20,7 @@ namespace spla::detail::mtx {
 
 // Replaces a `bucket_filler`, and passes on only the entries in a range of rows.
 template <class Value>
-struct row_window {
+struct row_filter {
   bucket_filler<std::int64_t, Value> kept;
   std::size_t first;
   std::size_t count;
@@ -43,9 +43,9 @@ struct row_window {
 
 // A value's place in an array file follows from those before it, so this must see them in order.
 template <class Value>
-struct array_window_parser {
+struct filtered_array_parser {
   file_header header;
-  row_window<Value> entries;
+  row_filter<Value> entries;
   std::size_t row = first_listed_row(header.symmetry, 0);
   std::size_t column = 0;
 
@@ -74,16 +74,16 @@ std::uint64_t read_own_rows(const context& ctx, chunk_reader& reader, const file
 
   bucket_store<bucket_entry<index, value>> store(count, header.num_listed / rows.num_ranks());
   std::atomic<std::uint64_t> hash = 0;
-  row_window<value> window{{ctx, store}, rows.first(), count, transposes, &hash};
+  row_filter<value> filter{{ctx, store}, rows.first(), count, transposes, &hash};
   const bool is_array = header.format == format::array;
   auto chunks = is_array ? detail::parse_chunks(reader, entries_after(header),
-                                                array_window_parser<value>{header, window}, true)
+                                                filtered_array_parser<value>{header, filter}, true)
                          : detail::parse_chunks(
                                reader, entries_after(header),
-                               coordinate_parser<index, value, row_window<value>>{header, window});
+                               coordinate_parser<index, value, row_filter<value>>{header, filter});
   if (is_array && header.symmetry == symmetry::skew_symmetric) {
-    for (std::size_t i = 0; i < count; ++i) window.kept.add(i, rows.first() + i, value(), false);
-    chunks.emplace_back().data = window.kept.finish_chunk();
+    for (std::size_t i = 0; i < count; ++i) filter.kept.add(i, rows.first() + i, value(), false);
+    chunks.emplace_back().data = filter.kept.finish_chunk();
   }
   bucket_merger<index, element> merger(reader.source().call(), store, chunks, row_storage_for<To>,
                                        rows.first());

@@ -28,7 +28,7 @@ void multiply_panels(const context& ctx, Sum alpha, const Matrix& matrix,
   const std::size_t panel = x.transposed && y.transposed ? 16 * per_lane : 16;
 
   const auto count =
-      ceil_div<std::size_t>(matrix.num_rows + matrix.num_entries, product_type::window);
+      ceil_div<std::size_t>(matrix.num_rows + matrix.num_entries, product_type::chunk);
   const std::size_t most_cols =
       lesser(ceil_div(enough_blocks, count) * panel, ceil_div(x.cols, per_lane) * per_lane);
   const device_scope scope(ctx);
@@ -40,15 +40,15 @@ void multiply_panels(const context& ctx, Sum alpha, const Matrix& matrix,
   const auto packed = layout.add<Input>(packs ? x.rows * most_cols : 0);
   const scratch memory(scope, layout);
 
-  const csr_windows<index> windows{
+  const csr_chunks<index> chunks{
       .offsets = reinterpret_cast<const index*>(matrix.row_offsets.raw_data()),
       .first_rows = memory[first_rows],
       .is_broken = memory[is_broken],
       .rows = static_cast<index>(matrix.num_rows),
       .entries = static_cast<index>(matrix.num_entries),
-      .steps = product_type::window,
+      .steps = product_type::chunk,
       .count = static_cast<unsigned>(count)};
-  detail::for_each(ctx, device_memory{}, count + 1, windows);
+  detail::for_each(ctx, device_memory{}, count + 1, chunks);
   for (std::size_t left = 0; left < x.cols; left += most_cols) {
     const std::size_t cols = lesser(most_cols, x.cols - left);
     int group_shift = 0;
@@ -58,7 +58,7 @@ void multiply_panels(const context& ctx, Sum alpha, const Matrix& matrix,
       if (packs) input = detail::pack_runs<Width>(scope, input, memory[packed], group_shift);
     }
     const product_type product{
-        .pieces = {windows, detail::update_of(y.part(0, left, y.rows, cols), alpha, beta),
+        .pieces = {chunks, detail::update_of(y.part(0, left, y.rows, cols), alpha, beta),
                    memory[heads], memory[tails]},
         .columns = matrix.column_indices.raw_data(),
         .values = matrix.values.raw_data(),

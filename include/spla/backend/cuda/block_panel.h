@@ -1,8 +1,8 @@
-// The kernel that multiplies one window of a CSR matrix by one panel of a dense block's columns.
+// The kernel that multiplies one chunk of a CSR matrix by one panel of a dense block's columns.
 #pragma once
 
+#include <spla/backend/cuda/block_chunks.h>
 #include <spla/backend/cuda/block_runs.h>
-#include <spla/backend/cuda/block_windows.h>
 
 #if SPLA_HAS_KERNELS
 #include <cstddef>
@@ -19,12 +19,12 @@ struct panel_product {
   static constexpr int block_shift = 8;
   static constexpr int threads = 1 << block_shift;
   static constexpr int per_thread = sizeof(Column) + sizeof(Value) > 12 ? 4 : 8;
-  static constexpr int window = threads * per_thread;
+  static constexpr int chunk = threads * per_thread;
   static constexpr int resident_blocks = sizeof(Index) > 4 || Runs > 2 ? 3 : 4;
   static constexpr int batch = 4;  // rows of X that a lane asks for at once
   // A row this short is not worth the two barriers of `sum_long_row`.
   static constexpr int never_long = 128;
-  static constexpr int most_long_rows = window / never_long;
+  static constexpr int most_long_rows = chunk / never_long;
 
   using strip = sum_strip<Sum, Runs * Width>;
   using byte_count = std::conditional_t<(Width > 1), std::uint32_t, std::size_t>;
@@ -40,18 +40,18 @@ struct panel_product {
   bool stores_runs;
 
   struct workspace {
-    shared_array<compute_t<Value>, window> values;
+    shared_array<compute_t<Value>, chunk> values;
     shared_array<strip, threads> partial_sums;
-    std::make_unsigned_t<Column> columns[window + batch];
+    std::make_unsigned_t<Column> columns[chunk + batch];
     int long_rows[most_long_rows];
     int long_row_count;
   };
 
-  // Rows count from the window's first, and entries from its start.
+  // Rows count from the chunk's first, and entries from its start.
   struct task {
-    unsigned w;
+    unsigned c;
     Index first_row;
-    int tail;  // the row that the window does not end
+    int tail;  // the row that the chunk does not end
     Index start;
     int count;
     unsigned column;  // this lane's first
@@ -73,22 +73,22 @@ struct panel_product {
     return work.column + (run * Width << group_shift);
   }
 
-  __device__ void note_broken() const { *pieces.windows.is_broken = 1; }
+  __device__ void note_broken() const { *pieces.chunks.is_broken = 1; }
 
-  // Invalid offsets can make a window of any size. Such a window is given no work.
+  // Invalid offsets can make a chunk of any size. Such a chunk is given no work.
   __device__ task my_task() const {
-    const csr_windows<Index>& windows = pieces.windows;
-    const unsigned w = blockIdx.x % windows.count;
-    const unsigned panel = blockIdx.x / windows.count;
-    const Index first_row = windows.first_rows[w];
-    const Index tail_row = windows.first_rows[w + 1];
-    const Index start = windows.first_entry(w, first_row);
+    const csr_chunks<Index>& chunks = pieces.chunks;
+    const unsigned c = blockIdx.x % chunks.count;
+    const unsigned panel = blockIdx.x / chunks.count;
+    const Index first_row = chunks.first_rows[c];
+    const Index tail_row = chunks.first_rows[c + 1];
+    const Index start = chunks.first_entry(c, first_row);
     const unsigned lane = threadIdx.x & ((1U << group_shift) - 1);
-    const Index count = windows.first_entry(w + 1, tail_row) - start;
-    const bool is_sound = tail_row - first_row <= window && count <= window &&
-                          (w + 1 != windows.count || tail_row == windows.rows);
+    const Index count = chunks.first_entry(c + 1, tail_row) - start;
+    const bool is_sound = tail_row - first_row <= chunk && count <= chunk &&
+                          (c + 1 != chunks.count || tail_row == chunks.rows);
     if (!is_sound) note_broken();
-    return {w,
+    return {c,
             first_row,
             is_sound ? static_cast<int>(tail_row - first_row) : 0,
             start,
@@ -98,11 +98,11 @@ struct panel_product {
 
   __device__ entry_range entries_of(const task& work, int row) const {
     const Index at = work.first_row + row;
-    if (row < 0 || row > work.tail || at >= pieces.windows.rows) return {};
-    return {pieces.windows.offsets[at], pieces.windows.offsets[at + 1]};
+    if (row < 0 || row > work.tail || at >= pieces.chunks.rows) return {};
+    return {pieces.chunks.offsets[at], pieces.chunks.offsets[at + 1]};
   }
 
-  __device__ static span within_window(const task& work, entry_range range) {
+  __device__ static span within_chunk(const task& work, entry_range range) {
     const auto place = [&](Index entry) {
       return static_cast<int>(lesser<Index>(greater(entry, work.start) - work.start, work.count));
     };
@@ -196,7 +196,7 @@ struct panel_product {
         continue;
       }
       Sum* const piece =
-          (row == work.tail ? pieces.tails : pieces.heads) + std::size_t{work.w} * cols() + column;
+          (row == work.tail ? pieces.tails : pieces.heads) + std::size_t{work.c} * cols() + column;
       SPLA_UNROLL()
       for (int j = 0; j < Width; ++j) {
         if (column + j < cols()) piece[j] = sums[j];
@@ -207,7 +207,7 @@ struct panel_product {
   // The whole block sums one row.
   __device__ void sum_long_row(const task& work, workspace& shared, int row) const {
     strip* const partial_sums = shared.partial_sums.data();
-    strip total = team_sum(work, shared, within_window(work, entries_of(work, row)), block_shift);
+    strip total = team_sum(work, shared, within_chunk(work, entries_of(work, row)), block_shift);
     __syncthreads();
     partial_sums[thread_index()] = total;
     __syncthreads();
@@ -233,7 +233,7 @@ struct panel_product {
     __syncthreads();
 
     for (; row - (lane_index() >> team_shift) <= work.tail; row += threads >> team_shift) {
-      const span mine = within_window(work, next);
+      const span mine = within_chunk(work, next);
       if (next.first > next.last) note_broken();
       next = entries_of(work, row + (threads >> team_shift));
       const bool is_long = mine.last - mine.first > max(never_long, per_thread * 2 << team_shift);

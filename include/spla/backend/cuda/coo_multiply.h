@@ -3,12 +3,12 @@
 // slowly.
 #pragma once
 
+#include <spla/backend/common/shared_words.h>
 #include <spla/backend/cuda/for_each.h>
 #include <spla/backend/cuda/phases.h>
 #include <spla/backend/cuda/row_pieces.h>
 #include <spla/backend/cuda/transfer.h>
 #include <spla/backend/cuda/unordered_sum.h>
-#include <spla/backend/common/shared_words.h>
 #include <spla/core/scratch.h>
 #include <spla/views/coo_matrix_view.h>
 
@@ -23,7 +23,7 @@ namespace spla::detail {
 struct coo_counters {
   unsigned unsorted;
   unsigned has_row_outside;  // which the first kernel takes for unsorted
-  unsigned windows_done;
+  unsigned chunks_done;
   phase_counters phases;
 };
 
@@ -32,7 +32,7 @@ template <class Row, class Column, class Value, class Input, class Sum, class Ou
 struct coo_product {
   static constexpr int threads = 512;
   static constexpr int per_thread = 4;
-  static constexpr int window = threads * per_thread;
+  static constexpr int chunk = threads * per_thread;
   static constexpr int blocks_if_narrow = sizeof(Sum) + sizeof(Row) > 8 ? 3 : 4;
   static constexpr int resident_blocks = sizeof(Sum) > 8 ? 2 : blocks_if_narrow;
   static constexpr int warps = threads / warp_size;
@@ -45,7 +45,7 @@ struct coo_product {
   const Input* x;
   Output* y;
   Sum alpha;
-  loose_ends_of_windows<Sum> ends;
+  loose_ends_of_chunks<Sum> ends;
   coo_counters* counters;
   unordered_sum<Sum>* slice_sums;
   std::size_t slice_rows;
@@ -72,9 +72,9 @@ struct coo_product {
     for (std::size_t row = first; row < last; row += step) detail::write(y[row], Sum());
   }
 
-  // The row of the first entry after a window; after the last window, the next row.
+  // The row of the first entry after a chunk; after the last chunk, the next row.
   __device__ index row_after(index start) const {
-    return entries - start > window ? row_indices[start + window] : row_indices[entries - 1] + 1;
+    return entries - start > chunk ? row_indices[start + chunk] : row_indices[entries - 1] + 1;
   }
 
   // A thread's consecutive entries, and the row of the one after them.
@@ -85,7 +85,7 @@ struct coo_product {
 
   __device__ void load_run(index start, run& mine) const {
     const index first = start + thread_index() * per_thread;
-    if (aligned && entries - start > window) {
+    if (aligned && entries - start > chunk) {
       Column run_columns[per_thread];
       compute_t<Value> run_values[per_thread];
       detail::load<reuse::once, per_thread>(run_columns, columns + first);
@@ -116,10 +116,10 @@ struct coo_product {
     return sum;
   }
 
-  __device__ void multiply_window() const {
+  __device__ void multiply_chunk() const {
     __shared__ shared_array<Sum, warps> warp_tails;
     __shared__ bool warp_ends_row[warps];
-    const index start = index{blockIdx.x} * window;
+    const index start = index{blockIdx.x} * chunk;
     run mine;
     load_run(start, mine);
     const index first_row = row_indices[start];
@@ -146,9 +146,9 @@ struct coo_product {
       warp_tails.data()[warp_index()] = open;
       warp_ends_row[warp_index()] = ending_lanes != 0;
     }
-    // Only a sorted window clears a wide range of rows, so that unsorted input cannot make every
+    // Only a sorted chunk clears a wide range of rows, so that unsorted input cannot make every
     // block clear all of y.
-    const bool is_wide = end_row - first_row > window || end_row > rows;
+    const bool is_wide = end_row - first_row > chunk || end_row > rows;
     if (!is_wide) clear_rows(std::size_t{first_row} + threadIdx.x, end_row, threads);
     if (__syncthreads_or(static_cast<int>(falls || (is_wide && counters->unsorted != 0))) != 0) {
       if (threadIdx.x == 0) counters->unsorted = 1;
@@ -217,7 +217,7 @@ struct coo_product {
     return static_cast<unsigned>(4 * ceil_div<std::size_t>(rows, slice_rows));
   }
 
-  // Clears the rows before the first entry and after the last, which no window covers.
+  // Clears the rows before the first entry and after the last, which no chunk covers.
   __device__ void clear_outer_rows(std::size_t first, std::size_t step) const {
     clear_rows(first, lesser(row_indices[0], rows), step);
     clear_rows(row_indices[entries - 1] + 1 + first, rows, step);
@@ -243,7 +243,7 @@ struct coo_product {
   // For a matrix so small that a second launch would cost more than the product.
   __device__ void finish_in_last_block() const {
     clear_outer_rows(grid_thread(), grid_threads());
-    if (!is_last_block(counters->windows_done)) return;
+    if (!is_last_block(counters->chunks_done)) return;
     if (counters->unsorted == 0) {
       detail::join_pieces(ends, *this, threadIdx.x, threads);
       return;
@@ -261,15 +261,15 @@ template <bool Early, class Product>
 __global__ void __launch_bounds__(Product::threads) coo_small_kernel(Product product) {
   let_next_kernel_start<Early>();
   await_previous_kernel<Early>();
-  product.multiply_window();
+  product.multiply_chunk();
   product.finish_in_last_block();
 }
 
 template <bool Early, class Product>
 __global__ void SPLA_OCCUPANCY(Product::threads, Product::resident_blocks)
-    coo_windows_kernel(Product product) {
+    coo_chunks_kernel(Product product) {
   let_next_kernel_start<Early>();
-  product.multiply_window();
+  product.multiply_chunk();
 }
 
 template <bool Early, class Product>
@@ -293,13 +293,13 @@ void multiply_coo(const context& ctx, device_memory space, const Matrix& matrix,
   constexpr std::size_t most_slices = 8;
 
   const std::size_t rows = matrix.num_rows;
-  const auto windows = ceil_div<std::size_t>(matrix.num_entries, product_type::window);
+  const auto chunks = ceil_div<std::size_t>(matrix.num_entries, product_type::chunk);
   const std::size_t slice_rows = lesser(rows, greater(least_slice, ceil_div(rows, most_slices)));
   const bool keeps_y = update.beta != Sum();
   const device_scope scope(ctx);
   scratch_layout layout;
-  const auto heads = layout.add<row_piece<Sum>>(windows);
-  const auto tails = layout.add<row_piece<Sum>>(windows);
+  const auto heads = layout.add<row_piece<Sum>>(chunks);
+  const auto tails = layout.add<row_piece<Sum>>(chunks);
   const auto slice_sums = layout.add<unordered_sum<Sum>>(slice_rows);
   const auto apart = layout.add<Output>(keeps_y ? rows : 0);
   const scratch memory(scope, layout);
@@ -311,7 +311,7 @@ void multiply_coo(const context& ctx, device_memory space, const Matrix& matrix,
       .x = x,
       .y = keeps_y ? memory[apart] : update.y,
       .alpha = update.alpha,
-      .ends = {memory[heads], memory[tails], windows},
+      .ends = {memory[heads], memory[tails], chunks},
       .counters = memory.counters<coo_counters>(),
       .slice_sums = memory[slice_sums],
       .slice_rows = slice_rows,
@@ -323,12 +323,12 @@ void multiply_coo(const context& ctx, device_memory space, const Matrix& matrix,
                  aligned_for<width>(matrix.values.raw_data()),
       .y_is_zero = rows / 4 > matrix.num_entries};  // too many empty rows for so few blocks
   if (product.y_is_zero) detail::clear_bytes(ctx, spla::device_view(product.y, rows));
-  const std::size_t blocks_of_work = greater(windows, rows / product_type::window);
+  const std::size_t blocks_of_work = greater(chunks, rows / product_type::chunk);
   if (blocks_of_work <= most_small_blocks) {
-    detail::launch(scope, {windows, product_type::threads, early},
+    detail::launch(scope, {chunks, product_type::threads, early},
                    coo_small_kernel<early, product_type>, product);
   } else {
-    detail::launch(scope, {windows, product_type::threads}, coo_windows_kernel<early, product_type>,
+    detail::launch(scope, {chunks, product_type::threads}, coo_chunks_kernel<early, product_type>,
                    product);
     detail::launch(scope,
                    {lesser(blocks_of_work, most_finishing_blocks), product_type::threads, early},

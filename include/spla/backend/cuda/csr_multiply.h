@@ -38,13 +38,13 @@ struct csr_product {
   // Wide blocks, because neighbouring rows share their part of x in the L1 cache.
   static constexpr int threads = 512;
   static constexpr int per_thread = sizeof(Sum) > 8 ? 4 : 8;
-  static constexpr int window = threads * per_thread;
+  static constexpr int chunk = threads * per_thread;
   static constexpr int resident_blocks = complex_value<Sum> || sizeof(Sum) > 8 || sizeof(Offset) > 4
                                              ? 3
                                              : 4;
   static constexpr int per_load = sizeof(Value) == 8 ? 2 : 1;
-  // A window's block sums its rows only up to the second multiple of this; see `multiply_spill`.
-  static constexpr unsigned row_chunk = 4096;
+  // A chunk's block sums its rows only up to the second multiple of this; see `multiply_spill`.
+  static constexpr unsigned spill_rows = 4096;
 
   using index = std::make_unsigned_t<Offset>;
   using sum_type = Sum;
@@ -54,8 +54,8 @@ struct csr_product {
   const Value* values;
   const Input* x;
   row_update<Sum, Output> update;
-  loose_ends_of_windows<Sum> ends;
-  index* first_rows;  // of each window, and of the next too where each block searches
+  loose_ends_of_chunks<Sum> ends;
+  index* first_rows;  // of each chunk, and of the next too where each block searches
   csr_counters* counters;
   index rows;
   index entries;
@@ -65,7 +65,7 @@ struct csr_product {
   bool aligned;
 
   struct task {
-    index start;  // the window's first entry
+    index start;  // the chunk's first entry
     index first_row;
     index end_row;
   };
@@ -80,28 +80,28 @@ struct csr_product {
     int last;
   };
 
-  // Rows belong to the window that holds their last entry, or the entry before if they are empty.
-  __device__ static index window_start_of(index row_end) {
-    return row_end == 0 ? 0 : (row_end - 1) / window * window;
+  // Rows belong to the chunk that holds their last entry, or the entry before if they are empty.
+  __device__ static index chunk_start_of(index row_end) {
+    return row_end == 0 ? 0 : (row_end - 1) / chunk * chunk;
   }
 
-  __device__ void find_first_row(std::size_t w) const {
-    first_rows[w] = w == 0 ? 0 : static_cast<index>(count_at_most(offsets + 1, rows, w * window));
+  __device__ void find_first_row(std::size_t c) const {
+    first_rows[c] = c == 0 ? 0 : static_cast<index>(count_at_most(offsets + 1, rows, c * chunk));
   }
 
-  __device__ index search_first_row(std::size_t w) const {
-    return static_cast<index>(warp_count_at_most(offsets + 1, w == 0 ? 0 : rows, w * window));
+  __device__ index search_first_row(std::size_t c) const {
+    return static_cast<index>(warp_count_at_most(offsets + 1, c == 0 ? 0 : rows, c * chunk));
   }
 
-  // A row's entries. Past the task's rows it is a range that ends in no window.
+  // A row's entries. Past the task's rows it is a range that ends in no chunk.
   __device__ entry_range entries_of(const task& work, index row) const {
     if (row >= work.end_row) return {0, ~index{}};
     return {offsets[row], offsets[row + 1]};
   }
 
-  // An entry's place in the window, or window + 1 for any past its end.
+  // An entry's place in the chunk, or chunk + 1 for any past its end.
   __device__ static int place_of(const task& work, index entry) {
-    return static_cast<int>(lesser<index>(greater(entry, work.start) - work.start, window + 1));
+    return static_cast<int>(lesser<index>(greater(entry, work.start) - work.start, chunk + 1));
   }
 
   __device__ Sum product(const compute_t<Value>& value, Column column) const {
@@ -133,7 +133,7 @@ struct csr_product {
     }
   }
 
-  // The same products for the last window, and for arrays that are not aligned for wide loads.
+  // The same products for the last chunk, and for arrays that are not aligned for wide loads.
   __device__ void store_products_singly(index start, Sum* products) const {
     const int count = entries_from(start);
     SPLA_UNROLL(4)
@@ -171,7 +171,7 @@ struct csr_product {
       const span mine{place_of(work, next.first), place_of(work, next.last)};
       if (next.first > next.last) counters->is_broken = 1;
       next = entries_of(work, row + (threads >> shift));
-      const bool ends_here = mine.last <= window;
+      const bool ends_here = mine.last <= chunk;
       const bool is_long = ends_here && shift < 5 && mine.last - mine.first > (warp_size << shift);
       Sum sum{};
       if (ends_here && !is_long) sum = strided_sum(products, mine.first + lane, mine.last, lanes);
@@ -195,45 +195,45 @@ struct csr_product {
   }
 
   __device__ int entries_from(index start) const {
-    return static_cast<int>(lesser<index>(entries - start, window));
+    return static_cast<int>(lesser<index>(entries - start, chunk));
   }
 
   // `sum_rows` detects decreasing offsets only in rows that some block sums. This checks that all
-  // rows are: the last window must end the matrix, and spare blocks must cover what a window
+  // rows are: the last chunk must end the matrix, and spare blocks must cover what a chunk
   // leaves.
-  __device__ void check_all_rows_taken(unsigned w, const task& work, index tail_row) const {
-    if (w + 1 == ends.windows && tail_row != rows) counters->is_broken = 1;
+  __device__ void check_all_rows_taken(unsigned c, const task& work, index tail_row) const {
+    if (c + 1 == ends.chunks && tail_row != rows) counters->is_broken = 1;
     SPLA_UNROLL(1)
-    for (index row = work.end_row + lane_index() * row_chunk; row < tail_row;
-         row += warp_size * row_chunk) {
-      if (window_start_of(offsets[row + 1]) != work.start ||
-          window_start_of(offsets[row - row_chunk]) != work.start) {
+    for (index row = work.end_row + lane_index() * spill_rows; row < tail_row;
+         row += warp_size * spill_rows) {
+      if (chunk_start_of(offsets[row + 1]) != work.start ||
+          chunk_start_of(offsets[row - spill_rows]) != work.start) {
         counters->is_broken = 1;
       }
     }
   }
 
-  __device__ void multiply_window(unsigned w, Sum* products) const {
-    index* const bounds = first_rows + (blocks_search ? 2 * w : w);
+  __device__ void multiply_chunk(unsigned c, Sum* products) const {
+    index* const bounds = first_rows + (blocks_search ? 2 * c : c);
     if (blocks_search) {
       if (warp_index() < 2) {
-        const index row = search_first_row(std::size_t{w} + warp_index());
+        const index row = search_first_row(std::size_t{c} + warp_index());
         if (lane_index() == 0) bounds[warp_index()] = row;
       }
       __syncthreads();
     }
-    task work{index{w} * window, bounds[0], 0};
+    task work{index{c} * chunk, bounds[0], 0};
     entry_range mine{};
     index tail_row = 0;
     index tail_start = 0;
     const auto find_rows = [&] {
       tail_row = bounds[1];
-      work.end_row = lesser<index>(tail_row, (work.first_row / row_chunk + 2) * row_chunk);
+      work.end_row = lesser<index>(tail_row, (work.first_row / spill_rows + 2) * spill_rows);
       mine = my_first_row(work);
       tail_start = offsets[tail_row];
     };
     const int count = entries_from(work.start);
-    if (aligned && count == window) {
+    if (aligned && count == chunk) {
       store_products(work.start, products, find_rows);
     } else {
       find_rows();
@@ -244,21 +244,21 @@ struct csr_product {
     if (warp_index() == threads / warp_size - 1) {
       const Sum tail = warp_sum(products, {place_of(work, tail_start), count});
       if (lane_index() == 0) {
-        ends.tails[w] = {tail, static_cast<std::int64_t>(tail_row)};
-        if (work.first_row >= tail_row) ends.heads[w] = {Sum(), row_piece<Sum>::no_row};
+        ends.tails[c] = {tail, static_cast<std::int64_t>(tail_row)};
+        if (work.first_row >= tail_row) ends.heads[c] = {Sum(), row_piece<Sum>::no_row};
       }
-      check_all_rows_taken(w, work, tail_row);
+      check_all_rows_taken(c, work, tail_row);
     }
-    sum_rows(work, mine, products, w == 0 ? nullptr : ends.heads + w);
+    sum_rows(work, mine, products, c == 0 ? nullptr : ends.heads + c);
   }
 
-  // Empty rows can give one window any number of rows. So each band of `row_band` rows has a spare
-  // block, which works only if one window also covers the whole band before it.
+  // Empty rows can give one chunk any number of rows. So each band of `spill_rows` rows has a spare
+  // block, which works only if one chunk also covers the whole band before it.
   __device__ void multiply_spill(Sum* products) const {
-    const index first_row = (blockIdx.x + index{2}) * row_chunk;
-    const task work{window_start_of(offsets[first_row + 1]), first_row,
-                    lesser<index>(first_row + row_chunk, rows)};
-    if (work.start != window_start_of(offsets[first_row - row_chunk])) return;
+    const index first_row = (blockIdx.x + index{2}) * spill_rows;
+    const task work{chunk_start_of(offsets[first_row + 1]), first_row,
+                    lesser<index>(first_row + spill_rows, rows)};
+    if (work.start != chunk_start_of(offsets[first_row - spill_rows])) return;
     if (work.start >= entries) return;
     store_products_singly(work.start, products);
     __syncthreads();
@@ -285,20 +285,20 @@ struct csr_product {
 template <bool Early, class Product>
 __global__ void csr_find_rows_kernel(Product product) {
   let_next_kernel_start<Early>();
-  if (grid_thread() <= product.ends.windows) product.find_first_row(grid_thread());
+  if (grid_thread() <= product.ends.chunks) product.find_first_row(grid_thread());
 }
 
 template <bool Early, class Product>
 __global__ void SPLA_OCCUPANCY(Product::threads, Product::resident_blocks)
-    csr_windows_kernel(Product product) {
+    csr_chunks_kernel(Product product) {
   let_next_kernel_start<Early>();
   // Any more shared memory would, with four resident blocks, take a larger part of the L1 cache.
-  __shared__ shared_array<typename Product::sum_type, Product::window> products;
+  __shared__ shared_array<typename Product::sum_type, Product::chunk> products;
   if (blockIdx.x < product.spill_blocks) {
     product.multiply_spill(products.data());
   } else {
     await_previous_kernel<Early>();
-    product.multiply_window(blockIdx.x - product.spill_blocks, products.data());
+    product.multiply_chunk(blockIdx.x - product.spill_blocks, products.data());
   }
 }
 
@@ -318,14 +318,14 @@ void multiply_csr(const context& ctx, device_memory /*space*/, const Matrix& mat
   // Up to about one wave of blocks, a search in each block costs less than one more launch.
   constexpr std::size_t most_searching_blocks = 512;
 
-  const auto windows = ceil_div<std::size_t>(matrix.num_entries, product_type::window);
-  const auto chunks = ceil_div<std::size_t>(matrix.num_rows, product_type::row_chunk);
-  const bool has_table = windows > most_searching_blocks;
+  const auto chunks = ceil_div<std::size_t>(matrix.num_entries, product_type::chunk);
+  const auto bands = ceil_div<std::size_t>(matrix.num_rows, product_type::spill_rows);
+  const bool has_table = chunks > most_searching_blocks;
   const device_scope scope(ctx);
   scratch_layout layout;
-  const auto heads = layout.add<row_piece<Sum>>(windows);
-  const auto tails = layout.add<row_piece<Sum>>(windows);
-  const auto first_rows = layout.add<index>(2 * windows);
+  const auto heads = layout.add<row_piece<Sum>>(chunks);
+  const auto tails = layout.add<row_piece<Sum>>(chunks);
+  const auto first_rows = layout.add<index>(2 * chunks);
   const scratch memory(scope, layout);
 
   const product_type product{
@@ -334,23 +334,23 @@ void multiply_csr(const context& ctx, device_memory /*space*/, const Matrix& mat
       .values = matrix.values.raw_data(),
       .x = x,
       .update = update,
-      .ends = {memory[heads], memory[tails], windows},
+      .ends = {memory[heads], memory[tails], chunks},
       .first_rows = memory[first_rows],
       .counters = memory.counters<csr_counters>(),
       .rows = static_cast<index>(matrix.num_rows),
       .entries = static_cast<index>(matrix.num_entries),
       .limit = column_limit<typename Matrix::index_type>(matrix.num_cols),
-      .spill_blocks = static_cast<unsigned>(greater<std::size_t>(chunks, 2) - 2),
+      .spill_blocks = static_cast<unsigned>(greater<std::size_t>(bands, 2) - 2),
       .blocks_search = !has_table,
       .aligned = aligned_for<product_type::per_load>(matrix.column_indices.raw_data()) &&
                  aligned_for<product_type::per_load>(matrix.values.raw_data())};
-  const std::size_t small_blocks = ceil_div(windows + 1, small_threads);
+  const std::size_t small_blocks = ceil_div(chunks + 1, small_threads);
   if (has_table) {
     detail::launch(scope, {small_blocks, small_threads}, csr_find_rows_kernel<early, product_type>,
                    product);
   }
-  detail::launch(scope, {product.spill_blocks + windows, product_type::threads, early && has_table},
-                 csr_windows_kernel<early, product_type>, product);
+  detail::launch(scope, {product.spill_blocks + chunks, product_type::threads, early && has_table},
+                 csr_chunks_kernel<early, product_type>, product);
   detail::launch(scope, {small_blocks, small_threads, early},
                  csr_finish_kernel<early, product_type>, product);
 }

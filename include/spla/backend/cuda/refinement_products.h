@@ -145,9 +145,9 @@ void subtract_hermitian_product(const context& ctx, device_memory space, dense_b
   const auto tiles = ceil_div<std::size_t>(a.rows, hermitian_side);
   const device_scope scope(ctx);
   scratch_layout layout;
-  const auto slot = layout.add<compute_t<T>>(tiles * hermitian_side * tiles);
+  const auto room = layout.add<compute_t<T>>(tiles * hermitian_side * tiles);
   const scratch memory(scope, layout);
-  const auto shares = packed_block(memory[slot], tiles * hermitian_side, tiles);
+  const auto shares = packed_block(memory[room], tiles * hermitian_side, tiles);
   detail::launch(scope, {tiles * tiles, hermitian_side}, hermitian_tiles_kernel<T>, a, x.data,
                  shares);
   detail::launch(scope, {tiles, hermitian_side}, subtract_shares_kernel<T>, shares, r);

@@ -65,17 +65,17 @@ void apply_reflector(const context& ctx, dense_block<const T> a, const T* scale,
                      dense_block<T> c) {
   const device_memory space;
   scratch_layout layout;
-  const auto slot = layout.add<T>(c.cols);
+  const auto room = layout.add<T>(c.cols);
   const scratch memory(device_scope(ctx), layout);
   const auto tail = a.part(1, 0, a.rows - 1, 1);
   const auto rest = c.part(1, 0, c.rows - 1, c.cols);
   if (!rest.empty()) {
     detail::gemm(ctx, space, 1, rest.read_only().adjoint(), tail, 0,
-                 packed_block(memory[slot], c.cols, 1));
+                 packed_block(memory[room], c.cols, 1));
   }
-  detail::for_each(ctx, space, c.cols, weigh_reflector<T>{scale, adjoint, c, memory[slot]});
+  detail::for_each(ctx, space, c.cols, weigh_reflector<T>{scale, adjoint, c, memory[room]});
   detail::for_each_element(ctx, space, rest.rows, rest.cols,
-                           subtract_reflector<T>{tail.data, memory[slot], rest});
+                           subtract_reflector<T>{tail.data, memory[room], rest});
 }
 
 // ormqr has 32-bit sizes and a workspace of rows times reflectors, so it is given panels. Past some

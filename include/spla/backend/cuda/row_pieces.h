@@ -1,9 +1,9 @@
 // Joins rows that were split between thread blocks, in a fixed order and with no atomics.
 #pragma once
 
+#include <spla/backend/common/product_rows.h>
 #include <spla/backend/cuda/launch.h>
 #include <spla/backend/cuda/warp.h>
-#include <spla/backend/common/product_rows.h>
 
 #if SPLA_HAS_KERNELS
 #include <concepts>
@@ -39,30 +39,30 @@ __device__ std::size_t warp_count_at_most(const Index* values, std::size_t count
   return first;
 }
 
-// A window is a fixed number of consecutive entries, and the work of one thread block. It leaves
-// partial sums of the first row that ends in it (except window 0) and the row that runs past it.
+// A chunk is a fixed number of consecutive entries, and the work of one thread block. It leaves
+// partial sums of the first row that ends in it (except chunk 0) and the row that runs past it.
 template <class Sum>
-struct loose_ends_of_windows {
+struct loose_ends_of_chunks {
   row_piece<Sum>* heads;
   row_piece<Sum>* tails;
-  std::size_t windows;
+  std::size_t chunks;
 };
 
-// Whole warps call this, as thread `first` of `step`. A thread takes a window; a row that spans
+// Whole warps call this, as thread `first` of `step`. A thread takes a chunk; a row that spans
 // more than two takes the whole warp.
 template <class Sum, class Update>
-__device__ void join_pieces(const loose_ends_of_windows<Sum>& ends, const Update& update,
+__device__ void join_pieces(const loose_ends_of_chunks<Sum>& ends, const Update& update,
                             std::size_t first, std::size_t step) {
   const auto lane = static_cast<std::size_t>(lane_index());
-  for (std::size_t base = first - lane; base < ends.windows; base += step) {
-    const std::size_t window = base + lane;
+  for (std::size_t base = first - lane; base < ends.chunks; base += step) {
+    const std::size_t chunk = base + lane;
     row_piece<Sum> head{Sum(), row_piece<Sum>::no_row};
     bool spans_more = false;
-    if (window > 0 && window < ends.windows) {
-      head = ends.heads[window];
-      const row_piece<Sum> tail = ends.tails[window - 1];
+    if (chunk > 0 && chunk < ends.chunks) {
+      head = ends.heads[chunk];
+      const row_piece<Sum> tail = ends.tails[chunk - 1];
       if (tail.row == head.row) head.sum += tail.sum;
-      spans_more = window > 1 && ends.tails[window - 2].row == head.row;
+      spans_more = chunk > 1 && ends.tails[chunk - 2].row == head.row;
     }
     detail::for_each_asking_lane(spans_more, [&](int asker) {
       const std::int64_t row = detail::from_lane(head.row, asker);

@@ -35,9 +35,9 @@ constexpr cudaDataType vendor_type() {
 // The context's handle for a library. On first use `create` makes it and sets its stream.
 template <class Handle, class Create>
 Handle vendor_handle(const device_scope& scope, vendor library, const Create& create) {
-  std::shared_ptr<void>& slot = scope.resources().handle(library);
-  if (!slot) slot = create();
-  return static_cast<Handle>(slot.get());
+  std::shared_ptr<void>& kept = scope.resources().handle(library);
+  if (!kept) kept = create();
+  return static_cast<Handle>(kept.get());
 }
 
 template <class GetProperty>

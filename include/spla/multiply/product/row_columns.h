@@ -17,16 +17,16 @@ class column_set {
   static constexpr std::uint32_t run = 32;
 
   static std::size_t workspace_bytes(std::uint32_t capacity) {
-    return slots_for(capacity) * sizeof(slot) + (capacity + 2) * sizeof(Key);
+    return buckets_for(capacity) * sizeof(bucket) + (capacity + 2) * sizeof(Key);
   }
 
   // The team must synchronise (`meet`) before it adds to the set.
   SPLA_HOST_DEVICE column_set(const lane_team& team, bool will_add)
-      : slots_(reinterpret_cast<slot*>(team.workspace)),
-        slot_count_(slots_for(team.capacity)),
+      : buckets_(reinterpret_cast<bucket*>(team.workspace)),
+        bucket_count_(buckets_for(team.capacity)),
         capacity_(team.capacity) {
-    for (std::uint32_t i = team.member; i < (will_add ? slot_count_ : 0); i += team.size)
-      slots_[i] = {};
+    for (std::uint32_t i = team.member; i < (will_add ? bucket_count_ : 0); i += team.size)
+      buckets_[i] = {};
     if (team.member == 0) counters()[0] = counters()[1] = 0;
   }
 
@@ -34,10 +34,10 @@ class column_set {
     const Key key = column / run + 1;
     const std::uint32_t bit = 1U << column % run;
     for (std::uint32_t at = home_of(key); !is_full_; at = after(at)) {
-      slot seen = slots_[at];
+      bucket seen = buckets_[at];
       if (seen.key == 0) seen.key = claim(at, key);
       if (seen.key != key) continue;
-      if ((seen.bits & bit) == 0) lane_team::set_bits(slots_[at].bits, bit);
+      if ((seen.bits & bit) == 0) lane_team::set_bits(buckets_[at].bits, bit);
       return;
     }
   }
@@ -79,18 +79,18 @@ class column_set {
   }
 
  private:
-  struct alignas(sizeof(Key) == 4 ? 8 : 16) slot {
+  struct alignas(sizeof(Key) == 4 ? 8 : 16) bucket {
     Key key;  // the run's number plus 1
     std::uint32_t bits;
   };
 
   // With 64-bit keys, a larger table would not fit in the shared memory of every GPU.
-  SPLA_HOST_DEVICE static std::uint32_t slots_for(std::uint32_t capacity) {
+  SPLA_HOST_DEVICE static std::uint32_t buckets_for(std::uint32_t capacity) {
     return sizeof(Key) == 4 ? 2 * capacity : capacity * 23 / 16;
   }
 
   [[nodiscard]] SPLA_HOST_DEVICE Key* keys() const {
-    return reinterpret_cast<Key*>(slots_ + slot_count_);
+    return reinterpret_cast<Key*>(buckets_ + bucket_count_);
   }
   [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t* counters() const {
     return reinterpret_cast<std::uint32_t*>(keys() + capacity_);
@@ -98,21 +98,21 @@ class column_set {
 
   [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t home_of(std::uint64_t key) const {
     const std::uint32_t scrambled = static_cast<std::uint32_t>(key ^ key >> 32U) * 0x9e3779b1U;
-    return static_cast<std::uint32_t>(std::uint64_t{scrambled} * slot_count_ >> 32U);
+    return static_cast<std::uint32_t>(std::uint64_t{scrambled} * bucket_count_ >> 32U);
   }
   [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t after(std::uint32_t at) const {
-    return at + 1 == slot_count_ ? 0 : at + 1;
+    return at + 1 == bucket_count_ ? 0 : at + 1;
   }
 
   [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t bits_of(Key key) const {
     std::uint32_t at = home_of(key);
-    while (slots_[at].key != key) at = after(at);
-    return slots_[at].bits;
+    while (buckets_[at].key != key) at = after(at);
+    return buckets_[at].bits;
   }
 
   // Returns the key that the bucket then has.
   SPLA_HOST_DEVICE Key claim(std::uint32_t at, Key key) {
-    const Key before = lane_team::replace(slots_[at].key, Key{}, key);
+    const Key before = lane_team::replace(buckets_[at].key, Key{}, key);
     if (before != 0) return before;
     const std::uint32_t place = lane_team::add(counters()[0], 1);
     is_full_ = place >= capacity_;
@@ -120,8 +120,8 @@ class column_set {
     return key;
   }
 
-  slot* slots_;
-  std::uint32_t slot_count_;
+  bucket* buckets_;
+  std::uint32_t bucket_count_;
   std::uint32_t capacity_;
   bool is_full_ = false;  // each member adds at most one run too many, so a search always ends
 };

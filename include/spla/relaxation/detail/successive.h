@@ -48,20 +48,20 @@ struct split_by_color {
 
 // One pass sets v = kept v + inverse(D) (scaled v - omega T v), where T is one of the triangles.
 template <class Real>
-struct sweep_weights {
+struct pass_weights {
   Real kept;
   Real scaled;
   Real omega;
 };
 
 template <class Index, class T, class Element, class X>
-struct sweep_color {
+struct relax_color {
   const position_t<Index>* rows;
   const Index* offsets;
   const Index* columns;
   const T* values;
   const T* reciprocals;
-  sweep_weights<real_t<Element>> weights;
+  pass_weights<real_t<Element>> weights;
   Element* v;
   X* x;  // the result is added to it, unless it is null
 
@@ -125,15 +125,15 @@ class colored_triangles {
 
   // One pass: over ascending colours with the lower triangle, or descending with the upper.
   template <class Element, class X>
-  void sweep(const context& ctx, bool is_forward, sweep_weights<real_t<Element>> weights,
-             Element* v, X* x) const {
+  void pass(const context& ctx, bool is_forward, pass_weights<real_t<Element>> weights, Element* v,
+            X* x) const {
     const Index* const offsets = offsets_.raw_data() + (is_forward ? 0 : colors_.size());
     for (std::size_t turn = 0; turn < groups_.count(); ++turn) {
       const std::size_t color = is_forward ? turn : groups_.count() - 1 - turn;
       const std::size_t first = groups_.starts[color];
       detail::for_each_team(
           ctx, Space{}, lane_tasks{groups_.width(color), lanes_},
-          sweep_color<Index, T, Element, X>{groups_.row_of_step.raw_data() + first, offsets + first,
+          relax_color<Index, T, Element, X>{groups_.row_of_step.raw_data() + first, offsets + first,
                                             columns_.raw_data(), values_.raw_data(),
                                             reciprocals_.raw_data(), weights, v, x});
     }
@@ -196,9 +196,9 @@ class successive_relaxation
     const auto weight = static_cast<real_t<Element>>(omega);
     const bool is_symmetric = direction == relaxation::SYMMETRIC;
     X* const x = step.x.raw_data();
-    triangles_.sweep(ctx, direction != relaxation::BACKWARD, {0, weight, weight}, step.work,
-                     is_symmetric ? nullptr : x);
-    if (is_symmetric) triangles_.sweep(ctx, false, {2 - weight, 0, weight}, step.work, x);
+    triangles_.pass(ctx, direction != relaxation::BACKWARD, {0, weight, weight}, step.work,
+                    is_symmetric ? nullptr : x);
+    if (is_symmetric) triangles_.pass(ctx, false, {2 - weight, 0, weight}, step.work, x);
   }
 
   colored_triangles<Index, T, Space> triangles_;
