@@ -5,7 +5,6 @@
 #include <spla/multiply/semiring.h>
 #include <spla/multiply/sparse.h>
 #include <spla/multiply/vector.h>
-#include <spla/views/refusals.h>
 
 namespace spla {
 

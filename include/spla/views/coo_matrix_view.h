@@ -2,7 +2,6 @@
 #pragma once
 
 #include <spla/views/array_view.h>
-#include <spla/views/refusals.h>
 #include <spla/views/sparse_shape.h>
 
 #include <cstddef>

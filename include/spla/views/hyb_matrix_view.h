@@ -3,7 +3,6 @@
 
 #include <spla/views/coo_matrix_view.h>
 #include <spla/views/ell_matrix_view.h>
-#include <spla/views/refusals.h>
 
 #include <concepts>
 #include <cstddef>

@@ -3,7 +3,6 @@
 
 #include <spla/core/context.h>
 #include <spla/views/operand.h>
-#include <spla/views/refusals.h>
 
 #include <cstddef>
 #include <string_view>
