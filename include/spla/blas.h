@@ -1,4 +1,5 @@
-// The operations of spla::blas.
+// Dot products, norms and the other BLAS operations on vectors and dense matrices.
+//   spla::blas::axpy(x, y, -spla::blas::dotc(x, y));  // y -= <x, y> x
 #pragma once
 
 #include <spla/blas/elementwise.h>

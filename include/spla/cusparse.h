@@ -1,5 +1,5 @@
-// The cuSPARSE adapter: `handle`, `make_descriptor` and a vendor product. CMake target
-// spla::cusparse.
+// cuSPARSE's handle, descriptors and product, for the CMake target spla::cusparse.
+//   auto descriptor = spla::cusparse::make_descriptor(device_A);  // pass descriptor.get()
 #pragma once
 
 #include <spla/interop/cusparse.h>

@@ -1,4 +1,5 @@
-// Dense factorizations and solves, by LAPACK and cuSOLVER. CMake target spla::dense.
+// Dense factorizations and solves by LAPACK and cuSOLVER, for the CMake target spla::dense.
+//   spla::dense::solve(D, x, b);
 #pragma once
 
 #include <spla/array2d.h>

@@ -1,4 +1,6 @@
-// Matrices, vectors and solves across the ranks of an MPI communicator. Link spla::mpi.
+// Matrices, vectors and solves across the ranks of MPI, for the CMake target spla::mpi.
+//   spla::distributed::csr_matrix<int, double, spla::host_memory> K(MPI_COMM_WORLD);
+//   spla::io::read_matrix_market_file(K, "matrix.mtx");  // each rank keeps its own rows
 #pragma once
 
 #include <spla/distributed/blas.h>

@@ -1,4 +1,5 @@
 // A matrix in ELLPACK format that owns its arrays, and its view.
+//   spla::ell_matrix<int, double, spla::host_memory> padded(A);
 #pragma once
 
 #include <spla/formats/ell_matrix.h>

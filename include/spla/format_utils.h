@@ -1,5 +1,5 @@
-// Goes between CSR's offsets and COO's row indices, takes out a matrix's diagonal, and counts what
-// the padded formats would need.
+// Converts between CSR offsets and COO row indices, extracts diagonals, and sizes padded formats.
+//   spla::offsets_to_indices(A.row_offsets, rows);
 #pragma once
 
 #include <spla/algebra/format_utils.h>

@@ -1,6 +1,5 @@
-// Function objects for `thrust::transform` and `std::transform`, and for the functions of a
-// semiring or of `elementwise`. Each runs on the host and on the device, and neither waits nor
-// throws: its arithmetic is the language's own.
+// Function objects for transforms, semirings and `elementwise`.
+//   std::transform(x.begin(), x.end(), y.begin(), spla::sqrt_functor<double>());
 #pragma once
 
 #include <spla/core/functional.h>

@@ -1,4 +1,5 @@
 // The memory spaces, and the context that says where device work runs and allocates.
+//   spla::multiply(spla::context(stream), A, x, y);
 #pragma once
 
 #include <spla/core/context.h>

@@ -1,4 +1,5 @@
-// When an iterative solve should stop, and the residuals on its way.
+// The stopping test of an iterative solve, and its history of residuals.
+//   spla::monitor<double> monitor(b, 1000, 1e-8);  // iteration limit, relative tolerance
 #pragma once
 
 #include <spla/iterative/monitor.h>

@@ -1,4 +1,5 @@
-// The products of a sparse matrix. Each format's header brings what its own products need.
+// The products of a sparse matrix with a vector, a dense matrix or another sparse matrix.
+//   spla::multiply(A, x, y);  // y = A x
 #pragma once
 
 #include <spla/multiply/multiply.h>

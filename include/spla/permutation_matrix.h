@@ -1,4 +1,5 @@
 // A permutation matrix that owns its array, and its view.
+//   spla::permutation_matrix<int, spla::host_memory>(n, columns).symmetric_permute(A);
 #pragma once
 
 #include <spla/formats/permutation_matrix.h>

@@ -1,4 +1,5 @@
-// The transpose of a matrix, as a copy. `transposed(A)` gives it as a view.
+// The transpose of a matrix as a copy, where `transposed(A)` gives a view.
+//   spla::transpose(A, B);
 #pragma once
 
 #include <spla/algebra/transpose.h>

@@ -1,5 +1,5 @@
-// Status text, versions and a context's handles for cuSPARSE, cuBLAS and cuSOLVER. A program links
-// only the libraries whose functions it calls.
+// Status text, versions and handles of cuSPARSE, cuBLAS and cuSOLVER; link only those you call.
+//   cublasHandle_t handle = spla::cublas::handle(ctx);
 #pragma once
 
 #include <spla/backend/cuda/cublas_handle.h>

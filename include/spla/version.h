@@ -1,4 +1,5 @@
-// The library's version. The build system reads it from here.
+// The library's version, which the build system reads from here.
+//   static_assert(SPLA_VERSION >= 100);
 #pragma once
 
 #define SPLA_MAJOR_VERSION 0

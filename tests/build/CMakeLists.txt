@@ -21,6 +21,33 @@ spla_add_test(layers COMMAND "${CMAKE_COMMAND}" "-Droot=${include_dir}/spla"
                              -P "${CMAKE_CURRENT_SOURCE_DIR}/check-layers.cmake")
 spla_add_test(layers_checker COMMAND "${CMAKE_CURRENT_SOURCE_DIR}/break-layers" "${CMAKE_COMMAND}")
 
+# spla_check_header_examples(<kind> <include folder>...)
+function(spla_check_header_examples kind)
+  list(JOIN ARGN : path)
+  spla_add_test(header_examples_${kind} COMMAND "${CMAKE_COMMAND}" "-Droot=${include_dir}"
+                -Dkind=${kind} "-Dcompiler=${CMAKE_CXX_COMPILER}" "-Dpath=${path}"
+                "-Dskip=${unavailable}" -Doutput=header_examples_${kind}.cpp
+                -P "${CMAKE_CURRENT_SOURCE_DIR}/header-examples.cmake")
+endfunction()
+
+set(unavailable "^$")
+get_target_property(folders Eigen3::Eigen INTERFACE_INCLUDE_DIRECTORIES)
+if(TARGET spla::mpi)
+  get_target_property(mpi_folders MPI::MPI_CXX INTERFACE_INCLUDE_DIRECTORIES)
+  list(APPEND folders ${mpi_folders})
+else()
+  string(APPEND unavailable "|distributed")
+endif()
+if(TARGET spla::metis)
+  list(APPEND folders "${SPLA_METIS_INCLUDE_DIR}")
+else()
+  string(APPEND unavailable "|metis")
+endif()
+spla_check_header_examples(host ${folders})
+if(spla_has_nvcc)
+  spla_check_header_examples(vendor ${CUDAToolkit_INCLUDE_DIRS})
+endif()
+
 if(SPLA_BUILD_EXAMPLES)
   set(check_demo "${CMAKE_CURRENT_SOURCE_DIR}/check-demo")
   spla_add_test(demo_output COMMAND "${check_demo}" $<TARGET_FILE:demo>)

@@ -123,10 +123,9 @@ void elementwise(const MatrixA& A, const MatrixB& B, Result&& C, Operation opera
   spla::elementwise(default_context(), A, B, C, operation);
 }
 
-/// Repeats C = alpha A + beta B for new values in the same patterns. It holds three indices for
-/// each of C's entries, and no values. `num_rows`, `num_cols` and `num_entries` are C's. The
-/// template arguments are deduced. A plan moves but does not copy; freeing one waits for the
-/// device.
+/// Repeats C = alpha A + beta B on fixed patterns. It holds three indices for each of C's entries,
+/// and no values. `num_rows`, `num_cols` and `num_entries` are C's. The template arguments are
+/// deduced. A plan moves but does not copy; freeing one waits for the device.
 template <class Index, class Space>
 class sum_plan : public detail::owner_shape {
  public:

@@ -242,8 +242,7 @@ void sort_by_row_and_column(Rows&& rows, Columns&& columns, Values&& values,
 }
 
 /// Sorts integers from `min` to `max`, both included, and throws `invalid_input_exception` for any
-/// other. A narrow range is quicker, and a wide one costs no more memory. Otherwise as
-/// `sort_by_row`.
+/// other. A narrow range is quicker; memory does not depend on it. Otherwise as `sort_by_row`.
 template <vector_operand Keys>
 void counting_sort(const context& ctx, Keys&& keys, typename detail::view_t<Keys>::value_type min,
                    typename detail::view_t<Keys>::value_type max) {

@@ -60,9 +60,9 @@ struct add_twice_scaled {
 
 }  // namespace detail
 
-/// In the element-wise operations (`fill`, `copy`, `scal`, `axpy` and the like), operands share a
-/// space and a size. Arithmetic is in the widest of their element types. An output may be one of
-/// the inputs, and is never resized. Only integer arithmetic waits. Each throws
+/// \details In the element-wise operations (`fill`, `copy`, `scal`, `axpy` and the like), operands
+/// share a space and a size. Arithmetic is in the widest of their element types. An output may be
+/// one of the inputs, and is never resized. Only integer arithmetic waits. Each throws
 /// `invalid_input_exception` if sizes differ or the output overlaps part of an input, and
 /// `numerical_exception` if an integer result overflows; the output is then untouched.
 namespace blas {

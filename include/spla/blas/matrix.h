@@ -4,12 +4,12 @@
 #include <spla/blas/library_products.h>
 #include <spla/core/device_scope.h>
 
-/// In the matrix operations (`gemm` to `trsv`; link spla::dense), operands share a space and one of
-/// the four floating-point types, in any layout, pitch or stride. a is 1 and b is 0 unless given;
-/// with b = 0 the output is overwritten, NaN included. Of a symmetric or triangular operand, only
-/// the triangle `part` is read or written, and nothing is conjugated. Only `trsm` and `trsv` wait.
-/// Each throws `invalid_input_exception`, with its output untouched, if shapes do not match or the
-/// output overlaps an input.
+/// \details In the matrix operations (`gemm` to `trsv`; link spla::dense), operands share a space
+/// and one of the four floating-point types, in any layout, pitch or stride. a is 1 and b is 0
+/// unless given; with b = 0 the output is overwritten, NaN included. Of a symmetric or triangular
+/// operand, only the triangle `part` is read or written, and nothing is conjugated. Only `trsm` and
+/// `trsv` wait. Each throws `invalid_input_exception`, with its output untouched, if shapes do not
+/// match or the output overlaps an input.
 namespace spla::blas {
 
 /// C = a A B + b C

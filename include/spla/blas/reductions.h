@@ -125,8 +125,7 @@ struct largest_modulus {
   }
 };
 
-// Squares in three ranges, each scaled by a power of two so that none overflows or vanishes
-// (Blue's method).
+// Blue's method: sums squares in three scaled ranges, so that none overflows or underflows.
 struct sum_of_squares {
   static constexpr double edge = 0x1p480;
   static constexpr double scale = 0x1p600;
@@ -163,9 +162,9 @@ using modulus_t = real_t<typename input_t<X>::value_type>;
 
 }  // namespace detail
 
-/// Each dot product and norm waits for its result, which repeats bit for bit on one device, and on
-/// the host with any number of threads. A NaN in an operand gives NaN. An integer result that
-/// overflows throws `numerical_exception`.
+/// \details Each dot product and norm waits for its result, which repeats bit for bit on one
+/// device, and on the host with any number of threads. A NaN in an operand gives NaN. An integer
+/// result that overflows throws `numerical_exception`.
 namespace blas {
 
 /// The sum of x[i] y[i]. Throws `invalid_input_exception` if the sizes differ.
@@ -214,8 +213,7 @@ detail::modulus_t<X> asum(const X& x) {
   return blas::nrm1(x);
 }
 
-/// The Euclidean norm, which overflows or underflows only if the result does. That of integers is a
-/// double.
+/// The Euclidean norm; a double for integers. It overflows or underflows only if the result does.
 template <vector_operand X>
 auto nrm2(const context& ctx, const X& x) {
   using real = detail::modulus_t<X>;

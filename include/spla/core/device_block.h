@@ -168,8 +168,7 @@ class private_pool final : public device_allocator {
 
   void* allocate(std::size_t bytes, stream_handle stream) override {
     void* block = nullptr;
-    // A graph owns what is allocated during capture, and making the pool then would end the
-    // capture.
+    // A graph owns what is allocated during capture, and making the pool would end the capture.
     const cudaError_t status = is_capturing(stream)
                                    ? cudaMallocAsync(&block, bytes, stream)
                                    : cudaMallocFromPoolAsync(&block, bytes, pool(), stream);

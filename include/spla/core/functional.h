@@ -190,8 +190,7 @@ struct abs_squared_functor {
   }
 };
 
-/// `spla::norm`, the squared modulus, of a complex number. For a real one it does not compile, and
-/// says what to write.
+/// `spla::norm`, the squared modulus, of a complex number. For a real one it does not compile.
 template <class T>
 struct norm_functor : abs_squared_functor<T> {
   static_assert(complex_value<T>,

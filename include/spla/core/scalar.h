@@ -87,8 +87,7 @@ SPLA_HOST_DEVICE bool is_finite(const T& value) {
   return std::isfinite(spla::real(value)) && std::isfinite(spla::imag(value));
 }
 
-// NaN if `asked` and T has one, else the value. Kernels cannot throw, so this is how they report an
-// invalid matrix.
+// NaN if `asked` and T has one, else the value. Kernels, which cannot throw, report faults so.
 template <class T>
 SPLA_HOST_DEVICE T nan_if(bool asked, const T& value) {
   if constexpr (std::same_as<T, wide_integer>) {

@@ -1,4 +1,5 @@
 // A = L L^H, for a symmetric or Hermitian positive definite matrix.
+//   spla::dense::cholesky(D).solve(x, b);
 #pragma once
 
 #include <spla/dense/detail/factorization.h>

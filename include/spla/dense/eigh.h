@@ -1,4 +1,5 @@
 // A = Q diag(w) Q^H, for a symmetric or Hermitian matrix.
+//   spla::dense::eigh(D, values, X);  // X gets the eigenvectors
 #pragma once
 
 #include <spla/dense/detail/results.h>

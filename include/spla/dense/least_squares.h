@@ -1,4 +1,5 @@
 // The shortest x that minimises the 2-norm of b - A x, for a matrix of any shape and rank.
+//   std::size_t rank = spla::dense::least_squares(D, x, b);
 #pragma once
 
 #include <spla/dense/qr.h>

@@ -1,4 +1,5 @@
 // P A = L U, for a square matrix.
+//   spla::dense::lu(D).solve(x, b);
 #pragma once
 
 #include <spla/dense/detail/factorization.h>

@@ -1,4 +1,5 @@
 // Cholesky in low precision, with solutions refined to double accuracy.
+//   auto report = spla::dense::mixed_cholesky(D).solve(x, b);
 #pragma once
 
 #include <spla/dense/cholesky.h>

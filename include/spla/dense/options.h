@@ -1,4 +1,5 @@
-// What a caller can ask of a dense solve: where it runs, and whether A may be nearly singular.
+// The options of a dense solve: where it runs, and whether A may be nearly singular.
+//   spla::dense::solve(D, x, b, spla::nearly_singular::allow);
 #pragma once
 
 #include <spla/core/device_scope.h>

@@ -1,4 +1,5 @@
 // A = Q R, by Householder reflections, for a matrix of any shape.
+//   spla::dense::qr(D).solve(x, b);  // least squares
 #pragma once
 
 #include <spla/dense/detail/factorization.h>

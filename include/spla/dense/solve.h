@@ -1,4 +1,5 @@
 // One-line calls for a square matrix, by its LU factors.
+//   spla::dense::solve(D, x, b);
 #pragma once
 
 #include <spla/dense/lu.h>

@@ -1,4 +1,5 @@
 // A = U diag(s) Vh, for a matrix of any shape.
+//   spla::dense::svd(D, values);  // the singular values alone
 #pragma once
 
 #include <spla/dense/detail/results.h>

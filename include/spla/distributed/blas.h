@@ -48,8 +48,9 @@ auto largest_over_ranks(const context& ctx, std::string_view call, const X& x) {
 
 }  // namespace detail
 
-/// On distributed vectors each operation is collective, and throws `invalid_input_exception` unless
-/// they share one partition. A returned number has the same bits on every rank.
+/// \details On distributed vectors each operation is collective, and throws
+/// `invalid_input_exception` unless they share one partition. A returned number has the same bits
+/// on every rank.
 namespace blas {
 
 /// x = a

@@ -26,8 +26,7 @@ class vector : public detail::distributed_vector_tag {
   /// Has no communicator; collective calls throw if they are given it.
   vector() = default;
 
-  /// Every element is `value`. Collective, and waits. Throws `runtime_exception` if a rank's memory
-  /// runs out.
+  /// All `value`. Collective, and waits. Throws `runtime_exception` if a rank's memory runs out.
   explicit vector(const distributed::partition& runs, const T& value = T())
       : vector(default_context(), runs, value) {}
   vector(const context& ctx, const distributed::partition& runs, const T& value = T())

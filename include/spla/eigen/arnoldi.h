@@ -1,4 +1,5 @@
 // The projection of any square operator on a Krylov space.
+//   double remainder = spla::eigen::arnoldi(A, D, 20);  // D gets the Hessenberg matrix
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,5 @@
 // The extreme eigenpairs of a Hermitian operator, by band Lanczos with thick restarts.
+//   auto result = spla::eigen::lanczos(A, values, X, {.largest = false});  // values.size() pairs
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
@@ -52,8 +53,7 @@ struct lanczos_options<T> {
   /// As `iteration_limit`, which is the default if this is 0.
   std::size_t maxIter = 0;
 
-  /// These change nothing: vectors are written whenever they are given, and the residuals decide
-  /// when to stop.
+  /// Ignored: vectors are written whenever they are given, and the residuals decide when to stop.
   bool computeEigVecs = false;
   bool verbose = false;
   ReorthStrategy reorth = Full;

@@ -1,5 +1,5 @@
-// The extreme eigenpairs of a Hermitian operator, by locally optimal block preconditioned conjugate
-// gradients.
+// The extreme eigenpairs of a Hermitian operator, by locally optimal block preconditioned CG.
+//   auto result = spla::eigen::lobpcg(A, values, X, monitor, M, /*largest=*/false);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
@@ -291,8 +291,7 @@ result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X, Mo
   return eigen::lobpcg(ctx, A, values, X, monitor, M, largest);
 }
 
-/// The same with at most 1000 steps, and a relative tolerance of 1e-8 in double precision and 1e-5
-/// in single.
+/// The same with at most 1000 steps and a relative tolerance of 1e-8, or 1e-5 in single precision.
 template <operator_operand Operator, vector_operand Values, columns_operand Guesses,
           std::same_as<bool> Flag = bool>
 [[nodiscard]] result lobpcg(const context& ctx, Operator&& A, Values&& values, Guesses&& X,

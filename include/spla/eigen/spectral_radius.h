@@ -1,4 +1,5 @@
 // A bound on the largest modulus of an eigenvalue, and estimates of it.
+//   double radius = spla::eigen::ritz_spectral_radius(A, 20);
 #pragma once
 
 #include <spla/algebra/norms.h>

@@ -134,8 +134,7 @@ class array2d : public detail::owner_shape {
   void block(std::size_t, std::size_t, std::size_t, std::size_t) const&& = delete;
   void T() const&& = delete;
 
-  /// Elements inside both shapes keep their (i, j); new ones are zero. There is no padding unless a
-  /// pitch is given.
+  /// Elements keep their (i, j), and new ones are zero. There is padding only if a pitch is given.
   void resize(std::size_t rows, std::size_t cols) { resize(rows, cols, shape(rows, cols).width); }
   void resize(std::size_t rows, std::size_t cols, std::size_t line_pitch) {
     if (rows == num_rows && cols == num_cols && line_pitch == pitch) return;

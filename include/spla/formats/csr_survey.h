@@ -88,8 +88,7 @@ SPLA_HOST_DEVICE inline std::uint64_t hash_of_place(std::size_t row, std::size_t
   return split_mix(split_mix(row, 0), column);
 }
 
-// A pattern's shape and hash, kept to detect a changed pattern. After a move it describes a 0 x 0
-// matrix.
+// A pattern's shape and hash, kept to detect a changed pattern. A move leaves it 0 x 0.
 struct pattern_mark : owner_shape {
   std::uint64_t hash = 0;
 

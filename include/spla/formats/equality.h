@@ -56,8 +56,7 @@ bool operator==(const A& a, const B& b) {
                                                                 detail::input_of("operator==", b));
 }
 
-/// Whether two dense matrices have the same shape and elements, in any spaces and layouts. Waits
-/// for the whole device.
+/// Whether two dense matrices are equal, in any spaces and layouts. Waits for the whole device.
 template <dense_operand A, dense_operand B>
 bool operator==(const A& a, const B& b) {
   return a.num_rows == b.num_rows && a.num_cols == b.num_cols &&

@@ -1,4 +1,5 @@
 // Rotated anisotropic diffusion in two dimensions.
+//   spla::gallery::diffusion<spla::gallery::FE>(A, 100, 100, /*eps=*/1e-3);
 #pragma once
 
 #include <spla/gallery/stencil.h>

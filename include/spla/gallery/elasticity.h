@@ -1,4 +1,5 @@
 // Linear elasticity of a block of unit cubes, and its rigid-body modes.
+//   spla::gallery::elasticity3d(A, 20, 10, 10, {.poissons_ratio = 0.25});
 #pragma once
 
 #include <spla/formats/array2d.h>

@@ -1,4 +1,5 @@
 // The graphs of regular grids.
+//   spla::gallery::grid2d(A, 100, 100);
 #pragma once
 
 #include <spla/gallery/stencil.h>

@@ -1,4 +1,5 @@
 // Laplacians on regular grids, with zero on the boundary just outside.
+//   spla::gallery::poisson5pt(A, 100, 100);
 #pragma once
 
 #include <spla/gallery/stencil.h>

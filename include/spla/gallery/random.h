@@ -1,4 +1,5 @@
 // A random pattern.
+//   spla::gallery::random(A, 1000, 1000, /*samples=*/5000);
 #pragma once
 
 #include <spla/gallery/detail/generate.h>

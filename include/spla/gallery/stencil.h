@@ -1,4 +1,6 @@
 // The matrix of a stencil on a regular grid of any dimension.
+//   std::vector<std::tuple<std::tuple<int>, double>> points{{{-1}, -1}, {{0}, 2}, {{1}, -1}};
+//   spla::gallery::generate_matrix_from_stencil(A, points, std::tuple(100));
 #pragma once
 
 #include <spla/gallery/detail/generate.h>

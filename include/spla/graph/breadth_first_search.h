@@ -1,4 +1,5 @@
 // Distances from one vertex, or a tree of shortest paths.
+//   spla::graph::breadth_first_search(A, /*source=*/0, labels);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,5 @@
 // Connected components, by merging trees.
+//   std::size_t count = spla::graph::connected_components(A, labels);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,5 @@
 // Cuts a set of points into compact parts of equal size, along a Hilbert curve.
+//   spla::graph::hilbert_curve(X, 8, labels);  // X has one point in each row
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
@@ -75,8 +76,7 @@ struct hilbert_key {
         const bool is_far_half = (cell[axis] & bit) != 0;
         // The sequence of half-space choices is the key in Gray code.
         key = key << 1U | ((key & 1U) ^ (is_far_half ? 1U : 0U));
-        // Reflects or exchanges the lower bits, into the orientation of the sub-cube that was
-        // entered.
+        // Reflects or exchanges the lower bits to suit the sub-cube that was entered.
         const std::uint64_t change =
             (is_far_half ? ~std::uint64_t{0} : cell[0] ^ cell[axis]) & (bit - 1);
         cell[0] ^= change;

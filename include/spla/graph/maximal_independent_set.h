@@ -1,4 +1,5 @@
 // A maximal set of vertices that are more than k edges apart.
+//   std::size_t members = spla::graph::maximal_independent_set(A, labels, /*k=*/2);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,5 @@
 // A vertex at the far end of a graph, by George and Liu's repeated searches.
+//   auto vertex = spla::graph::pseudo_peripheral_vertex(A);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

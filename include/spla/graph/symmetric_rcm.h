@@ -1,4 +1,6 @@
 // The reverse Cuthill-McKee ordering, which gathers a matrix's entries near its diagonal.
+//   spla::graph::symmetric_rcm(A, P);
+//   P.symmetric_permute(A);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

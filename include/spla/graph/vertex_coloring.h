@@ -1,4 +1,5 @@
 // Greedy colouring, with the colours that one thread would choose.
+//   std::size_t colors = spla::graph::vertex_coloring(A, labels);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,5 +1,5 @@
-// The cuSPARSE adapter: `handle`, `make_descriptor` and a vendor product. CMake target
-// spla::cusparse.
+// cuSPARSE's handle, descriptors and product, for the CMake target spla::cusparse.
+//   cusparseHandle_t handle = spla::cusparse::handle(ctx);
 #pragma once
 
 #include <spla/backend/cuda/cusparse_descriptor.h>

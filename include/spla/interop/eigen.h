@@ -1,5 +1,5 @@
-// Views between spla and the Eigen library, on the host. Nothing is copied, so a view lasts only
-// until its source is resized or destroyed. It needs Eigen 3.4 on the include path.
+// Views between spla and Eigen 3.4 on the host, valid until their source is resized or destroyed.
+//   double sum = spla::interop::eigen_map_of(x).sum();
 #pragma once
 
 #include <spla/core/device_scope.h>

@@ -1,4 +1,5 @@
 // Reads and writes spla's own binary format, which docs/binary-format.md defines.
+//   spla::io::write_binary_file(A, "matrix.spla");
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
@@ -65,8 +66,7 @@ void write_matrix(const context& ctx, std::string_view call, const From& from,
   if constexpr (sparse_operand<From>) {
     using index = typename triplet_index<From>::type;
     auto matrix = converted_on_host<coo_matrix<index, value, host_memory>>(ctx, call, from);
-    // Offsets or row indices, whichever is shorter, so that a huge, sparse shape gives a small
-    // file.
+    // Offsets or row indices, whichever is shorter, so that empty rows cost nothing.
     const bool has_offsets = matrix.num_rows < matrix.num_entries;
     buffer<index, host_memory> offsets;
     if (has_offsets) {
@@ -109,8 +109,7 @@ inline binary_header read_binary_header_stream(std::istream& stream) {
   return detail::binary::read_header(source);
 }
 
-/// Writes and flushes the bytes that `write_binary_file` would write. A matrix that is refused
-/// writes nothing.
+/// As `write_binary_file`, to a stream, which it flushes. A matrix that is refused writes nothing.
 template <any_operand Matrix>
 void write_binary_stream(const context& ctx, const Matrix& matrix, std::ostream& stream) {
   constexpr const char* call = "io::write_binary_stream";

@@ -1,4 +1,5 @@
-// Reads and writes DIMACS maximum-flow files. docs/files.md gives the accepted forms.
+// Reads and writes DIMACS maximum-flow files, in the forms that docs/files.md gives.
+//   auto [source, sink] = spla::io::read_dimacs_file(A, "network.max");
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,5 @@
 // The two nodes that a DIMACS maximum-flow file names.
+//   spla::io::write_dimacs_file(A, spla::io::dimacs_terminals{0, 5}, "network.max");
 #pragma once
 
 #include <spla/core/checked_size.h>

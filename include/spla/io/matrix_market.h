@@ -1,4 +1,5 @@
-// Reads and writes Matrix Market files. docs/files.md gives the accepted forms and the limits.
+// Reads and writes Matrix Market files, in the forms that docs/files.md gives.
+//   spla::io::read_matrix_market_file(A, "matrix.mtx");
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,5 @@
 // A picture of where a matrix has entries.
+//   spla::io::spy(A, "pattern.svg");
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

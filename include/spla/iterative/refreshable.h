@@ -140,8 +140,7 @@ class work_vectors {
     array_access::adopt(bytes_, buffer<unsigned char, Space>(ctx, bytes));
   }
 
-  // Calls work(address). Other contexts may be running the same method at the same time, so they
-  // use their own memory.
+  // Calls work(address). Other contexts get their own memory, since they may run concurrently.
   template <class Element, class Work>
   void lend(const context& ctx, std::size_t elements, const Work& work) const {
     if (&context_access::state(ctx) == home_ && elements * sizeof(Element) <= bytes_.size()) {

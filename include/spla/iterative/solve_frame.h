@@ -1,5 +1,4 @@
-// What a method works with: the operators, x and b, memory for its vectors, and a way to run
-// passes.
+// What a method works with: the operators, x and b, its workspace, and a way to run passes.
 #pragma once
 
 #include <spla/iterative/goal.h>
@@ -115,8 +114,7 @@ struct solve_frame {
     run(pass, size());
   }
 
-  // Runs make(k) for each k below `passes`. None reads what another writes, so ranks can add up all
-  // their sums at once.
+  // Runs make(k) for each k below `passes`. They are independent, so ranks need one reduction.
   template <class Make>
   void run_independent(std::size_t passes, const Make& make) const {
     for (std::size_t k = 0; k < passes; ++k) run(make(k));

@@ -1,5 +1,4 @@
-// A or M behind a virtual interface. Hiding the format means that each method is compiled only once
-// for each vector type.
+// A or M behind a virtual interface, so that each method is compiled once for each vector type.
 #pragma once
 
 #include <spla/backend/cuda/fold.h>

@@ -1,4 +1,5 @@
-// Biconjugate gradients, for any square matrix whose adjoint is at hand.
+// Biconjugate gradients, for any square matrix whose adjoint is available.
+//   spla::solve_result result = spla::krylov::bicg(A, spla::adjoint(A), x, b, monitor);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

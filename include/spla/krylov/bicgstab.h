@@ -1,4 +1,5 @@
 // Stabilised biconjugate gradients, for any square matrix.
+//   spla::solve_result result = spla::krylov::bicgstab(A, x, b, monitor, M);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

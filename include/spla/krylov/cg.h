@@ -1,4 +1,5 @@
 // Conjugate gradients, for Hermitian definite matrices.
+//   spla::solve_result result = spla::krylov::cg(A, x, b, monitor, M);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

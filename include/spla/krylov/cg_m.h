@@ -1,4 +1,5 @@
 // Conjugate gradients for many shifts of one matrix at once.
+//   spla::krylov::cg_m(A, x, b, shifts, monitor);  // x has shifts.size() * n elements
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,5 @@
 // Least squares by conjugate gradients on the normal equations, which are never formed.
+//   spla::solve_result result = spla::krylov::cgls(A, x, b, monitor);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,5 @@
 // Conjugate residuals, for Hermitian matrices.
+//   spla::solve_result result = spla::krylov::cr(A, x, b, monitor, M);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

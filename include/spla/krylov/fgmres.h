@@ -1,4 +1,5 @@
 // Flexible GMRES, whose preconditioner may change from step to step.
+//   spla::solve_result result = spla::krylov::fgmres(A, x, b, /*restart=*/30, monitor, M);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
@@ -9,8 +10,7 @@
 
 namespace spla::krylov {
 
-/// As `gmres`, for an M that is not one fixed linear map, such as an inner solve. It holds twice as
-/// many vectors.
+/// As `gmres`, for an M that may vary, such as an inner solve. It holds twice as many vectors.
 template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
           system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result fgmres(const context& ctx, Operator&& A, X&& x, const B& b, std::size_t restart,

@@ -1,4 +1,5 @@
 // Restarted GMRES, for any square matrix.
+//   spla::solve_result result = spla::krylov::gmres(A, x, b, /*restart=*/30, monitor, M);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,5 @@
 // Least squares by Golub-Kahan bidiagonalisation.
+//   spla::solve_result result = spla::krylov::lsqr(A, x, b, monitor, /*D=*/0.1);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,5 @@
 // The minimal residual method, for Hermitian matrices that need not be definite.
+//   spla::solve_result result = spla::krylov::minres(A, x, b, monitor, M);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

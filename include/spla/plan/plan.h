@@ -153,8 +153,7 @@ class spmv_plan : public detail::owner_shape, public detail::product_access {
     detail::wait_for_stream(default_context(), Space{});
   }
 
-  /// The storage and layouts that were chosen, and the bytes held. It prints with `<<`. Does not
-  /// wait.
+  /// The chosen storage and layouts, and the bytes held. It prints with `<<`. Does not wait.
   [[nodiscard]] plan_description describe() const {
     const description whole{"plan", num_rows, num_cols, num_entries,
                             planned_.bytes() + scratch_.bytes()};

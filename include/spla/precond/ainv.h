@@ -1,4 +1,5 @@
 // Factored sparse approximate inverses, which are applied by two sparse products.
+//   spla::krylov::cg(A, x, b, monitor, spla::precond::scaled_bridson_ainv(A, /*drop=*/0.1));
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,5 @@
 // The block Jacobi preconditioner.
+//   spla::krylov::cg(A, x, b, monitor, spla::precond::block_jacobi(A, /*block_size=*/3));
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,5 @@
 // The Jacobi preconditioner.
+//   spla::krylov::cg(A, x, b, monitor, spla::precond::diagonal(A));
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

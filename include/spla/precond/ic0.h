@@ -1,4 +1,5 @@
 // Incomplete Cholesky factorisation with no fill.
+//   spla::krylov::cg(A, x, b, monitor, spla::precond::ic0(A));
 #pragma once
 
 #include <spla/algebra/kept_entries.h>

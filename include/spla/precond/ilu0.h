@@ -1,4 +1,5 @@
 // Incomplete LU factorisation with no fill.
+//   spla::krylov::bicgstab(A, x, b, monitor, spla::precond::ilu0(A));
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

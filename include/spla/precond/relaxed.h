@@ -1,4 +1,5 @@
 // A relaxation as a preconditioner.
+//   spla::precond::relaxed M(A, spla::relaxation::gauss_seidel(A), /*steps=*/2);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,6 @@
 // Chebyshev acceleration of Jacobi relaxation.
+//   spla::relaxation::chebyshev step(A, /*degree=*/3);
+//   step(A, b, x);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,6 @@
 // Gauss-Seidel relaxation, a colour at a time.
+//   spla::relaxation::gauss_seidel step(A, spla::relaxation::FORWARD);
+//   step(A, b, x);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,6 @@
 // Weighted Jacobi relaxation.
+//   spla::relaxation::jacobi step(A, /*omega=*/0.67);
+//   step(A, b, x);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

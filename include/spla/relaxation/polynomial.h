@@ -1,4 +1,6 @@
 // Relaxation by a polynomial in the matrix.
+//   spla::relaxation::polynomial step(A);
+//   step(A, b, x);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,6 @@
 // Successive over-relaxation, a colour at a time.
+//   spla::relaxation::sor step(A, /*omega=*/1.5);
+//   step(A, b, x);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

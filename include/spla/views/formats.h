@@ -5,17 +5,16 @@
 
 namespace spla {
 
-/// The nested `format` type of each container and view.
-struct array1d_format {};
-struct array2d_format {};
-struct csr_format {};
-struct coo_format {};
-struct dia_format {};
-struct ell_format {};
-struct hyb_format {};
-struct bsr_format {};
-struct permutation_format {};
-struct transposed_format {};
+struct array1d_format {};      ///< The `format` tag of a vector.
+struct array2d_format {};      ///< The `format` tag of a dense matrix.
+struct csr_format {};          ///< The `format` tag of compressed sparse rows.
+struct coo_format {};          ///< The `format` tag of coordinate triplets.
+struct dia_format {};          ///< The `format` tag of diagonals.
+struct ell_format {};          ///< The `format` tag of ELLPACK.
+struct hyb_format {};          ///< The `format` tag of ELL plus COO.
+struct bsr_format {};          ///< The `format` tag of CSR of dense blocks.
+struct permutation_format {};  ///< The `format` tag of a permutation matrix.
+struct transposed_format {};   ///< The `format` tag of a `transposed_view`.
 
 /// Element (i, j) of a dense matrix is `values[i * pitch + j]`.
 struct row_major {};

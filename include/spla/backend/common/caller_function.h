@@ -199,8 +199,7 @@ class function_in<device_memory, Function> {
   typename device_twin<Function>::type function_;
 };
 
-// The same, but an integer result comes as a `wide_integer`, and is exact if the function is a
-// standard one.
+// The same, but an integer result is a `wide_integer`, which is exact for a standard function.
 template <class Space, class Function>
 class caller_function {
  public:

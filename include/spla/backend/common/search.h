@@ -7,8 +7,7 @@
 
 namespace spla::detail {
 
-// The first index below `count` at which is_before(index) is false, or `count`. It must be false at
-// every later index too.
+// The first index below `count` from which on is_before(index) is false, or `count`.
 template <class IsBefore>
 SPLA_HOST_DEVICE std::size_t partition_point(std::size_t count, const IsBefore& is_before) {
   std::size_t first = 0;

@@ -58,8 +58,7 @@ struct triangular_slice {
   std::uint32_t width;  // a row has 2^width lanes
 };
 
-// The rows in an order in which each follows its dependencies, as CSR whose rows and columns are
-// both numbered by step.
+// The triangle as CSR, with rows and columns renumbered so that a row follows its dependencies.
 template <class Index, class Value>
 struct triangular_rows {
   std::size_t size;

@@ -1,6 +1,5 @@
 // y = alpha A x + beta y for COO in any order, without waiting. The first kernel assumes sorted
-// rows and flags it if they are not. The second joins split rows, or else redoes the product
-// slowly.
+// rows and flags it if they are not. The second joins split rows, or else starts again.
 #pragma once
 
 #include <spla/backend/common/shared_words.h>
@@ -146,8 +145,7 @@ struct coo_product {
       warp_tails.data()[warp_index()] = open;
       warp_ends_row[warp_index()] = ending_lanes != 0;
     }
-    // Only a sorted chunk clears a wide range of rows, so that unsorted input cannot make every
-    // block clear all of y.
+    // Only a sorted chunk clears a wide range, or every block might clear all of y.
     const bool is_wide = end_row - first_row > chunk || end_row > rows;
     if (!is_wide) clear_rows(std::size_t{first_row} + threadIdx.x, end_row, threads);
     if (__syncthreads_or(static_cast<int>(falls || (is_wide && counters->unsorted != 0))) != 0) {

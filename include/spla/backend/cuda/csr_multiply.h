@@ -199,8 +199,7 @@ struct csr_product {
   }
 
   // `sum_rows` detects decreasing offsets only in rows that some block sums. This checks that all
-  // rows are: the last chunk must end the matrix, and spare blocks must cover what a chunk
-  // leaves.
+  // rows are: the last chunk ends the matrix, and spare blocks cover what a chunk leaves.
   __device__ void check_all_rows_taken(unsigned c, const task& work, index tail_row) const {
     if (c + 1 == ends.chunks && tail_row != rows) counters->is_broken = 1;
     SPLA_UNROLL(1)

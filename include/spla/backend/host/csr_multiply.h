@@ -10,8 +10,7 @@
 
 namespace spla::detail {
 
-// Needs valid offsets. Calls update(row, sum) once for each row; sums(first, last) adds up a range
-// of entries.
+// Calls update(row, sum) once a row; sums(first, last) adds up entries. Needs valid offsets.
 template <class Sum, class Matrix, class Sums, class Update>
 void sum_csr_rows(const context& ctx, const Matrix& matrix, const Sums& sums,
                   const Update& update) {

@@ -14,8 +14,7 @@ namespace spla::detail {
 // so neither do the results.
 inline constexpr std::size_t host_piece = 8192;
 
-// Calls work(piece) for each piece, on all threads unless there are too few to be worth waking
-// them.
+// Calls work(piece) for each piece, on all threads if there are enough to repay waking them.
 template <class Work>
 void for_each_piece(std::size_t pieces, const Work& work) {
   if (pieces < 4) {

@@ -67,8 +67,7 @@ template <class Space, class T>
   fail_at(call, numerical_cause::not_finite, i, j, name, " is not finite at (", i, ", ", j, ")");
 }
 
-// Returns the operand itself if it has the right space and type, or else a copy in `landing`, which
-// has its shape.
+// The operand itself if it has the right space and type, else a copy in `landing`, of its shape.
 template <class Space, class T, class View>
 dense_block<const T> bring(const context& ctx, std::string_view call, const View& from,
                            dense_block<T> landing) {

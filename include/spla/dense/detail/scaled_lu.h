@@ -43,8 +43,7 @@ struct unscale_lu_element {
 template <class T, class Space>
 class scaled_lu {
  public:
-  // `matrix` is a copy of `original`, and becomes the factors. Returns whether it is singular.
-  // Waits.
+  // Factors `matrix`, a copy of `original`, in place. Returns whether it is singular. Waits.
   bool factor(const context& ctx, dense_block<const T> original, dense_block<T> matrix,
               nearly_singular policy) {
     factors_ = matrix;

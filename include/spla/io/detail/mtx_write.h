@@ -54,8 +54,7 @@ bool same_or_both_nan(const Value& a, const Value& b) {
   }
 }
 
-// Why the banner cannot stand for `value` at (i, j), or "". `across` is the entry at (j, i), null
-// if there is none.
+// Why the banner cannot describe `value` at (i, j), or "". `across` is entry (j, i), or null.
 template <class Value>
 std::string_view entry_fault(const io::matrix_market_header& header, bool on_diagonal,
                              const Value& value, const Value* across) {
@@ -171,8 +170,7 @@ void write_entries(const context& ctx, std::string_view call, io::matrix_market_
   }
   mtx::require_banner_fits(ctx, call, header, entries);
 
-  // The format has no diagonal in a skew-symmetric file, so a zero that is stored there is left
-  // out.
+  // A skew-symmetric file has no diagonal, so a zero that is stored there is left out.
   const auto is_listed = [&](const auto& entry) {
     return entry.row >= first_listed_row(header.symmetry, entry.column);
   };

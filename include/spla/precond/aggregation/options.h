@@ -1,4 +1,5 @@
 // The options of smoothed aggregation, and the sizes of its levels.
+//   spla::precond::aggregation::smoothed_aggregation M(A, {.smoother_degree = 2});
 #pragma once
 
 #include <cstddef>

@@ -1,4 +1,5 @@
 // Algebraic multigrid by smoothed aggregation.
+//   spla::krylov::cg(A, x, b, monitor, spla::precond::aggregation::smoothed_aggregation(A));
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -48,8 +48,7 @@ struct radius_pass {
   }
 };
 
-// An estimate from below, between 1 and Gershgorin's bound. It means little unless A is nearly
-// Hermitian. Waits.
+// An underestimate, between 1 and Gershgorin's bound. A should be nearly Hermitian. Waits.
 template <class Matrix, class T, class Space>
 double jacobi_radius(const context& ctx, const Matrix& A, const inspected_rows<T, Space>& rows) {
   using kind = typename radius_pass<T>::kind;

@@ -1,0 +1,26 @@
+// The names that the public headers' examples take as given. Nothing is linked, so none is defined.
+#pragma once
+
+#include <spla/all.h>
+
+#include <algorithm>
+#include <cstddef>
+#include <iostream>
+#include <tuple>
+#include <vector>
+
+namespace header_examples {
+
+extern spla::context ctx;
+extern spla::stream_handle stream;
+extern std::size_t n;
+extern spla::csr_matrix<int, double, spla::host_memory> A, B, C;
+extern spla::csr_matrix<int, double, spla::device_memory> device_A;
+extern spla::array2d<double, spla::host_memory> D, X;
+extern spla::permutation_matrix<int, spla::host_memory> P;
+extern spla::array1d<double, spla::host_memory> x, y, b, values, shifts;
+extern spla::array1d<int, spla::host_memory> rows, columns, offsets, labels;
+extern spla::monitor<double> monitor;
+extern spla::precond::diagonal<double, spla::host_memory> M;
+
+}  // namespace header_examples
