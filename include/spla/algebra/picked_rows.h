@@ -1,9 +1,9 @@
 // A submatrix of CSR, which reads only the rows that it takes.
 #pragma once
 
+#include <spla/algebra/picked_lines.h>
 #include <spla/backend/common/shared_words.h>
 #include <spla/formats/csr_result.h>
-#include <spla/algebra/picked_lines.h>
 #include <spla/formats/store_triplets.h>
 
 #include <cstddef>

@@ -102,7 +102,6 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
   [[nodiscard]] const partition& row_partition() const { return row_partition_; }
   [[nodiscard]] const partition& column_partition() const { return column_partition_; }
 
-
   /// This rank's rows in its own columns, both counted from 0. Not collective, and does not wait.
   /// Throws `invalid_input_exception` if this is default-constructed or has been moved from.
   [[nodiscard]] const spla::csr_matrix<Index, T, Space>& diagonal_block() const {

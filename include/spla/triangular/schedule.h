@@ -1,8 +1,8 @@
 // The order in which a triangle's rows are solved. It follows from the pattern alone.
 #pragma once
 
-#include <spla/backend/cuda/triangular_levels.h>
 #include <spla/backend/common/triangular_rows.h>
+#include <spla/backend/cuda/triangular_levels.h>
 #include <spla/formats/entry_order.h>
 #include <spla/primitives/primitives.h>
 

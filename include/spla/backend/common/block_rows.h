@@ -1,8 +1,8 @@
 // The rows of CSR or BSR, as a product over any ring reads them. CSR has 1 x 1 blocks.
 #pragma once
 
-#include <spla/backend/cuda/warp.h>
 #include <spla/backend/common/product_rows.h>
+#include <spla/backend/cuda/warp.h>
 
 #include <cstddef>
 #include <type_traits>

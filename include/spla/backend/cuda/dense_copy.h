@@ -2,9 +2,9 @@
 // that both the reads and the writes are coalesced.
 #pragma once
 
+#include <spla/backend/common/dense_survey.h>
 #include <spla/backend/cuda/launch.h>
 #include <spla/backend/cuda/warp.h>
-#include <spla/backend/common/dense_survey.h>
 #include <spla/core/scratch.h>
 
 #include <cstddef>

@@ -2,9 +2,9 @@
 // backend/common/fold_sums.h describes the work object.
 #pragma once
 
+#include <spla/backend/common/fold_sums.h>
 #include <spla/backend/cuda/phases.h>
 #include <spla/backend/cuda/warp.h>
-#include <spla/backend/common/fold_sums.h>
 #include <spla/core/scratch.h>
 
 #include <cstddef>

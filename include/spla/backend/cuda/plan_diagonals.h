@@ -1,9 +1,9 @@
 // The product over a plan's diagonal layout, with a warp for each strip and a lane for each row.
 #pragma once
 
+#include <spla/backend/common/plan_layouts.h>
 #include <spla/backend/cuda/launch.h>
 #include <spla/backend/cuda/warp.h>
-#include <spla/backend/common/plan_layouts.h>
 
 #if SPLA_HAS_KERNELS
 #include <cstddef>

@@ -1,10 +1,10 @@
 // y = alpha A x + beta y for slots in any order, by atomic sums whose order cannot matter.
 #pragma once
 
+#include <spla/backend/common/slots.h>
 #include <spla/backend/cuda/for_each.h>
 #include <spla/backend/cuda/transfer.h>
 #include <spla/backend/cuda/unordered_sum.h>
-#include <spla/backend/common/slots.h>
 #include <spla/core/scratch.h>
 
 #include <cstddef>

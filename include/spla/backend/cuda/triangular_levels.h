@@ -1,8 +1,8 @@
 // The length of the longest chain of dependencies below each row of a triangle.
 #pragma once
 
-#include <spla/backend/cuda/mailbox.h>
 #include <spla/backend/common/triangular_rows.h>
+#include <spla/backend/cuda/mailbox.h>
 
 #include <cstddef>
 

@@ -2,8 +2,8 @@
 // multiply. Passing unknowns between levels is the critical path, so all other work is done first.
 #pragma once
 
-#include <spla/backend/cuda/mailbox.h>
 #include <spla/backend/common/triangular_rows.h>
+#include <spla/backend/cuda/mailbox.h>
 #include <spla/core/scratch.h>
 
 #include <cstddef>

@@ -5,8 +5,8 @@
 // row of its own, and the choice of those elements does not depend on the original scaling.
 #pragma once
 
-#include <spla/formats/array1d.h>
 #include <spla/dense/detail/scaling.h>
+#include <spla/formats/array1d.h>
 
 #include <algorithm>
 #include <cmath>

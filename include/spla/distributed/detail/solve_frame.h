@@ -2,9 +2,9 @@
 // add up their sums in between. So the scalars, and every branch on them, agree on all ranks.
 #pragma once
 
-#include <spla/iterative/solve_frame.h>
 #include <spla/distributed/detail/rank_group.h>
 #include <spla/distributed/detail/solve_operators.h>
+#include <spla/iterative/solve_frame.h>
 
 #include <array>
 #include <cstddef>

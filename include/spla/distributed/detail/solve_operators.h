@@ -2,8 +2,8 @@
 // stored until the ranks next add up their sums.
 #pragma once
 
-#include <spla/iterative/system_matrix.h>
 #include <spla/distributed/detail/rank_rows.h>
+#include <spla/iterative/system_matrix.h>
 
 #include <string_view>
 

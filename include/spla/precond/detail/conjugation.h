@@ -2,8 +2,8 @@
 // adjoint(W) A Z is nearly diagonal.
 #pragma once
 
-#include <spla/formats/store_triplets.h>
 #include <spla/formats/csr_matrix.h>
+#include <spla/formats/store_triplets.h>
 #include <spla/iterative/pivot_checks.h>
 
 #include <algorithm>
