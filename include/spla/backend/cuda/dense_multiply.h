@@ -1,8 +1,8 @@
 // C = alpha A B + beta C with no library, for any element types.
 #pragma once
 
-#include <spla/backend/cuda/dense_copy.h>
 #include <spla/backend/common/product_rows.h>
+#include <spla/backend/cuda/dense_copy.h>
 
 #include <cstddef>
 

@@ -1,8 +1,8 @@
 // The memory in which a block of a planned product keeps its window or its sums.
 #pragma once
 
-#include <spla/backend/cuda/launch.h>
 #include <spla/backend/common/plan_layouts.h>
+#include <spla/backend/cuda/launch.h>
 
 #include <cstddef>
 

@@ -1,8 +1,8 @@
 // C = alpha A B + beta C with no library, for any element types.
 #pragma once
 
-#include <spla/backend/host/for_each.h>
 #include <spla/backend/common/product_rows.h>
+#include <spla/backend/host/for_each.h>
 #include <spla/views/dense_block.h>
 
 #include <array>

@@ -1,8 +1,8 @@
 // Builds a matrix where it is to live, from a rule for its rows.
 #pragma once
 
-#include <spla/formats/store_triplets.h>
 #include <spla/algebra/usual_containers.h>
+#include <spla/formats/store_triplets.h>
 
 #include <cstddef>
 #include <string_view>
