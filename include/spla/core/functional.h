@@ -1,6 +1,5 @@
-// Function objects for `thrust::transform` and `std::transform`, and for the functions of a
-// semiring or of `elementwise`. Each runs on the host and on the device, and neither waits nor
-// throws: its arithmetic is the language's own.
+// Function objects for transforms, semirings and `elementwise`. Each runs on the host and on the
+// device, with the language's own arithmetic, and neither waits nor throws.
 #pragma once
 
 #include <spla/core/scalar.h>
@@ -191,8 +190,7 @@ struct abs_squared_functor {
   }
 };
 
-/// `spla::norm`, the squared modulus, of a complex number. For a real one it does not compile, and
-/// says what to write.
+/// `spla::norm`, the squared modulus, of a complex number. For a real one it does not compile.
 template <class T>
 struct norm_functor : abs_squared_functor<T> {
   static_assert(complex_value<T>,

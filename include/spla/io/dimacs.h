@@ -1,4 +1,5 @@
-// Reads and writes DIMACS maximum-flow files. docs/files.md gives the accepted forms.
+// Reads and writes DIMACS maximum-flow files, in the forms that docs/files.md gives.
+//   auto [source, sink] = spla::io::read_dimacs_file(A, "network.max");
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
@@ -38,7 +39,6 @@ void append_capacity(std::string& text, Value value) {
   detail::append_number(text, value);
 }
 
-// `from` is a const view.
 template <class From>
 void write_network(const context& ctx, std::string_view call, const From& from,
                    io::dimacs_terminals terminals, const sink_opener& open) {

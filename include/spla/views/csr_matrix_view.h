@@ -2,7 +2,6 @@
 #pragma once
 
 #include <spla/views/array_view.h>
-#include <spla/views/refusals.h>
 #include <spla/views/sparse_shape.h>
 
 #include <cstddef>
@@ -47,7 +46,7 @@ class csr_matrix_view
       : csr_matrix_view(matrix.num_rows, matrix.num_cols, matrix.num_entries, matrix.row_offsets,
                         matrix.column_indices, matrix.values) {}
 
-  /// Sees more or less of the same arrays. Throws `invalid_input_exception` past their capacity.
+  /// Views more or less of the same arrays. Throws `invalid_input_exception` past their capacity.
   void resize(std::size_t rows, std::size_t cols, std::size_t entries) {
     detail::resize_view(*this, rows, cols, entries);
   }
