@@ -1,9 +1,9 @@
 // A submatrix of CSR, which reads only the rows that it takes.
 #pragma once
 
+#include <spla/algebra/picked_lines.h>
 #include <spla/backend/common/shared_words.h>
 #include <spla/formats/csr_result.h>
-#include <spla/algebra/picked_lines.h>
 #include <spla/formats/store_triplets.h>
 
 #include <cstddef>
@@ -12,7 +12,7 @@
 
 namespace spla::detail {
 
-// The worst that was met in the picked rows, in rising order.
+// The worst condition found in the picked rows, from harmless to invalid.
 enum class row_finding : std::uint8_t { nothing, long_row, disorder, fault };
 
 // A team takes a few rows of the result, one after the other.

@@ -1,4 +1,5 @@
-// What a caller can ask of a dense solve: where it runs, and whether A may be nearly singular.
+// The options of a dense solve: where it runs, and whether A may be nearly singular.
+//   spla::dense::solve(D, x, b, spla::nearly_singular::allow);
 #pragma once
 
 #include <spla/core/device_scope.h>
@@ -10,8 +11,9 @@
 
 namespace spla {
 
-/// `allow` is for methods such as inverse iteration, which want the direction of a huge solution.
-/// LU and QR then replace a pivot of exactly zero by rounding error; Cholesky's must be positive.
+/// What to do with a matrix that is singular to working precision: `refuse` throws. `allow` is for
+/// methods such as inverse iteration, which want the direction of a huge solution. LU and QR then
+/// replace a zero pivot by a tiny one; Cholesky's pivots must still be positive.
 enum class nearly_singular : std::uint8_t { refuse, allow };
 
 namespace dense {

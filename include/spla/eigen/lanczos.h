@@ -1,20 +1,71 @@
 // The extreme eigenpairs of a Hermitian operator, by band Lanczos with thick restarts.
+//   auto result = spla::eigen::lanczos(A, values, X, {.largest = false});  // values.size() pairs
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
 #include <spla/eigen/detail/operands.h>
 #include <spla/eigen/detail/pair_judge.h>
-#include <spla/eigen/lanczos_options.h>
 
 #include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
+#include <cstdint>
 #include <iterator>
+#include <optional>
 #include <string_view>
 #include <vector>
 
 namespace spla {
+namespace eigen {
+
+/// What `lanczos` looks for, and when it stops. The most extreme value comes first.
+template <class = void>
+struct lanczos_options {
+  /// The largest eigenvalues, or else the smallest; by value, not by modulus.
+  bool largest = true;
+  /// The residual allowed, relative to the modulus of the pair's eigenvalue. The default is 1e-10
+  /// in double precision and 1e-5 in single.
+  std::optional<double> tolerance = std::nullopt;
+  /// The limit on restart cycles, each of which fills the basis. At least one is run.
+  std::size_t iteration_limit = 1000;
+  /// The basis vectors for k eigenvalues: 30 + 8 k by default, and never fewer than 3 k.
+  std::optional<std::size_t> basis_size = std::nullopt;
+};
+
+// NOLINTBEGIN(readability-identifier-naming,cppcoreguidelines-use-enum-class): CUSP's names
+
+/// The smallest or the largest eigenvalues.
+enum SpectrumPart : std::uint8_t { SA, LA };
+
+#pragma push_macro("None")  // Xlib's
+#undef None
+/// Either way, `lanczos` keeps its basis orthogonal.
+enum ReorthStrategy : std::uint8_t { None, Full };
+#pragma pop_macro("None")
+
+/// The settings as CUSP spells them. With these the values ascend, as CUSP's do.
+template <std::floating_point T>
+struct lanczos_options<T> {
+  SpectrumPart eigPart = LA;
+  /// As `tolerance`, which is the default if this is negative.
+  T tol = static_cast<T>(1e-4);
+  /// As `iteration_limit`, which is the default if this is 0.
+  std::size_t maxIter = 0;
+
+  /// Ignored: vectors are written whenever they are given, and the residuals decide when to stop.
+  bool computeEigVecs = false;
+  bool verbose = false;
+  ReorthStrategy reorth = Full;
+  std::size_t minIter = 0;
+  std::size_t extraIter = 10;
+  std::size_t stride = 10;
+};
+
+// NOLINTEND(readability-identifier-naming,cppcoreguidelines-use-enum-class)
+
+}  // namespace eigen
+
 namespace detail {
 
 inline constexpr std::string_view lanczos_call = "eigen::lanczos";
@@ -40,8 +91,8 @@ lanczos_settings settings_of(const eigen::lanczos_options<T>& options) {
   return settings;
 }
 
-// It starts from as many vectors as it wants pairs. One alone would find a multiple eigenvalue
-// once, and report the next in place of its copies, with small residuals.
+// It starts from one vector for each wanted pair. With a single vector it would find a multiple
+// eigenvalue only once, and report the next eigenvalue in place of its copies.
 template <class T, class Space>
 class band_lanczos {
   using basis = column_basis<T, Space>;
@@ -70,6 +121,7 @@ class band_lanczos {
     while (true) {
       while (multiplied_ < full_) extend();
       ++result.iterations;
+      // H = V^H A V; H y = theta y; the Ritz pairs are (theta, V y)
       const auto ritz = hermitian_pairs(lanczos_call, H_.corner(full_, full_), options_.largest);
       norm = std::max({norm, std::fabs(ritz.values.front()), std::fabs(ritz.values.back())});
       values_ = ritz.values;
@@ -118,6 +170,7 @@ class band_lanczos {
 
   void extend() {
     const std::size_t j = multiplied_++;
+    // w = A v_j; h_ij = <v_i, w> for i < known; h_(known)j v_known = w - sum of h_ij v_i
     A_.apply(V_[j], V_[known_]);
     const double left = V_.orthonormalize(known_, &H_(0, j));
     if (known_ == A_.size) return;
@@ -126,7 +179,7 @@ class band_lanczos {
     ++known_;
   }
 
-  // What A adds to a Ritz vector lies along the vectors that are not yet multiplied.
+  // Estimates each residual A V y - theta V y from the rows of H below its square part.
   [[nodiscard]] bool looks_settled(const typename basis::weights& Y, double rounding) const {
     for (std::size_t pair = 0; pair < wanted_; ++pair) {
       double length = 0;
@@ -140,6 +193,7 @@ class band_lanczos {
     return true;
   }
 
+  // V = [the kept Ritz vectors, the vectors not yet multiplied]; H = diag(theta)
   void restart() {
     V_.copy_columns(0, ritz_vectors_, 0, kept_);
     V_.copy_columns(kept_, V_, full_, wanted_);

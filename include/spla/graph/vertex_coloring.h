@@ -1,4 +1,5 @@
 // Greedy colouring, with the colours that one thread would choose.
+//   std::size_t colors = spla::graph::vertex_coloring(A, labels);
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
@@ -11,7 +12,7 @@
 namespace spla {
 namespace detail {
 
-// A vertex joins the front once all its lower neighbours have told it their colours.
+// A vertex joins the front once all its lower-numbered neighbours are coloured.
 template <class Graph>
 struct first_free_color {
   using vertex = typename Graph::vertex;

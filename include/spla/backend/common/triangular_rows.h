@@ -19,7 +19,7 @@ struct triangle_pattern {
   const Index* columns;
   bool is_upper;
 
-  // The row that plain substitution solves at a step, and the other way round.
+  // The row that plain substitution solves at a step. The map is its own inverse.
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t in_turn(std::size_t step) const {
     return is_upper ? size - 1 - step : step;
   }
@@ -47,7 +47,7 @@ struct triangle_pattern {
   }
 };
 
-// The steps that one warp takes together. None depends on another.
+// The rows that one warp solves together. None depends on another.
 template <class Index>
 struct triangular_slice {
   static constexpr unsigned lane_entries = 4;  // what a lane keeps in registers while it waits
@@ -58,8 +58,7 @@ struct triangular_slice {
   std::uint32_t width;  // a row has 2^width lanes
 };
 
-// The rows in an order in which each follows its dependencies, as CSR whose rows and columns are
-// both numbered by step.
+// The triangle as CSR, with rows and columns renumbered so that a row follows its dependencies.
 template <class Index, class Value>
 struct triangular_rows {
   std::size_t size;

@@ -15,8 +15,8 @@ namespace spla::detail {
 
 inline constexpr int column_threads = 128;
 
-// A block takes a column. A triangular solve is a long chain of these, so they overlap on the
-// device: each reads the top of A, which must have been written earlier, while it awaits x.
+// One block for each column. A triangular solve is a long chain of these kernels, so they overlap:
+// each preloads the top of A, which must have been written earlier, while it waits for x.
 template <bool Early, class T>
 __global__ void SPLA_OCCUPANCY(column_threads, sizeof(T) > 4 ? 8 : 12)
     adjoint_product_kernel(real_t<T> alpha, dense_block<const T> a, const T* x, real_t<T> beta,
@@ -145,9 +145,9 @@ void subtract_hermitian_product(const context& ctx, device_memory space, dense_b
   const auto tiles = ceil_div<std::size_t>(a.rows, hermitian_side);
   const device_scope scope(ctx);
   scratch_layout layout;
-  const auto slot = layout.add<compute_t<T>>(tiles * hermitian_side * tiles);
+  const auto room = layout.add<compute_t<T>>(tiles * hermitian_side * tiles);
   const scratch memory(scope, layout);
-  const auto shares = packed_block(memory[slot], tiles * hermitian_side, tiles);
+  const auto shares = packed_block(memory[room], tiles * hermitian_side, tiles);
   detail::launch(scope, {tiles * tiles, hermitian_side}, hermitian_tiles_kernel<T>, a, x.data,
                  shares);
   detail::launch(scope, {tiles, hermitian_side}, subtract_shares_kernel<T>, shares, r);

@@ -1,8 +1,8 @@
 // The length of the longest chain of dependencies below each row of a triangle.
 #pragma once
 
-#include <spla/backend/cuda/mailbox.h>
 #include <spla/backend/common/triangular_rows.h>
+#include <spla/backend/cuda/mailbox.h>
 
 #include <cstddef>
 
@@ -12,7 +12,7 @@ namespace spla::detail {
 
 inline constexpr int level_threads = 256;
 
-// A lane's way through its row. It never blocks, since it may depend on a lane beside it.
+// One lane's progress through its row. It must not block, as it may depend on a lane of its warp.
 template <class Index>
 struct level_search {
   triangle_pattern<Index> pattern;

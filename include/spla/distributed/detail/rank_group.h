@@ -1,27 +1,120 @@
-// spla's own duplicate of a communicator, and how its ranks come to fail together.
+// spla's duplicate of a communicator, and the protocol that makes all ranks throw if one does.
 //
-// Work that may throw on one rank alone goes through `attempt`, which holds the exception back.
-// Each `agree` and `add_up` carries a count of the ranks that hold one, and then throws on all.
-// Every public call starts with an `agree`, so a rank that has left early meets the others there.
+// Work that may throw on one rank alone runs in `attempt`, which stores the exception. Each `agree`
+// and `add_up` also counts the ranks that have stored one, and if there are any, throws on all.
+// Every public call starts with an `agree`, so a rank that failed early rejoins the others there.
 #pragma once
 
 #include <mpi.h>
 #include <spla/core/exception.h>
-#include <spla/distributed/detail/fault_report.h>
 
 #include <array>
 #include <climits>
 #include <cstddef>
+#include <cstdint>
 #include <cstring>
 #include <exception>
 #include <memory>
 #include <span>
+#include <string>
 #include <string_view>
 #include <type_traits>
 #include <utility>
 #include <vector>
 
 namespace spla::detail {
+
+// An exception as plain data, from which another process can throw the same.
+class fault_report {
+ public:
+  fault_report() = default;
+
+  explicit fault_report(const std::exception_ptr& fault) {
+    try {
+      std::rethrow_exception(fault);
+    } catch (const cuda_exception& error) {
+      take(kind::cuda, error.what());
+      while (library_ + 1 < libraries.size() && libraries[library_] != error.library()) ++library_;
+      status_ = error.status();
+    } catch (const numerical_exception& error) {
+      take(kind::numerical, error.what());
+      cause_ = error.cause();
+      row_ = error.row();
+      column_ = error.column();
+    } catch (const invalid_input_exception& error) {
+      take(kind::invalid_input, error.what());
+    } catch (const io_exception& error) {
+      take(kind::io, error.what());
+    } catch (const format_conversion_exception& error) {
+      take(kind::format_conversion, error.what());
+    } catch (const format_exception& error) {
+      take(kind::format, error.what());
+    } catch (const not_implemented_exception& error) {
+      take(kind::not_implemented, error.what());
+    } catch (const runtime_exception& error) {
+      take(kind::runtime, error.what());
+    } catch (const std::exception& error) {
+      take(kind::foreign, error.what());
+    } catch (...) {
+      take(kind::foreign, "an exception of unknown type");
+    }
+  }
+
+  // Whether it is of a type that `rebuild` cannot make.
+  [[nodiscard]] bool is_foreign() const { return kind_ == kind::foreign; }
+
+  [[nodiscard]] std::exception_ptr rebuild(std::string_view ending) const {
+    const std::string message = join(text_.data(), ending);
+    switch (kind_) {
+      case kind::cuda:
+        return std::make_exception_ptr(cuda_exception(message, libraries[library_], status_));
+      case kind::numerical:
+        return std::make_exception_ptr(numerical_exception(message, cause_, row_, column_));
+      case kind::invalid_input:
+        return std::make_exception_ptr(invalid_input_exception(message));
+      case kind::io:
+        return std::make_exception_ptr(io_exception(message));
+      case kind::format_conversion:
+        return std::make_exception_ptr(format_conversion_exception(message));
+      case kind::format:
+        return std::make_exception_ptr(format_exception(message));
+      case kind::not_implemented:
+        return std::make_exception_ptr(not_implemented_exception(message));
+      case kind::runtime:
+      case kind::foreign:
+        break;
+    }
+    return std::make_exception_ptr(runtime_exception(message));
+  }
+
+ private:
+  enum class kind : std::uint8_t {
+    cuda,
+    numerical,
+    invalid_input,
+    io,
+    format_conversion,
+    format,
+    not_implemented,
+    runtime,
+    foreign
+  };
+
+  static constexpr std::array<const char*, 4> libraries{"cuSPARSE", "cuBLAS", "cuSOLVER", "CUDA"};
+
+  void take(kind type, std::string_view message) {
+    kind_ = type;
+    message.copy(text_.data(), text_.size() - 1);
+  }
+
+  std::array<char, 8192> text_{};  // room for the longest path, twice
+  std::size_t row_ = 0;
+  std::size_t column_ = 0;
+  std::size_t library_ = 0;
+  int status_ = 0;
+  numerical_cause cause_{};
+  kind kind_ = kind::foreign;
+};
 
 inline void check_mpi(int status, std::string_view action) {
   if (status == MPI_SUCCESS) return;
@@ -60,8 +153,8 @@ class rank_group {
     if (!is_mpi_finalized()) MPI_Comm_free(&comm_);
   }
 
-  // The caller's communicator keeps its group as an attribute. So all objects on it share one, and
-  // ranks meet even if they are given different objects. Collective the first time.
+  // The group is cached as an attribute of the caller's communicator. All objects on it share the
+  // group, so ranks stay matched even if given different objects. Collective the first time.
   static std::shared_ptr<rank_group> of(std::string_view call, MPI_Comm comm) {
     using holder = std::shared_ptr<rank_group>;
     require_mpi_running(call);
@@ -115,7 +208,7 @@ class rank_group {
     agree();
   }
 
-  // Replaces the bytes of some doubles by their sums, which MPI makes the same on every rank.
+  // Sums these doubles over the ranks, in place. MPI gives every rank the same result.
   void add_up(std::span<std::byte> doubles) {
     terms_.assign(doubles.size() / sizeof(double) + 1, held_back_ ? 1 : 0);
     if (!doubles.empty()) std::memcpy(terms_.data(), doubles.data(), doubles.size());
@@ -132,7 +225,7 @@ class rank_group {
     return count != 0;
   }
 
-  // The ranks' values joined in their order by T's own `+`.
+  // Adds the ranks' values in rank order, with T's own `+`.
   template <class T>
   [[nodiscard]] T combine(T value) const {
     static_assert(std::is_trivially_copyable_v<T>);
@@ -198,7 +291,7 @@ class rank_group {
   int size_ = 0;
   std::exception_ptr held_back_;
   std::exception_ptr thrown_by_all_;  // an enclosing `attempt` lets it pass
-  std::size_t joint_throws_ = 0;      // tells that from one rank's rethrow of an old exception
+  std::size_t joint_throws_ = 0;      // distinguishes that from one rank rethrowing an old one
   std::vector<double> terms_;
 };
 
