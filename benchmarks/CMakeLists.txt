@@ -2,6 +2,10 @@ find_package(CLI11 REQUIRED)
 find_package(Eigen3 REQUIRED NO_MODULE)
 find_library(SPLA_CHOLMOD_LIBRARY cholmod REQUIRED)
 find_library(SPLA_AMD_LIBRARY amd REQUIRED)
+foreach(library umfpack klu dmumps_seq)
+  find_library(SPLA_${library}_LIBRARY ${library} REQUIRED)
+  list(APPEND pivoting_rivals "${SPLA_${library}_LIBRARY}")
+endforeach()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
 # Host programs are unoptimized, and kept apart so that nobody times them.
@@ -17,7 +21,10 @@ spla_add_program(multiply_host multiply_host.cpp LINK CLI11::CLI11 Eigen3::Eigen
 spla_add_program(read_matrix_market read_matrix_market.cpp LINK CLI11::CLI11)
 spla_add_program(cholesky_host cholesky_host.cpp LINK CLI11::CLI11 spla::dense spla::metis
                  "${SPLA_CHOLMOD_LIBRARY}" "${SPLA_AMD_LIBRARY}")
+spla_add_program(pivoting_host pivoting_host.cpp LINK CLI11::CLI11 spla::dense spla::metis
+                 ${pivoting_rivals})
 if(spla_has_nvcc)
+  spla_add_program(pivoting_device pivoting_device.cu LINK CLI11::CLI11 spla::dense spla::metis)
   spla_add_program(cholesky_device cholesky_device.cu
                    LINK CLI11::CLI11 spla::dense spla::metis spla::cusparse)
   spla_add_program(multiply_device multiply_device.cu LINK CLI11::CLI11 spla::cusparse)

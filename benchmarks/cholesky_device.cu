@@ -79,7 +79,7 @@ struct timings {
 };
 
 template <class Factor>
-timings time_own(const bench::cholesky_problem& problem, const matrix& A, Factor factor) {
+timings time_own(const bench::direct_problem& problem, const matrix& A, Factor factor) {
   const vector b(problem.b);
   vector x(b.size());
   const timings times{milliseconds(5, [&] { factor.refactor(A); }),
@@ -88,7 +88,7 @@ timings time_own(const bench::cholesky_problem& problem, const matrix& A, Factor
   return times;
 }
 
-timings time_rival(const bench::cholesky_problem& problem, bench::host_matrix A,
+timings time_rival(const bench::direct_problem& problem, bench::host_matrix A,
                    const spla::permutation_matrix<int, spla::host_memory>& P, int repeats) {
   P.symmetric_permute(A);
   bench::host_vector on_host(A.num_rows);
@@ -103,7 +103,7 @@ timings time_rival(const bench::cholesky_problem& problem, bench::host_matrix A,
   return times;
 }
 
-void measure(const bench::cholesky_problem& problem, const spla::direct::ordering& order,
+void measure(const bench::direct_problem& problem, const spla::direct::ordering& order,
              bool has_rival) {
   using namespace spla::direct;
   const matrix A(problem.A);

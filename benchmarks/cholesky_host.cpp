@@ -73,7 +73,7 @@ class cholmod_solver {
   cholmod_factor* factor_ = nullptr;
 };
 
-void measure(const bench::cholesky_problem& problem, const spla::direct::ordering& order) {
+void measure(const bench::direct_problem& problem, const spla::direct::ordering& order) {
   const spla::direct::cholesky_analysis analysis(problem.A, order);
   const int repeats = analysis.cost().flops < 2e11 ? 3 : 1;
   host_vector x;

@@ -1,49 +1,13 @@
-// What the sparse Cholesky benchmarks share: their command line, problems, check and clock.
+// The problems of the sparse Cholesky benchmarks, and their command line.
 #pragma once
 
 #include <spla/direct/cholesky.h>
-#include <spla/direct/metis_ordering.h>
 #include <spla/gallery/elasticity.h>
 #include <spla/gallery/poisson.h>
 
-#include <CLI/CLI.hpp>
-#include <algorithm>
-#include <chrono>
-#include <cmath>
-#include <cstddef>
-#include <stdexcept>
-#include <string>
-#include <vector>
+#include "direct_problems.h"
 
 namespace bench {
-
-using host_matrix = spla::csr_matrix<int, double, spla::host_memory>;
-using host_vector = spla::array1d<double, spla::host_memory>;
-
-struct cholesky_problem {
-  std::string name;
-  host_matrix A;
-  host_vector b;
-
-  // Throws unless the backward error is small.
-  void verify(const std::string& who, const host_vector& x) const {
-    double A_norm = 0;
-    double x_norm = 0;
-    for (const double element : x) x_norm = std::max(x_norm, std::abs(element));
-    std::vector<double> residuals(b.begin(), b.end());
-    for (std::size_t row = 0; row < A.num_rows; ++row) {
-      double sum = 0;
-      for (int k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k) {
-        residuals[row] -= A.values[k] * x[A.column_indices[k]];
-        sum += std::abs(A.values[k]);
-      }
-      A_norm = std::max(A_norm, sum);
-    }
-    const auto is_small = [&](double r) { return std::abs(r) <= 1e-13 * A_norm * x_norm; };
-    if (std::isfinite(x_norm) && std::ranges::all_of(residuals, is_small)) return;
-    throw std::runtime_error(who + " gave a wrong solution for " + name);
-  }
-};
 
 struct cholesky_choices {
   std::vector<std::size_t> poisson{40, 64};
@@ -61,7 +25,7 @@ struct cholesky_choices {
   void for_each(const Measure& measure) const {
     const auto with_each_ordering = [&](const std::string& kind, std::size_t side,
                                         const auto& make) {
-      cholesky_problem problem;
+      direct_problem problem;
       make(problem.A, side);
       problem.b = spla::random_array<double>(problem.A.num_rows);
       for (const std::string& order : orderings) {
@@ -80,19 +44,5 @@ struct cholesky_choices {
     }
   }
 };
-
-// The median, for a call that waits for its own work.
-template <class Call>
-double milliseconds(int repeats, const Call& call) {
-  std::vector<double> times;
-  for (int i = 0; i < repeats; ++i) {
-    const auto start = std::chrono::steady_clock::now();
-    call();
-    const auto end = std::chrono::steady_clock::now();
-    times.push_back(std::chrono::duration<double, std::milli>(end - start).count());
-  }
-  std::ranges::sort(times);
-  return times[times.size() / 2];
-}
 
 }  // namespace bench

@@ -35,6 +35,10 @@ spla_test_files(direct cholesky cholesky_scaling cholesky_files cholesky_device 
 spla_add_suite(direct_tests GROUPS direct NEEDS_DATA direct/cholesky_files_test.cpp
                LINK spla::dense spla::metis)
 
+spla_test_files(pivoting pivoting pivoting_files)
+spla_add_suite(pivoting_tests GROUPS pivoting NEEDS_DATA direct/pivoting_files_test.cpp
+               LINK spla::dense)
+
 spla_test_files(distributed distributed distributed_solve distributed_device)
 include(distributed/ranks.cmake)
 

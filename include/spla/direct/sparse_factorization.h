@@ -10,6 +10,7 @@
 #include <concepts>
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string_view>
 #include <utility>
 
@@ -105,6 +106,9 @@ class sparse_factorization : public factorization<Derived, T, Space, Factors>, p
     if constexpr (require_one_space<Derived, input, view_t<Y>>() &&
                   require_storable<T, typename view_t<Y>::element_type>()) {
       this->require_usable();
+      // A solve may replace a factor with pivoting by a safer one.
+      std::optional<typename sparse_factorization::checked_turn> turn;
+      if constexpr (Method != factor_method::cholesky) turn.emplace(*this, ctx);
       const auto from = input_of(call, x);
       const auto to = view_of(call, y);
       require_operator_operands(call, owner_shape(this->size(), this->size(), 0), from, to);

@@ -15,8 +15,16 @@ namespace spla::detail {
 template <class Work>
 inline constexpr int team_block_threads = Work::team_size == 32 ? 256 : Work::team_size;
 
+// Work may limit its registers by naming the blocks that should fit on a multiprocessor.
 template <class Work>
-__global__ void __launch_bounds__(team_block_threads<Work>)
+inline constexpr int team_resident_blocks = 0;
+
+template <class Work>
+  requires(Work::resident_blocks > 0)
+inline constexpr int team_resident_blocks<Work> = Work::resident_blocks;
+
+template <class Work>
+__global__ void __launch_bounds__(team_block_threads<Work>, team_resident_blocks<Work>)
     for_each_team_kernel(std::size_t tasks, Work work) {
   const team<Work::team_size> mine{
       {}, grid_thread() / Work::team_size, threadIdx.x % Work::team_size};

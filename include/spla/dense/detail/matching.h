@@ -12,14 +12,38 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <cstdlib>
 #include <limits>
 #include <vector>
 
 namespace spla::detail {
 
 // Costs are logarithms rounded to quarters. Coarse costs tie often, which ends searches early.
-inline constexpr int cost_steps = 4;
+inline constexpr int costs_per_bit = 4;
 inline constexpr std::int16_t cost_of_zero = INT16_MAX;
+
+// Assembly leaves rounding errors where terms cancel. A singular matrix may then be matched through
+// one of those, and look sound in the matching's units. The sign of it is that these units suit the
+// other elements less well than the caller's, once those are equilibrated.
+class matching_evidence {
+ public:
+  explicit matching_evidence(int digits) : noise_(cost_of_noise(digits)) {}
+
+  static std::int64_t cost_of_noise(int digits) { return digits * costs_per_bit * 3 / 4; }
+
+  // For each element that is not zero, its cost in each of the two units.
+  void add(std::int64_t equilibrated, std::int64_t matched, bool is_in_matching) {
+    uses_noise_ = uses_noise_ || (is_in_matching && equilibrated > noise_);
+    gain_ += std::abs(equilibrated) - std::abs(matched);
+  }
+
+  [[nodiscard]] bool rests_on_noise() const { return uses_noise_ && gain_ < 0; }
+
+ private:
+  std::int64_t noise_;
+  std::int64_t gain_ = 0;
+  bool uses_noise_ = false;
+};
 
 template <class T>
 struct element_cost {
@@ -31,7 +55,7 @@ struct element_cost {
     costs(i, j) = cost_of_zero;
     if (size == 0) return;
     const double logarithm = ::log2(size) + matrix.shift(i, j);
-    costs(i, j) = static_cast<std::int16_t>(::rint(-cost_steps * logarithm));
+    costs(i, j) = static_cast<std::int16_t>(::rint(-costs_per_bit * logarithm));
   }
 };
 
@@ -59,6 +83,14 @@ class assignment {
 
   std::vector<std::int64_t> row_prices;
   std::vector<std::int64_t> column_prices;
+
+  [[nodiscard]] bool rests_on_noise(int digits) const {
+    matching_evidence evidence(digits);
+    for_each_cost([&](std::size_t i, std::size_t j, std::int64_t cost) {
+      evidence.add(cost, cost - row_prices[i] - column_prices[j], column_of_row_[i] == j);
+    });
+    return evidence.rests_on_noise();
+  }
 
  private:
   static constexpr std::int64_t far = std::numeric_limits<std::int64_t>::max();
@@ -134,18 +166,19 @@ bool scale_by_matching(const context& ctx, dense_block<const T> matrix,
   const auto on_host = clone_as<std::int16_t, host_memory>(ctx, call, costs.view().values);
   const assignment best(packed_block(on_host.data(), matrix.rows, matrix.cols).read_only());
   const auto is_small = [](std::int64_t price) {
-    return std::abs(price) <= std::int64_t{2} * cost_steps;
+    return std::abs(price) <= std::int64_t{2} * costs_per_bit;
   };
   if (std::ranges::all_of(best.row_prices, is_small) &&
       std::ranges::all_of(best.column_prices, is_small)) {
     return false;
   }
+  if (best.rests_on_noise(precision<T>::digits)) return false;
   const auto add = [&](const std::vector<std::int64_t>& prices, dense_block<int> to) {
     const auto kept = view_of_block<Space>(to).values;
     const auto shifts = clone_as<int, host_memory>(ctx, call, kept);
     for (std::size_t i = 0; i < prices.size(); ++i) {
       shifts.data()[i] +=
-          static_cast<int>(std::lround(static_cast<double>(prices[i]) / cost_steps));
+          static_cast<int>(std::lround(static_cast<double>(prices[i]) / costs_per_bit));
     }
     detail::copy_elements(ctx, call, input_of(call, whole(shifts)), kept);
     detail::wait_for_stream(ctx, Space{});

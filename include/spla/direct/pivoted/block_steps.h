@@ -25,6 +25,17 @@ struct front_piece {
   std::uint32_t front;
   std::uint32_t row;
   std::uint32_t column;
+
+  // A full team has a member for each row. A loop would make the compiler keep every address.
+  template <class Team, class Visit>
+  SPLA_HOST_DEVICE void for_each_row(const Team& team, std::uint32_t rows,
+                                     const Visit& visit) const {
+    if constexpr (Team::size == height) {
+      if (row + team.member < rows) visit(row + team.member);
+    } else {
+      for (std::uint32_t t = row; t < lesser(row + height, rows); ++t) visit(t);
+    }
+  }
 };
 
 // 1. Factors the next diagonal block, as far as it has good pivots of its own.
@@ -136,8 +147,9 @@ SPLA_HOST_DEVICE bool is_stable_multiplier(T value, float threshold) {
 // 2. Works out the block's columns of L in the rows below, and accepts the pivots before the first
 // that makes one too large.
 template <class T>
-struct divide_rows {
+struct divide_below {
   static constexpr std::uint32_t team_size = front_piece::height;
+  static constexpr int resident_blocks = complex_value<T> ? 2 : 4;
 
   pivoted_fronts<T> all;
   float threshold;
@@ -155,9 +167,8 @@ struct divide_rows {
     if (found == 0) return;
     T* const saved = all.saved_columns(f);
     T* const first = F.panel + k * F.pitch;
-    for (std::uint32_t t = piece.row + team.member; t < lesser(piece.row + piece.height, F.rows);
-         t += Team::size) {
-      if (t < k + width) continue;
+    piece.for_each_row(team, F.rows, [&](std::uint32_t t) {
+      if (t < k + width) return;
       T x[front::step];
       SPLA_UNROLL()
       for (std::uint32_t j = 0; j < front::step; ++j)
@@ -193,7 +204,7 @@ struct divide_rows {
         if (j < width) first[j * F.pitch + t] = x[j];
       }
       if (accepted != found) shared_word(all.progress[f].accepted).lower_to(accepted);
-    }
+    });
   }
 };
 
@@ -202,6 +213,7 @@ struct divide_rows {
 template <class T>
 struct complete_rows {
   static constexpr std::uint32_t team_size = front_piece::height;
+  static constexpr int resident_blocks = complex_value<T> ? 2 : 4;
 
   pivoted_fronts<T> all;
   const front_piece* pieces;
@@ -252,8 +264,7 @@ struct complete_rows {
     if (step.found == 0) return;
     const std::uint32_t k = step.done;
     const T* const saved = all.saved_columns(f);
-    for (std::uint32_t t = piece.row + team.member; t < lesser(piece.row + piece.height, F.rows);
-         t += Team::size) {
+    piece.for_each_row(team, F.rows, [&](std::uint32_t t) {
       if (t >= step.eliminated() && step.accepted != step.found) {
         for (std::uint32_t j = step.accepted; j < step.width; ++j)
           F(t, k + j) = saved[j * F.pitch + t];
@@ -261,14 +272,14 @@ struct complete_rows {
       if (t >= step.eliminated() && all.is_symmetric()) mirror_row(F, t, k, step.eliminated());
       const bool is_u = t >= k + step.width && !all.is_symmetric();
       const std::uint32_t pivots = is_u && solves_for_u ? step.accepted : 0;
-      if (pivots == 0 && !(step.is_permuted && (is_u || t < k))) continue;
+      if (pivots == 0 && !(step.is_permuted && (is_u || t < k))) return;
       // An earlier row of U follows the columns too.
       for (int turn = 0; turn < (t < k && !all.is_symmetric() ? 2 : 1); ++turn) {
         permute_and_solve(turn == 0 ? &F(k, t) : &F(t, k), turn == 0 ? 1 : F.pitch,
                           turn == 0 ? orders[f].rows : orders[f].columns, step.width, &F(k, k),
                           F.pitch, pivots);
       }
-    }
+    });
   }
 };
 

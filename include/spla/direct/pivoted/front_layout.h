@@ -15,15 +15,15 @@ namespace spla::detail {
 
 // Hands out memory in order. It adds to what it was given when that runs out, and never moves any.
 template <class T, class Space>
-class arena {
+class front_arena {
  public:
   struct position {
     std::size_t chunk = 0;
     std::size_t used = 0;
   };
 
-  arena() = default;
-  arena(const context& ctx, std::size_t size) { add(ctx, size); }
+  front_arena() = default;
+  front_arena(const context& ctx, std::size_t size) { add(ctx, size); }
 
   T* take(const context& ctx, position& at, std::size_t count) {
     while (at.used + count > chunks_[at.chunk].size()) {
@@ -72,8 +72,8 @@ struct stage_layout {
   // Of this stage and all before it.
   std::size_t factor_size = 0;
   std::size_t summed = 0;
-  typename arena<T, Space>::position values_end;
-  typename arena<front_row_id, Space>::position ids_end;
+  typename front_arena<T, Space>::position values_end;
+  typename front_arena<front_row_id, Space>::position ids_end;
 };
 
 // About the multiplications that all its pivots take.
@@ -259,8 +259,8 @@ class front_layout {
     stage.update_tiles = detail::keep<Space>(ctx, update_tiles);
   }
 
-  arena<T, Space> values_;
-  arena<front_row_id, Space> ids_;
+  front_arena<T, Space> values_;
+  front_arena<front_row_id, Space> ids_;
   buffer<pivoted_front<T>, Space> in_space_;
   buffer<front_progress, Space> progress_;
   buffer<block_order, Space> orders_;

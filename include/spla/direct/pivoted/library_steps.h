@@ -28,10 +28,10 @@ void subtract_by_blas(const context& ctx, Space space, const front_product<T>& p
   }
 }
 
-// As `divide_rows`, for a whole front on the host.
+// As `divide_below`, for a whole front on the host.
 template <class T>
-void divide_rows_by_blas(const context& ctx, const pivoted_fronts<T>& all, std::size_t f,
-                         const block_order& order, float threshold) {
+void divide_below_by_blas(const context& ctx, const pivoted_fronts<T>& all, std::size_t f,
+                          const block_order& order, float threshold) {
   const front_matrix<T> F = all.matrix(f);
   front_progress& step = all.progress[f];
   const std::size_t k = step.done;
@@ -81,11 +81,13 @@ void finish_step_by_blas(const context& ctx, const pivoted_fronts<T>& all, std::
   if (!all.is_symmetric()) {
     const dense_block<const T> L{&F(step.done, step.done), step.accepted, step.accepted, F.pitch};
     const std::size_t next = step.done + step.width;
-    for (const dense_block<T>& U :
-         {dense_block<T>{F.panel + next * F.pitch + step.done, L.rows, F.summed - next, F.pitch},
-          dense_block<T>{F.right + step.done, L.rows, F.rows - F.summed, F.summed}}) {
-      if (!U.empty()) detail::trsm(ctx, host_memory{}, side::left, triangle::lower, 1, L, U, true);
-    }
+    const auto solve = [&](T* first, std::size_t cols, std::size_t pitch) {
+      if (cols == 0) return;
+      detail::trsm<T>(ctx, host_memory{}, side::left, triangle::lower, 1, L,
+                      {first + step.done, L.rows, cols, pitch}, true);
+    };
+    solve(F.panel + next * F.pitch, F.summed - next, F.pitch);
+    solve(F.right, F.rows - F.summed, F.summed);
     detail::subtract_by_blas(ctx, host_memory{}, step_product(all, f, false));
   }
   detail::subtract_by_blas(ctx, host_memory{}, step_product(all, f, true));

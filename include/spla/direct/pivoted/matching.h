@@ -2,6 +2,7 @@
 // those entries 1 and none larger (Duff and Koster). It runs on the host.
 #pragma once
 
+#include <spla/dense/detail/matching.h>
 #include <spla/direct/symbolic/symmetric_graph.h>
 
 #include <algorithm>
@@ -18,12 +19,10 @@ namespace spla::detail {
 
 // An entry costs about -4 log2 of its size. Such coarse steps tie often, which ends searches early.
 using entry_cost = std::int16_t;
-inline constexpr int costs_per_bit = 4;
-inline constexpr entry_cost cost_of_no_entry = INT16_MAX;
 
 // A diagonal entry counts fourfold, since leaving the diagonal spoils a symmetric pattern.
 SPLA_HOST_DEVICE inline entry_cost cost_of_entry(double size, bool is_diagonal) {
-  if (size == 0) return cost_of_no_entry;
+  if (size == 0) return cost_of_zero;
   std::uint64_t bits = 0;
   memcpy(&bits, &size, sizeof(bits));
   const int bonus = is_diagonal ? 2 * costs_per_bit : 0;
@@ -71,7 +70,7 @@ class sparse_matching {
   template <class Visit>
   void for_each_cost(node_id row, const Visit& visit) const {
     for (auto k = A_->offsets[row]; k < A_->offsets[row + 1]; ++k) {
-      if (costs_[k] != cost_of_no_entry) visit(A_->columns[k], std::int64_t{costs_[k]});
+      if (costs_[k] != cost_of_zero) visit(A_->columns[k], std::int64_t{costs_[k]});
     }
   }
 

@@ -7,6 +7,7 @@
 #include <spla/direct/pivoted/matching.h>
 #include <spla/direct/pivoted/pivot_pairs.h>
 #include <spla/direct/pivoted/pivoted_front.h>
+#include <spla/direct/pivoted/units.h>
 #include <spla/direct/symbolic/analysed_pattern.h>
 #include <spla/direct/value_checks.h>
 
@@ -142,26 +143,14 @@ struct pivoted_analysis : analysed_pattern {
           "A is structurally singular: its nonzero entries leave no column to be matched with row ",
           row);
     }
+    const line_prices prices = choose_units(pattern, costs, matching, digits);
     column_of_row = std::move(matching.column_of_row);
-    if (size == 0) return;
-
-    // Along a chain of unknowns the prices can drift without limit, and b would underflow.
-    std::int64_t most = INT16_MIN;
-    std::int64_t least = INT16_MAX;
-    for (const entry_cost cost : costs) {
-      if (cost != cost_of_no_entry) most = greater<std::int64_t>(most, cost);
-      least = lesser<std::int64_t>(least, cost);
-    }
-    const auto [low, high] = std::ranges::minmax(matching.row_prices);
-    const auto [left, right] = std::ranges::minmax(matching.column_prices);
-    if (greater(high - low, right - left) > most - least + 2 * digits * costs_per_bit) return;
-    const std::int64_t imbalance = (low + high - left - right) / 4;
     const auto shift_for = [](std::int64_t twice) {
       return static_cast<int>(std::lround(static_cast<double>(twice) / (2 * costs_per_bit)));
     };
     for (node_id v = 0; v < size; ++v) {
-      const std::int64_t row = matching.row_prices[v] - imbalance;
-      const std::int64_t column = matching.column_prices[v] + imbalance;
+      const std::int64_t row = prices.rows[v];
+      const std::int64_t column = prices.columns[v];
       row_shifts[v] = shift_for(row + (is_symmetric() ? column : row));
       column_shifts[v] = shift_for(column + (is_symmetric() ? row : column));
     }
@@ -183,9 +172,9 @@ struct pivoted_analysis : analysed_pattern {
 
   void order_symmetric(std::string_view call, const std::vector<entry_cost>& costs,
                        const front_tuning& tuning) {
-    std::vector<std::int64_t> diagonal(pattern.size(), cost_of_no_entry);  // once it is scaled
+    std::vector<std::int64_t> diagonal(pattern.size(), cost_of_zero);  // once it is scaled
     for_each_entry([&](std::size_t k, node_id row, node_id column) {
-      if (row == column && costs[k] != cost_of_no_entry)
+      if (row == column && costs[k] != cost_of_zero)
         diagonal[row] = costs[k] - 2 * costs_per_bit * row_shifts[row];
     });
     std::vector<node_id> partners = pair_vertices(column_of_row, diagonal);

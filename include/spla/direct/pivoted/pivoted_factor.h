@@ -115,7 +115,7 @@ class pivoted_factor {
       if (tuning.steps_use_blas) {
         for (std::size_t k = 0, strip = 0; k < count; ++k) {
           const std::uint32_t f = stage.stepped[k].front;
-          detail::divide_rows_by_blas(ctx, all, f, layout.orders()[f], rule.threshold);
+          detail::divide_below_by_blas(ctx, all, f, layout.orders()[f], rule.threshold);
           while (strip < stage.stepped[k].strips_end) detail::run_as_team_of_one(complete, strip++);
           detail::finish_step_by_blas(ctx, all, f);
         }
@@ -124,7 +124,7 @@ class pivoted_factor {
     }
     detail::for_each_team(
         ctx, runner, last.strips_end,
-        divide_rows<T>{all, rule.threshold, stage.strips.data(), layout.orders()});
+        divide_below<T>{all, rule.threshold, stage.strips.data(), layout.orders()});
     detail::for_each_team(ctx, runner, last.strips_end, complete);
     detail::for_each_team(ctx, runner, last.tiles_end,
                           subtract_pivots<T>{all, stage.tiles.data(), false});

@@ -43,11 +43,13 @@ void substitute_by_blas(const context& ctx, Space space, const front_side<T>& ow
                  !own.is_u);
   };
   if (is_forward) solve(own.triangle);
-  for (const auto& [M, y] : {std::pair(own.delayed, delayed), std::pair(own.rest, rest)}) {
-    if (y.empty()) continue;
+  const auto subtract = [&](const dense_block<const T>& M, const dense_block<T>& y) {
+    if (y.empty()) return;
     detail::gemm(ctx, space, -1, is_forward ? M : M.flipped(), (is_forward ? z : y).read_only(), 1,
                  is_forward ? y : z);
-  }
+  };
+  subtract(own.delayed, delayed);
+  subtract(own.rest, rest);
   if (!is_forward) solve(own.triangle.flipped());
 }
 

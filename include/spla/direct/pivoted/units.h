@@ -1,0 +1,89 @@
+// Chooses the units in which a matrix is factored, and so in which it is judged singular or not.
+#pragma once
+
+#include <spla/dense/detail/matching.h>
+#include <spla/direct/pivoted/matching.h>
+
+#include <algorithm>
+#include <cstdint>
+#include <cstdlib>
+#include <span>
+#include <vector>
+
+namespace spla::detail {
+
+// In the units of `entry_cost`. A scaled entry costs what it did, less its row's and its column's.
+struct line_prices {
+  std::vector<std::int64_t> rows;
+  std::vector<std::int64_t> columns;
+
+  // Calls visit(row, column, scaled cost) for each entry that is not zero.
+  template <class Visit>
+  void for_each_cost(const host_pattern& A, std::span<const entry_cost> costs,
+                     const Visit& visit) const {
+    for (node_id row = 0; row < A.size(); ++row) {
+      for (auto k = A.offsets[row]; k < A.offsets[row + 1]; ++k) {
+        const node_id column = A.columns[k];
+        if (costs[k] != cost_of_zero) visit(row, column, costs[k] - rows[row] - columns[column]);
+      }
+    }
+  }
+};
+
+// Ruiz's scaling, which stays as near to the caller's units as a largest entry of 1 in each row and
+// column allows.
+inline line_prices equilibrated_units(const host_pattern& A, std::span<const entry_cost> costs) {
+  constexpr std::int64_t none = INT64_MAX;
+  const std::vector<std::int64_t> zeros(A.size());
+  line_prices prices{zeros, zeros};
+  for (bool has_moved = true; has_moved;) {
+    line_prices least{std::vector(zeros.size(), none), std::vector(zeros.size(), none)};
+    prices.for_each_cost(A, costs, [&](node_id row, node_id column, std::int64_t cost) {
+      least.rows[row] = lesser(least.rows[row], cost);
+      least.columns[column] = lesser(least.columns[column], cost);
+    });
+    has_moved = false;
+    const auto move = [&](std::int64_t& price, std::int64_t cost) {
+      if (cost == none) return;
+      price += cost / 2;
+      has_moved = has_moved || std::abs(cost) > 2 * costs_per_bit;
+    };
+    for (node_id v = 0; v < A.size(); ++v) {
+      move(prices.rows[v], least.rows[v]);
+      move(prices.columns[v], least.columns[v]);
+    }
+  }
+  return prices;
+}
+
+// The matching's prices do not depend on the caller's units, and serve but in two cases.
+inline line_prices choose_units(const host_pattern& A, std::span<const entry_cost> costs,
+                                const sparse_matching& matching, int digits) {
+  line_prices matched{matching.row_prices, matching.column_prices};
+  if (A.size() == 0) return matched;
+  const auto [low, high] = std::ranges::minmax(matched.rows);
+  const auto [left, right] = std::ranges::minmax(matched.columns);
+  const std::int64_t imbalance = (low + high - left - right) / 4;
+  for (std::int64_t& price : matched.rows) price -= imbalance;
+  for (std::int64_t& price : matched.columns) price += imbalance;
+  const std::int64_t spread = greater(high - low, right - left);
+  const std::int64_t noise = matching_evidence::cost_of_noise(digits);
+  if (2 * spread < noise) return matched;
+
+  // Along a chain of unknowns the prices can drift without limit, and b would underflow.
+  line_prices given = equilibrated_units(A, costs);
+  std::int64_t most = INT16_MIN;
+  for (const entry_cost cost : costs)
+    most = greater<std::int64_t>(most, cost != cost_of_zero ? cost : most);
+  if (spread > most - std::ranges::min(costs) + 3 * noise) return given;
+
+  matching_evidence evidence(digits);
+  given.for_each_cost(A, costs, [&](node_id row, node_id column, std::int64_t cost) {
+    const std::int64_t change =
+        given.rows[row] + given.columns[column] - matched.rows[row] - matched.columns[column];
+    evidence.add(cost, cost + change, matching.column_of_row[row] == column);
+  });
+  return evidence.rests_on_noise() ? given : matched;
+}
+
+}  // namespace spla::detail
