@@ -39,6 +39,9 @@ spla_test_files(pivoting pivoting pivoting_files)
 spla_add_suite(pivoting_tests GROUPS pivoting NEEDS_DATA direct/pivoting_files_test.cpp
                LINK spla::dense)
 
+spla_test_files(solve solve solve_files)
+spla_add_suite(solve_tests GROUPS solve NEEDS_DATA solve/solve_files_test.cpp LINK spla::dense)
+
 spla_test_files(distributed distributed distributed_solve distributed_device)
 include(distributed/ranks.cmake)
 

@@ -1,7 +1,8 @@
-// One try at a problem with one pair of methods. Each memory space has its own source file.
+// One try at a problem with one pair of methods, or with those of `spla::solve`.
+// Each memory space has its own source file.
 #pragma once
 
-#include <spla/solve_result.h>
+#include <spla/solve/report.h>
 
 #include <cstddef>
 #include <functional>
@@ -16,6 +17,7 @@ namespace spla_solve {
 
 struct solve_settings {
   double tolerance = 1e-8;
+  bool has_own_tolerance = false;
   std::size_t limit = 5000;
   std::size_t restart = 50;
   std::size_t block_size = 3;
@@ -33,13 +35,27 @@ struct outcome {
   [[nodiscard]] bool converged() const { return !setup_error && result.converged(); }
 };
 
+struct chosen_outcome {
+  spla::solve_report report;
+  std::string error;  // empty if there is an answer
+};
+
+// Leaves x as it was if there is no answer.
+template <class T>
+chosen_outcome solve_on_host(const problem<T>& system, const solve_settings& settings,
+                             std::vector<T>& x);
+
 // Starts from zero, and leaves its answer in x.
 template <class T>
 outcome attempt_on_host(const problem<T>& system, method_pair methods,
                         const solve_settings& settings, std::vector<T>& x);
 
-// These two exist only in a build with CUDA. The name is empty if there is no usable GPU.
+// These three exist only in a build with CUDA. The name is empty if there is no usable GPU.
 std::string gpu_name();
+
+template <class T>
+chosen_outcome solve_on_device(const problem<T>& system, const solve_settings& settings,
+                               std::vector<T>& x);
 
 template <class T>
 outcome attempt_on_device(const problem<T>& system, method_pair methods,

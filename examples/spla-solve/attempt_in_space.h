@@ -1,4 +1,4 @@
-// An attempt, written once for both memory spaces.
+// An attempt, and `spla::solve`, written once for both memory spaces.
 #pragma once
 
 #include <spla/convert.h>
@@ -11,8 +11,10 @@
 #include <spla/krylov/gmres.h>
 #include <spla/krylov/lsqr.h>
 #include <spla/krylov/minres.h>
+#include <spla/solve.h>
 
 #include <chrono>
+#include <concepts>
 #include <cstddef>
 #include <utility>
 #include <vector>
@@ -48,6 +50,8 @@ spla::solve_result run_solver(solver method, operands<T, Space>& on, std::size_t
       return krylov::bicgstab(A, x, b, monitor, M);
     case solver::bicg:
       return krylov::bicg(A, At, x, b, monitor, M, Mt);
+    case solver::ldlt:
+    case solver::lu:
     case solver::gmres:
       return krylov::gmres(A, x, b, restart, monitor, M);
     case solver::cgls:
@@ -122,13 +126,34 @@ outcome attempt_in(const problem<T>& system, method_pair methods, const solve_se
   }
   const spla::identity_operator<T, Space> identity(size, size);
   done.result =
-      methods.helper == preconditioner::none && methods.iteration != solver::cholesky
+      methods.helper == preconditioner::none && !is_factor(methods.iteration)
           ? run_solver(methods.iteration, on, settings.restart, monitor, identity, identity)
           : run_solver(methods.iteration, on, settings.restart, monitor, M, Mt);
   done.solve_seconds = watch.lap();
   for (const double norm : monitor.residuals) done.history.push_back(relative(norm));
   spla::copy(on.x, x);
   return done;
+}
+
+template <class Space, class T>
+chosen_outcome solve_in(const problem<T>& system, const solve_settings& settings,
+                        std::vector<T>& x) {
+  // METIS takes longer than it saves, except for a large factor on the host.
+  const bool orders_carefully =
+      std::same_as<Space, spla::host_memory> && system.A.num_entries > 500'000;
+  spla::solver<T, Space> solver(
+      {.iteration_limit = settings.limit,
+       .order = orders_carefully ? best_ordering() : spla::direct::ordering::minimum_degree(),
+       .progress = settings.progress});
+  spla::array1d<T, Space> found;
+  try {
+    solver.solve(spla::csr_matrix<int, T, Space>(system.A), found,
+                 spla::array1d<T, Space>(system.b));
+  } catch (const spla::numerical_exception& error) {
+    return {solver.report(), error.what()};
+  }
+  spla::copy(found, x);
+  return {solver.report(), {}};
 }
 
 }  // namespace spla_solve

@@ -1,4 +1,4 @@
-// Which methods to try on a matrix, in which order, and why.
+// Which methods to try on a matrix when the user names a solver or a preconditioner, and why.
 #pragma once
 
 #include <algorithm>

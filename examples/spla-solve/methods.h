@@ -13,6 +13,8 @@ enum class solver : std::uint8_t {
   cg,
   cr,
   minres,
+  ldlt,
+  lu,
   bicgstab,
   bicg,
   gmres,
@@ -30,12 +32,14 @@ enum class preconditioner : std::uint8_t {
   ic0,
   gauss_seidel,
   ainv,
-  amg
+  amg,
+  factor  // only `spla::solve` chooses it
 };
 
 // In the order of the enumerators.
-inline constexpr std::array<std::string_view, 10> solver_names{
-    "cholesky", "cg", "cr", "minres", "bicgstab", "bicg", "gmres", "lsqr", "cgls", "qr"};
+inline constexpr std::array<std::string_view, 12> solver_names{
+    "cholesky", "cg",   "cr",    "minres", "ldlt", "lu",
+    "bicgstab", "bicg", "gmres", "lsqr",   "cgls", "qr"};
 inline constexpr std::array<std::string_view, 9> preconditioner_names{
     "none", "norms", "jacobi", "block-jacobi", "ilu0", "ic0", "gauss-seidel", "ainv", "amg"};
 
@@ -44,12 +48,18 @@ constexpr std::string_view name_of(solver method) {
 }
 
 constexpr std::string_view name_of(preconditioner method) {
-  return preconditioner_names.at(static_cast<std::size_t>(method));
+  return method == preconditioner::factor
+             ? "ldlt"
+             : preconditioner_names.at(static_cast<std::size_t>(method));
 }
 
 constexpr bool is_least_squares(solver method) { return method >= solver::lsqr; }
 
-constexpr bool needs_hermitian(solver method) { return method <= solver::minres; }
+constexpr bool needs_hermitian(solver method) { return method <= solver::ldlt; }
+
+constexpr bool is_factor(solver method) {
+  return method == solver::cholesky || method == solver::ldlt || method == solver::lu;
+}
 
 struct method_pair {
   solver iteration;
@@ -60,6 +70,8 @@ struct method_pair {
   [[nodiscard]] constexpr bool fits() const {
     switch (iteration) {
       case solver::cholesky:
+      case solver::ldlt:
+      case solver::lu:
       case solver::lsqr:
       case solver::qr:
         return helper == preconditioner::none;

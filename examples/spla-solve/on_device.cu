@@ -21,4 +21,15 @@ template outcome attempt_on_device(const problem<double>&, method_pair, const so
 template outcome attempt_on_device(const problem<complex>&, method_pair, const solve_settings&,
                                    std::vector<complex>&);
 
+template <class T>
+chosen_outcome solve_on_device(const problem<T>& system, const solve_settings& settings,
+                               std::vector<T>& x) {
+  return solve_in<spla::device_memory>(system, settings, x);
+}
+
+template chosen_outcome solve_on_device(const problem<double>&, const solve_settings&,
+                                        std::vector<double>&);
+template chosen_outcome solve_on_device(const problem<complex>&, const solve_settings&,
+                                        std::vector<complex>&);
+
 }  // namespace spla_solve

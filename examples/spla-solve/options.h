@@ -66,7 +66,8 @@ inline options parse_options(std::vector<std::string> arguments) {
                "Write the best x even if it does not");
   add_method_option(app, "-s,--solver", given.iteration, solver_names);
   add_method_option(app, "-p,--preconditioner", given.helper, preconditioner_names);
-  app.add_option("-t,--tolerance", given.settings.tolerance, "The residual to reach, relative to b")
+  app.add_option("-t,--tolerance", given.settings.tolerance,
+                 "The residual to reach, relative to b; with no method named, rounding level")
       ->capture_default_str();
   add_count("--limit", given.settings.limit, 0, "The most steps of each attempt");
   add_count("--restart", given.settings.restart, 1, "The steps after which gmres restarts");
@@ -89,6 +90,7 @@ inline options parse_options(std::vector<std::string> arguments) {
   } catch (const CLI::ParseError& error) {
     throw bad_input(std::string(error.what()) + "; see --help");
   }
+  given.settings.has_own_tolerance = app.count("--tolerance") != 0;
   // From 1 on, x = 0 would pass for a solution.
   if (std::isnan(given.settings.tolerance) || given.settings.tolerance < 0 ||
       given.settings.tolerance >= 1) {

@@ -2,6 +2,8 @@
 #pragma once
 
 #include <spla/direct/cholesky.h>
+#include <spla/direct/ldlt.h>
+#include <spla/direct/lu.h>
 #include <spla/direct/metis_ordering.h>
 #include <spla/linear_operator.h>
 #include <spla/precond/aggregation/smoothed_aggregation.h>
@@ -91,8 +93,11 @@ any_preconditioner<T, Space> set_up(method_pair methods, const spla::csr_matrix<
   using any = any_preconditioner<T, Space>;
   namespace precond = spla::precond;
   if (methods.iteration == solver::cholesky) return any(spla::direct::cholesky(A, best_ordering()));
+  if (methods.iteration == solver::ldlt) return any(spla::direct::ldlt(A, best_ordering()));
+  if (methods.iteration == solver::lu) return any(spla::direct::lu(A, best_ordering()));
   switch (methods.helper) {
     case preconditioner::none:
+    case preconditioner::factor:
       break;
     case preconditioner::norms:
       return any(precond::diagonal<T, Space>(spla::csr_matrix<int, T, Space>(

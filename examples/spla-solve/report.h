@@ -48,15 +48,19 @@ class report {
   }
 
   // An empty path stands for ones, and an empty name for the host.
-  void setting(const std::string& right_side, const std::string& gpu, double tolerance) {
+  void setting(const std::string& right_side, const std::string& gpu, double tolerance,
+               bool aims_at_tolerance) {
     record_["rhs"] = right_side.empty() ? json() : json(right_side);
     record_["space"] = gpu.empty() ? "host" : "device";
     record_["tolerance"] = tolerance;
     say("b: ", right_side.empty() ? "all ones" : right_side, "\nSolving on ",
-        gpu.empty() ? "the host" : gpu, ", to a relative residual of ", tolerance, "\n");
+        gpu.empty() ? "the host" : gpu);
+    if (aims_at_tolerance) say(", to a relative residual of ", tolerance);
+    say("\n");
   }
 
   void trying(const candidate& next) {
+    clear_progress();
     json own;
     own["solver"] = name_of(next.methods.iteration);
     own["preconditioner"] = name_of(next.methods.helper);
@@ -94,13 +98,21 @@ class report {
   }
 
   // Of the best x, whose |b - A x| / |b| is `residual`.
-  void verdict(const outcome& best, double residual) {
-    const bool is_fit = is_least_squares(best.methods.iteration);
-    record_["status"] = best.converged() ? "converged" : "unconverged";
+  void verdict(bool converged, bool is_fit, double residual) {
+    record_["status"] = converged ? "converged" : "unconverged";
     record_["least_squares"] = is_fit;
     record_["relative_residual"] = residual;
-    say(best.converged() ? "\nConverged" : "\nNOT CONVERGED", is_fit ? " (least squares)" : "",
+    say(converged ? "\nConverged" : "\nNOT CONVERGED", is_fit ? " (least squares)" : "",
         ": |b - A x| / |b| = ", residual, "\n");
+  }
+
+  void accuracy(const spla::solve_report& found) {
+    record_["backward_error"] = found.backward_error;
+    record_["error_estimate"] = found.error_estimate;
+    record_["singular"] = found.is_singular;
+    say("Backward error ", found.backward_error, "; the error of x is about ", found.error_estimate,
+        " of its size\n");
+    if (found.is_singular) note("A lacks full rank, so x is one solution of many.");
   }
 
   void note(const std::string& text) {

@@ -6,8 +6,10 @@
 #include <spla/io/spy.h>
 #include <spla/multiply.h>
 
+#include <array>
 #include <cmath>
 #include <filesystem>
+#include <optional>
 #include <string>
 #include <utility>
 #include <vector>
@@ -61,14 +63,14 @@ struct answer {
   std::vector<outcome> attempts;
   std::vector<T> x;  // of the attempt that converged, or else the best; at worst zero
   double residual;
+  bool converged = false;
+  bool is_fit = false;
+  std::optional<spla::solve_report> report = std::nullopt;
 };
 
 template <class T>
 answer<T> try_in_turn(const problem<T>& system, const std::vector<candidate>& candidates,
-                      bool is_on_device, solve_settings settings, report& out) {
-  if (report::can_show_progress()) {
-    settings.progress = [&](std::size_t steps, double residual) { out.progress(steps, residual); };
-  }
+                      bool is_on_device, const solve_settings& settings, report& out) {
   answer<T> best{{}, std::vector<T>(system.A.num_cols), 1};
   for (const candidate& next : candidates) {
     out.trying(next);
@@ -82,6 +84,80 @@ answer<T> try_in_turn(const problem<T>& system, const std::vector<candidate>& ca
       best.residual = own;
     }
     if (done.converged()) break;
+  }
+  best.converged = best.attempts.back().converged();
+  best.is_fit = is_least_squares(best.attempts.back().methods.iteration);
+  return best;
+}
+
+inline outcome outcome_of(const spla::solve_attempt& made) {
+  constexpr auto pairs = std::to_array<method_pair>({{solver::cholesky, preconditioner::none},
+                                                     {solver::ldlt, preconditioner::none},
+                                                     {solver::lu, preconditioner::none},
+                                                     {solver::cg, preconditioner::amg},
+                                                     {solver::bicgstab, preconditioner::ilu0},
+                                                     {solver::qr, preconditioner::none},
+                                                     {solver::cgls, preconditioner::factor},
+                                                     {solver::cgls, preconditioner::norms}});
+  outcome done{pairs.at(static_cast<std::size_t>(made.method)),
+               std::nullopt,
+               {made.steps, 0, made.reason},
+               made.residuals,
+               made.setup_seconds,
+               made.solve_seconds};
+  if (made.residuals.empty()) done.setup_error = made.failure;
+  return done;
+}
+
+// With no method named, `spla::solve` does the work.
+template <class T>
+answer<T> let_spla_choose(const problem<T>& system, [[maybe_unused]] bool is_on_device,
+                          const solve_settings& settings, report& out) {
+  answer<T> best{{}, std::vector<T>(system.A.num_cols), 1};
+  const chosen_outcome chosen = [&] {
+    if constexpr (has_cuda) {
+      if (is_on_device) return solve_on_device(system, settings, best.x);
+    }
+    return solve_on_host(system, settings, best.x);
+  }();
+  for (const spla::solve_attempt& made : chosen.report.attempts) {
+    const outcome& done = best.attempts.emplace_back(outcome_of(made));
+    out.trying({done.methods, made.why});
+    out.tried(done);
+  }
+  best.residual = relative_residual(system, best.x);
+  best.is_fit = system.A.num_rows != system.A.num_cols;
+  best.converged = chosen.error.empty();
+  if (!best.converged) {
+    out.note(chosen.error);
+    return best;
+  }
+  best.report = chosen.report;
+  if (settings.has_own_tolerance && !best.is_fit && best.residual > settings.tolerance) {
+    best.converged = false;
+    out.note("The residual is only rounding error, but that is more than --tolerance.");
+  }
+  return best;
+}
+
+template <class T>
+answer<T> find_answer(const problem<T>& system, const options& given,
+                      const std::vector<candidate>& candidates, bool is_on_device, report& out) {
+  solve_settings settings = given.settings;
+  if (report::can_show_progress()) {
+    settings.progress = [&](std::size_t steps, double residual) { out.progress(steps, residual); };
+  }
+  if (given.iteration || given.helper)
+    return try_in_turn(system, candidates, is_on_device, settings, out);
+  answer<T> best = let_spla_choose(system, is_on_device, settings, out);
+  if (!best.report && given.keeps_unconverged) {
+    // `spla::solve` gives no x that it cannot vouch for.
+    const answer<T> fit =
+        try_in_turn(system, {{{solver::lsqr, preconditioner::none}, "it finds the closest fit"}},
+                    is_on_device, settings, out);
+    best.attempts.push_back(fit.attempts.back());
+    best.x = fit.x;
+    best.residual = fit.residual;
   }
   return best;
 }
@@ -97,19 +173,20 @@ exit_status solve(const problem<T>& system, const options& given, const std::str
     spla::io::spy(system.A, given.pattern_picture, {title});
     out.wrote("pattern", given.pattern_picture);
   }
-  out.setting(given.right_side, gpu, given.settings.tolerance);
+  out.setting(given.right_side, gpu, given.settings.tolerance,
+              given.iteration || given.helper || given.settings.has_own_tolerance);
   if (given.iteration && needs_hermitian(*given.iteration) && !A.is_hermitian) {
     out.note("A differs from its adjoint, so this solver is likely to fail.");
   }
 
-  const answer<T> best = try_in_turn(system, candidates, !gpu.empty(), given.settings, out);
-  const outcome& last = best.attempts.back();
-  out.verdict(last, best.residual);
-  if (!last.converged() && !is_least_squares(last.methods.iteration)) {
+  const answer<T> best = find_answer(system, given, candidates, !gpu.empty(), out);
+  out.verdict(best.converged, best.is_fit, best.residual);
+  if (best.report) out.accuracy(*best.report);
+  if (!best.converged && !best.is_fit && (given.iteration || given.helper)) {
     out.note(
         "Try a higher --limit, --restart or --tolerance, or --solver lsqr if A may be singular.");
   }
-  if (!given.solution.empty() && (last.converged() || given.keeps_unconverged)) {
+  if (!given.solution.empty() && (best.converged || given.keeps_unconverged)) {
     spla::io::write_matrix_market_file(best.x, given.solution);
     out.wrote("solution", given.solution);
   } else if (!given.solution.empty()) {
@@ -119,7 +196,7 @@ exit_status solve(const problem<T>& system, const options& given, const std::str
     chart(best.attempts, given.settings.tolerance, title).save(given.convergence_picture);
     out.wrote("chart", given.convergence_picture);
   }
-  return last.converged() ? exit_status::success : exit_status::unconverged;
+  return best.converged ? exit_status::success : exit_status::unconverged;
 }
 
 }  // namespace spla_solve

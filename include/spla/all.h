@@ -1,4 +1,5 @@
 // Everything that needs no library to link.
+//   spla::multiply(A, x, y);
 #pragma once
 
 #include <spla/array1d.h>

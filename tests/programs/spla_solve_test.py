@@ -147,22 +147,23 @@ def methods(found):
 class Solving(Case):
     def test_the_choice_follows_the_matrix(self):
         for matrix, symmetry, first in [
-            (tridiagonal(900, -1, 2, -1), "symmetric", "cg+amg"),
-            (tridiagonal(50, 1, -3, 1), "symmetric", "cg+amg"),
-            (tridiagonal(50, 1j, 3, -1j), "hermitian", "cg+amg"),
-            (tridiagonal(50, 1, 0, 1), "symmetric", "minres+norms"),
-            (tridiagonal(50, 1j, 3, 1j), "symmetric", "bicgstab+ilu0"),
-            (tridiagonal(50, -1, 4, -2), "general", "bicgstab+ilu0"),
+            (tridiagonal(900, -1, 2, -1), "symmetric", "cholesky+none"),
+            (tridiagonal(50, 1, -3, 1), "symmetric", "ldlt+none"),
+            (tridiagonal(50, 1j, 3, -1j), "hermitian", "cholesky+none"),
+            (tridiagonal(50, 1, 0, 1), "symmetric", "ldlt+none"),
+            (tridiagonal(50, 1j, 3, 1j), "symmetric", "ldlt+none"),
+            (tridiagonal(50, -1, 4, -2), "general", "lu+none"),
             (rectangle(60, 20), "general", "qr+none"),
             (rectangle(20, 60, 1j), "general", "qr+none"),
-            (rectangle(6000, 2000), "general", "cgls+norms"),
-            (rectangle(2000, 6000, 1j), "general", "lsqr+none"),
+            (rectangle(3000, 1000), "general", "cgls+ldlt"),
         ]:
             with self.subTest(first=first, symmetry=symmetry):
                 found = self.solved(matrix)
                 self.assertEqual(methods(found), [first])
                 self.assertEqual(found["matrix"]["symmetry"], symmetry)
                 self.assertEqual(found["least_squares"], matrix[0] != matrix[1])
+                self.assertLess(found["backward_error"], 1e-14)
+                self.assertLess(found["error_estimate"], 1e-8)
 
     def test_every_solver_and_preconditioner(self):
         matrix = tridiagonal(40, -1 + 1j, 3, -1 - 1j)
@@ -170,7 +171,7 @@ class Solving(Case):
         for name in ["block-jacobi", "ilu0", "ic0", "gauss-seidel", "ainv", "amg"]:
             found = self.solved(matrix, "-s", "cg", "-p", name)
             self.assertLess(found["attempts"][0]["iterations"], plain, name)
-        for name in ["cr", "minres", "lsqr", "cgls", "qr"]:
+        for name in ["cr", "minres", "ldlt", "lu", "lsqr", "cgls", "qr"]:
             self.assertEqual(self.solved(matrix, "-s", name)["attempts"][-1]["solver"], name)
         for pair in ["bicg+ilu0", "bicg+jacobi", "bicgstab+ainv", "gmres+norms"]:
             solver, helper = pair.split("+")
@@ -185,12 +186,14 @@ class Solving(Case):
         self.assertIn("of row 1 is not positive", found["attempts"][0]["error"])
 
     def test_a_choice_that_fails_is_followed_by_the_next(self):
-        found = self.solved(tridiagonal(20, -1, 0, 1))
+        found = self.solved(tridiagonal(20, -1, 0, 1), "-s", "gmres")
         self.assertEqual(found["matrix"]["symmetry"], "skew-symmetric")
         self.assertEqual(found["matrix"]["diagonal"], {"positive": 0, "negative": 0, "zero": 20})
         self.assertEqual(
             [own["reason"] for own in found["attempts"]], ["setup_failed", "converged"]
         )
+        found = self.solved(tridiagonal(20, 2, 1, 2))
+        self.assertEqual(methods(found), ["cholesky+none", "ldlt+none"])
         found = self.solved(tridiagonal(20, 2, 1, 2), "-p", "none", b=[*range(-9, 11)])
         self.assertEqual(methods(found), ["cg+none", "cholesky+none", "minres+none"])
         self.assertEqual(found["attempts"][0]["reason"], "breakdown")
@@ -203,8 +206,9 @@ class Solving(Case):
         for i, j in pairs:
             entries += [(i, i, 1), (j, j, 1), (i, j, -1), (j, i, -1)]
         b = [1e30] * side + [0] * (side * side - side)
-        self.assertEqual(methods(self.solved((len(b), len(b), entries), b=b)), ["cg+amg"])
-        self.assertLess(max(abs(element - 1) for element in read_vector(self.x)), 1e-6)
+        for arguments in [[], ["-s", "cg", "-p", "amg"]]:
+            self.solved((len(b), len(b), entries), *arguments, b=b)
+            self.assertLess(max(abs(element - 1) for element in read_vector(self.x)), 1e-6)
 
     def test_a_line_through_timestamps(self):
         entries = [(k, 0, 1) for k in range(3)] + [(k, 1, 1.7e9 + k) for k in range(3)]
@@ -233,12 +237,18 @@ class Solving(Case):
         singular = diagonal(1, 0, 2)
         found = self.report([1], self.write(singular), "-o", self.x)
         self.assertFalse(self.x.exists())
-        self.report([1], "A.mtx", "-o", self.x, "--keep-unconverged")
+        self.assertIn("inconsistent", found["notes"][0])
+        found = self.report([1], "A.mtx", "-o", self.x, "--keep-unconverged")
         left = residual(singular, read_vector(self.x), [1, 1, 1])
         self.assertAlmostEqual(found["relative_residual"], left)
         self.assertAlmostEqual(left, math.sqrt(1 / 3))
         self.assertIn(b"NOT CONVERGED", self.launch("A.mtx").stdout)
         self.assertTrue(self.solved(singular, "-s", "lsqr")["least_squares"])
+        self.assertTrue(self.solved(singular, b=[1, 0, 1])["singular"])
+
+    def test_a_tolerance_that_is_given_must_be_met(self):
+        self.report([1], self.write(tridiagonal(900, -1, 2.0001, -1)), "-t", "1e-17")
+        self.report([0], "A.mtx", "-t", "1e-10")
 
     def test_progress_shows_only_on_a_terminal(self):
         arguments = [self.write(tridiagonal(200, -1, 2, -1)), "-p", "none"]
@@ -263,7 +273,7 @@ class Refusing(Case):
         self.write(diagonal(1, 2))
         self.refused("matrix")
         for option, value in [
-            ("--solver", "lu"),
+            ("--solver", "magic"),
             ("--tolerance", "nan"),
             ("--tolerance", "1"),
             ("--limit", "-1"),
@@ -313,7 +323,7 @@ class Drawing(Case):
         return points, " ".join(root.itertext())
 
     def test_few_and_many_points(self):
-        points, text = self.chart(1, diagonal(1, 2), "--limit", "0")
+        points, text = self.chart(1, diagonal(1, 2), "-s", "cg", "--limit", "0")
         self.assertEqual(len(points), 1)
         self.assertIn("tolerance 1e-08", text)
         slow = ["-s", "gmres", "-p", "none", "--restart", "2", "--limit", "100000"]
@@ -339,26 +349,21 @@ class Drawing(Case):
 
 
 class RealMatrices(Case):
-    SOLVABLE = ("1138_bus", "add32", "ani4", "lp_ship04l", "mhd1280b", "t2d_q9_A_01")
-    # These are singular, or need more steps or precision than they get here.
-    HARD = ("ex6", "plskz362")
+    SOLVABLE = ("1138_bus", "add32", "lp_ship04l", "mhd1280b", "plskz362")
+    NEED_PIVOTING = ("bp_1200", "hangGlider_2", "west0479", "young1c")
 
     def test_each_gets_a_right_answer_or_a_reason(self):
-        folder = Path(os.environ["SPLA_TEST_DATA"]).resolve() / "matrices"
-        for name in self.SOLVABLE + self.HARD:
-            with self.subTest(name):
-                path = folder / f"{name}.mtx.gz"
-                self.x.unlink(missing_ok=True)
-                statuses = [0] if name in self.SOLVABLE else [0, 1]
-                found = self.report(statuses, path, "-o", self.x, "--limit", "200")
-                self.assertEqual(self.x.exists(), found["status"] == "converged")
-                if not self.x.exists():
-                    self.assertNotIn("converged", [own["reason"] for own in found["attempts"]])
-                    continue
+        data = Path(os.environ["SPLA_TEST_DATA"]).resolve()
+        paths = [data / "matrices" / f"{name}.mtx.gz" for name in self.SOLVABLE]
+        for path in paths + [data / "systems" / f"{name}.mtx.gz" for name in self.NEED_PIVOTING]:
+            with self.subTest(path.name):
+                self.report([0], path, "-o", self.x)
                 matrix = read_matrix(path)
                 is_least_squares = matrix[0] != matrix[1]
                 left = residual(matrix, read_vector(self.x), [1] * matrix[0], is_least_squares)
-                self.assertLessEqual(left, 1.1e-8)
+                self.assertLessEqual(left, 1e-8)
+        found = self.report([1], data / "matrices" / "ex6.mtx.gz")
+        self.assertIn("inconsistent", found["notes"][0])
 
 
 if __name__ == "__main__":

@@ -82,7 +82,9 @@ enum class numerical_cause : std::uint8_t {
   not_positive_definite,
   singular,
   no_convergence,
-  overflow
+  overflow,
+  /// A is singular, and no x gives b.
+  inconsistent
 };
 
 /// Values on which a method cannot work, such as a singular matrix.

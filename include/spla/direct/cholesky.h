@@ -1,5 +1,6 @@
-// P A P^T = L L^H, for a sparse symmetric or Hermitian positive definite matrix. Link
-// `spla::dense`.
+// P A P^T = L L^H, for a sparse Hermitian positive definite matrix; link `spla::dense`.
+//   spla::direct::cholesky factor(A);
+//   factor.solve(x, b);
 #pragma once
 
 #include <spla/direct/cholesky_analysis.h>

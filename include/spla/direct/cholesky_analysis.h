@@ -1,4 +1,6 @@
-// The symbolic half of a sparse Cholesky factorization: what the factor will cost.
+// The symbolic half of a sparse Cholesky factorization, which tells what the factor will cost.
+//   const spla::direct::cholesky_analysis analysis(A);
+//   std::cout << analysis.cost().bytes;
 #pragma once
 
 #include <spla/direct/cholesky/mixed_factors.h>

@@ -1,5 +1,7 @@
-// P A P^T = L D L^H, for a sparse symmetric or Hermitian matrix that may be indefinite. Link
-// `spla::dense`.
+// P A P^T = L D L^H, for a sparse symmetric matrix that may be indefinite; link `spla::dense`.
+//   spla::direct::ldlt factor(A, spla::triangle::lower);
+//   factor.solve(x, b);
+//   std::cout << factor.inertia().negative;
 #pragma once
 
 #include <spla/direct/pivoted/pivoted_factorization.h>

@@ -1,4 +1,7 @@
-// The LU factors of any nonsingular sparse matrix. Link `spla::dense`.
+// The LU factors of any nonsingular sparse matrix; link `spla::dense`.
+//   spla::direct::lu factor(A);
+//   factor.solve(x, b);
+//   factor.refactor(B);  // new values on the same pattern
 #pragma once
 
 #include <spla/direct/pivoted/pivoted_factorization.h>

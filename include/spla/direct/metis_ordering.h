@@ -1,4 +1,5 @@
-// Nested dissection by METIS 5. Link `spla::metis`, or -lmetis.
+// Nested dissection by METIS 5; link `spla::metis`, or -lmetis.
+//   spla::direct::lu factor(A, spla::direct::metis_ordering());
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

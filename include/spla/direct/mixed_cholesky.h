@@ -1,4 +1,6 @@
-// Sparse Cholesky in float, with solutions refined to double accuracy. Link `spla::dense`.
+// Sparse Cholesky in float, with solutions refined to double accuracy; link `spla::dense`.
+//   spla::direct::mixed_cholesky factor(A);
+//   const spla::refinement_report report = factor.solve(x, b);
 #pragma once
 
 #include <spla/direct/cholesky_analysis.h>

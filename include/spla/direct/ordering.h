@@ -1,4 +1,5 @@
 // The order in which a sparse factorization eliminates the unknowns.
+//   spla::direct::cholesky factor(A, spla::direct::ordering::natural());
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

@@ -1,4 +1,5 @@
 // What a caller can ask of a sparse factorization, and what one costs.
+//   spla::direct::ldlt factor(A, spla::direct::quasi_definite(labels));
 #pragma once
 
 #include <spla/dense/options.h>

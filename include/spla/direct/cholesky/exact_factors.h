@@ -5,7 +5,7 @@
 #include <spla/dense/detail/singularity.h>
 #include <spla/direct/cholesky/hermitian_checks.h>
 #include <spla/direct/cholesky/solve_fronts.h>
-#include <spla/direct/sparse_factorization.h>
+#include <spla/direct/detail/sparse_factorization.h>
 #include <spla/direct/symbolic/analysed_pattern.h>
 
 #include <cstddef>

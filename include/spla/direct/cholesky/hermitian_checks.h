@@ -1,7 +1,7 @@
 // What can be seen, before it is factored, of whether a sparse matrix is positive definite.
 #pragma once
 
-#include <spla/direct/value_checks.h>
+#include <spla/direct/detail/value_checks.h>
 
 #include <cmath>
 #include <cstddef>

@@ -3,13 +3,13 @@
 #pragma once
 
 #include <spla/dense/detail/scaling.h>
+#include <spla/direct/detail/value_checks.h>
 #include <spla/direct/pivoted/block_triangular.h>
 #include <spla/direct/pivoted/matching.h>
 #include <spla/direct/pivoted/pivot_pairs.h>
 #include <spla/direct/pivoted/pivoted_front.h>
 #include <spla/direct/pivoted/units.h>
 #include <spla/direct/symbolic/analysed_pattern.h>
-#include <spla/direct/value_checks.h>
 
 #include <algorithm>
 #include <cmath>

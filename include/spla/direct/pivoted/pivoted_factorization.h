@@ -68,6 +68,14 @@ class pivoted_factorization
     return log_determinant(this->by_default());
   }
 
+  /// Whether A is singular to working precision, as it can be with `nearly_singular::allow`. It
+  /// takes one or more solves. Waits, and throws if the last `refactor` failed.
+  [[nodiscard]] bool is_singular(const context& ctx) const {
+    const auto turn = this->take_turn(ctx);
+    return this->factors_.is_singular(ctx);
+  }
+  [[nodiscard]] bool is_singular() const { return is_singular(this->by_default()); }
+
   /// How many times a pivot had to move to a later front, which makes the factor larger than its
   /// analysis said. Throws if the last `refactor` failed.
   [[nodiscard]] std::size_t delayed_pivots() const {

@@ -4,9 +4,9 @@
 
 #include <spla/dense/detail/pivots.h>
 #include <spla/dense/detail/refinement.h>
+#include <spla/direct/detail/sparse_factorization.h>
 #include <spla/direct/pivoted/scaled_matrix.h>
 #include <spla/direct/pivoted/solve_pivoted.h>
-#include <spla/direct/sparse_factorization.h>
 #include <spla/formats/store_transpose.h>
 
 #include <concepts>
@@ -58,6 +58,14 @@ class pivoted_factors {
   using T = compute_t<Given>;
   using low = compute_t<Low>;
   static constexpr bool is_mixed = !std::same_as<T, low>;
+
+  template <class Stored>
+  [[nodiscard]] auto solver_for(const context& ctx, const pivoted_factor<Stored, Space>& factor,
+                                operation which) const {
+    return [this, &ctx, &factor, which](dense_block<Stored> columns, auto... /*spare*/) {
+      solve_pivoted(ctx, tree_, factor, matrix_.values(), which, columns, columns.read_only());
+    };
+  }
 
  public:
   using analysis_type = pivoted_analysis;
@@ -167,6 +175,19 @@ class pivoted_factors {
             "A is singular to working precision: column ", column, " depends on the others");
   }
 
+  // A cheap factor is in use only if a trial solve has shown that A is not. Waits.
+  [[nodiscard]] bool is_singular(const context& ctx) const {
+    if (rows() == 0 || is_approximate() || (is_mixed && !wide_)) return false;
+    const auto solve = [&](dense_block<T> column, bool adjoint) {
+      solver_for(ctx, full_factor(), adjoint ? operation::adjoint : operation::plain)(column);
+    };
+    const auto measure = [&](const T* u, const T* v) {
+      return reducer_.template all<bilinear_sums>(
+          ctx, rows(), 1, false, bilinear_row_terms<Index, T>{slots_of(matrix_.view()), u, v});
+    };
+    return probe_.judge(ctx, reducer_, {rows(), 1, false, 0}, solve, measure).is_singular;
+  }
+
   [[nodiscard]] bool is_approximate() const { return threshold_ == 0; }
 
   // x = inverse(A) b by the factor alone, in A's own units. Does not wait.
@@ -253,14 +274,6 @@ class pivoted_factors {
                             "memory; try another ordering or an iterative solver");
   }
 
-  template <class Stored>
-  [[nodiscard]] auto solver_for(const context& ctx, const pivoted_factor<Stored, Space>& factor,
-                                operation which) const {
-    return [this, &ctx, &factor, which](dense_block<Stored> columns, auto... /*spare*/) {
-      solve_pivoted(ctx, tree_, factor, matrix_.values(), which, columns, columns.read_only());
-    };
-  }
-
   // In lower precision or without pivoting. That will do if refinement can remove a random
   // residual.
   bool factor_cheaply(const context& ctx, std::string_view call, std::size_t most_size) {
@@ -281,17 +294,8 @@ class pivoted_factors {
       allocate_factor<Space>(call, front_layout<T, Space>::bytes(*analysis_),
                              [&] { wide_.emplace(ctx, *analysis_); });
     }
-    pivoted_factor<T, Space>& factor = full_factor();
-    if (!run(ctx, call, factor, threshold, most_size)) return false;
-    if (policy_ == nearly_singular::allow) return true;
-    const auto solve = [&](dense_block<T> column, bool adjoint) {
-      solver_for(ctx, factor, adjoint ? operation::adjoint : operation::plain)(column);
-    };
-    const auto measure = [&](const T* u, const T* v) {
-      return reducer_.template all<bilinear_sums>(
-          ctx, rows(), 1, false, bilinear_row_terms<Index, T>{slots_of(matrix_.view()), u, v});
-    };
-    return !probe_.judge(ctx, reducer_, {rows(), 1, false, 0}, solve, measure).is_singular;
+    if (!run(ctx, call, full_factor(), threshold, most_size)) return false;
+    return policy_ == nearly_singular::allow || !is_singular(ctx);
   }
 
   [[nodiscard]] pivoted_factor<T, Space>& full_factor() const {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include <spla/backend/common/shared_words.h>
+#include <spla/direct/detail/row_products.h>
 #include <spla/direct/pivoted/pivoted_analysis.h>
-#include <spla/direct/row_products.h>
 #include <spla/direct/symbolic/front_tree.h>
 
 #include <cstddef>

@@ -3,7 +3,7 @@
 
 #include <spla/core/large_storage.h>
 #include <spla/dense/detail/factorization.h>
-#include <spla/direct/sparse_analysis.h>
+#include <spla/direct/detail/sparse_analysis.h>
 #include <spla/iterative/linear_operator.h>
 
 #include <cmath>

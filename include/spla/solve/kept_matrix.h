@@ -1,0 +1,346 @@
+// The solver's own copy of A, what it has seen of it, and the measures by which it judges an
+// answer.
+#pragma once
+
+#include <spla/blas/blas.h>
+#include <spla/dense/detail/singularity.h>
+#include <spla/direct/detail/row_products.h>
+#include <spla/direct/detail/value_checks.h>
+#include <spla/formats/csr_adapter.h>
+
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string_view>
+
+namespace spla::detail {
+
+// Counts over the entries of a square matrix.
+struct entry_counts {
+  std::uint64_t not_hermitian;
+  std::uint64_t not_symmetric;
+  std::uint64_t positive_diagonal;
+  std::uint64_t negative_diagonal;
+  std::uint64_t full_diagonal;
+
+  SPLA_HOST_DEVICE friend entry_counts operator+(const entry_counts& a, const entry_counts& b) {
+    return {a.not_hermitian + b.not_hermitian, a.not_symmetric + b.not_symmetric,
+            a.positive_diagonal + b.positive_diagonal, a.negative_diagonal + b.negative_diagonal,
+            a.full_diagonal + b.full_diagonal};
+  }
+};
+
+// Takes one entry. Assembly leaves rounding errors, which refinement against A itself makes good.
+template <class Index, class T>
+struct count_entry {
+  sparse_elements<Index, T> A;
+  std::size_t rows;
+
+  SPLA_HOST_DEVICE entry_counts operator()(std::size_t k) const {
+    const std::size_t i = count_at_most(A.pattern.offsets + 1, rows, k);
+    const auto j = static_cast<std::size_t>(A.pattern.columns[k]);
+    const T value = A.values[k];
+    const T mirror = i == j ? value : A(j, i);
+    const auto differs = [&](T other) -> std::uint64_t {
+      const double gap = magnitude(value - other) / (4096 * epsilon<T>);
+      return gap > magnitude(value) && gap > std::sqrt(double{magnitude(A(i, i))}) *
+                                                 std::sqrt(double{magnitude(A(j, j))})
+                 ? 1
+                 : 0;
+    };
+    const real_t<T> diagonal = i == j ? spla::real(value) : 0;
+    return {differs(spla::conj(mirror)), differs(mirror), diagonal > 0 ? 1U : 0U,
+            diagonal < 0 ? 1U : 0U, i == j && value != T() ? 1U : 0U};
+  }
+};
+
+template <class T>
+struct values_differ {
+  const T* a;
+  const T* b;
+
+  SPLA_HOST_DEVICE bool operator()(std::size_t k) const { return a[k] != b[k]; }
+};
+
+// The largest of |r| / (weight * sizes + |b|), where an absent b counts as 0.
+template <class T>
+struct residual_over_terms {
+  const T* r;
+  const real_t<T>* sizes;
+  double weight;
+  const T* b;
+
+  SPLA_HOST_DEVICE running_maximum operator()(std::size_t i, std::size_t /*j*/) const {
+    const double left = magnitude(r[i]);
+    if (left == 0) return {};
+    return {std::isinf(left) ? HUGE_VAL
+                             : left / (weight * sizes[i] + (b != nullptr ? magnitude(b[i]) : 0))};
+  }
+};
+
+// Sums over the rows, each of which is divided by its size. A row of zeros is left as it is.
+struct weighted_sums {
+  double largest_y = 0;
+  double largest_b = 0;
+  double terms = 0;  // of y^H b
+
+  SPLA_HOST_DEVICE void add(weighted_sums other) {
+    largest_y = greater(largest_y, other.largest_y);
+    largest_b = greater(largest_b, other.largest_b);
+    terms += other.terms;
+  }
+};
+
+template <class T>
+struct weigh_row {
+  const T* y;
+  const T* b;
+  const real_t<T>* sizes;
+
+  SPLA_HOST_DEVICE weighted_sums operator()(std::size_t i, std::size_t /*j*/) const {
+    const double size = sizes[i] > 0 ? sizes[i] : 1;
+    const double own = magnitude(y[i]);
+    return {own * size, magnitude(b[i]) / size, own * magnitude(b[i])};
+  }
+};
+
+template <class T>
+struct invert_row_size {
+  const real_t<T>* sizes;
+  T* out;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const {
+    out[i] = sizes[i] > 0 ? 1 / sizes[i] : 1;
+  }
+};
+
+template <class T>
+struct draw_in_row_units {
+  draw_probe<T> draw;
+  const real_t<T>* sizes;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const {
+    draw(i);
+    if (sizes[i] > 0) draw.elements[i] *= sizes[i];
+  }
+};
+
+// With a random sign.
+template <class T>
+struct add_rounding_error {
+  std::uint64_t seed;
+  const real_t<T>* sizes;
+  const T* b;
+  const T* r;
+  T* sum;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const {
+    const auto error = static_cast<real_t<T>>(epsilon<T>) * (sizes[i] + magnitude(b[i]));
+    sum[i] = r[i] + ((split_mix(seed + 3, i) & 1U) != 0 ? error : -error);
+  }
+};
+
+template <class T>
+struct add_moduli {
+  const T* r;
+  const T* b;
+  const real_t<T>* sizes;
+  T* out;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const {
+    out[i] = sizes[i] + magnitude(r[i]) + magnitude(b[i]);
+  }
+};
+
+// A vector for the length of one call. It starts as zeros.
+template <class T, class Space>
+class work_vector {
+ public:
+  work_vector(const context& ctx, std::size_t size) : storage_(ctx, size) {
+    detail::clear_bytes(ctx, view());
+  }
+
+  [[nodiscard]] array_view<T, Space> view() const { return whole(storage_); }
+  [[nodiscard]] T* data() const { return storage_.data(); }
+  [[nodiscard]] dense_block<T> block() const { return packed_block(data(), storage_.size(), 1); }
+
+ private:
+  buffer<T, Space> storage_;
+};
+
+// Every member that takes a context waits.
+template <class Index, class T, class Space>
+class kept_matrix {
+  using vector = work_vector<T, Space>;
+  using reals = work_vector<real_t<T>, Space>;
+
+ public:
+  enum class change : std::uint8_t { none, values, pattern };
+
+  bool is_hermitian = false;
+  bool is_symmetric = false;
+  bool has_positive_diagonal = false;
+  bool has_negative_diagonal = false;
+  bool has_full_diagonal = false;
+
+  [[nodiscard]] const_csr_view<Index, T, Space> view() const { return rows_.view(); }
+  [[nodiscard]] std::size_t rows() const { return mark_.num_rows; }
+  [[nodiscard]] std::size_t cols() const { return mark_.num_cols; }
+  [[nodiscard]] std::size_t entries() const { return mark_.num_entries; }
+  [[nodiscard]] bool is_square() const { return rows() == cols(); }
+  [[nodiscard]] bool may_be_definite() const {
+    return is_hermitian && (has_positive_diagonal || has_negative_diagonal);
+  }
+
+  // Leaves this as it was if A is not valid or not finite.
+  change take(const context& ctx, std::string_view call, const ordered_csr<Index, T, Space>& A) {
+    const bool keeps_pattern = rows_.offsets.size() != 0 && mark_.matches(A.mark());
+    if (keeps_pattern &&
+        detail::find_first(ctx, Space{}, entries(),
+                           values_differ<T>{rows_.values.data(), A.view.values.raw_data()}) ==
+            entries()) {
+      return change::none;
+    }
+    require_finite_part(ctx, call, A.view, triangle::both);
+    kept_matrix fresh;
+    fresh.rows_ = owned_csr<Index, T, Space>::copy_of(ctx, call, A.view);
+    fresh.mark_ = A.mark();
+    fresh.longest_row_ = A.survey.longest_row;
+    fresh.survey(ctx);
+    *this = std::move(fresh);
+    return keeps_pattern ? change::values : change::pattern;
+  }
+
+  [[nodiscard]] const_csr_view<Index, T, Space> adjoint(const context& ctx) {
+    if (adjoint_.offsets.size() == 0) {
+      const ordered_csr<Index, T, Space> flipped(ctx, "solve",
+                                                 input_of("solve", spla::adjoint(view())));
+      adjoint_ = owned_csr<Index, T, Space>::copy_of(ctx, "solve", flipped.view);
+      adjoint_.detach();
+      longest_column_ = flipped.survey.longest_row;
+    }
+    return adjoint_.view();
+  }
+
+  // Writes r = b - A x.
+  void find_residual(const context& ctx, const vector& x, const vector& b, const vector& r) const {
+    copy_block(ctx, Space{}, b.block().read_only(), r.block());
+    const row_products<Index, T, Space> products{view(), longest_row_};
+    products.subtracter(ctx)(x.block().read_only(), r.block());
+  }
+
+  // The largest of a row's residual over its size times x's, which no row's units change.
+  double backward_error(const context& ctx, const vector& x, const vector& b, const vector& r) {
+    return largest(
+        ctx, rows(),
+        {r.data(), row_sizes_.data(), static_cast<double>(blas::nrmmax(ctx, x.view())), b.data()});
+  }
+
+  // The largest element of A^H r over the terms that went into it.
+  double least_squares_error(const context& ctx, const vector& x, const vector& b,
+                             const vector& r) {
+    const vector terms(ctx, rows());
+    const reals sizes = moduli_times(ctx, x);
+    detail::for_each(ctx, Space{}, rows(),
+                     add_moduli<T>{r.data(), b.data(), sizes.data(), terms.data()});
+    return adjoint_error(ctx, r, terms, 1);
+  }
+
+  // The largest residual over the largest of b, with each row divided by its size.
+  double scaled_residual(const context& ctx, const vector& b, const vector& r) {
+    const double left = weigh(ctx, r, r).largest_b;
+    return left == 0 ? 0 : left / weigh(ctx, b, b).largest_b;
+  }
+
+  // Whether A^H y is nothing beside the terms that a vector of y's size could give.
+  bool annuls_adjoint(const context& ctx, const vector& y, double tolerance = 256 * epsilon<T>) {
+    const vector typical(ctx, rows());
+    detail::for_each(ctx, Space{}, rows(), invert_row_size<T>{row_sizes_.data(), typical.data()});
+    const double size = weigh(ctx, y, y).largest_y;
+    return size > 0 && std::isfinite(size) && adjoint_error(ctx, y, typical, size) <= tolerance;
+  }
+
+  // |y^H b| over its terms, or 0 if rounding errors in y could explain it.
+  double share_along(const context& ctx, const vector& y, const vector& b) {
+    const weighted_sums sums = weigh(ctx, y, b);
+    const double product = spla::abs(blas::dotc(ctx, y.view(), b.view()));
+    const double noise =
+        256 * epsilon<T> * std::sqrt(static_cast<double>(rows())) * sums.largest_y * sums.largest_b;
+    return product > noise ? product / sums.terms : 0;
+  }
+
+  // A fixed random vector in the units of the rows.
+  [[nodiscard]] vector random_side(const context& ctx) const {
+    vector side(ctx, rows());
+    detail::for_each(ctx, Space{}, rows(), draw_in_row_units<T>{{side.data()}, row_sizes_.data()});
+    return side;
+  }
+
+  // r, and what rounding A and b could add to it.
+  [[nodiscard]] vector with_rounding(const context& ctx, const vector& x, const vector& b,
+                                     const vector& r, std::uint64_t seed) const {
+    const reals sizes = moduli_times(ctx, x);
+    vector sum(ctx, rows());
+    detail::for_each(ctx, Space{}, rows(),
+                     add_rounding_error<T>{seed, sizes.data(), b.data(), r.data(), sum.data()});
+    return sum;
+  }
+
+ private:
+  void survey(const context& ctx) {
+    const vector ones(ctx, cols());
+    blas::fill(ctx, ones.view(), 1);
+    row_sizes_ = detail::clone_as<real_t<T>, Space>(ctx, "solve", moduli_times(ctx, ones).view());
+    rows_.detach();
+    row_sizes_.detach();
+    if (!is_square()) return;
+    const auto counts = detail::reduce<entry_counts>(
+        ctx, Space{}, entries(),
+        count_entry<Index, T>{{{rows_.offsets.data(), rows_.columns.data()}, rows_.values.data()},
+                              rows()},
+        sum_of_two{});
+    is_hermitian = counts.not_hermitian == 0;
+    is_symmetric = counts.not_symmetric == 0;
+    has_positive_diagonal = counts.positive_diagonal == rows();
+    has_negative_diagonal = counts.negative_diagonal == rows();
+    has_full_diagonal = counts.full_diagonal == rows();
+  }
+
+  [[nodiscard]] reals moduli_times(const context& ctx, const vector& x) const {
+    reals sums(ctx, rows());
+    const row_products<Index, T, Space> products{view(), longest_row_};
+    products.moduli(ctx)(x.block().read_only(), sums.block());
+    return sums;
+  }
+
+  double largest(const context& ctx, std::size_t count, const residual_over_terms<T>& term) {
+    return reducer_.template all<running_maximum>(ctx, count, 1, false, term).value;
+  }
+
+  weighted_sums weigh(const context& ctx, const vector& y, const vector& b) {
+    return reducer_.template all<weighted_sums>(
+        ctx, rows(), 1, false, weigh_row<T>{y.data(), b.data(), row_sizes_.data()});
+  }
+
+  // The largest of |A^H y| / (weight |A^H| terms).
+  double adjoint_error(const context& ctx, const vector& y, const vector& terms, double weight) {
+    const auto flipped = adjoint(ctx);
+    const row_products<Index, T, Space> products{flipped, longest_column_};
+    const vector product(ctx, cols());
+    const reals sizes(ctx, cols());
+    products.subtracter(ctx)(y.block().read_only(), product.block());
+    products.moduli(ctx)(terms.block().read_only(), sizes.block());
+    return largest(ctx, cols(), {product.data(), sizes.data(), weight, nullptr});
+  }
+
+  owned_csr<Index, T, Space> rows_;
+  owned_csr<Index, T, Space> adjoint_;  // once it is needed
+  buffer<real_t<T>, Space> row_sizes_;  // the sums of their moduli
+  pattern_mark mark_;
+  std::size_t longest_row_ = 0;
+  std::size_t longest_column_ = 0;
+  column_reducer<Space> reducer_;
+};
+
+}  // namespace spla::detail

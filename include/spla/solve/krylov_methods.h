@@ -1,0 +1,125 @@
+// The methods of `spla::solve` that iterate on a square matrix.
+#pragma once
+
+#include <spla/krylov/bicgstab.h>
+#include <spla/krylov/cg.h>
+#include <spla/precond/aggregation/smoothed_aggregation.h>
+#include <spla/precond/ilu0.h>
+#include <spla/solve/method.h>
+
+#include <cmath>
+#include <cstddef>
+#include <optional>
+
+namespace spla::detail {
+
+// Calls solve(monitor), and adds its steps and residuals to the attempt's.
+template <class T, class Space, class Solve>
+stop_reason iterate_towards(const context& ctx, const work_vector<T, Space>& r,
+                            const correction_goal& goal, const Solve& solve) {
+  constexpr std::size_t every = 16;  // a device solve waits for the host at each call
+  solve_attempt& attempt = *goal.attempt;
+  const std::size_t steps_left = goal.most_steps - lesser(goal.most_steps, attempt.steps);
+  const double start = attempt.residuals.back();
+  monitor<T> watch(ctx, r.view(), steps_left, goal.tolerance);
+  const auto relative = [&](double norm) { return norm == 0 ? 0 : norm / watch.residuals[0]; };
+  double least = 1;
+  const auto look = [&](std::size_t steps, double norm) {
+    if (goal.options->progress)
+      goal.options->progress(attempt.steps + steps, start * relative(norm));
+    least = lesser(least, relative(norm));
+    const double needed =
+        std::log(goal.tolerance) * static_cast<double>(steps) / static_cast<double>(steps_left);
+    return goal.may_give_up && steps > every && std::log(least) > needed / 2;
+  };
+  watch.set_callback(look, every);
+  const solve_result result = solve(watch);
+  attempt.steps += result.iterations;
+  for (std::size_t k = 1; k < watch.residuals.size(); ++k)
+    attempt.residuals.push_back(start * relative(watch.residuals[k]));
+  return result.reason;
+}
+
+template <class Index, class T, class Space>
+class multigrid_cg_method final : public solution_method<Index, T, Space> {
+  using matrix = kept_matrix<Index, T, Space>;
+  using vector = work_vector<T, Space>;
+
+ public:
+  void set_up(const context& ctx, matrix& A, const solve_options& /*options*/) override {
+    if (M_.num_rows != 0) {
+      M_.update_values(ctx, A.view());
+    } else {
+      M_ = {ctx, A.view()};
+    }
+  }
+
+  stop_reason correct(const context& ctx, matrix& A, const vector& r, const vector& change,
+                      const correction_goal& goal) override {
+    return iterate_towards(ctx, r, goal, [&](monitor<T>& watch) {
+      return krylov::cg(ctx, A.view(), change.view(), r.view(), watch, M_);
+    });
+  }
+
+  // A y = 0 is consistent, so CG solves it. From y = M b, it leaves the part of y in the null
+  // space, whose product with b is zero only if b is consistent.
+  std::optional<vector> suspect(const context& ctx, matrix& A, const vector& b,
+                                const correction_goal& goal) override {
+    vector y(ctx, A.rows());
+    const vector zeros(ctx, A.rows());
+    const vector r(ctx, A.rows());
+    // A little of a random vector finds a null vector even if b has nothing along one.
+    const vector side = A.random_side(ctx);
+    blas::axpby(ctx, side.view(), b.view(), side.view(), 1e-4 / A.scaled_residual(ctx, b, side), 1);
+    M_(ctx, side.view(), y.view());
+    for (int round = 0; round < 4; ++round) {
+      solve_attempt unreported;
+      unreported.residuals = {1};
+      const vector change(ctx, A.rows());
+      const double before = blas::nrmmax(ctx, y.view());
+      A.find_residual(ctx, y, zeros, r);
+      // The rounding errors in r are not consistent, so it is not taken below them.
+      const double enough = 16 * epsilon<T> / A.backward_error(ctx, y, zeros, r);
+      const correction_goal own{std::clamp(enough, goal.tolerance, 0.1), goal.most_steps, true,
+                                &unreported, goal.options};
+      if (correct(ctx, A, r, change, own) != stop_reason::converged) break;
+      blas::axpy(ctx, change.view(), y.view(), 1);
+      if (A.annuls_adjoint(ctx, y)) return y;
+      if (round != 0 && blas::nrmmax(ctx, y.view()) < before / 100) break;
+    }
+    return std::nullopt;
+  }
+
+ private:
+  precond::aggregation::smoothed_aggregation<Index, T, Space> M_;
+};
+
+template <class Index, class T, class Space>
+class ilu_bicgstab_method final : public solution_method<Index, T, Space> {
+  using matrix = kept_matrix<Index, T, Space>;
+  using vector = work_vector<T, Space>;
+
+ public:
+  void set_up(const context& ctx, matrix& A, const solve_options& /*options*/) override {
+    if (M_.num_rows != 0) {
+      M_.update_values(ctx, A.view());
+    } else {
+      M_ = {ctx, A.view()};
+    }
+  }
+
+  // Its residual often rests for a while and then drops, so its early steps foretell nothing.
+  stop_reason correct(const context& ctx, matrix& A, const vector& r, const vector& change,
+                      const correction_goal& goal) override {
+    correction_goal patient = goal;
+    patient.may_give_up = false;
+    return iterate_towards(ctx, r, patient, [&](monitor<T>& watch) {
+      return krylov::bicgstab(ctx, A.view(), change.view(), r.view(), watch, M_);
+    });
+  }
+
+ private:
+  precond::ilu0<T, Space, Index> M_;
+};
+
+}  // namespace spla::detail

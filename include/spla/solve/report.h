@@ -1,0 +1,123 @@
+// What a caller can ask of `spla::solve`, and what it tells of its work.
+#pragma once
+
+#include <spla/direct/ordering.h>
+#include <spla/iterative/solve_result.h>
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <functional>
+#include <ostream>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace spla {
+
+/// The methods among which `spla::solve` chooses.
+enum class solve_method : std::uint8_t {
+  cholesky,
+  ldlt,
+  lu,
+  /// CG with smoothed aggregation.
+  multigrid_cg,
+  /// BiCGStab with ILU(0).
+  ilu_bicgstab,
+  /// `dense::least_squares`, on a dense copy.
+  dense_qr,
+  /// CGLS, preconditioned by a sparse factor of the slightly damped problem.
+  factored_cgls,
+  cgls
+};
+
+/// The enumerator's name, such as "cholesky".
+constexpr std::string_view name_of(solve_method method) {
+  constexpr std::array<std::string_view, 8> names{"cholesky",      "ldlt",         "lu",
+                                                  "multigrid_cg",  "ilu_bicgstab", "dense_qr",
+                                                  "factored_cgls", "cgls"};
+  return names.at(static_cast<std::size_t>(method));
+}
+
+/// The limits of `spla::solve`. None of them is needed for a right answer.
+struct solve_options {
+  /// The most steps that one iterative method may take for one right-hand side.
+  std::size_t iteration_limit = 5000;
+
+  /// A factor that would take more than either is not made.
+  double max_factor_flops = 1e14;
+  std::size_t max_factor_bytes = SIZE_MAX;
+
+  /// For the sparse factors.
+  direct::ordering order = direct::ordering::minimum_degree();
+
+  /// If it is set, an iterative method calls it every few steps, with its steps so far and its
+  /// residual over that of x = 0.
+  std::function<void(std::size_t steps, double residual)> progress = nullptr;
+};
+
+/// One method that was tried.
+struct solve_attempt {
+  solve_method method = solve_method::lu;
+
+  /// What was seen of A that led to it.
+  std::string why;
+
+  /// Empty if it gave the answer.
+  std::string failure;
+
+  /// Why its Krylov steps last stopped. For a factor it is `converged` or, on failure, `breakdown`.
+  stop_reason reason = stop_reason::breakdown;
+
+  /// Its Krylov steps, or its solves with a factor.
+  std::size_t steps = 0;
+
+  /// The residual's norm over that of x = 0, before the first step and after each; for least
+  /// squares, that of the normal equations. It is empty if the set-up failed.
+  std::vector<double> residuals;
+
+  double setup_seconds = 0;
+  double solve_seconds = 0;
+};
+
+/// How a solve went. With several right-hand sides, each figure is that of the worst.
+struct solve_report {
+  /// The method that gave the answer.
+  solve_method method = solve_method::lu;
+
+  /// x solves exactly a system whose rows differ from the given ones by this fraction of their
+  /// size. For least squares it is A^H (b - A x), beside the terms of which that is the sum.
+  double backward_error = 0;
+
+  /// An estimate of the largest error in an element of x, over its largest element. It includes
+  /// what rounding A and b can do, so it is large if A is ill-conditioned.
+  double error_estimate = 0;
+
+  /// norm(b - A x) / norm(b).
+  double relative_residual = 0;
+
+  /// Whether A turned out to lack full rank, so that x is one solution of many, and
+  /// `error_estimate` is its distance from the nearest. `factored_cgls` counts columns that are
+  /// dependent to a third of their digits. An iterative method may solve a consistent system
+  /// without finding out.
+  bool is_singular = false;
+
+  /// In the order in which they were made.
+  std::vector<solve_attempt> attempts;
+};
+
+/// Writes a line for each attempt, and one for the answer.
+inline std::ostream& operator<<(std::ostream& stream, const solve_report& report) {
+  for (const solve_attempt& attempt : report.attempts) {
+    stream << name_of(attempt.method) << ", since " << attempt.why << ": ";
+    if (attempt.failure.empty()) {
+      stream << attempt.steps << (attempt.steps == 1 ? " step\n" : " steps\n");
+    } else {
+      stream << attempt.failure << '\n';
+    }
+  }
+  return stream << (report.is_singular ? "A is singular; " : "") << "backward error "
+                << report.backward_error << ", error about " << report.error_estimate << '\n';
+}
+
+}  // namespace spla
