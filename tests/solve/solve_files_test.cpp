@@ -24,7 +24,8 @@ void check_file(const std::filesystem::path& path) {
   spla::multiply(A, array<T>(known), b);
   array<T> x;
   const spla::solve_report report = spla::solve(A, x, b);
-  const std::set<std::string> singular{"ex6", "mhd1280a_converted", "ceres_6_1384_converted"};
+  const std::set<std::string> singular{"ex6", "mhd1280a_converted", "ceres_6_1384_converted",
+                                       "lp_ship04l"};
   CHECK(report.is_singular == singular.contains(path.stem().stem()));
   CHECK(relative_residual(A, x, b) < 1e-10);
   if (report.is_singular || A.num_rows != A.num_cols) return;

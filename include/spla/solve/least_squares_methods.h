@@ -4,6 +4,7 @@
 #include <spla/dense/least_squares.h>
 #include <spla/direct/ldlt.h>
 #include <spla/krylov/cgls.h>
+#include <spla/multiply/multiply.h>
 #include <spla/solve/krylov_methods.h>
 
 #include <cmath>
@@ -52,7 +53,6 @@ struct augmented_row {
   csr_slots<Index, Index, T> adjoint;
   std::size_t rows;  // of A
   double damping;
-  double uniform_norm;  // if it is not 0, it stands for that of every column
   Index* offsets;
   Index* columns;
   T* values;
@@ -69,7 +69,7 @@ struct augmented_row {
         values[at] = adjoint.values[k];
         norm = greater<double>(norm, magnitude(values[at]));
       }
-      if (uniform_norm != 0 || norm == 0) norm = uniform_norm != 0 ? uniform_norm : 1;
+      if (norm == 0) norm = 1;
       diagonal = static_cast<real_t<T>>(-damping * norm * norm);
     }
     columns[at] = static_cast<Index>(row);
@@ -83,23 +83,24 @@ template <class Index, class T>
 struct times_last_entry {
   const Index* offsets;
   const T* values;
-  const T* x;
-  T* y;
+  T* x;
 
   SPLA_HOST_DEVICE void operator()(std::size_t row) const {
-    y[row] = values[offsets[row + 1] - 1] * x[row];
+    x[row] *= values[offsets[row + 1] - 1];
   }
 };
 
-// M = inverse(A^H A + D), for a small diagonal D, by a factor of the augmented system. Unlike the
-// normal equations that stays sparse if A has a dense row, and D makes it nonsingular at any rank.
-// For a wide A, D is a multiple of I, so that CGLS still finds the x of least norm.
+// For a tall A, M = inverse(A^H A + D) with a small diagonal D, by a factor of the augmented
+// system. Unlike the normal equations that stays sparse if A has a dense row, and D makes it
+// nonsingular at any rank. For a wide A, N = inverse(A A^H + D) comes likewise, and M = A^H N N A
+// keeps CGLS in the range of A^H, where the x of least norm lies.
 template <class Index, class T, class Space>
 class damped_normal_inverse : public linear_operator<T, Space, Index>, public prefers_compute_type {
   using matrix = kept_matrix<Index, T, Space>;
+  using vector = work_vector<T, Space>;
 
  public:
-  bool has_dependent_columns = false;  // to within the damping
+  bool lacks_full_rank = false;  // to within the damping
 
   direct::factor_cost cost(const context& ctx, matrix& A, const solve_options& options) {
     if (!analysis_)
@@ -108,42 +109,55 @@ class damped_normal_inverse : public linear_operator<T, Space, Index>, public pr
     return analysis_->cost();
   }
 
+  // It refers to A from now on.
   void set_up(const context& ctx, matrix& A, const solve_options& options) {
     cost(ctx, A, options);
     this->resize(A.cols(), A.cols());
+    A_ = A.view();
+    adjoint_ = A.adjoint(ctx);
     factor_.reset();
     const auto K = augmented(ctx, A);
     factor_.emplace(ctx, K.view(), analysis_.value(), nearly_singular::allow);
-    has_dependent_columns = A.rows() >= A.cols() && damping_matters(ctx, K);
+    lacks_full_rank = damping_matters(ctx, K);
   }
 
-  // [I A; A^H -D] [-A y; y] = [0; -x]
   void operator()(const context& ctx, array_view<const T, Space> x, array_view<T, Space> y) const {
+    if (A_.num_rows >= A_.num_cols) return invert(ctx, x, y);
+    const vector z(ctx, A_.num_rows);
+    spla::multiply(ctx, A_, x, z.view());
+    invert(ctx, z.view(), z.view());
+    invert(ctx, z.view(), z.view());
+    spla::multiply(ctx, adjoint_, z.view(), y);
+  }
+
+ private:
+  // [I A; A^H -D] [-A y; y] = [0; -x]. The two may be one.
+  void invert(const context& ctx, array_view<const T, Space> x, array_view<T, Space> y) const {
     const std::size_t size = factor_.value().size();
-    const work_vector<T, Space> side(ctx, size);
-    const work_vector<T, Space> solution(ctx, size);
+    const vector side(ctx, size);
+    const vector solution(ctx, size);
     blas::axpy(ctx, x, side.view().subarray(size - x.size(), x.size()), -1);
     factor_.value()(ctx, side.view(), solution.view());
     blas::copy(ctx, solution.view().subarray(size - x.size(), x.size()), y);
   }
 
- private:
   // The power method on M D, whose eigenvalues are near 1 where A^H A is less than D, and else near
   // 0.
   [[nodiscard]] bool damping_matters(const context& ctx,
                                      const owned_csr<Index, T, Space>& K) const {
-    const std::size_t size = this->num_cols;
-    const work_vector<T, Space> v(ctx, size);
-    const work_vector<T, Space> damped(ctx, size);
+    const std::size_t size = lesser(A_.num_rows, A_.num_cols);
+    const vector v(ctx, size);
     detail::for_each(ctx, Space{}, size, draw_probe<T>{v.data()});
-    for (int step = 0; step < 3; ++step) {
-      blas::scal(ctx, v.view(), 1 / blas::nrm2(ctx, v.view()));
+    double growth = 1;
+    for (int step = 0; step < 4 && growth > 0; ++step) {
       detail::for_each(ctx, Space{}, size,
                        times_last_entry<Index, T>{K.offsets.data() + (K.rows - size),
-                                                  K.values.data(), v.data(), damped.data()});
-      (*this)(ctx, damped.view(), v.view());
+                                                  K.values.data(), v.data()});
+      invert(ctx, v.view(), v.view());
+      growth = blas::nrm2(ctx, v.view());
+      blas::scal(ctx, v.view(), 1 / growth);
     }
-    return blas::nrm2(ctx, v.view()) > 0.5;
+    return growth > 0.5;
   }
 
   static owned_csr<Index, T, Space> augmented(const context& ctx, matrix& A) {
@@ -152,14 +166,16 @@ class damped_normal_inverse : public linear_operator<T, Space, Index>, public pr
                               A.entries() + size);
     owned_csr<Index, T, Space> K{{size, size, {ctx, size + 1}, {ctx, A.entries() + size}},
                                  {ctx, A.entries() + size}};
-    const double uniform = A.rows() < A.cols() ? blas::nrmmax(ctx, A.view().values) : 0;
+    const auto wide = A.rows() < A.cols() ? A.view() : A.adjoint(ctx);
     detail::for_each(
         ctx, Space{}, size,
-        augmented_row<Index, T>{slots_of(A.adjoint(ctx)), A.rows(), std::pow(epsilon<T>, 0.6),
-                                uniform, K.offsets.data(), K.columns.data(), K.values.data()});
+        augmented_row<Index, T>{slots_of(wide), wide.num_cols, std::pow(epsilon<T>, 0.6),
+                                K.offsets.data(), K.columns.data(), K.values.data()});
     return K;
   }
 
+  const_csr_view<Index, T, Space> A_;
+  const_csr_view<Index, T, Space> adjoint_;
   std::optional<direct::ldlt_analysis<T, Space, Index>> analysis_;
   std::optional<direct::ldlt<T, Space, Index>> factor_;
 };
@@ -221,7 +237,7 @@ class cgls_method_of final : public solution_method<Index, T, Space> {
                : reason;
   }
 
-  [[nodiscard]] bool is_singular() const override { return factored_.has_dependent_columns; }
+  [[nodiscard]] bool is_singular() const override { return factored_.lacks_full_rank; }
 
  private:
   struct diagonal : linear_operator<T, Space, Index>, prefers_compute_type {

@@ -265,8 +265,7 @@ class method_chooser {
       return true;
     const bool may_be_dense = dense_flops <= most_dense_flops;
     if (may_be_dense && set_up(work, factored_cgls) && kept(factored_cgls).object->is_singular() &&
-        attempt(work, dense_qr,
-                "A's columns are nearly dependent, and it fits in memory in full")) {
+        attempt(work, dense_qr, "A nearly lacks full rank, and it fits in memory in full")) {
       return true;
     }
     return attempt(work, factored_cgls, seen) ||

@@ -18,7 +18,7 @@ inline constexpr int exponent_bias = 1 << 16;
 
 // Writes the scaled entries, and raises the exponents of their rows and columns.
 template <class Value, class T>
-struct scale_entry {
+struct equilibrate_entry {
   const Value* given;
   const std::uint64_t* sources;  // null if the entries are the given ones, in order
   front_kind kind;
@@ -128,9 +128,9 @@ class scaled_matrix {
       detail::clear_bytes(ctx, whole(exponents));
       detail::for_each_entry(
           ctx, Space{}, slots_of(view()),
-          scale_entry<Value, T>{given, sources_.data(), kind_, row_shifts(), column_shifts(),
-                                exponents.data(), exponents.data() + columns_from,
-                                rows_.values.data()});
+          equilibrate_entry<Value, T>{given, sources_.data(), kind_, row_shifts(), column_shifts(),
+                                      exponents.data(), exponents.data() + columns_from,
+                                      rows_.values.data()});
       if (step == most_steps ||
           detail::total_of<Space>(ctx, shifts_.size(),
                                   correct_shift{exponents.data(), shifts_.data()}) == 0)
