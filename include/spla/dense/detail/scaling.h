@@ -23,11 +23,15 @@ SPLA_HOST_DEVICE inline int exponent_of(double size) {
 
 template <class T>
 SPLA_HOST_DEVICE T times_two_to(T value, int shift) {
-  if (shift == 0) return value;
   if constexpr (complex_value<T>) {
-    return T(std::ldexp(value.real(), shift), std::ldexp(value.imag(), shift));
+    return T(times_two_to(value.real(), shift), times_two_to(value.imag(), shift));
   } else {
-    return std::ldexp(value, shift);
+    if (shift < -1022 || shift > 1023) return std::ldexp(value, shift);
+    // The product rounds as ldexp does, without the call.
+    const auto bits = static_cast<std::uint64_t>(shift + 1023) << 52U;
+    double power = 0;
+    memcpy(&power, &bits, sizeof(power));
+    return static_cast<T>(value * power);
   }
 }
 

@@ -32,9 +32,12 @@ struct entry_is_not_finite {
   const T* values;
   triangle part;
 
+  SPLA_HOST_DEVICE bool operator()(std::size_t k) const {
+    return !is_finite(detail::read(values[k]));
+  }
+
   SPLA_HOST_DEVICE bool operator()(std::size_t k, std::size_t row, std::size_t column) const {
-    return (part == triangle::both || is_in_part(part, row, column)) &&
-           std::isinf(magnitude(detail::read(values[k])));
+    return (part == triangle::both || is_in_part(part, row, column)) && (*this)(k);
   }
 };
 
@@ -56,8 +59,11 @@ std::optional<std::pair<std::size_t, std::size_t>> first_entry_where(const conte
 // Throws unless the part of an ordered CSR view is finite, and is not the empty one. Waits.
 template <class View>
 void require_finite_part(const context& ctx, std::string_view call, const View& A, triangle part) {
-  if (const auto at = first_entry_where(
-          ctx, A, entry_is_not_finite<typename View::value_type>{A.values.raw_data(), part})) {
+  const entry_is_not_finite<typename View::value_type> is_bad{A.values.raw_data(), part};
+  // Looking at the values alone is several times as fast.
+  const bool has_any =
+      detail::find_first(ctx, space_of<View>{}, A.num_entries, is_bad) != A.num_entries;
+  if (const auto at = has_any ? first_entry_where(ctx, A, is_bad) : std::nullopt) {
     const auto [i, j] = *at;
     fail_at(call, numerical_cause::not_finite, i, j, "A is not finite at (", i, ", ", j, ")");
   }

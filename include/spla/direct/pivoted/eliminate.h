@@ -247,6 +247,7 @@ class front_eliminator {
       for (std::uint32_t pivot = k; pivot < next; ++pivot) {
         const T* const left = F.panel + pivot * F.pitch;
         const T above = column[pivot];
+        if (above == T()) continue;  // merged supernodes hold many zeros
         for (std::size_t i = (is_symmetric() ? j : next) + at.lane; i < end; i += at.lanes)
           column[i] -= left[i] * above;
       }

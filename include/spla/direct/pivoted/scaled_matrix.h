@@ -35,10 +35,11 @@ struct equilibrate_entry {
     const int shift = row_shifts[row] + column_shifts[column];
     values[k] = times_two_to(value, shift);
     if (value == T()) return;
-    const auto exponent =
-        static_cast<std::uint32_t>(exponent_of(magnitude(value)) + shift + exponent_bias);
-    shared_word(row_exponents[row]).raise_to(exponent);
-    shared_word(column_exponents[column]).raise_to(exponent);
+    const int exponent = exponent_of(magnitude(value)) + shift;
+    // All sizes near 1 count as one, so that a line seldom needs a second atomic update.
+    const auto key = static_cast<std::uint32_t>((exponent / 2 == 0 ? 0 : exponent) + exponent_bias);
+    shared_word(row_exponents[row]).raise_to(key);
+    shared_word(column_exponents[column]).raise_to(key);
   }
 };
 
@@ -62,6 +63,31 @@ struct breaks_symmetry {
   SPLA_HOST_DEVICE bool operator()(std::size_t k, std::size_t row, std::size_t column) const {
     return magnitude(elements.values[k] - mirror_of(kind, elements(column, row))) >
            std::sqrt(epsilon<T>);
+  }
+};
+
+// Mirrored entries cancel in the sum over all rows if they agree to the last bit, as they mostly
+// do.
+template <class Index, class T>
+struct asymmetry_hash {
+  csr_slots<Index, Index, T> A;
+  front_kind kind;
+
+  SPLA_HOST_DEVICE std::uint64_t operator()(std::size_t row) const {
+    std::uint64_t sum = 0;
+    for (std::size_t k = A.row_start(row); k < A.row_end(row); ++k) {
+      const std::size_t column = A.column(k);
+      const T value = column < row ? A.values[k] : mirror_of(kind, A.values[k]);
+      std::uint64_t hash = lesser(row, column) << 32U | greater(row, column);
+      for (int part = 0; part < (complex_value<T> ? 2 : 1); ++part) {
+        const double number = (part == 0 ? spla::real(value) : spla::imag(value)) + 0.0;  // not -0
+        std::uint64_t bits = 0;
+        memcpy(&bits, &number, sizeof(bits));
+        hash = split_mix(bits, hash);
+      }
+      sum += column < row ? hash : column > row ? 0 - hash : (value != A.values[k] ? hash : 0);
+    }
+    return sum;
   }
 };
 
@@ -139,6 +165,11 @@ class scaled_matrix {
     if (!std::exchange(has_had_values_, true))
       detail::copy_elements(ctx, call, input_of(call, whole(shifts_)), whole(first_shifts_));
     if (kind_ == front_kind::general) return;
+    constexpr std::size_t longest_for_one_thread = 4096;
+    if (longest_line_ <= longest_for_one_thread &&
+        detail::total_of<Space>(ctx, rows_.rows,
+                                asymmetry_hash<Index, T>{slots_of(view()), kind_}) == 0)
+      return;
     const breaks_symmetry<Index, T> differs{
         {{rows_.offsets.data(), rows_.columns.data()}, values()}, kind_};
     if (const auto at = first_entry_where(ctx, view(), differs)) {
