@@ -263,26 +263,22 @@ TEST_CASE("a failed refactor names its cause, and a later one mends the factor")
 }
 
 TEST_CASE("values that make the old analysis useless get a new one") {
-  // Each point of a chain has a second unknown, whose pivot is good at first and then zero.
-  constexpr int size = 600;
+  // Each point of a grid has three more unknowns, whose pivots are good at first and then tiny.
+  constexpr int size = 4900;
   const auto make = [](double pivot) {
-    list A = laplacian<double>(size);
-    A.rows = A.cols = 2 * size;
-    for (int i = 0; i < size; ++i) {
+    list A = laplacian<double>(70, 70);
+    A.rows = A.cols = std::size_t{4} * size;
+    for (int own = size; own < 4 * size; ++own) {
       A.entries.insert(A.entries.end(),
-                       {{i, i + size, 1}, {i + size, i, -1}, {i + size, i + size, pivot}});
+                       {{own % size, own, 1}, {own, own % size, -1}, {own, own, pivot}});
     }
     return A.csr();
   };
   std::mt19937 random(7);
-  // With the second unknowns first and the chain in random order, each has a front of its own.
-  std::vector<int> places = random_order(random, size);
-  for (int& place : places) place += size;
-  for (int i = 0; i < size; ++i) places.push_back(i);
-  direct::lu factor(make(5), spla::permutation_matrix<int, spla::host_memory>(2 * size, places));
-  factor.refactor(make(0));
+  direct::lu factor(make(5));
+  factor.refactor(make(1e-6));
   CHECK(factor.delayed_pivots() == 0);
-  check_solves(random, factor, make(0));
+  check_solves(random, factor, make(1e-6));
 }
 
 TEST_CASE("a block triangular matrix stores no fill outside its blocks") {

@@ -80,6 +80,7 @@ struct coo_product {
   struct run {
     index rows[per_thread + 1];
     Sum sums[per_thread];
+    bool has_column_outside = false;
   };
 
   __device__ void load_run(index start, run& mine) const {
@@ -92,8 +93,14 @@ struct coo_product {
       detail::load<reuse::once, per_thread>(run_values, values + first);
       mine.rows[per_thread] = detail::load<reuse::once>(row_indices + first + per_thread);
       __syncwarp();  // keeps the compiler from putting these loads off until x has arrived
+      // A bad column is left to the path for unsorted entries. Making NaN here would take registers
+      // that the loads need.
       SPLA_UNROLL()
-      for (int k = 0; k < per_thread; ++k) mine.sums[k] = product(run_values[k], run_columns[k]);
+      for (int k = 0; k < per_thread; ++k) {
+        const auto input = detail::load<reuse::often>(x + limit.nearest(run_columns[k]));
+        mine.sums[k] = detail::times<Sum>(run_values[k], input);
+        mine.has_column_outside |= limit.excludes(run_columns[k]);
+      }
       return;
     }
     SPLA_UNROLL()
@@ -125,7 +132,7 @@ struct coo_product {
     const index end_row = row_after(start);
 
     Sum open{};  // of the row that this thread does not end
-    bool falls = end_row < first_row || end_row > rows;
+    bool falls = mine.has_column_outside || end_row < first_row || end_row > rows;
     bool ends_row = false;
     SPLA_UNROLL()
     for (int k = 0; k < per_thread; ++k) {

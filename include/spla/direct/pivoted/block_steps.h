@@ -5,6 +5,7 @@
 
 #include <spla/backend/common/shared_words.h>
 #include <spla/direct/pivoted/eliminate.h>
+#include <spla/direct/pivoted/front_product.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -15,27 +16,6 @@ namespace spla::detail {
 struct block_order {
   std::uint8_t rows[front::step];
   std::uint8_t columns[front::step];
-};
-
-// A team's part of a front: some rows, or those rows of some columns.
-struct front_piece {
-  static constexpr std::uint32_t height = 128;
-  static constexpr std::uint32_t width = 64;
-
-  std::uint32_t front;
-  std::uint32_t row;
-  std::uint32_t column;
-
-  // A full team has a member for each row. A loop would make the compiler keep every address.
-  template <class Team, class Visit>
-  SPLA_HOST_DEVICE void for_each_row(const Team& team, std::uint32_t rows,
-                                     const Visit& visit) const {
-    if constexpr (Team::size == height) {
-      if (row + team.member < rows) visit(row + team.member);
-    } else {
-      for (std::uint32_t t = row; t < lesser(row + height, rows); ++t) visit(t);
-    }
-  }
 };
 
 // 1. Factors the next diagonal block, as far as it has good pivots of its own.
@@ -58,8 +38,6 @@ struct factor_block {
 
   template <class Team>
   SPLA_HOST_DEVICE void operator()(const Team& team, team_memory& memory) const {
-    // Stricter than in the whole front, since the rows below are yet to be seen.
-    constexpr float block_threshold = 0.25F;
     const std::size_t f = stepped[team.task];
     const front_matrix<T> F = all.matrix(f);
     const front_progress before = all.progress[f];
@@ -89,7 +67,8 @@ struct factor_block {
                                 width,           memory.rows, memory.columns};
     for_each_element([&](std::uint32_t i, std::uint32_t j) { block(i, j) = given(i, j); });
 
-    pivot_rule own{rule.kind, greater(rule.threshold, block_threshold), rule.signs};
+    // Stricter than in the whole front, since the rows below are yet to be seen.
+    pivot_rule own{rule.kind, greater(rule.threshold, float{good_pivot}), rule.signs};
     if (own.signs != nullptr) own.signs += all.lists.fronts[f].first_row + k;
     const std::uint32_t found = front_eliminator<Team, T>(team, block, own).run(0, leftovers::stay);
 
@@ -144,66 +123,103 @@ SPLA_HOST_DEVICE bool is_stable_multiplier(T value, float threshold) {
   return magnitude(value) * threshold <= 1;
 }
 
+// A step's factored block, where a team reads it fastest: on the device, in its own memory.
+template <class T>
+struct step_block {
+  static constexpr std::uint32_t pitch = front::step + 1;
+
+  T elements[front::step * pitch];
+  T inverses[front::step];  // of the 1 x 1 pivots
+  front_row_id widths[front::step];
+  block_order order;
+
+  template <class Team>
+  SPLA_HOST_DEVICE front_matrix<T> load(const Team& team, const front_matrix<T>& F,
+                                        const front_progress& step, bool is_symmetric,
+                                        const block_order& given) {
+    const std::uint32_t k = step.done;
+    for (std::uint32_t j = team.member; j < step.width; j += Team::size) {
+      widths[j] = is_symmetric ? F.pivot_width(k + j) : 1;
+      inverses[j] = j < step.found && widths[j] == 1 ? T(1) / F(k + j, k + j) : T();
+      order.rows[j] = given.rows[j];
+      order.columns[j] = given.columns[j];
+    }
+    if constexpr (Team::size == 1) {
+      return {&F(k, k), nullptr, F.pitch, step.found, step.found, nullptr, widths};
+    } else {
+      const team_grid<Team> at(team);
+      const std::uint32_t pivots = step.found;
+      for (std::uint32_t j = at.group; j < pivots; j += at.groups) {
+        if (at.lane < pivots)
+          elements[j * pitch + at.lane] = F.panel[(k + j) * F.pitch + k + at.lane];
+      }
+      team.meet();
+      return {elements, nullptr, pitch, front::step, front::step, nullptr, widths};
+    }
+  }
+};
+
 // 2. Works out the block's columns of L in the rows below, and accepts the pivots before the first
 // that makes one too large.
 template <class T>
 struct divide_below {
   static constexpr std::uint32_t team_size = front_piece::height;
   static constexpr int resident_blocks = complex_value<T> ? 2 : 4;
+  using team_memory = step_block<T>;
 
   pivoted_fronts<T> all;
   float threshold;
   const front_piece* pieces;
   const block_order* orders;
 
+  // Solves x U = x for the first `found` elements, and returns how many of them are stable.
+  SPLA_HOST_DEVICE std::uint32_t divide(T (&x)[front::step], const front_matrix<T>& U,
+                                        const T* inverses, std::uint32_t found) const {
+    std::uint32_t stable = found;
+    SPLA_UNROLL()
+    for (std::uint32_t j = 0; j < front::step; ++j) {
+      if (j >= found) continue;
+      const std::uint32_t width = U.pivot_width(j);
+      const std::uint32_t next = j + 1 < front::step ? j + 1 : j;
+      if (width == 1) x[j] *= inverses[j];
+      if (width == 2) pair_inverse<T>(all.kind, U, j).times_row(x[j], x[next]);
+      if (!is_stable_multiplier(x[j], threshold))
+        stable = lesser(stable, width == second_of_pair ? j - 1 : j);
+      SPLA_UNROLL()
+      for (std::uint32_t i = j + 1; i < front::step; ++i) {
+        if (i < found && (i != next || width != 2)) x[i] -= x[j] * U.panel[i * U.pitch + j];
+      }
+    }
+    return stable;
+  }
+
   template <class Team>
-  SPLA_HOST_DEVICE void operator()(const Team& team) const {
+  SPLA_HOST_DEVICE void operator()(const Team& team, team_memory& memory) const {
     const front_piece piece = pieces[team.task];
     const std::size_t f = piece.front;
     const front_matrix<T> F = all.matrix(f);
-    const std::uint32_t k = all.progress[f].done;
-    const std::uint32_t width = all.progress[f].width;
-    const std::uint32_t found = all.progress[f].found;
-    if (found == 0) return;
-    T* const saved = all.saved_columns(f);
-    T* const first = F.panel + k * F.pitch;
+    const front_progress step = all.progress[f];
+    const std::uint32_t top = step.done + step.width;
+    if (step.found == 0 || lesser(piece.row + piece.height, F.rows) <= top) return;
+    const front_matrix<T> U = memory.load(team, F, step, all.is_symmetric(), orders[f]);
     piece.for_each_row(team, F.rows, [&](std::uint32_t t) {
-      if (t < k + width) return;
+      if (t < top) return;
+      T* const row = F.panel + step.done * F.pitch + t;
+      T* const saved = all.saved_columns(f) + t;
       T x[front::step];
       SPLA_UNROLL()
       for (std::uint32_t j = 0; j < front::step; ++j)
-        x[j] = j < width ? first[orders[f].columns[j] * F.pitch + t] : T();
+        x[j] = j < step.width ? row[memory.order.columns[j] * F.pitch] : T();
       SPLA_UNROLL()
       for (std::uint32_t j = 0; j < front::step; ++j) {
-        if (j < width) saved[j * F.pitch + t] = x[j];
+        if (j < step.width) saved[j * F.pitch] = x[j];
       }
-      std::uint32_t accepted = found;
+      const std::uint32_t stable = divide(x, U, memory.inverses, step.found);
       SPLA_UNROLL()
       for (std::uint32_t j = 0; j < front::step; ++j) {
-        if (j >= found) continue;
-        // x[j] = (x[j] - sum of x[i] U(i, j)) / U(j, j), where a pair is divided together.
-        const std::uint32_t pivot_width = all.is_symmetric() ? F.pivot_width(k + j) : 1;
-        const T* const above = first + j * F.pitch + k;
-        SPLA_UNROLL()
-        for (std::uint32_t i = 0; i < j; ++i) {
-          if (i + 1 < j || pivot_width != second_of_pair) x[j] -= x[i] * above[i];
-        }
-        if (pivot_width == 1) {
-          x[j] /= above[j];
-          if (!is_stable_multiplier(x[j], threshold)) accepted = lesser(accepted, j);
-        } else if (j != 0 && pivot_width == second_of_pair) {
-          T& before = x[j != 0 ? j - 1 : 0];
-          pair_inverse<T>(all.kind, F, k + j - 1).times_row(before, x[j]);
-          if (!is_stable_multiplier(before, threshold) || !is_stable_multiplier(x[j], threshold)) {
-            accepted = lesser(accepted, j - 1);
-          }
-        }
+        if (j < step.width) row[j * F.pitch] = x[j];
       }
-      SPLA_UNROLL()
-      for (std::uint32_t j = 0; j < front::step; ++j) {
-        if (j < width) first[j * F.pitch + t] = x[j];
-      }
-      if (accepted != found) shared_word(all.progress[f].accepted).lower_to(accepted);
+      if (stable != step.found) shared_word(all.progress[f].accepted).lower_to(stable);
     });
   }
 };
@@ -214,6 +230,7 @@ template <class T>
 struct complete_rows {
   static constexpr std::uint32_t team_size = front_piece::height;
   static constexpr int resident_blocks = complex_value<T> ? 2 : 4;
+  using team_memory = step_block<T>;
 
   pivoted_fronts<T> all;
   const front_piece* pieces;
@@ -223,17 +240,18 @@ struct complete_rows {
   // Puts `width` elements in order, and solves the first `pivots` with the block's L.
   SPLA_HOST_DEVICE static void permute_and_solve(T* elements, std::size_t gap,
                                                  const std::uint8_t* order, std::uint32_t width,
-                                                 const T* L, std::size_t pitch,
-                                                 std::uint32_t pivots) {
+                                                 const front_matrix<T>& L, std::uint32_t pivots) {
     T x[front::step];
     SPLA_UNROLL()
     for (std::uint32_t i = 0; i < front::step; ++i)
       x[i] = i < width ? elements[order[i] * gap] : T();
     SPLA_UNROLL()
-    for (std::uint32_t i = 1; i < front::step; ++i) {
-      if (i >= pivots) continue;
+    for (std::uint32_t j = 0; j < front::step; ++j) {
+      if (j >= pivots) continue;
       SPLA_UNROLL()
-      for (std::uint32_t j = 0; j < i; ++j) x[i] -= L[j * pitch + i] * x[j];
+      for (std::uint32_t i = j + 1; i < front::step; ++i) {
+        if (i < pivots) x[i] -= L.panel[j * L.pitch + i] * x[j];
+      }
     }
     SPLA_UNROLL()
     for (std::uint32_t i = 0; i < front::step; ++i) {
@@ -241,182 +259,53 @@ struct complete_rows {
     }
   }
 
-  // Column t of U = D L^T.
-  SPLA_HOST_DEVICE void mirror_row(const front_matrix<T>& F, std::uint32_t t, std::uint32_t first,
-                                   std::uint32_t end) const {
-    T* const column = F.column(t);
-    for (std::uint32_t j = first; j < end; ++j) {
-      const T* const own = F.panel + j * F.pitch;
-      T sum = own[j] * mirror_of(all.kind, own[t]);
-      if (F.pivot_width(j) == 2) sum += own[F.pitch + j] * mirror_of(all.kind, own[F.pitch + t]);
-      if (F.pivot_width(j) == second_of_pair)
-        sum += mirror_of(all.kind, own[j - 1] * (own - F.pitch)[t]);
+  // A column of U = D L^T, from the row of L whose elements are `gap` apart.
+  SPLA_HOST_DEVICE void mirror_row(const T* row, std::size_t gap, const front_matrix<T>& D,
+                                   std::uint32_t pivots, T* column) const {
+    T x[front::step];
+    SPLA_UNROLL()
+    for (std::uint32_t j = 0; j < front::step; ++j)
+      x[j] = j < pivots ? mirror_of(all.kind, row[j * gap]) : T();
+    SPLA_UNROLL()
+    for (std::uint32_t j = 0; j < front::step; ++j) {
+      if (j >= pivots) continue;
+      const T* const own = D.panel + j * D.pitch + j;
+      T sum = *own * x[j];
+      if (D.pivot_width(j) == 2) sum += own[D.pitch] * x[(j + 1) % front::step];
+      if (D.pivot_width(j) == second_of_pair)
+        sum += mirror_of(all.kind, own[-1]) * x[(j - 1) % front::step];
       column[j] = sum;
     }
   }
 
   template <class Team>
-  SPLA_HOST_DEVICE void operator()(const Team& team) const {
+  SPLA_HOST_DEVICE void operator()(const Team& team, team_memory& memory) const {
     const front_piece piece = pieces[team.task];
     const std::size_t f = piece.front;
     const front_matrix<T> F = all.matrix(f);
     const front_progress step = all.progress[f];
-    if (step.found == 0) return;
     const std::uint32_t k = step.done;
+    if (step.found == 0 || (piece.row + piece.height <= k && !step.is_permuted)) return;
+    // Other teams may be taking back the rest of the block.
+    front_progress accepted = step;
+    accepted.found = static_cast<std::uint8_t>(step.accepted);
+    const front_matrix<T> block = memory.load(team, F, accepted, all.is_symmetric(), orders[f]);
     const T* const saved = all.saved_columns(f);
     piece.for_each_row(team, F.rows, [&](std::uint32_t t) {
       if (t >= step.eliminated() && step.accepted != step.found) {
         for (std::uint32_t j = step.accepted; j < step.width; ++j)
           F(t, k + j) = saved[j * F.pitch + t];
       }
-      if (t >= step.eliminated() && all.is_symmetric()) mirror_row(F, t, k, step.eliminated());
+      if (t >= step.eliminated() && all.is_symmetric())
+        mirror_row(&F(t, k), F.pitch, block, step.accepted, &F(k, t));
       const bool is_u = t >= k + step.width && !all.is_symmetric();
       const std::uint32_t pivots = is_u && solves_for_u ? step.accepted : 0;
       if (pivots == 0 && !(step.is_permuted && (is_u || t < k))) return;
+      permute_and_solve(&F(k, t), 1, memory.order.rows, step.width, block, pivots);
       // An earlier row of U follows the columns too.
-      for (int turn = 0; turn < (t < k && !all.is_symmetric() ? 2 : 1); ++turn) {
-        permute_and_solve(turn == 0 ? &F(k, t) : &F(t, k), turn == 0 ? 1 : F.pitch,
-                          turn == 0 ? orders[f].rows : orders[f].columns, step.width, &F(k, k),
-                          F.pitch, pivots);
-      }
+      if (t < k && !all.is_symmetric())
+        permute_and_solve(&F(t, k), F.pitch, memory.order.columns, step.width, block, 0);
     });
-  }
-};
-
-// C -= L U, for arrays that are stored by columns.
-template <class T>
-struct front_product {
-  static constexpr std::uint32_t side = 4;
-
-  T* C;
-  const T* L;
-  const T* U;
-  std::size_t pitch_of_c;
-  std::size_t pitch_of_l;
-  std::size_t pitch_of_u;
-  std::uint32_t rows;
-  std::uint32_t cols;
-  std::uint32_t depth;
-  bool is_lower;  // the elements above C's diagonal may be left out
-
-  // A member keeps 4 x 4 sums, for rows that are `gap` apart.
-  SPLA_HOST_DEVICE void subtract_patch(std::uint32_t top, std::uint32_t gap, std::uint32_t left,
-                                       std::uint32_t bottom, std::uint32_t end) const {
-    T sums[side][side] = {};
-    const T* down[side];
-    const T* across[side];
-    SPLA_UNROLL()
-    for (std::uint32_t i = 0; i < side; ++i) {
-      down[i] = L + lesser(top + i * gap, bottom - 1);
-      across[i] = U + lesser(left + i, end - 1) * pitch_of_u;
-    }
-    SPLA_UNROLL(4)
-    for (std::size_t k = 0; k < depth; ++k) {
-      SPLA_UNROLL()
-      for (std::uint32_t j = 0; j < side; ++j) {
-        SPLA_UNROLL()
-        for (std::uint32_t i = 0; i < side; ++i)
-          sums[j][i] += down[i][k * pitch_of_l] * across[j][k];
-      }
-    }
-    const auto for_each_element = [&](const auto& visit) {
-      SPLA_UNROLL()
-      for (std::uint32_t j = 0; j < side; ++j) {
-        SPLA_UNROLL()
-        for (std::uint32_t i = 0; i < side; ++i) {
-          const std::uint32_t row = top + i * gap;
-          if (left + j < end && row < bottom && (!is_lower || row >= left + j)) {
-            visit(C[(left + j) * pitch_of_c + row], sums[j][i]);
-          }
-        }
-      }
-    };
-    // Loads go first, since a store might change what follows.
-    for_each_element([](const T& element, T& sum) { sum = element - sum; });
-    for_each_element([](T& element, const T& sum) { element = sum; });
-  }
-
-  // The piece whose corner is at (row, column), which may be outside C.
-  template <class Team>
-  SPLA_HOST_DEVICE void subtract_piece(const Team& team, std::int64_t row,
-                                       std::int64_t column) const {
-    const team_grid<Team> at(team);
-    const auto within = [](std::int64_t index, std::uint32_t limit) {
-      return static_cast<std::uint32_t>(
-          lesser<std::int64_t>(greater<std::int64_t>(index, 0), limit));
-    };
-    const std::uint32_t bottom = within(row + front_piece::height, rows);
-    const std::uint32_t end = within(column + front_piece::width, cols);
-    for (auto left = within(column, cols) + at.group * side; left < end; left += at.groups * side) {
-      const std::uint32_t first = greater(within(row, rows), is_lower ? left : 0);
-      for (auto top = first + at.lane; top < bottom; top += at.lanes * side) {
-        subtract_patch(top, at.lanes, left, bottom, end);
-      }
-    }
-  }
-};
-
-// What a step subtracts from the rest of the panel, or from the rest of `right`.
-template <class T>
-SPLA_HOST_DEVICE front_product<T> step_product(const pivoted_fronts<T>& all, std::size_t f,
-                                               bool of_panel) {
-  const front_matrix<T> F = all.matrix(f);
-  const front_progress step = all.progress[f];
-  const std::uint32_t next = step.eliminated();
-  T* const columns = of_panel ? F.panel + next * F.pitch : F.right;
-  const std::size_t pitch = of_panel ? F.pitch : F.summed;
-  return {columns + next,
-          F.panel + step.done * F.pitch + next,
-          columns + step.done,
-          pitch,
-          F.pitch,
-          pitch,
-          (of_panel ? F.rows : F.summed) - next,
-          of_panel ? F.summed - next : F.rows - F.summed,
-          step.accepted,
-          all.is_symmetric()};
-}
-
-// What all of a front's pivots subtract from its update.
-template <class T>
-SPLA_HOST_DEVICE front_product<T> update_product(const pivoted_fronts<T>& all,
-                                                 const pivoted_front<T>& own,
-                                                 std::uint32_t pivots) {
-  const front_matrix<T> F = all.matrix(own);
-  const std::uint32_t rows = F.rows - F.summed;
-  return {all.updates + own.update,
-          F.panel + F.summed,
-          F.right,
-          rows,
-          F.pitch,
-          F.summed,
-          rows,
-          rows,
-          pivots,
-          all.is_symmetric()};
-}
-
-// 4. Subtracts the accepted pivots from the summed rows and columns. After the last step, it
-// subtracts all pivots from the update.
-template <class T>
-struct subtract_pivots {
-  static constexpr std::uint32_t team_size = 128;
-
-  pivoted_fronts<T> all;
-  const front_piece* pieces;
-  bool of_update;
-
-  template <class Team>
-  SPLA_HOST_DEVICE void operator()(const Team& team) const {
-    const front_piece piece = pieces[team.task];
-    const std::int64_t summed = all.fronts[piece.front].summed;
-    const std::uint32_t next = all.progress[piece.front].eliminated();
-    const bool of_panel = piece.column < summed;
-    const front_product<T> product = of_update ? update_product(all, all.fronts[piece.front], next)
-                                               : step_product(all, piece.front, of_panel);
-    if (product.depth == 0) return;
-    product.subtract_piece(team, piece.row - (of_update ? summed : next),
-                           piece.column - (of_panel ? next : summed));
   }
 };
 

@@ -18,6 +18,9 @@ struct pivot_rule {
   const std::int8_t* signs;  // if given, the pivots are the diagonal's, and get these signs
 };
 
+// A pivot of this fraction of the rest of its column is good enough that no better is looked for.
+inline constexpr float good_pivot = 0.25F;
+
 // What becomes of columns that have no stable pivot.
 enum class leftovers : std::uint8_t {
   stay,     // they are part of a larger matrix
@@ -44,8 +47,13 @@ class front_eliminator {
   [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t run(std::uint32_t k, leftovers fate) const {
     std::uint32_t candidate = k;
     for (std::uint32_t failures = 0; k < F.summed; ++candidate) {
-      if (candidate < k || candidate == F.summed) candidate = k;
       team_.meet();
+      while (k < F.summed && rule_.signs == nullptr && eliminate_in_place(k)) {
+        ++k;
+        failures = 0;
+      }
+      if (k == F.summed) break;
+      if (candidate < k || candidate == F.summed) candidate = k;
       std::uint32_t width = 1;
       if (rule_.signs != nullptr) {
         const real_t<T> least = std::sqrt(static_cast<real_t<T>>(epsilon<T>));
@@ -167,14 +175,12 @@ class front_eliminator {
 
   [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t try_symmetric(std::uint32_t k, std::uint32_t c,
                                                              leftovers fate) const {
-    constexpr float good_beside_partner = 0.3F;
     const element partner = largest(c, k, F.summed, c, c);
     const float most = greater(partner.size, largest(c, F.summed, F.rows, c, c).size);
     const float own = size_of(F(c, c));
     const bool is_zero = greater(own, most) <= negligible;
     if (is_zero && fate == leftovers::stay) return 0;
-    if (!is_zero && own < good_beside_partner * partner.size &&
-        is_stable_pair(k, c, partner.index)) {
+    if (!is_zero && own < good_pivot * partner.size && is_stable_pair(k, c, partner.index)) {
       swap_unknowns(k, lesser(c, partner.index));
       swap_unknowns(k + 1, greater(c, partner.index));
       return 2;
@@ -233,6 +239,42 @@ class front_eliminator {
     F(k, k + 1) = mirror(b);
     F(k + 1, k + 1) = c;
     F.column_ids[k + 1] = second_of_pair;
+  }
+
+  // Takes the diagonal element of a short column if it is a good pivot, as it mostly is. Each warp
+  // judges that for itself, so the team meets only once.
+  [[nodiscard]] SPLA_HOST_DEVICE bool eliminate_in_place(std::uint32_t k) const {
+    if (F.rows > 2 * front::step) return false;
+    const team_grid<Team> at(team_);
+    T* const left = F.panel + k * F.pitch;
+    const T pivot = rule_.kind == front_kind::hermitian ? T(spla::real(left[k])) : left[k];
+    const real_t<T> size = magnitude(pivot);
+    const real_t<T> most = size / greater(rule_.threshold, float{good_pivot});
+    bool is_poor = size <= negligible;
+    for (std::uint32_t i = k + 1 + at.lane; i < F.rows; i += at.lanes)
+      is_poor |= magnitude(left[i]) > most;
+    if (Team::any(is_poor)) return false;
+    const T inverse = T(1) / pivot;
+    for (std::uint32_t j = k + 1 + at.group; j < (is_symmetric() ? F.summed : F.rows);
+         j += at.groups) {
+      T* const column = F.column(j);
+      const T above = (is_symmetric() ? mirror(left[j]) : column[k]) * inverse;
+      if (above == T()) continue;
+      const std::uint32_t end = j < F.summed ? F.rows : F.summed;
+      for (std::size_t i = (is_symmetric() ? j : k + 1) + at.lane; i < end; i += at.lanes)
+        column[i] -= left[i] * above;
+    }
+    team_.meet();
+    // No member reads this column again before the team next meets.
+    for (std::uint32_t t = k + 1 + team_.member; t < F.rows; t += Team::size) {
+      if (is_symmetric()) F(k, t) = mirror(left[t]);
+      left[t] *= inverse;
+    }
+    if (team_.member == 0 && is_symmetric()) {
+      left[k] = pivot;
+      F.column_ids[k] = 1;
+    }
+    return true;
   }
 
   SPLA_HOST_DEVICE void eliminate(std::uint32_t k, std::uint32_t width) const {

@@ -37,7 +37,11 @@ class rank_rows {
       parts_ = std::make_unique<split_rows<Index, T, Space>>(
           ctx, call, checked_csr<Matrix>(ctx, call, input_of(call, A)), columns.first(),
           columns.local_size());
-      plan_ = {ctx, parts_->own, options};
+      // The block is this object's own, so a plan may refer to one that is too wide to lay out.
+      plan_options own = options;
+      if (greater(parts_->own.num_rows, parts_->own.num_cols) > largest_planned_dimension)
+        own.storage = plan_storage::no_copy;
+      plan_ = {ctx, parts_->own, own};
     });
     halo_ = std::make_unique<halo<Index, Space>>(ctx, call, columns, parts_->halo_columns);
   }
