@@ -1,6 +1,7 @@
 // The names that the manual's snippets take as given. Nothing is linked, so none is defined.
 #pragma once
 
+#include <spla/solve.h>
 #include <spla/all.h>
 #include <spla/cusparse.h>
 #include <spla/dense.h>
@@ -33,6 +34,7 @@ extern spla::precond::diagonal<double, spla::device_memory> M;
 namespace page_readme {
 extern int *offsets, *columns;
 extern double *values, *x, *y;
+extern reals solution;
 }  // namespace page_readme
 
 namespace page_algebra {
@@ -48,7 +50,7 @@ extern reals distance, next;
 extern integers free_nodes;
 }  // namespace page_algorithms
 
-namespace page_cholesky {
+namespace page_direct {
 extern std::size_t budget;
 }
 
