@@ -1,6 +1,6 @@
 # Builds doctest suites for the host, with and without sanitizers, and for the device.
 find_package(doctest REQUIRED)
-set(SPLA_TEST_DATA "" CACHE PATH "The folder that holds matrices/ and matrix-market/")
+set(SPLA_TEST_DATA "" CACHE PATH "The folder that holds matrices/, systems/ and matrix-market/")
 option(SPLA_SANITIZE "Run the host tests under sanitizers; if off, each file is its own program" ON)
 
 # spla_add_variant(<variant> [OPTIONS <compile option>...] [LINK <library or flag>...])

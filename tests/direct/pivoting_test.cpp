@@ -216,6 +216,45 @@ TEST_CASE_TEMPLATE("property: a singular matrix is refused, in any units", T, fl
   }
 }
 
+TEST_CASE("a grid in wild units is as far from singular as in its own") {
+  std::mt19937 random(14);
+  for (const int decades : {18, 30}) {
+    const matrix A = disguised(random, laplacian<double>(60, 60), shape::general, decades).csr();
+    const array<double> b = random_right_side<double>(random, A.num_rows);
+    array<double> x;
+    direct::lu(A).solve(x, b);
+    CHECK(componentwise_error(exact_entries(A), x, b) < 1e-14);
+    direct::mixed_lu(A).solve(x, b);
+    CHECK(componentwise_error(exact_entries(A), x, b) < 1e-13);
+  }
+}
+
+TEST_CASE("a solution may grow from block to block") {
+  for (const auto& [size, ratio] :
+       {std::pair<int, double>(100, 2), std::pair<int, double>(1000, 1.05)}) {
+    list A = diagonal_matrix(std::vector<double>(size, 1));
+    for (int i = 1; i < size; ++i) A.entries.push_back({i, i - 1, -ratio});
+    array<double> x(size);
+    x[0] = 1;
+    direct::lu(A.csr()).solve(x, x);
+    CHECK(to_std(x).back() == doctest::Approx(std::pow(ratio, size - 1)).epsilon(1e-12));
+  }
+}
+
+TEST_CASE("a multiplier for the mean value delays few pivots") {
+  constexpr int side = 70;
+  list A{side * side + 1, side * side + 1, {}};
+  for (int k = 0; k < side * side; ++k) {
+    if (k % side != 0) join(A, k, k - 1);
+    if (k >= side) join(A, k, k - side);
+    A.entries.insert(A.entries.end(), {{k, side * side, 1}, {side * side, k, 1}});
+  }
+  std::mt19937 random(15);
+  const direct::ldlt factor(A.csr());
+  CHECK(factor.delayed_pivots() < 10);
+  check_solves(random, factor, A.csr(), false);
+}
+
 TEST_CASE("a structurally singular matrix names a row that has no match") {
   const matrix A =
       list{4, 4, {{0, 0, 1}, {0, 1, 1}, {0, 2, 1}, {1, 0, 1}, {2, 0, 1}, {2, 2, 0}, {3, 3, 1}}}

@@ -181,6 +181,26 @@ TEST_CASE("property: solve is right in any units and order") {
   }
 }
 
+TEST_CASE("solve: an entry that is tiny beside the diagonal may still matter") {
+  array<double> x;
+  spla::solve(list{2, 2, {{0, 0, 1e40}, {0, 1, 1}, {1, 1, 1}}}.csr(), x, array<double>{2.0, 1.0});
+  CHECK(to_std(x)[0] * 1e40 == doctest::Approx(1));
+}
+
+TEST_CASE("solve: heavy rows do not hide light ones in least squares") {
+  list A = diagonal_matrix(reals(1000, 1));
+  A.rows = 1500;
+  reals b(1500, 1e12);
+  reals expected(1000);
+  for (int j = 0; j < 1000; ++j) {
+    A.entries.push_back({1000 + j / 2, j, 1e12});
+    b[j] = expected[j] = j % 2;
+  }
+  array<double> x;
+  CHECK(spla::solve(A.csr(), x, array<double>(b)).method == augmented_ldlt);
+  CHECK(distance(to_std(x), expected) < 1e-12);
+}
+
 TEST_CASE("solve: values that are fixed by a penalty") {
   std::mt19937 random(3);
   for (const auto& options : {spla::solve_options(), no_factor})
@@ -233,7 +253,7 @@ TEST_CASE("solve: a rectangular matrix gives least squares, and a wide one the l
   std::mt19937 random(6);
   for (const auto& [size, options, expected] :
        {std::tuple(20, spla::solve_options(), dense_qr),
-        std::tuple(700, spla::solve_options(), factored_cgls), std::tuple(100, no_factor, cgls)}) {
+        std::tuple(700, spla::solve_options(), augmented_ldlt), std::tuple(100, no_factor, cgls)}) {
     CAPTURE(size);
     const list tall = random_rectangle(random, 2 * size, size);
     const reals b = random_vector<double>(random, tall.rows);
@@ -261,7 +281,7 @@ TEST_CASE("solve: least squares with dependent columns says so") {
   const reals b = random_vector<double>(random, A.rows);
   array<double> x;
   const auto report = spla::solve(A.csr(), x, array<double>(b));
-  CHECK(report.method == factored_cgls);
+  CHECK(report.method == augmented_ldlt);
   CHECK(report.is_singular);
   CHECK(normal_residual(A, x, b) < 1e-12);
 }

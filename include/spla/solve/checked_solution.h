@@ -28,7 +28,7 @@ constexpr bool is_least_squares(solve_method method) { return method >= solve_me
 
 constexpr bool is_iterative(solve_method method) {
   return method == solve_method::multigrid_cg || method == solve_method::ilu_bicgstab ||
-         method >= solve_method::factored_cgls;
+         method >= solve_method::augmented_ldlt;
 }
 
 // Every member waits.
@@ -58,7 +58,7 @@ class checked_solution {
   // Returns why there is no answer, or nothing. Throws if it has shown that there can be none.
   std::string find() {
     is_singular = method_->is_singular();
-    if (is_singular) test_consistency();
+    if (is_singular && blas::nrmmax(*ctx_, b_->view()) != 0) test_consistency();
     refine(*b_);
     is_singular = method_->is_singular();
     if (is_acceptable()) estimate_error();
@@ -74,7 +74,7 @@ class checked_solution {
                   ", and the residual at ", two_digits(relative_residual), " of b");
     }
     if (is_least_squares(kind()) && A_->is_square()) {
-      if (A_->scaled_residual(*ctx_, *b_, r_) > half_digits) {
+      if (A_->strict_residual(*ctx_, *b_, r_) > half_digits) {
         if (!A_->annuls_adjoint(*ctx_, r_, half_digits)) return "A is too near to singular";
         fail_inconsistent(relative_residual);
       }
@@ -132,8 +132,8 @@ class checked_solution {
 
   // The backward error at which a method is not asked for more.
   [[nodiscard]] double wanted() const {
-    if (kind() == solve_method::factored_cgls && !method_->is_singular()) return target;
-    if (!is_iterative(kind())) return target;
+    if (kind() == solve_method::augmented_ldlt && !method_->is_singular()) return target;
+    if (!is_iterative(kind())) return kind() == solve_method::dense_qr ? enough : target;
     return is_least_squares(kind()) ? 8 * enough : enough;
   }
 
@@ -148,10 +148,12 @@ class checked_solution {
       correction_goal goal = goal_;
       goal.tolerance = std::clamp(wanted() / backward_error / 8, goal_.tolerance, 0.1);
       const vector change(*ctx_, A_->cols());
+      const std::size_t recorded = attempt.residuals.size();
       last_stop = method_->correct(*ctx_, *A_, r_, change, goal);
       blas::axpy(*ctx_, change.view(), x.view(), 1);
       const double before = std::exchange(backward_error, measure(b));
-      if (!is_iterative(kind())) attempt.residuals.push_back(relative_residual);
+      if (attempt.residuals.size() == recorded)
+        attempt.residuals.push_back(is_least_squares(kind()) ? backward_error : relative_residual);
       if (round != 0 && before <= enough && !(backward_error <= before)) {
         blas::axpy(*ctx_, change.view(), x.view(), -1);
         backward_error = measure(b);
@@ -168,14 +170,29 @@ class checked_solution {
             greater(goal_.most_steps, lesser(3 * attempt.steps, goal_.options->iteration_limit));
     }
     if (&b != b_) backward_error = measure(*b_);
+    if (kind() == solve_method::cholesky) settle_rows();
+  }
+
+  // Cholesky reads one triangle, and a row with small terms may depend on how the other differs.
+  void settle_rows() {
+    double before = HUGE_VAL;
+    for (int round = 0; round < 4; ++round) {
+      const double error = A_->componentwise_error(*ctx_, x, *b_, r_);
+      if (error <= enough || !(error < before / 2)) return;
+      before = error;
+      const vector change(*ctx_, A_->cols());
+      method_->correct(*ctx_, *A_, r_, change, goal_);
+      blas::axpy(*ctx_, change.view(), x.view(), 1);
+      backward_error = measure(*b_);
+    }
   }
 
   // A huge x has a small backward error even if it solves nothing. Only a factor that has passed
   // the test for singularity may give one.
   [[nodiscard]] bool is_acceptable() {
     if (is_least_squares(kind())) return backward_error <= 128 * enough;
+    if (is_singular) return A_->strict_residual(*ctx_, *b_, r_) <= half_digits;
     const double left = A_->scaled_residual(*ctx_, *b_, r_);
-    if (is_singular) return left <= half_digits;
     return backward_error <= enough && (!is_iterative(kind()) || left <= std::sqrt(half_digits));
   }
 
@@ -201,6 +218,10 @@ class checked_solution {
       largest = std::isfinite(found) ? greater(largest, found) : HUGE_VAL;
     }
     error_estimate = epsilon<T> + 3 * largest / size;
+    if (!is_least_squares(kind()) || is_singular) return;
+    // Where the fit is not exact, rounding A counts with the square of the condition number.
+    error_estimate *=
+        1 + lesser(A_->backward_error(*ctx_, x, *b_, r_), 1.0) * error_estimate / epsilon<T> / 3;
   }
 
   const context* ctx_;

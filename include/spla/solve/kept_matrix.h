@@ -106,7 +106,7 @@ struct weigh_row {
 };
 
 template <class T>
-struct invert_row_size {
+struct invert_size {
   const real_t<T>* sizes;
   T* out;
 
@@ -247,23 +247,46 @@ class kept_matrix {
     return adjoint_error(ctx, r, terms, 1);
   }
 
+  // The largest of a row's residual over its own terms, which no units change.
+  double componentwise_error(const context& ctx, const vector& x, const vector& b,
+                             const vector& r) {
+    return largest(ctx, rows(), {r.data(), moduli_times(ctx, x).data(), 1, b.data()});
+  }
+
   // The largest residual over the largest of b, with each row divided by its size.
   double scaled_residual(const context& ctx, const vector& b, const vector& r) {
-    const double left = weigh(ctx, r, r).largest_b;
-    return left == 0 ? 0 : left / weigh(ctx, b, b).largest_b;
+    return scaled_residual(ctx, b, r, row_sizes_.data());
+  }
+
+  // The worse of that and the same once the columns are evened out, whose units can hide a row.
+  double strict_residual(const context& ctx, const vector& b, const vector& r) {
+    const auto flipped = adjoint(ctx);
+    const row_products<Index, T, Space> products{flipped, longest_column_};
+    reals sizes(ctx, rows());
+    blas::copy(ctx, whole(row_sizes_), sizes.view());
+    for (int step = 0; step < 3; ++step) {
+      const vector by_row(ctx, rows());
+      const vector by_column(ctx, cols());
+      const reals column_sizes(ctx, cols());
+      detail::for_each(ctx, Space{}, rows(), invert_size<T>{sizes.data(), by_row.data()});
+      products.moduli(ctx)(by_row.block().read_only(), column_sizes.block());
+      detail::for_each(ctx, Space{}, cols(), invert_size<T>{column_sizes.data(), by_column.data()});
+      sizes = moduli_times(ctx, by_column);
+    }
+    return greater(scaled_residual(ctx, b, r), scaled_residual(ctx, b, r, sizes.data()));
   }
 
   // Whether A^H y is nothing beside the terms that a vector of y's size could give.
   bool annuls_adjoint(const context& ctx, const vector& y, double tolerance = 256 * epsilon<T>) {
     const vector typical(ctx, rows());
-    detail::for_each(ctx, Space{}, rows(), invert_row_size<T>{row_sizes_.data(), typical.data()});
-    const double size = weigh(ctx, y, y).largest_y;
+    detail::for_each(ctx, Space{}, rows(), invert_size<T>{row_sizes_.data(), typical.data()});
+    const double size = weigh(ctx, y, y, row_sizes_.data()).largest_y;
     return size > 0 && std::isfinite(size) && adjoint_error(ctx, y, typical, size) <= tolerance;
   }
 
   // |y^H b| over its terms, or 0 if rounding errors in y could explain it.
   double share_along(const context& ctx, const vector& y, const vector& b) {
-    const weighted_sums sums = weigh(ctx, y, b);
+    const weighted_sums sums = weigh(ctx, y, b, row_sizes_.data());
     const double product = spla::abs(blas::dotc(ctx, y.view(), b.view()));
     const double noise =
         256 * epsilon<T> * std::sqrt(static_cast<double>(rows())) * sums.largest_y * sums.largest_b;
@@ -318,9 +341,16 @@ class kept_matrix {
     return reducer_.template all<running_maximum>(ctx, count, 1, false, term).value;
   }
 
-  weighted_sums weigh(const context& ctx, const vector& y, const vector& b) {
-    return reducer_.template all<weighted_sums>(
-        ctx, rows(), 1, false, weigh_row<T>{y.data(), b.data(), row_sizes_.data()});
+  weighted_sums weigh(const context& ctx, const vector& y, const vector& b,
+                      const real_t<T>* sizes) {
+    return reducer_.template all<weighted_sums>(ctx, rows(), 1, false,
+                                                weigh_row<T>{y.data(), b.data(), sizes});
+  }
+
+  double scaled_residual(const context& ctx, const vector& b, const vector& r,
+                         const real_t<T>* sizes) {
+    const double left = weigh(ctx, r, r, sizes).largest_b;
+    return left == 0 ? 0 : left / weigh(ctx, b, b, sizes).largest_b;
   }
 
   // The largest of |A^H y| / (weight |A^H| terms).

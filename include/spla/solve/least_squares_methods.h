@@ -95,16 +95,17 @@ struct times_last_entry {
 // nonsingular at any rank. For a wide A, N = inverse(A A^H + D) comes likewise, and M = A^H N N A
 // keeps CGLS in the range of A^H, where the x of least norm lies.
 template <class Index, class T, class Space>
-class damped_normal_inverse : public linear_operator<T, Space, Index>, public prefers_compute_type {
+class augmented_factor : public linear_operator<T, Space, Index>, public prefers_compute_type {
   using matrix = kept_matrix<Index, T, Space>;
   using vector = work_vector<T, Space>;
 
  public:
+  bool is_damped = false;        // since it is singular with no D
   bool lacks_full_rank = false;  // to within the damping
 
   direct::factor_cost cost(const context& ctx, matrix& A, const solve_options& options) {
     if (!analysis_)
-      analysis_.emplace(ctx, augmented(ctx, A).view(), triangle::lower, options.order,
+      analysis_.emplace(ctx, augmented(ctx, A, 0).view(), triangle::lower, options.order,
                         nearly_singular::allow);
     return analysis_->cost();
   }
@@ -116,9 +117,23 @@ class damped_normal_inverse : public linear_operator<T, Space, Index>, public pr
     A_ = A.view();
     adjoint_ = A.adjoint(ctx);
     factor_.reset();
-    const auto K = augmented(ctx, A);
-    factor_.emplace(ctx, K.view(), analysis_.value(), nearly_singular::allow);
+    factor_.emplace(ctx, augmented(ctx, A, 0).view(), analysis_.value(), nearly_singular::allow);
+    lacks_full_rank = false;
+    is_damped = factor_->is_singular(ctx);
+    if (!is_damped) return;
+    const auto K = augmented(ctx, A, std::pow(epsilon<T>, 0.7));
+    factor_->refactor(ctx, K.view());
     lacks_full_rank = damping_matters(ctx, K);
+  }
+
+  // With no damping, the system gives the answer itself, and keeps light rows beside heavy ones:
+  // [I A; A^H 0] [r; x] = [b; 0] if A is tall, and [I A^H; A 0] [x; y] = [0; b] if it is wide.
+  void solve(const context& ctx, const vector& b, const vector& x) const {
+    const bool is_tall = A_.num_rows >= A_.num_cols;
+    const vector both(ctx, A_.num_rows + A_.num_cols);
+    blas::copy(ctx, b.view(), both.view().subarray(is_tall ? 0 : A_.num_cols, A_.num_rows));
+    factor_.value().solve(ctx, both.view(), both.view());
+    blas::copy(ctx, both.view().subarray(is_tall ? A_.num_rows : 0, A_.num_cols), x.view());
   }
 
   void operator()(const context& ctx, array_view<const T, Space> x, array_view<T, Space> y) const {
@@ -160,17 +175,16 @@ class damped_normal_inverse : public linear_operator<T, Space, Index>, public pr
     return growth > 0.5;
   }
 
-  static owned_csr<Index, T, Space> augmented(const context& ctx, matrix& A) {
+  static owned_csr<Index, T, Space> augmented(const context& ctx, matrix& A, double damping) {
     const std::size_t size = A.rows() + A.cols();
     require_index_fits<Index>("solve", "the number of entries in the augmented system",
                               A.entries() + size);
     owned_csr<Index, T, Space> K{{size, size, {ctx, size + 1}, {ctx, A.entries() + size}},
                                  {ctx, A.entries() + size}};
     const auto wide = A.rows() < A.cols() ? A.view() : A.adjoint(ctx);
-    detail::for_each(
-        ctx, Space{}, size,
-        augmented_row<Index, T>{slots_of(wide), wide.num_cols, std::pow(epsilon<T>, 0.6),
-                                K.offsets.data(), K.columns.data(), K.values.data()});
+    detail::for_each(ctx, Space{}, size,
+                     augmented_row<Index, T>{slots_of(wide), wide.num_cols, damping,
+                                             K.offsets.data(), K.columns.data(), K.values.data()});
     return K;
   }
 
@@ -220,6 +234,11 @@ class cgls_method_of final : public solution_method<Index, T, Space> {
 
   stop_reason correct(const context& ctx, matrix& A, const vector& r, const vector& change,
                       const correction_goal& goal) override {
+    if (is_factored_ && !factored_.is_damped) {
+      ++goal.attempt->steps;
+      factored_.solve(ctx, r, change);
+      return stop_reason::converged;
+    }
     // With a factor, later steps would only chase rounding errors unless they start afresh.
     constexpr std::size_t longest_run = 24;
     correction_goal own = goal;
@@ -250,7 +269,7 @@ class cgls_method_of final : public solution_method<Index, T, Space> {
   };
 
   bool is_factored_;
-  damped_normal_inverse<Index, T, Space> factored_;
+  augmented_factor<Index, T, Space> factored_;
   diagonal diagonal_;
 };
 

@@ -116,11 +116,11 @@ class method_chooser {
         return std::make_unique<ilu_bicgstab_method<Index, T, Space>>();
       case solve_method::dense_qr:
         return std::make_unique<dense_qr_method<Index, T, Space>>();
-      case solve_method::factored_cgls:
+      case solve_method::augmented_ldlt:
       case solve_method::cgls:
         break;
     }
-    return std::make_unique<cgls_method_of<Index, T, Space>>(kind == solve_method::factored_cgls);
+    return std::make_unique<cgls_method_of<Index, T, Space>>(kind == solve_method::augmented_ldlt);
   }
 
   // Calls work() and returns the message of what it throws, if another method may do better.
@@ -254,21 +254,22 @@ class method_chooser {
 
   bool solve_least_squares(const job& work) {
     using enum solve_method;
-    constexpr double few_dense_flops = 3e8;
-    constexpr double most_dense_flops = 2e10;
+    constexpr double few_dense_flops = 5e7;
+    constexpr double most_dense_flops = 3e9;  // deciding the rank takes many times as long
     const std::string seen =
         A_.is_square() ? "the methods for a square matrix failed" : "A is not square";
     const double dense_flops = flops_of(work, dense_qr);
     if (dense_flops <= few_dense_flops && attempt(work, dense_qr, seen + ", and it is small"))
       return true;
-    if (!is_cheap(work, factored_cgls) && iterate_before(work, cgls, factored_cgls, seen))
+    if (!is_cheap(work, augmented_ldlt) && iterate_before(work, cgls, augmented_ldlt, seen))
       return true;
     const bool may_be_dense = dense_flops <= most_dense_flops;
-    if (may_be_dense && set_up(work, factored_cgls) && kept(factored_cgls).object->is_singular() &&
+    if (may_be_dense && !A_.is_square() && set_up(work, augmented_ldlt) &&
+        kept(augmented_ldlt).object->is_singular() &&
         attempt(work, dense_qr, "A nearly lacks full rank, and it fits in memory in full")) {
       return true;
     }
-    return attempt(work, factored_cgls, seen) ||
+    return attempt(work, augmented_ldlt, seen) ||
            (may_be_dense && attempt(work, dense_qr, "A fits in memory in full")) ||
            attempt(work, cgls, "nothing else is left");
   }

@@ -26,16 +26,17 @@ enum class solve_method : std::uint8_t {
   ilu_bicgstab,
   /// `dense::least_squares`, on a dense copy.
   dense_qr,
-  /// CGLS, preconditioned by a sparse factor of the slightly damped problem.
-  factored_cgls,
+  /// `ldlt` of [I A; A^H 0]. If that is singular, CGLS with a factor of the slightly damped
+  /// problem.
+  augmented_ldlt,
   cgls
 };
 
 /// The enumerator's name, such as "cholesky".
 constexpr std::string_view name_of(solve_method method) {
-  constexpr std::array<std::string_view, 8> names{"cholesky",      "ldlt",         "lu",
-                                                  "multigrid_cg",  "ilu_bicgstab", "dense_qr",
-                                                  "factored_cgls", "cgls"};
+  constexpr std::array<std::string_view, 8> names{"cholesky",       "ldlt",         "lu",
+                                                  "multigrid_cg",   "ilu_bicgstab", "dense_qr",
+                                                  "augmented_ldlt", "cgls"};
   return names.at(static_cast<std::size_t>(method));
 }
 
@@ -97,8 +98,9 @@ struct solve_report {
   double relative_residual = 0;
 
   /// Whether A turned out to lack full rank, so that x is one solution of many, and
-  /// `error_estimate` is its distance from the nearest. `factored_cgls` counts columns that are
-  /// dependent to a third of their digits. An iterative method may solve a consistent system
+  /// `error_estimate` is its distance from the nearest. `augmented_ldlt` counts columns that are
+  /// dependent to half
+  /// their digits. An iterative method may solve a consistent system
   /// without finding out.
   bool is_singular = false;
 

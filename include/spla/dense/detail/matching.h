@@ -23,11 +23,13 @@ inline constexpr int costs_per_bit = 4;
 inline constexpr std::int16_t cost_of_zero = INT16_MAX;
 
 // Assembly leaves rounding errors where terms cancel. A singular matrix may then be matched through
-// one of those, and look sound in the matching's units. The sign of it is that these units suit the
-// other elements less well than the caller's, once those are equilibrated.
+// one of those, and look sound in the matching's units. The signs of it are that the caller's units
+// are even, and suit the other elements better than the matching's do.
 class matching_evidence {
  public:
-  explicit matching_evidence(int digits) : noise_(cost_of_noise(digits)) {}
+  // Equilibration moved the rows, or the columns, apart by at most so many powers of two.
+  matching_evidence(int digits, std::int64_t spread)
+      : noise_(cost_of_noise(digits)), is_even_(spread <= 16) {}
 
   static std::int64_t cost_of_noise(int digits) { return digits * costs_per_bit * 3 / 4; }
 
@@ -37,10 +39,11 @@ class matching_evidence {
     gain_ += std::abs(equilibrated) - std::abs(matched);
   }
 
-  [[nodiscard]] bool rests_on_noise() const { return uses_noise_ && gain_ < 0; }
+  [[nodiscard]] bool rests_on_noise() const { return is_even_ && uses_noise_ && gain_ < 0; }
 
  private:
   std::int64_t noise_;
+  bool is_even_;
   std::int64_t gain_ = 0;
   bool uses_noise_ = false;
 };
@@ -84,8 +87,7 @@ class assignment {
   std::vector<std::int64_t> row_prices;
   std::vector<std::int64_t> column_prices;
 
-  [[nodiscard]] bool rests_on_noise(int digits) const {
-    matching_evidence evidence(digits);
+  [[nodiscard]] bool rests_on_noise(matching_evidence evidence) const {
     for_each_cost([&](std::size_t i, std::size_t j, std::int64_t cost) {
       evidence.add(cost, cost - row_prices[i] - column_prices[j], column_of_row_[i] == j);
     });
@@ -172,7 +174,9 @@ bool scale_by_matching(const context& ctx, dense_block<const T> matrix,
       std::ranges::all_of(best.column_prices, is_small)) {
     return false;
   }
-  if (best.rests_on_noise(precision<T>::digits)) return false;
+  const int spread =
+      greater(scaling.rows.most - scaling.rows.least, scaling.columns.most - scaling.columns.least);
+  if (best.rests_on_noise({precision<T>::digits, spread})) return false;
   const auto add = [&](const std::vector<std::int64_t>& prices, dense_block<int> to) {
     const auto kept = view_of_block<Space>(to).values;
     const auto shifts = clone_as<int, host_memory>(ctx, call, kept);

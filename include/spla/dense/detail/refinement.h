@@ -196,6 +196,8 @@ struct draw_scaled_probe {
 template <class T, class Low, class Space>
 class refinement {
  public:
+  bool needs_every_row = false;  // to meet the target, however small its terms
+
   // Overwrites b with the solution and returns true, or leaves b and returns false. The sums of
   // A x have at most `terms` terms.
   template <class Solve, class Subtract, class Moduli>
@@ -217,9 +219,15 @@ class refinement {
       previous = error;
     }
     steps += settle_rows(ctx, solve, subtract, moduli);
+    if (needs_every_row) {
+      for_each_element(ctx, Space{}, b_.rows, b_.cols,
+                       clear_settled_residual<T>{b_, moduli_.input(), attainable, residual()});
+      measure(ctx);
+    }
     // Rows that never settle are those where x has died away; they must be nothing beside the rest.
     const bool is_negligible = std::ranges::all_of(latest_, [&](const column_sizes& sizes) {
-      return sizes.residual_over_diagonal <= attainable * sizes.given_solution;
+      return sizes.residual_over_diagonal <=
+             (needs_every_row ? 0 : attainable * sizes.given_solution);
     });
     if (!is_negligible || backward_error() > attainable) return false;
     copy_block(ctx, Space{}, solution().read_only(), b);

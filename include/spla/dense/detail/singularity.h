@@ -43,10 +43,12 @@ struct singularity_verdict {
   double moduli = 0;    // |u|^T |A| |v|, likewise
 
   static constexpr double ill_conditioned = 0x1p-10;
+  static constexpr double small_moduli = 0x1p-6;  // under this, u and v miss the large elements
 
-  // Whether the matrix may be better conditioned in other units, since u and v miss its large
-  // elements.
-  [[nodiscard]] bool blames_units() const { return smallest < ill_conditioned && moduli < 0x1p-6; }
+  // Whether the matrix may be better conditioned in other units.
+  [[nodiscard]] bool blames_units() const {
+    return smallest < ill_conditioned && moduli < small_moduli;
+  }
 };
 
 // In (-1, 1). Whole numbers would be orthogonal to the null vectors of many integer matrices.
@@ -89,6 +91,9 @@ struct probed_matrix {
   double size;            // of the largest element in a typical row
   bool is_gram;           // the solves are with G and its adjoint, where F = G G^H
   double examined_below;  // a first estimate under this is examined, however far from singular
+  // The error allowed for in u^H A v, in epsilons, where u and v miss the large elements. With 0
+  // the verdict is the same in any units.
+  double error_of_small_elements = 1;
 };
 
 template <class T, class Space>
@@ -129,8 +134,10 @@ class singularity_probe {
         const bilinear_sums sums = measure(left.data, matrix.is_gram ? left.data : right.data);
         const double expected = singular_value(length);
         const double moduli = sums.moduli / matrix.size;
+        const double least =
+            moduli < singularity_verdict::small_moduli ? matrix.error_of_small_elements : 1;
         const double noise =
-            epsilon<T> * (greater(moduli, 1.0) + 16 * std::sqrt(sums.squares) / matrix.size);
+            epsilon<T> * (greater(moduli, least) + 16 * std::sqrt(sums.squares) / matrix.size);
         const double found = sums.real / matrix.size;
         const double error = std::hypot(found - expected, sums.imag / matrix.size);
         const bool is_sound = found > noise && error < expected / 4;

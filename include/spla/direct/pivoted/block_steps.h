@@ -174,7 +174,8 @@ struct divide_below {
 
   // Solves x U = x for the first `found` elements, and returns how many of them are stable.
   SPLA_HOST_DEVICE std::uint32_t divide(T (&x)[front::step], const front_matrix<T>& U,
-                                        const T* inverses, std::uint32_t found) const {
+                                        const T* inverses, std::uint32_t found,
+                                        float weight) const {
     std::uint32_t stable = found;
     SPLA_UNROLL()
     for (std::uint32_t j = 0; j < front::step; ++j) {
@@ -183,7 +184,7 @@ struct divide_below {
       const std::uint32_t next = j + 1 < front::step ? j + 1 : j;
       if (width == 1) x[j] *= inverses[j];
       if (width == 2) pair_inverse<T>(all.kind, U, j).times_row(x[j], x[next]);
-      if (!is_stable_multiplier(x[j], threshold))
+      if (!is_stable_multiplier(x[j], weight * threshold))
         stable = lesser(stable, width == second_of_pair ? j - 1 : j);
       SPLA_UNROLL()
       for (std::uint32_t i = j + 1; i < front::step; ++i) {
@@ -214,7 +215,7 @@ struct divide_below {
       for (std::uint32_t j = 0; j < front::step; ++j) {
         if (j < step.width) saved[j * F.pitch] = x[j];
       }
-      const std::uint32_t stable = divide(x, U, memory.inverses, step.found);
+      const std::uint32_t stable = divide(x, U, memory.inverses, step.found, F.weight(t));
       SPLA_UNROLL()
       for (std::uint32_t j = 0; j < front::step; ++j) {
         if (j < step.width) row[j * F.pitch] = x[j];

@@ -123,8 +123,8 @@ class front_eliminator {
     element best{0, first};
     if (first == end) return best;
     for (std::uint32_t i = first + team_.member; i < end; i += Team::size) {
-      const float size =
-          size_of(is_symmetric() && i < c ? F.panel[i * F.pitch + c] : F.panel[c * F.pitch + i]);
+      const float size = F.weight(i) * size_of(is_symmetric() && i < c ? F.panel[i * F.pitch + c]
+                                                                       : F.panel[c * F.pitch + i]);
       if (size > best.size && i != skipped && i != also_skipped) best = {size, i};
     }
     if constexpr (Team::size != 1) {
@@ -252,7 +252,7 @@ class front_eliminator {
     const real_t<T> most = size / greater(rule_.threshold, float{good_pivot});
     bool is_poor = size <= negligible;
     for (std::uint32_t i = k + 1 + at.lane; i < F.rows; i += at.lanes)
-      is_poor |= magnitude(left[i]) > most;
+      is_poor |= F.weight(i) * magnitude(left[i]) > most;
     if (Team::any(is_poor)) return false;
     const T inverse = T(1) / pivot;
     for (std::uint32_t j = k + 1 + at.group; j < (is_symmetric() ? F.summed : F.rows);

@@ -163,8 +163,9 @@ class front_layout {
         count += fronts[child].summed - eliminated[child];
       }
       const front& planned = tree.schedule.fronts[f];
-      fronts[f] = {nullptr,      nullptr, planned.update,          scratch_size,
-                   stage.summed, count,   planned.columns + count, planned.rows + count};
+      fronts[f] = {nullptr,           nullptr, planned.update,          scratch_size,
+                   stage.summed,      count,   planned.columns + count, planned.rows + count,
+                   tree.dense_rows[f]};
       stage.summed += fronts[f].summed;
       stage.panel_size += size_of(fronts[f]);
       scratch_size +=

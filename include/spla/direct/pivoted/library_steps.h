@@ -62,11 +62,11 @@ void divide_below_by_blas(const context& ctx, const pivoted_fronts<T>& all, std:
       const T inverse = T(1) / block(j, j);
       for (std::size_t i = 0; i < rows; ++i) x[i] *= inverse;
     }
-    for (const T* column : {x, x + (width - 1) * F.pitch}) {
-      if (!std::all_of(column, column + rows,
-                       [&](T value) { return is_stable_multiplier(value, threshold); }))
-        step.accepted = j;
-      if (width == 1) break;
+    for (std::uint32_t part = 0; part < width; ++part) {
+      for (std::size_t i = 0; i < rows; ++i) {
+        if (!is_stable_multiplier(x[part * F.pitch + i], F.weight(top + i) * threshold))
+          step.accepted = j;
+      }
     }
     j += width;
   }

@@ -20,13 +20,11 @@ namespace spla::detail {
 // An entry costs about -4 log2 of its size. Such coarse steps tie often, which ends searches early.
 using entry_cost = std::int16_t;
 
-// A diagonal entry counts fourfold, since leaving the diagonal spoils a symmetric pattern.
-SPLA_HOST_DEVICE inline entry_cost cost_of_entry(double size, bool is_diagonal) {
+SPLA_HOST_DEVICE inline entry_cost cost_of_entry(double size) {
   if (size == 0) return cost_of_zero;
   std::uint64_t bits = 0;
   memcpy(&bits, &size, sizeof(bits));
-  const int bonus = is_diagonal ? 2 * costs_per_bit : 0;
-  return static_cast<entry_cost>(1023 * costs_per_bit - static_cast<int>(bits >> 50U) - bonus);
+  return static_cast<entry_cost>(1023 * costs_per_bit - static_cast<int>(bits >> 50U));
 }
 
 // The Hungarian method, by shortest augmenting paths. No cost is less than the sum of its row's and

@@ -5,9 +5,9 @@
 #include <spla/dense/detail/scaling.h>
 #include <spla/direct/detail/value_checks.h>
 #include <spla/direct/pivoted/block_triangular.h>
+#include <spla/direct/pivoted/eliminate.h>
 #include <spla/direct/pivoted/matching.h>
 #include <spla/direct/pivoted/pivot_pairs.h>
-#include <spla/direct/pivoted/pivoted_front.h>
 #include <spla/direct/pivoted/units.h>
 #include <spla/direct/symbolic/analysed_pattern.h>
 
@@ -24,11 +24,11 @@ namespace spla::detail {
 
 template <class T>
 struct store_entry_cost {
+  const T* values;
   entry_cost* costs;
 
-  SPLA_HOST_DEVICE void operator()(std::size_t k, std::size_t row, std::size_t column,
-                                   T value) const {
-    costs[k] = cost_of_entry(magnitude(value), row == column);
+  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
+    costs[k] = cost_of_entry(magnitude(detail::read(values[k])));
   }
 };
 
@@ -51,6 +51,10 @@ struct pivoted_analysis : analysed_pattern {
   std::vector<int> column_shifts;
 
   bool is_matched;
+  bool rests_on_noise = false;  // as `matching_evidence` says
+  // Many scalings suit one matching. Where they span a wide range, the one that was found may make
+  // a sound matrix look singular in norm.
+  bool has_wide_units = false;
 
   // With signs the diagonal stays where it is, unless it `must_match`. Waits.
   template <class Index, class T, class Space>
@@ -69,11 +73,11 @@ struct pivoted_analysis : analysed_pattern {
     }
     require_finite_part(ctx, call, A.view, part);
     const buffer<entry_cost, Space> in_space(ctx, A.view.num_entries);
-    detail::for_each_entry(ctx, Space{}, slots_of(A.view),
-                           store_entry_cost<compute_t<T>>{in_space.data()});
+    detail::for_each(ctx, Space{}, in_space.size(),
+                     store_entry_cost<T>{A.view.values.raw_data(), in_space.data()});
     std::vector<entry_cost> costs = detail::download(ctx, in_space);
     if (part != triangle::both) add_mirror(costs);
-    match(call, costs, precision<T>::digits);
+    match<T>(call, costs);
     if (is_symmetric()) {
       order_symmetric(call, costs, settings.tuning.value_or(tuning_for(Space{})));
     } else {
@@ -127,7 +131,8 @@ struct pivoted_analysis : analysed_pattern {
     costs = std::move(all_costs);
   }
 
-  void match(std::string_view call, const std::vector<entry_cost>& costs, int digits) {
+  template <class T>
+  void match(std::string_view call, const std::vector<entry_cost>& costs) {
     const node_id size = pattern.size();
     row_shifts.resize(size);
     column_shifts.resize(size);
@@ -143,8 +148,12 @@ struct pivoted_analysis : analysed_pattern {
           "A is structurally singular: its nonzero entries leave no column to be matched with row ",
           row);
     }
-    const line_prices prices = choose_units(pattern, costs, matching, digits);
+    const line_prices prices = choose_units<T>(pattern, costs, matching);
+    rests_on_noise = prices.rest_on_noise;
+    has_wide_units = !rests_on_noise && size != 0 &&
+                     prices.spread() > matching_evidence::cost_of_noise(precision<T>::digits);
     column_of_row = std::move(matching.column_of_row);
+    if (!std::ranges::is_sorted(column_of_row)) prefer_diagonal(costs, matching);
     const auto shift_for = [](std::int64_t twice) {
       return static_cast<int>(std::lround(static_cast<double>(twice) / (2 * costs_per_bit)));
     };
@@ -154,6 +163,20 @@ struct pivoted_analysis : analysed_pattern {
       row_shifts[v] = shift_for(row + (is_symmetric() ? column : row));
       column_shifts[v] = shift_for(column + (is_symmetric() ? row : column));
     }
+  }
+
+  // Leaving the diagonal spoils a symmetric pattern, so it is matched again with its entries
+  // counted fourfold. Those prices would make bad units, since the excess compounds along every
+  // path.
+  void prefer_diagonal(std::vector<entry_cost> costs, const sparse_matching& best) {
+    for_each_entry([&](std::size_t k, node_id row, node_id column) {
+      if (costs[k] == cost_of_zero) return;
+      const std::int64_t scaled = costs[k] - best.row_prices[row] - best.column_prices[column] -
+                                  (row == column ? 2 * costs_per_bit : 0);
+      costs[k] =
+          static_cast<entry_cost>(std::clamp<std::int64_t>(scaled, INT16_MIN, cost_of_zero - 1));
+    });
+    column_of_row = sparse_matching(pattern, costs).column_of_row;
   }
 
   void order_general(std::string_view call, const front_tuning& tuning) {
@@ -183,9 +206,9 @@ struct pivoted_analysis : analysed_pattern {
     graph = symmetric_graph(pattern, triangle::lower);
     const std::vector<node_id> order = order_pairs(call, graph, partners, diagonal, settings.order);
     // A pair need not share a front if its first diagonal entry will do as a pivot.
-    const entry_cost good_pivot = cost_of_entry(0.25, true);
+    const entry_cost good = cost_of_entry(good_pivot);
     for (node_id v = 0; v < pattern.size(); ++v) {
-      if (diagonal[v] <= good_pivot) partners[v] = v;
+      if (diagonal[v] <= good) partners[v] = v;
     }
     plan_fronts(graph, order, tuning, {.partners = partners});
   }

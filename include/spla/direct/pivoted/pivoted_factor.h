@@ -59,9 +59,9 @@ class pivoted_factor {
     const pivot_rule rule{tree.kind, threshold, threshold == 0 ? tree.signs.data() : nullptr};
     for (std::size_t s = 0; s < tree.schedule.stages.size(); ++s) {
       if (s == layout.stages.size() && !layout.add_stage(ctx, tree, most_size)) return false;
-      const stage_work work{
-          ctx,  tree.schedule.stages[s], layout.stages[s], layout.for_kernels(tree),
-          rule, tree.schedule.tuning};
+      stage_work work{ctx,  tree.schedule.stages[s], layout.stages[s], layout.for_kernels(tree),
+                      rule, tree.schedule.tuning};
+      if (threshold < good_pivot) work.all.dense_weight = 1 / static_cast<float>(tree.size());
       assemble(work, tree, values);
       eliminate(work);
       update(work);

@@ -25,11 +25,14 @@ struct bilinear_row_terms {
   csr_slots<Index, Index, T> A;
   const T* u;
   const T* v;
+  const node_id* blocks;  // if given, only the diagonal blocks count
+  std::size_t size;
 
   SPLA_HOST_DEVICE bilinear_sums operator()(std::size_t row, std::size_t /*j*/) const {
     bilinear_sums sums;
     const auto left = spla::conj(detail::cast<wide_t<T>>(u[row]));
     for (std::size_t k = A.row_start(row); k < A.row_end(row); ++k) {
+      if (blocks != nullptr && blocks[row] != blocks[size + A.column(k)]) continue;
       sums.add(bilinear_sums::of(left * detail::times<wide_t<T>>(A.values[k], v[A.column(k)])));
     }
     return sums;
@@ -108,6 +111,8 @@ class pivoted_factors {
     if (rows() == 0) return;
     matrix_.take_values(ctx, call, A.view.values.raw_data());
     transposed_ = {};
+    // Rows that are lost to a float's range look negligible only in the scaled units.
+    first_refinement_.needs_every_row = is_mixed && matrix_.has_uneven_units(ctx);
     const bool is_best_analysis = is_analysed && analysis_->is_matched;
     // Old pivots that double the factor cost more than a new analysis.
     const std::size_t most_size =
@@ -145,7 +150,9 @@ class pivoted_factors {
       }
       products.A = transposed_.view();
     }
-    const std::size_t terms = greater<std::size_t>(products.longest_row, 8) * 16;
+    // A long row adds to the matrix's norm as well as to the rounding error of its sum.
+    const std::size_t terms = greater<std::size_t>(products.longest_row, 16) *
+                              greater<std::size_t>(products.longest_row, 8);
     const auto with = [&](auto& refinement, const auto& factor) {
       return refinement.run(ctx, nullptr, solver_for(ctx, factor, Which), products.subtracter(ctx),
                             products.moduli(ctx), terms, columns, report.steps);
@@ -178,14 +185,20 @@ class pivoted_factors {
   // A cheap factor is in use only if a trial solve has shown that A is not. Waits.
   [[nodiscard]] bool is_singular(const context& ctx) const {
     if (rows() == 0 || is_approximate() || (is_mixed && !wide_)) return false;
+    // A is singular only if a diagonal block is, however fast a solution grows from block to block.
+    // But noise that passes for a block of its own shows only in that growth.
+    const node_id* const blocks = analysis_->rests_on_noise ? nullptr : tree_.block_of_row.data();
     const auto solve = [&](dense_block<T> column, bool adjoint) {
-      solver_for(ctx, full_factor(), adjoint ? operation::adjoint : operation::plain)(column);
+      solve_pivoted(ctx, tree_, full_factor(), blocks != nullptr ? nullptr : matrix_.values(),
+                    adjoint ? operation::adjoint : operation::plain, column, column.read_only());
     };
     const auto measure = [&](const T* u, const T* v) {
       return reducer_.template all<bilinear_sums>(
-          ctx, rows(), 1, false, bilinear_row_terms<Index, T>{slots_of(matrix_.view()), u, v});
+          ctx, rows(), 1, false,
+          bilinear_row_terms<Index, T>{slots_of(matrix_.view()), u, v, blocks, rows()});
     };
-    return probe_.judge(ctx, reducer_, {rows(), 1, false, 0}, solve, measure).is_singular;
+    const probed_matrix probed{rows(), 1, false, 0, analysis_->has_wide_units ? 0.0 : 16.0};
+    return probe_.judge(ctx, reducer_, probed, solve, measure).is_singular;
   }
 
   [[nodiscard]] bool is_approximate() const { return threshold_ == 0; }

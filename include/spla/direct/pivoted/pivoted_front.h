@@ -40,6 +40,15 @@ struct front_matrix {
   front_row_id* row_ids;
   front_row_id* column_ids;
 
+  // A dense row adds up whole subtrees, and would fail every pivot above them. So the rows from
+  // here on count for less in the test of a pivot.
+  std::uint32_t first_dense = UINT32_MAX;
+  float dense_weight = 1;
+
+  [[nodiscard]] SPLA_HOST_DEVICE float weight(std::size_t i) const {
+    return i < first_dense ? 1 : dense_weight;
+  }
+
   [[nodiscard]] SPLA_HOST_DEVICE T* column(std::size_t j) const {
     return j < summed ? panel + j * pitch : right + (j - summed) * summed;
   }
@@ -64,6 +73,7 @@ struct pivoted_front {
   std::uint32_t delayed;
   std::uint32_t summed;
   std::uint32_t rows;
+  std::uint32_t dense_rows;  // at the end of its update
 
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t update_rows() const { return rows - summed; }
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t panel_size() const {
@@ -115,6 +125,7 @@ struct pivoted_fronts {
   front_progress* progress;
   T* updates;
   T* scratch;
+  float dense_weight = 1;
 
   [[nodiscard]] SPLA_HOST_DEVICE bool is_symmetric() const { return kind != front_kind::general; }
 
@@ -124,7 +135,15 @@ struct pivoted_fronts {
 
   [[nodiscard]] SPLA_HOST_DEVICE front_matrix<T> matrix(const pivoted_front<T>& own) const {
     T* const right = is_symmetric() ? scratch + own.scratch : own.panel + own.panel_size();
-    return {own.panel, right, own.rows, own.rows, own.summed, own.ids, own.ids + own.summed};
+    return {own.panel,
+            right,
+            own.rows,
+            own.rows,
+            own.summed,
+            own.ids,
+            own.ids + own.summed,
+            own.rows - own.dense_rows,
+            dense_weight};
   }
 
   [[nodiscard]] SPLA_HOST_DEVICE T* update(std::size_t f) const {

@@ -35,8 +35,10 @@ struct pivoted_tree : front_tree<Space> {
   buffer<front_row_id, Space> row_of_equation;
   buffer<std::int8_t, Space> signs;  // for each front row, if they were given
   std::vector<block_end> block_ends;
+  buffer<node_id, Space> block_of_row;  // of A, and then of each column; none if there is one block
   block_coupling<Space> coupling;
   block_coupling<Space> transposed_coupling;
+  std::vector<std::uint32_t> dense_rows;  // at the end of each front's update
   std::vector<node_id> first_child;
   std::vector<node_id> next_sibling;
 
@@ -61,9 +63,15 @@ struct pivoted_tree : front_tree<Space> {
         by_row[indices.row_of_vertex[v]] = (*given)[v];
       signs = detail::keep<Space>(ctx, by_row);
     }
+    count_dense_rows(analysis, indices);
     list_entries(ctx, analysis, indices);
     find_blocks(analysis);
     if (block_ends.size() == 1) return;
+    std::vector<node_id> blocks;
+    blocks.reserve(2 * analysis.blocks.size());
+    for (const node_id v : analysis.column_of_row) blocks.push_back(analysis.blocks[v]);
+    blocks.insert(blocks.end(), analysis.blocks.begin(), analysis.blocks.end());
+    block_of_row = detail::keep<Space>(ctx, blocks);
     coupling = list_coupling(ctx, analysis, indices, false);
     transposed_coupling = list_coupling(ctx, analysis, indices, true);
   }
@@ -73,7 +81,7 @@ struct pivoted_tree : front_tree<Space> {
     const std::size_t copies = analysis.is_symmetric() ? 1 : 2;
     return front_indices::bytes(analysis.schedule) + analysis.schedule.front_rows +
            copies * (sizeof(front_entry) * analysis.pattern.columns.size() +
-                     12 * (analysis.mark.num_rows + 1));
+                     16 * (analysis.mark.num_rows + 1));
   }
 
  private:
@@ -126,6 +134,17 @@ struct pivoted_tree : front_tree<Space> {
       }
     }
     entries = detail::keep<Space>(ctx, sorted);
+  }
+
+  void count_dense_rows(const pivoted_analysis& analysis, const front_indices& indices) {
+    const auto is_dense = [&](front_row_id id) {
+      return analysis.graph.is_dense(analysis.schedule.order[indices.column_of_row[id]]);
+    };
+    for (const front& own : analysis.schedule.fronts) {
+      std::uint32_t count = 0;
+      while (count < own.update_rows() && is_dense(own.first_row + own.rows - 1 - count)) ++count;
+      dense_rows.push_back(count);
+    }
   }
 
   void find_blocks(const pivoted_analysis& analysis) {

@@ -7,6 +7,7 @@
 #include <spla/direct/pivoted/pivoted_analysis.h>
 #include <spla/direct/symbolic/front_tree.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -134,6 +135,12 @@ class scaled_matrix {
 
   // The most entries in a row or column.
   [[nodiscard]] std::size_t longest_line() const { return longest_line_; }
+
+  // Whether the shifts span more than a float's digits. Waits.
+  [[nodiscard]] bool has_uneven_units(const context& ctx) const {
+    const auto [least, most] = std::ranges::minmax(detail::download(ctx, shifts_));
+    return most - least > precision<float>::digits;
+  }
 
   // The sum of all rows' and columns' shifts. Waits.
   [[nodiscard]] std::int64_t total_shift(const context& ctx) const {

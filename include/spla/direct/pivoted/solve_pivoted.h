@@ -86,8 +86,8 @@ void substitute_pivoted_stage(const context& ctx, const pivoted_tree<Space>& tre
                         each);
 }
 
-// Solves with the factor of the matrix that has these values, or with its transpose or adjoint. x
-// may be b itself. Does not wait.
+// Solves with the factor of the matrix that has these values, or with its transpose or adjoint.
+// With no values, it solves with the diagonal blocks alone. x may be b itself. Does not wait.
 template <class T, class Space, class Value, class X, class B>
 void solve_pivoted(const context& ctx, const pivoted_tree<Space>& tree,
                    const pivoted_factor<T, Space>& factor, const Value* values, operation which,
@@ -105,7 +105,7 @@ void solve_pivoted(const context& ctx, const pivoted_tree<Space>& tree,
     for (std::size_t turn = 0; turn < ends.size(); ++turn) {
       const std::size_t block = is_transposed ? ends.size() - 1 - turn : turn;
       const block_end start = block == 0 ? block_end{} : ends[block - 1];
-      if (turn != 0) {
+      if (turn != 0 && values != nullptr) {
         detail::for_each(ctx, stage_runner(Space{}), ends[block].column - start.column,
                          subtract_coupling<Value, T>{coupling.starts.data() + start.column,
                                                      coupling.entries.data(), values, work});

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdint>
 #include <cstdlib>
+#include <limits>
 #include <span>
 #include <vector>
 
@@ -16,6 +17,13 @@ namespace spla::detail {
 struct line_prices {
   std::vector<std::int64_t> rows;
   std::vector<std::int64_t> columns;
+  bool rest_on_noise = false;
+
+  [[nodiscard]] std::int64_t spread() const {
+    const auto [low, high] = std::ranges::minmax(rows);
+    const auto [left, right] = std::ranges::minmax(columns);
+    return greater(high - low, right - left);
+  }
 
   // Calls visit(row, column, scaled cost) for each entry that is not zero.
   template <class Visit>
@@ -57,8 +65,10 @@ inline line_prices equilibrated_units(const host_pattern& A, std::span<const ent
 }
 
 // The matching's prices do not depend on the caller's units, and serve but in two cases.
-inline line_prices choose_units(const host_pattern& A, std::span<const entry_cost> costs,
-                                const sparse_matching& matching, int digits) {
+template <class T>
+line_prices choose_units(const host_pattern& A, std::span<const entry_cost> costs,
+                         const sparse_matching& matching) {
+  constexpr int digits = precision<T>::digits;
   line_prices matched{matching.row_prices, matching.column_prices};
   if (A.size() == 0) return matched;
   const auto [low, high] = std::ranges::minmax(matched.rows);
@@ -66,24 +76,21 @@ inline line_prices choose_units(const host_pattern& A, std::span<const entry_cos
   const std::int64_t imbalance = (low + high - left - right) / 4;
   for (std::int64_t& price : matched.rows) price -= imbalance;
   for (std::int64_t& price : matched.columns) price += imbalance;
-  const std::int64_t spread = greater(high - low, right - left);
-  const std::int64_t noise = matching_evidence::cost_of_noise(digits);
-  if (2 * spread < noise) return matched;
+  if (2 * matched.spread() < matching_evidence::cost_of_noise(digits)) return matched;
 
-  // Along a chain of unknowns the prices can drift without limit, and b would underflow.
+  // Along a chain of unknowns the prices can drift past T's range, where b would underflow.
   line_prices given = equilibrated_units(A, costs);
-  std::int64_t most = INT16_MIN;
-  for (const entry_cost cost : costs)
-    most = greater<std::int64_t>(most, cost != cost_of_zero ? cost : most);
-  if (spread > most - std::ranges::min(costs) + 3 * noise) return given;
+  constexpr std::int64_t range = 2 * (std::numeric_limits<real_t<T>>::max_exponent - digits);
+  if (matched.spread() > range * costs_per_bit) return given;
 
-  matching_evidence evidence(digits);
+  matching_evidence evidence(digits, given.spread() / costs_per_bit);
   given.for_each_cost(A, costs, [&](node_id row, node_id column, std::int64_t cost) {
     const std::int64_t change =
         given.rows[row] + given.columns[column] - matched.rows[row] - matched.columns[column];
     evidence.add(cost, cost + change, matching.column_of_row[row] == column);
   });
-  return evidence.rests_on_noise() ? given : matched;
+  given.rest_on_noise = evidence.rests_on_noise();
+  return given.rest_on_noise ? given : matched;
 }
 
 }  // namespace spla::detail

@@ -8,7 +8,6 @@
 #include <spla/direct/symbolic/symmetric_graph.h>
 
 #include <algorithm>
-#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <span>
@@ -63,11 +62,10 @@ class minimum_degree {
         elements_(graph.size()),
         queue_(graph.size()) {
     // A vertex that meets very many would be looked through at every step. It goes last.
-    const double crowded = greater(16.0, 10 * std::sqrt(graph.size()));
     for (node_id v = 0; v < graph.size(); ++v) {
       const auto length = static_cast<node_id>(graph[v].size());
       variables_[v] = {.first = graph.offsets[v], .length = length, .last_held = v};
-      if (length > crowded) {
+      if (graph.is_dense(v)) {
         variables_[v].weight = 0;
         postponed_.push_back(v);
       }

@@ -4,6 +4,7 @@
 #include <spla/views/dense_block.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -25,6 +26,10 @@ struct host_pattern {
   [[nodiscard]] node_id size() const { return static_cast<node_id>(offsets.size() - 1); }
   [[nodiscard]] std::span<const node_id> operator[](node_id row) const {
     return {columns.data() + offsets[row], columns.data() + offsets[row + 1]};
+  }
+
+  [[nodiscard]] bool is_dense(node_id row) const {
+    return static_cast<double>((*this)[row].size()) > greater(16.0, 10 * std::sqrt(size()));
   }
 };
 
