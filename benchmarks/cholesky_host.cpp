@@ -1,16 +1,11 @@
-// direct::cholesky against CHOLMOD in the same order and on the same BLAS, and the fill of spla's
-// minimum degree against SuiteSparse AMD's. Every solution is checked.
-#include <spla/elementwise.h>
-#include <spla/io/matrix_market.h>
-#include <suitesparse/amd.h>
+// direct::cholesky against CHOLMOD, in the same order and on the same BLAS. Every solution is
+// checked.
 #include <suitesparse/cholmod.h>
 
-#include <complex>
 #include <cstdio>
-#include <filesystem>
 #include <iostream>
 
-#include "cholesky_problems.h"
+#include "direct_systems.h"
 
 namespace {
 
@@ -93,42 +88,17 @@ void measure(const bench::direct_problem& problem, const spla::direct::ordering&
   std::printf("%-32s refactor %7.1f ms, CHOLMOD %7.1f (%.2f of its time); solve %5.1f, %5.1f\n",
               problem.name.c_str(), refactor, rival_refactor, refactor / rival_refactor, solve,
               rival_solve);
-  std::cout.flush();
-}
-
-// Of the pattern of A + A^T.
-void compare_fill(const std::filesystem::path& path) {
-  spla::csr_matrix<int, std::complex<double>, spla::host_memory> given;
-  spla::io::read_matrix_market_file(given, path);
-  if (given.num_rows != given.num_cols) return;
-  host_matrix half(given.num_rows, given.num_cols, given.num_entries);
-  half.row_offsets = given.row_offsets;
-  half.column_indices = given.column_indices;
-  host_matrix A;
-  spla::add(half, spla::transposed(half), A);
-  std::vector<int> order(A.num_rows);
-  if (amd_order(static_cast<int>(A.num_rows), A.row_offsets.raw_data(), A.column_indices.raw_data(),
-                order.data(), nullptr, nullptr) != AMD_OK) {
-    throw std::runtime_error("AMD failed");
-  }
-  const permutation P(A.num_rows, spla::detail::inverse_permutation(order));
-  const std::size_t own = spla::direct::cholesky_analysis(A).cost().entries;
-  const std::size_t rival = spla::direct::cholesky_analysis(A, P).cost().entries;
-  std::printf("%-32s entries of L %9zu, AMD %9zu (%.3f)\n", path.stem().stem().c_str(), own, rival,
-              static_cast<double>(own) / static_cast<double>(rival));
 }
 
 }  // namespace
 
 int main(int argc, char** argv) try {
-  CLI::App app("Times sparse Cholesky against CHOLMOD or, given files, compares fill with AMD's.");
-  bench::cholesky_choices choices;
+  CLI::App app("Times sparse Cholesky against CHOLMOD.");
+  bench::system_choices choices{{"poisson:40", "poisson:64", "elasticity:20", "elasticity:30"}};
   choices.add_to(app);
-  std::vector<std::filesystem::path> files;
-  app.add_option("files", files, "Matrix Market files")->check(CLI::ExistingFile);
   CLI11_PARSE(app, argc, argv);
-  for (const auto& path : files) compare_fill(path);
-  if (files.empty()) choices.for_each(measure);
+  choices.for_each(
+      [&](const bench::direct_problem& problem) { measure(problem, choices.order()); });
   return 0;
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';

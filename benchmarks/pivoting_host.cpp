@@ -1,5 +1,5 @@
 // direct::lu and direct::ldlt against UMFPACK, sequential MUMPS and KLU, on the same BLAS. Each
-// uses its own ordering, and with --metis the best that it has. Every solution is checked.
+// uses the best ordering that it has. Every solution is checked.
 #include <dmumps_c.h>
 #include <suitesparse/klu.h>
 #include <suitesparse/umfpack.h>
@@ -7,7 +7,7 @@
 #include <array>
 #include <iostream>
 
-#include "pivoting_problems.h"
+#include "direct_systems.h"
 
 namespace {
 
@@ -36,11 +36,11 @@ solver_times time_rival(const char* who, const direct_problem& problem, const An
 }
 
 // `columns` is A's transpose, whose rows are the columns that SuiteSparse takes.
-void time_umfpack(const direct_problem& problem, const host_matrix& columns, bool uses_metis) {
+void time_umfpack(const direct_problem& problem, const host_matrix& columns) {
   std::array<double, UMFPACK_CONTROL> control{};
   std::array<double, UMFPACK_INFO> info{};
   umfpack_di_defaults(control.data());
-  if (uses_metis) control[UMFPACK_ORDERING] = UMFPACK_ORDERING_METIS;
+  control[UMFPACK_ORDERING] = UMFPACK_ORDERING_CHOLMOD;  // AMD, or METIS if that fills much less
   const std::vector<SuiteSparse_long> offsets(columns.row_offsets.begin(),
                                               columns.row_offsets.end());
   const std::vector<SuiteSparse_long> rows(columns.column_indices.begin(),
@@ -99,16 +99,16 @@ void time_klu(const direct_problem& problem, host_matrix columns) {
   times.print("KLU");
 }
 
-// Debian's build has no METIS, so it is given spla's order. For a matrix with zeros on its diagonal
-// that is also the order in which the pairs of unknowns stay together.
-void time_mumps(const direct_problem& problem, bool is_symmetric, std::vector<int> places) {
+// Debian's build has no METIS, so it is also given spla's order. For a matrix with zeros on its
+// diagonal that is also the order in which the pairs of unknowns stay together.
+void time_mumps(const direct_problem& problem, std::vector<int> places) {
   const host_matrix& A = problem.A;
   std::vector<int> rows;
   std::vector<int> columns;
   std::vector<double> values;
   for (int row = 0; row < static_cast<int>(A.num_rows); ++row) {
     for (int k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k) {
-      if (is_symmetric && A.column_indices[k] > row) break;
+      if (problem.is_symmetric && A.column_indices[k] > row) break;
       rows.push_back(row + 1);
       columns.push_back(A.column_indices[k] + 1);
       values.push_back(A.values[k]);
@@ -121,7 +121,7 @@ void time_mumps(const direct_problem& problem, bool is_symmetric, std::vector<in
     require(mumps.infog[0] >= 0, "MUMPS, with status " + std::to_string(mumps.infog[0]) + ",");
   };
   mumps.par = 1;
-  mumps.sym = is_symmetric ? 2 : 0;
+  mumps.sym = problem.is_symmetric ? 2 : 0;
   mumps.comm_fortran = -987654;  // its own name for the only process
   run(-1);
   std::fill_n(mumps.icntl, 4, 0);  // no printing
@@ -149,32 +149,29 @@ void time_mumps(const direct_problem& problem, bool is_symmetric, std::vector<in
 
 int main(int argc, char** argv) try {
   CLI::App app("Times sparse LU and L D L^T against UMFPACK, MUMPS and KLU.");
-  bench::pivoting_choices choices;
+  bench::system_choices choices{
+      {"convection:36", "convection2d:500", "helmholtz:36", "stokes:250", "control:24"}};
   choices.add_to(app);
   bool is_alone = false;
   app.add_flag("--alone", is_alone, "Leave out the rivals");
   CLI11_PARSE(app, argc, argv);
-  choices.for_each([&](const direct_problem& problem, bool is_symmetric) {
-    const solver_times own =
-        bench::time_spla<spla::host_memory>(problem, is_symmetric, choices.order());
+  choices.for_each([&](const direct_problem& problem) {
+    const solver_times own = bench::time_pivoted<spla::host_memory>(problem, choices.order(), 2);
     std::cout.flush();
     if (is_alone) return;
     host_matrix columns;
     spla::transpose(problem.A, columns);
-    time_mumps(problem, is_symmetric, {});
-    if (choices.uses_metis) {
-      using namespace spla::direct;
-      const auto P = is_symmetric ? ldlt_analysis(problem.A, choices.order()).permutation()
-                                  : lu_analysis(problem.A, choices.order()).permutation();
-      time_mumps(problem, is_symmetric, {P.permutation.begin(), P.permutation.end()});
-    }
+    time_mumps(problem, {});
+    using namespace spla::direct;
+    const auto P = problem.is_symmetric ? ldlt_analysis(problem.A, choices.order()).permutation()
+                                        : lu_analysis(problem.A, choices.order()).permutation();
+    time_mumps(problem, {P.permutation.begin(), P.permutation.end()});
     try {
-      time_umfpack(problem, columns, choices.uses_metis);
+      time_umfpack(problem, columns);
       if (own.entries < 2e6) time_klu(problem, columns);
     } catch (const std::runtime_error& error) {
       std::printf("  %s\n", error.what());
     }
-    std::cout.flush();
   });
   return 0;
 } catch (const std::exception& error) {

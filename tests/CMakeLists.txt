@@ -31,7 +31,7 @@ spla_add_suite(method_tests GROUPS methods)
 spla_test_files(dense dense_factor dense_scaling dense_spectral dense_blas dense_device)
 spla_add_suite(dense_tests GROUPS dense LINK spla::dense)
 
-spla_test_files(direct cholesky cholesky_scaling cholesky_files cholesky_device stress)
+spla_test_files(direct cholesky cholesky_scaling cholesky_files cholesky_device ordering stress)
 spla_add_suite(direct_tests GROUPS direct NEEDS_DATA direct/cholesky_files_test.cpp
                LINK spla::dense spla::metis)
 

@@ -7,10 +7,6 @@ endif()
 
 set(sources main.cpp on_host.cpp)
 set(libraries spla::dense)
-if(TARGET spla::metis)
-  list(APPEND libraries spla::metis)
-  add_compile_definitions(SPLA_SOLVE_WITH_METIS)
-endif()
 if(SPLA_CHECK_DEVICE_TESTS)
   # Full optimization would take longer than it saves the tests.
   string(TOUPPER "${CMAKE_BUILD_TYPE}" config)

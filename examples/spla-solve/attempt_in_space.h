@@ -138,13 +138,7 @@ outcome attempt_in(const problem<T>& system, method_pair methods, const solve_se
 template <class Space, class T>
 chosen_outcome solve_in(const problem<T>& system, const solve_settings& settings,
                         std::vector<T>& x) {
-  // METIS takes longer than it saves, except for a large factor on the host.
-  const bool orders_carefully =
-      std::same_as<Space, spla::host_memory> && system.A.num_entries > 500'000;
-  spla::solver<T, Space> solver(
-      {.iteration_limit = settings.limit,
-       .order = orders_carefully ? best_ordering() : spla::direct::ordering::minimum_degree(),
-       .progress = settings.progress});
+  spla::solver<T, Space> solver({.iteration_limit = settings.limit, .progress = settings.progress});
   spla::array1d<T, Space> found;
   try {
     solver.solve(spla::csr_matrix<int, T, Space>(system.A), found,

@@ -4,7 +4,6 @@
 #include <spla/direct/cholesky.h>
 #include <spla/direct/ldlt.h>
 #include <spla/direct/lu.h>
-#include <spla/direct/metis_ordering.h>
 #include <spla/linear_operator.h>
 #include <spla/precond/aggregation/smoothed_aggregation.h>
 #include <spla/precond/ainv.h>
@@ -78,23 +77,15 @@ host_matrix<T> column_norms(const host_matrix<T>& A, bool is_squared) {
   return D;
 }
 
-inline spla::direct::ordering best_ordering() {
-#if defined(SPLA_SOLVE_WITH_METIS)
-  return spla::direct::metis_ordering();
-#else
-  return spla::direct::ordering::minimum_degree();
-#endif
-}
-
 // `original` is the problem's matrix, and A is that or its adjoint. Throws as the library does.
 template <class T, class Space>
 any_preconditioner<T, Space> set_up(method_pair methods, const spla::csr_matrix<int, T, Space>& A,
                                     const host_matrix<T>& original, std::size_t block_size) {
   using any = any_preconditioner<T, Space>;
   namespace precond = spla::precond;
-  if (methods.iteration == solver::cholesky) return any(spla::direct::cholesky(A, best_ordering()));
-  if (methods.iteration == solver::ldlt) return any(spla::direct::ldlt(A, best_ordering()));
-  if (methods.iteration == solver::lu) return any(spla::direct::lu(A, best_ordering()));
+  if (methods.iteration == solver::cholesky) return any(spla::direct::cholesky(A));
+  if (methods.iteration == solver::ldlt) return any(spla::direct::ldlt(A));
+  if (methods.iteration == solver::lu) return any(spla::direct::lu(A));
   switch (methods.helper) {
     case preconditioner::none:
     case preconditioner::factor:

@@ -42,9 +42,7 @@ using indices = spla::array_view<int, matrix_space>;
 using matrix = spla::csr_matrix_view<indices, indices, spla::array_view<double, matrix_space>>;
 using vector = spla::array_view<double, vector_space>;
 
-#if defined(MISSING_INCLUDE)
-int main() { spla::convert(matrix(), matrix()); }
-#elif defined(PARTLY_DISTRIBUTED)
+#if defined(PARTLY_DISTRIBUTED)
 int main() {
   const spla::distributed::csr_matrix<int, double, matrix_space> A;
   return spla::krylov::cg(A, vector(), vector()).converged() ? 0 : 1;

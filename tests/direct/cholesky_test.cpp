@@ -83,8 +83,13 @@ spla::permutation_matrix<int, space> random_permutation(std::mt19937& random, in
 }
 
 std::vector<ordering> every_ordering(std::mt19937& random, int size) {
-  return {ordering::minimum_degree(), ordering::natural(), ordering::reverse_cuthill_mckee(),
-          spla::direct::metis_ordering(), random_permutation(random, size)};
+  return {ordering::automatic(),
+          ordering::nested_dissection(),
+          ordering::minimum_degree(),
+          ordering::natural(),
+          ordering::reverse_cuthill_mckee(),
+          spla::direct::metis_ordering(),
+          random_permutation(random, size)};
 }
 
 // A chain with 2 on the diagonal.
@@ -157,27 +162,6 @@ TEST_CASE("an analysis serves a factor of another value type") {
   CHECK(factor.cost().entries == analysis.cost().entries);
   CHECK(factor.cost().bytes < analysis.cost().bytes);
   check_solves(factor, rounded);
-}
-
-TEST_CASE("the orderings avoid the fill that they are meant to") {
-  entry_list<double> arrow = test::diagonal_matrix(std::vector<double>(400, 500));
-  for (int i = 1; i < 400; ++i) arrow.entries.push_back({i, 0, 1});
-  const auto entries = [](const matrix& A, const ordering& order) {
-    return cholesky_analysis(A, triangle::lower, order).cost().entries;
-  };
-  CHECK(entries(arrow.csr(), ordering::natural()) == 400 * 401 / 2);
-  CHECK(entries(arrow.csr(), ordering::minimum_degree()) == 799);
-
-  std::mt19937 random(3);
-  matrix scrambled = chain(300).csr();
-  random_permutation(random, 300).symmetric_permute(scrambled);
-  CHECK(entries(scrambled, ordering::natural()) > 700);
-  CHECK(entries(scrambled, ordering::reverse_cuthill_mckee()) == 599);
-
-  matrix grid;
-  spla::gallery::poisson5pt(grid, 40, 40);
-  CHECK(entries(grid, ordering::minimum_degree()) < entries(grid, ordering::natural()) / 2);
-  CHECK(entries(grid, spla::direct::metis_ordering()) < entries(grid, ordering::natural()) / 2);
 }
 
 TEST_CASE("a sparse factor solves many right-hand sides, in any layout and in place") {

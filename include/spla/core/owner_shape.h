@@ -27,4 +27,9 @@ struct owner_shape {
   }
 };
 
+template <class Matrix>
+bool has_shape(const Matrix& matrix, std::size_t rows, std::size_t cols) {
+  return matrix.num_rows == rows && matrix.num_cols == cols;
+}
+
 }  // namespace spla::detail

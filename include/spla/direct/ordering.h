@@ -3,7 +3,7 @@
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
-#include <spla/direct/symbolic/minimum_degree.h>
+#include <spla/direct/dissection/automatic_order.h>
 #include <spla/formats/csr_matrix.h>
 #include <spla/graph/symmetric_rcm.h>
 
@@ -25,11 +25,6 @@ inline std::vector<node_id> natural_order(std::string_view /*call*/, const host_
   std::vector<node_id> order(graph.size());
   std::iota(order.begin(), order.end(), 0);
   return order;
-}
-
-inline std::vector<node_id> minimum_degree_order(std::string_view /*call*/,
-                                                 const host_pattern& graph) {
-  return minimum_degree(graph).order();
 }
 
 // `numbers` has each vertex's place in the order.
@@ -63,8 +58,18 @@ namespace direct {
 /// caller's numbering. `<spla/direct/metis_ordering.h>` has one more.
 class ordering {
  public:
-  /// Approximate minimum degree: the default.
-  static ordering minimum_degree() { return ordering(detail::minimum_degree_order); }
+  /// The default: `nested_dissection`, or `minimum_degree` for a small or network-like graph where
+  /// that fills less.
+  static ordering automatic() { return of(detail::automatic_order); }
+
+  /// Found on all of OpenMP's threads, and the same for any number of them.
+  static ordering nested_dissection() { return of(detail::dissection_order); }
+
+  /// Approximate minimum degree.
+  static ordering minimum_degree() {
+    return of(
+        [](const detail::host_pattern& graph) { return detail::minimum_degree(graph).order(); });
+  }
 
   /// The matrix's own order.
   static ordering natural() { return ordering(detail::natural_order); }
@@ -93,6 +98,12 @@ class ordering {
   friend detail::ordering_access;
 
   explicit ordering(detail::order_function function) : function_(std::move(function)) {}
+
+  static ordering of(std::vector<detail::node_id> (*find)(const detail::host_pattern&)) {
+    return ordering([find](std::string_view /*call*/, const detail::host_pattern& graph) {
+      return find(graph);
+    });
+  }
 
   detail::order_function function_;
   bool is_given_ = false;

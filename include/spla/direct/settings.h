@@ -67,7 +67,7 @@ enum class factor_method : std::uint8_t { cholesky, ldlt, lu };
 // The arguments that follow A, which may come in any order.
 struct factor_settings {
   triangle part = triangle::both;
-  direct::ordering order = direct::ordering::minimum_degree();
+  direct::ordering order = direct::ordering::automatic();
   nearly_singular policy = nearly_singular::refuse;
   bool is_complex_symmetric = false;
   std::optional<std::vector<std::int8_t>> signs;

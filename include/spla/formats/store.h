@@ -2,6 +2,7 @@
 // if that already fits; a view must have the shape. Whatever can fail comes before the first write.
 #pragma once
 
+#include <spla/core/owner_shape.h>
 #include <spla/primitives/copy_elements.h>
 
 #include <cstddef>
@@ -50,11 +51,6 @@ void store_vector(const context& ctx, std::string_view call, const From& from, V
     fail(call, "the source has ", from.size(), " elements but the destination view has ",
          existing.size());
   }
-}
-
-template <class Matrix>
-bool has_shape(const Matrix& matrix, std::size_t rows, std::size_t cols) {
-  return matrix.num_rows == rows && matrix.num_cols == cols;
 }
 
 template <class Matrix>

@@ -50,7 +50,7 @@ struct solve_options {
   std::size_t max_factor_bytes = SIZE_MAX;
 
   /// For the sparse factors.
-  direct::ordering order = direct::ordering::minimum_degree();
+  direct::ordering order = direct::ordering::automatic();
 
   /// If it is set, an iterative method calls it every few steps, with its steps so far and its
   /// residual over that of x = 0.

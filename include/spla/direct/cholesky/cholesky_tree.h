@@ -19,13 +19,13 @@ struct cholesky_pattern : analysed_pattern {
   cholesky_pattern(const context& ctx, std::string_view call, const ordered_csr<Index, T, Space>& A,
                    const factor_settings& settings, factor_method /*method*/)
       : analysed_pattern(ctx, A, settings.part) {
-    const host_pattern graph = symmetric_graph(pattern, part);
+    graph = symmetric_graph(pattern, part);
     // Naming the empty triangle would solve with the diagonal alone.
     if (part != triangle::both && graph.columns.empty() &&
         !symmetric_graph(pattern, mirrored(part)).columns.empty()) {
       fail_empty_triangle(call, part);
     }
-    plan_fronts(graph, ordering_access::function(settings.order)(call, graph),
+    plan_fronts(ordering_access::function(settings.order)(call, graph),
                 settings.tuning.value_or(tuning_for(Space{})));
   }
 };
@@ -33,13 +33,14 @@ struct cholesky_pattern : analysed_pattern {
 inline constexpr std::uint64_t unread_entry = UINT64_MAX;
 
 // For each entry, twice the number of its element of L, plus 1 if it crosses the diagonal.
-inline std::vector<std::uint64_t> places_in_factor(const analysed_pattern& analysed,
-                                                   const front_indices& indices) {
+inline buffer<std::uint64_t, host_memory> places_in_factor(const analysed_pattern& analysed,
+                                                           const front_indices& indices) {
   const host_pattern& A = analysed.pattern;
-  std::vector<std::uint64_t> places(A.columns.size(), unread_entry);
-  detail::for_each(default_context(), host_memory{}, A.size(), [&](std::size_t row) {
+  front_indices::list<std::uint64_t> places(A.columns.size());
+  for_each_node(A.size(), [&](node_id row) {
     for (auto k = A.offsets[row]; k < A.offsets[row + 1]; ++k) {
-      if (!is_in_part(analysed.part, static_cast<node_id>(row), A.columns[k])) continue;
+      places[k] = unread_entry;
+      if (!is_in_part(analysed.part, row, A.columns[k])) continue;
       const node_id i = indices.column_of[row];
       const node_id j = indices.column_of[A.columns[k]];
       const front_row_id pivot = indices.row_of_column[lesser(i, j)];

@@ -20,8 +20,7 @@ cholesky_tree<Space> tree_for(const context& ctx, std::string_view call,
                               const analysed_pattern& analysed) {
   require_index_fits<front_row_id>(call, "the number of rows in all fronts",
                                    analysed.schedule.front_rows + 1);
-  return {ctx, analysed,
-          front_indices(analysed.schedule, symmetric_graph(analysed.pattern, analysed.part))};
+  return {ctx, analysed, front_indices(analysed.schedule, analysed.graph)};
 }
 
 template <class Index, class T>

@@ -9,11 +9,13 @@
 #include <spla/dense/detail/pivots.h>
 #include <spla/direct/cholesky/cholesky_tree.h>
 #include <spla/direct/cholesky/factor_steps.h>
+#include <spla/direct/substitution/substitution_plan.h>
 #include <spla/direct/symbolic/front_team.h>
 
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <vector>
 
 namespace spla::detail {
 
@@ -115,6 +117,7 @@ class front_factor {
  public:
   front_factor() = default;
 
+  // Waits.
   front_factor(const context& ctx, const front_schedule& schedule)
       : factor_(large_buffer<T, Space>(ctx, schedule.factor_size)),
         updates_(large_buffer<T, Space>(ctx, schedule.workspace_size)),
@@ -122,15 +125,25 @@ class front_factor {
     factor_.detach();
     updates_.detach();
     diagonal_.detach();
+    if (schedule.tuning.most_streamed_sides == 0) return;
+    std::vector<factored_front<T>> fronts;
+    fronts.reserve(schedule.fronts.size());
+    for (const front& own : schedule.fronts) {
+      fronts.push_back({factor_.data() + own.panel, nullptr, own.first_row, own.first_row,
+                        own.first_row + own.columns, own.columns, own.columns, own.rows});
+    }
+    plan_ = {ctx, schedule, fronts};
   }
 
   static double bytes(const front_schedule& schedule) {
     return sizeof(T) * static_cast<double>(schedule.factor_size + schedule.workspace_size) +
-           sizeof(real_t<T>) * static_cast<double>(schedule.order.size());
+           sizeof(real_t<T>) * static_cast<double>(schedule.order.size()) +
+           static_cast<double>(substitution_plan<T, Space>::bytes(schedule));
   }
 
   [[nodiscard]] bool empty() const { return factor_.size() == 0; }
   [[nodiscard]] const T* data() const { return factor_.data(); }
+  [[nodiscard]] const substitution_plan<T, Space>& plan() const { return plan_; }
 
   // Overwrites L from A's values. Returns the pivot that is least beside its element of A, or, with
   // a size of 0, the first that is not positive. Waits.
@@ -172,6 +185,7 @@ class front_factor {
   buffer<T, Space> factor_;
   buffer<T, Space> updates_;
   buffer<real_t<T>, Space> diagonal_;  // of A
+  substitution_plan<T, Space> plan_;
 };
 
 }  // namespace spla::detail

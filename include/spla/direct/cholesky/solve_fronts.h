@@ -3,7 +3,9 @@
 
 #include <spla/direct/cholesky/factor_fronts.h>
 #include <spla/direct/cholesky/solve_steps.h>
+#include <spla/direct/substitution/streamed_solve.h>
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <ranges>
@@ -61,6 +63,16 @@ void solve_fronts(const context& ctx, const cholesky_tree<Space>& tree,
   const front_row_id* const places = tree.row_of_vertex.data();
   const T* const L = factor.data();
   const auto solve = [&](const dense_block<T>& work) {
+    if constexpr (std::same_as<Space, device_memory>) {
+      if (work.cols <= tree.schedule.tuning.most_streamed_sides) {
+        for (const bool is_forward : {true, false}) {
+          if (which == (is_forward ? substitution::backward : substitution::forward)) continue;
+          const streamed_pass pass{0, tree.schedule.stages.size(), is_forward, false, !is_forward};
+          detail::stream_pass(ctx, Space{}, tree, factor.plan(), pass, work);
+        }
+        return;
+      }
+    }
     for (const front_stage& stage : tree.schedule.stages) {
       if (which != substitution::backward)
         detail::substitute_stage(ctx, tree, stage, L, work, true);

@@ -5,7 +5,7 @@
 #include <cstdint>
 
 #include <spla/direct/cholesky/front_values.h>
-#include <spla/direct/symbolic/front_vectors.h>
+#include <spla/direct/substitution/front_vectors.h>
 
 namespace spla::detail {
 

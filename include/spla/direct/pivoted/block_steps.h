@@ -94,30 +94,6 @@ struct factor_block {
   }
 };
 
-// Solves [x y] D = [x y] for the 2 x 2 pivot at k.
-template <class T>
-struct pair_inverse {
-  T first;
-  T second;
-  T above;
-  T below;
-
-  SPLA_HOST_DEVICE pair_inverse(front_kind kind, const front_matrix<T>& F, std::size_t k) {
-    const T off = F(k, k + 1);
-    const T inverse = T(1) / (F(k, k) * F(k + 1, k + 1) - off * mirror_of(kind, off));
-    first = F(k + 1, k + 1) * inverse;
-    second = F(k, k) * inverse;
-    above = -off * inverse;
-    below = -mirror_of(kind, off) * inverse;
-  }
-
-  SPLA_HOST_DEVICE void times_row(T& x, T& y) const {
-    const T kept = x;
-    x = kept * first + y * below;
-    y = kept * above + y * second;
-  }
-};
-
 template <class T>
 SPLA_HOST_DEVICE bool is_stable_multiplier(T value, float threshold) {
   return magnitude(value) * threshold <= 1;
@@ -183,7 +159,7 @@ struct divide_below {
       const std::uint32_t width = U.pivot_width(j);
       const std::uint32_t next = j + 1 < front::step ? j + 1 : j;
       if (width == 1) x[j] *= inverses[j];
-      if (width == 2) pair_inverse<T>(all.kind, U, j).times_row(x[j], x[next]);
+      if (width == 2) U.inverse_of_pair(all.kind, j).times_row(x[j], x[next]);
       if (!is_stable_multiplier(x[j], weight * threshold))
         stable = lesser(stable, width == second_of_pair ? j - 1 : j);
       SPLA_UNROLL()

@@ -5,6 +5,7 @@
 #include <spla/core/large_storage.h>
 #include <spla/direct/pivoted/block_steps.h>
 #include <spla/direct/pivoted/pivoted_tree.h>
+#include <spla/direct/substitution/substitution_plan.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -118,6 +119,7 @@ class front_layout {
                                        sizeof(block_order) + 5 * sizeof(front_piece);
     return sizeof(T) * elements +
            static_cast<double>(each_front * schedule.fronts.size() +
+                               substitution_plan<T, Space>::bytes(schedule) +
                                sizeof(front_row_id) * with_margin(2 * analysis.mark.num_rows));
   }
 

@@ -56,7 +56,7 @@ void divide_below_by_blas(const context& ctx, const pivoted_fronts<T>& all, std:
     const std::uint32_t width = all.is_symmetric() ? F.pivot_width(k + j) : 1;
     T* const x = &below(0, j);
     if (width == 2) {
-      const pair_inverse<T> inverse(all.kind, F, k + j);
+      const pair_inverse<T> inverse = F.inverse_of_pair(all.kind, k + j);
       for (std::size_t i = 0; i < rows; ++i) inverse.times_row(x[i], x[F.pitch + i]);
     } else if (all.is_symmetric()) {
       const T inverse = T(1) / block(j, j);

@@ -44,7 +44,6 @@ struct pivoted_analysis : analysed_pattern {
   // Vertex v is column v with its matched row.
   std::vector<node_id> column_of_row;
   std::vector<node_id> blocks;  // of the block triangular form, for each vertex
-  host_pattern graph;
 
   // The powers of two that scale A.
   std::vector<int> row_shifts;
@@ -184,7 +183,7 @@ struct pivoted_analysis : analysed_pattern {
     graph = graph_of_blocks(pattern, column_of_row, blocks);
     std::vector<node_id> order = ordering_access::function(settings.order)(call, graph);
     std::ranges::stable_sort(order, {}, [&](node_id v) { return blocks[v]; });
-    plan_fronts(graph, order, tuning, {.blocks = blocks});
+    plan_fronts(order, tuning, {.blocks = blocks});
     // L and U have the same pattern, and the entries outside the blocks are kept as they are.
     entries = 2 * entries - order.size();
     flops *= 2;
@@ -210,7 +209,7 @@ struct pivoted_analysis : analysed_pattern {
     for (node_id v = 0; v < pattern.size(); ++v) {
       if (diagonal[v] <= good) partners[v] = v;
     }
-    plan_fronts(graph, order, tuning, {.partners = partners});
+    plan_fronts(order, tuning, {.partners = partners});
   }
 };
 

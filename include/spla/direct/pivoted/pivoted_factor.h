@@ -3,10 +3,12 @@
 
 #include <spla/direct/pivoted/front_layout.h>
 #include <spla/direct/pivoted/library_steps.h>
+#include <spla/direct/substitution/substitution_plan.h>
 
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace spla::detail {
@@ -37,11 +39,39 @@ struct list_pivots {
   }
 };
 
+// Follows the delayed rows of one stage's fronts. `latest` has two places for each id, as the
+// result has for each summed row.
+template <class T>
+struct link_delayed_rows {
+  static constexpr std::uint32_t team_size = 32;
+
+  pivoted_fronts<T> all;
+  std::size_t first_front;
+  std::uint32_t* latest;
+  std::uint32_t* delayed_from;
+
+  template <class Team>
+  SPLA_HOST_DEVICE void operator()(const Team& team) const {
+    const std::size_t f = first_front + team.task;
+    const pivoted_front<T> own = all.fronts[f];
+    for (std::uint32_t side = 0; side < (all.is_symmetric() ? 1U : 2U); ++side) {
+      for (std::uint32_t i = team.member; i < own.summed; i += Team::size) {
+        const std::size_t id = own.ids[side * own.summed + i];
+        const std::size_t place = own.summed_before + i;
+        if (id < all.lists.fronts[f].first_row)
+          delayed_from[2 * place + side] = latest[2 * id + side];
+        latest[2 * id + side] = static_cast<std::uint32_t>(place);
+      }
+    }
+  }
+};
+
 // L and U, and the memory that making them needs.
 template <class T, class Space>
 class pivoted_factor {
  public:
   front_layout<T, Space> layout;
+  substitution_plan<T, Space> plan;
 
   pivoted_factor() = default;
   pivoted_factor(const context& ctx, const pivoted_analysis& analysis) : layout(ctx, analysis) {}
@@ -58,11 +88,14 @@ class pivoted_factor {
               float threshold, std::size_t most_size) {
     const pivot_rule rule{tree.kind, threshold, threshold == 0 ? tree.signs.data() : nullptr};
     for (std::size_t s = 0; s < tree.schedule.stages.size(); ++s) {
-      if (s == layout.stages.size() && !layout.add_stage(ctx, tree, most_size)) return false;
+      if (s == layout.stages.size()) {
+        plan = {};
+        if (!layout.add_stage(ctx, tree, most_size)) return false;
+      }
       stage_work work{ctx,  tree.schedule.stages[s], layout.stages[s], layout.for_kernels(tree),
                       rule, tree.schedule.tuning};
       if (threshold < good_pivot) work.all.dense_weight = 1 / static_cast<float>(tree.size());
-      assemble(work, tree, values);
+      assemble(work, tree, s, values);
       eliminate(work);
       update(work);
       bool is_as_before = true;
@@ -70,8 +103,11 @@ class pivoted_factor {
         const std::uint32_t count = progress_[f - work.range.first].eliminated();
         if (std::exchange(layout.eliminated[f], count) != count) is_as_before = false;
       }
-      if (!is_as_before) layout.stages.resize(s + 1);
+      if (is_as_before) continue;
+      layout.stages.resize(s + 1);
+      plan = {};
     }
+    if (tree.schedule.tuning.most_streamed_sides != 0) plan_solves(ctx, tree);
     return true;
   }
 
@@ -87,13 +123,42 @@ class pivoted_factor {
     const front_tuning& tuning;
   };
 
+  // Waits.
+  void plan_solves(const context& ctx, const pivoted_tree<Space>& tree) {
+    const front_schedule& schedule = tree.schedule;
+    const std::size_t summed = layout.stages.back().summed;
+    require_index_fits<std::uint32_t>("direct", "the number of delayed pivots", summed);
+    if (plan.empty()) {
+      std::vector<factored_front<T>> fronts;
+      fronts.reserve(schedule.fronts.size());
+      for (std::size_t f = 0; f < schedule.fronts.size(); ++f) {
+        const pivoted_front<T>& own = layout.fronts[f];
+        const front& planned = schedule.fronts[f];
+        fronts.push_back({own.panel, own.ids, schedule.front_rows + own.summed_before,
+                          planned.first_row, planned.first_row + planned.columns,
+                          layout.eliminated[f], own.summed, own.rows});
+      }
+      substitution_plan<T, Space> made(ctx, schedule, fronts);
+      made.delayed_from = {ctx, summed == tree.size() ? 0 : 2 * summed};
+      made.delayed_from.detach();
+      plan = std::move(made);
+    }
+    if (summed == tree.size()) return;
+    const buffer<std::uint32_t, Space> latest(ctx, 2 * schedule.front_rows);
+    for (const front_stage& stage : schedule.stages) {
+      detail::for_each_team(ctx, runner, stage.end - stage.first,
+                            link_delayed_rows<T>{layout.for_kernels(tree), stage.first,
+                                                 latest.data(), plan.delayed_from.data()});
+    }
+  }
+
   template <class Value>
-  static void assemble(const stage_work& work, const pivoted_tree<Space>& tree,
+  static void assemble(const stage_work& work, const pivoted_tree<Space>& tree, std::size_t s,
                        const Value* values) {
     const auto& [ctx, range, stage, all, rule, tuning] = work;
     detail::clear_bytes(ctx, array_view<T, Space>(stage.panels, stage.panel_size));
-    const std::size_t first_entry = tree.entries_before[range.first];
-    detail::for_each(ctx, runner, tree.entries_before[range.end] - first_entry,
+    const std::size_t first_entry = tree.entries_before[s];
+    detail::for_each(ctx, runner, tree.entries_before[s + 1] - first_entry,
                      place_entry<Value, T>{all, tree.entries.data() + first_entry, values});
     detail::for_each_column<Space>(
         ctx, tree.schedule, range,

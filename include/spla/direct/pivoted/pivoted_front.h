@@ -11,6 +11,7 @@
 // triangle of what is left is kept up to date, and `right` lasts only while the front is factored.
 #pragma once
 
+#include <spla/direct/substitution/pair_inverse.h>
 #include <spla/direct/symbolic/front_team.h>
 
 #include <cstddef>
@@ -28,8 +29,6 @@ SPLA_HOST_DEVICE T mirror_of(front_kind kind, T value) {
 
 // An id names a summed row or column by the front row that it has in its own supernode. A symmetric
 // front has no ids for its columns, and keeps the width of each pivot in their place.
-inline constexpr front_row_id second_of_pair = 0;
-
 template <class T>
 struct front_matrix {
   T* panel;
@@ -60,6 +59,11 @@ struct front_matrix {
 
   [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t pivot_width(std::size_t k) const {
     return column_ids[k];
+  }
+
+  [[nodiscard]] SPLA_HOST_DEVICE pair_inverse<T> inverse_of_pair(front_kind kind,
+                                                                 std::size_t k) const {
+    return {panel + k * (pitch + 1), pitch, kind == front_kind::hermitian};
   }
 };
 

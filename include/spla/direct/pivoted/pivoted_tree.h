@@ -5,9 +5,9 @@
 #include <spla/direct/pivoted/pivoted_analysis.h>
 #include <spla/direct/symbolic/front_tree.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
 #include <utility>
 #include <vector>
 
@@ -31,7 +31,7 @@ template <class Space>
 struct pivoted_tree : front_tree<Space> {
   front_kind kind = front_kind::general;
   buffer<front_entry, Space> entries;
-  std::vector<std::uint64_t> entries_before;  // each front
+  std::vector<std::uint64_t> entries_before;  // each stage
   buffer<front_row_id, Space> row_of_equation;
   buffer<std::int8_t, Space> signs;  // for each front row, if they were given
   std::vector<block_end> block_ends;
@@ -48,14 +48,12 @@ struct pivoted_tree : front_tree<Space> {
   pivoted_tree(const context& ctx, const pivoted_analysis& analysis, const front_indices& indices)
       : front_tree<Space>(ctx, analysis.schedule, indices),
         kind(analysis.kind),
-        first_child(analysis.schedule.fronts.size(), no_node),
-        next_sibling(first_child) {
-    for (auto f = static_cast<node_id>(first_child.size()); f-- > 0;) {
-      const node_id parent = analysis.schedule.parents[f];
-      if (parent != no_node) next_sibling[f] = std::exchange(first_child[parent], f);
-    }
-    std::vector<front_row_id> equations;
-    for (const node_id v : analysis.column_of_row) equations.push_back(indices.row_of_vertex[v]);
+        first_child(indices.first_child),
+        next_sibling(indices.next_sibling) {
+    const front_indices::list<front_row_id> equations(this->size());
+    for_each_node(analysis.pattern.size(), [&](node_id row) {
+      equations[row] = indices.row_of_vertex[analysis.column_of_row[row]];
+    });
     row_of_equation = detail::keep<Space>(ctx, equations);
     if (const auto& given = analysis.settings.signs) {
       std::vector<std::int8_t> by_row(analysis.schedule.front_rows);
@@ -85,55 +83,70 @@ struct pivoted_tree : front_tree<Space> {
   }
 
  private:
-  // Calls visit(k, i, j), with columns of the factor, for the entries inside or outside the blocks.
-  template <class Visit>
-  static void for_each_entry(const pivoted_analysis& analysis, const front_indices& indices,
-                             bool inside, const Visit& visit) {
+  // Sorts the entries inside the blocks, or those outside, into groups, by counting. group_of(i, j)
+  // and entry_of(k, i, j) take entry k's row and column as columns of the factor.
+  template <class GroupOf, class EntryOf>
+  static buffer<front_entry, Space> group_entries(const context& ctx,
+                                                  const pivoted_analysis& analysis,
+                                                  const front_indices& indices, bool inside,
+                                                  const GroupOf& group_of, const EntryOf& entry_of,
+                                                  std::vector<std::uint64_t>& starts) {
     const host_pattern& A = analysis.pattern;
-    for (node_id row = 0; row < A.size(); ++row) {
-      const node_id own = analysis.column_of_row[row];
-      for (auto k = A.offsets[row]; k < A.offsets[row + 1]; ++k) {
-        const node_id column = A.columns[k];
-        if (analysis.is_symmetric() && column > row) break;
-        if ((analysis.blocks[own] == analysis.blocks[column]) != inside) continue;
-        visit(static_cast<std::uint64_t>(k), indices.column_of[own], indices.column_of[column]);
-      }
+    const std::size_t groups = starts.size() - 1;
+    const std::size_t pieces =
+        std::clamp<std::size_t>(A.columns.size() / (groups + host_piece), 1, 64);
+    std::vector<std::uint64_t> places(pieces * groups);
+    const auto for_each_entry = [&](const auto& visit) {
+      detail::for_each_piece(pieces, [&](std::size_t piece) {
+        for (auto row = A.size() * piece / pieces; row < A.size() * (piece + 1) / pieces; ++row) {
+          const node_id own = analysis.column_of_row[row];
+          for (auto k = A.offsets[row]; k < A.offsets[row + 1]; ++k) {
+            const node_id column = A.columns[k];
+            if (analysis.is_symmetric() && std::cmp_greater(column, row)) break;
+            if ((analysis.blocks[own] == analysis.blocks[column]) != inside) continue;
+            const node_id i = indices.column_of[own];
+            const node_id j = indices.column_of[column];
+            visit(places[piece * groups + group_of(i, j)], static_cast<std::uint64_t>(k), i, j);
+          }
+        }
+      });
+    };
+    for_each_entry([](std::uint64_t& count, auto... /*entry*/) { ++count; });
+    std::uint64_t total = 0;
+    for (std::size_t group = 0; group < groups; ++group) {
+      for (std::size_t k = group; k < places.size(); k += groups)
+        places[k] = std::exchange(total, total + places[k]);
+      starts[group + 1] = total;
     }
-  }
-
-  // A counting sort. list(visit) calls visit(group, entry) for each entry.
-  template <class List>
-  static std::vector<front_entry> group_entries(std::size_t groups, const List& list,
-                                                std::vector<std::uint64_t>& starts) {
-    starts.assign(groups + 2, 0);
-    list([&](std::size_t group, const front_entry& /*entry*/) { ++starts[group + 2]; });
-    std::partial_sum(starts.begin(), starts.end(), starts.begin());
-    std::vector<front_entry> sorted(starts.back());
-    list([&](std::size_t group, const front_entry& entry) { sorted[starts[group + 1]++] = entry; });
-    starts.pop_back();
-    return sorted;
+    const front_indices::list<front_entry> sorted(total);
+    for_each_entry(
+        [&](std::uint64_t& place, auto... entry) { sorted[place++] = entry_of(entry...); });
+    return detail::keep<Space>(ctx, sorted);
   }
 
   void list_entries(const context& ctx, const pivoted_analysis& analysis,
                     const front_indices& indices) {
-    const std::vector<front>& all = analysis.schedule.fronts;
-    const auto list = [&](const auto& visit) {
-      for_each_entry(analysis, indices, true, [&](std::uint64_t k, front_row_id i, front_row_id j) {
-        const bool crosses = analysis.is_symmetric() && i < j;
-        visit(indices.front_of_row[indices.row_of_column[lesser(i, j)]],
-              crosses ? front_entry{2 * k + 1, j, i} : front_entry{2 * k, i, j});
-      });
-    };
-    std::vector<front_entry> sorted = group_entries(all.size(), list, entries_before);
-    std::vector<front_row_id> row_here(this->size());
-    for (std::size_t f = 0; f < all.size(); ++f) {
-      for (front_row_id id = all[f].first_row; id < all[f].first_row + all[f].rows; ++id)
-        row_here[indices.column_of_row[id]] = id;
-      for (auto k = entries_before[f]; k < entries_before[f + 1]; ++k) {
-        sorted[k] = {sorted[k].source, row_here[sorted[k].row], row_here[sorted[k].column]};
-      }
+    const front_schedule& plan = analysis.schedule;
+    std::vector<std::uint32_t> stage_of_column;
+    stage_of_column.reserve(this->size());
+    for (std::uint32_t s = 0; s < plan.stages.size(); ++s) {
+      for (auto f = plan.stages[s].first; f < plan.stages[s].end; ++f)
+        stage_of_column.insert(stage_of_column.end(), plan.fronts[f].columns, s);
     }
-    entries = detail::keep<Space>(ctx, sorted);
+    const auto entry_of = [&](std::uint64_t k, node_id i, node_id j) {
+      const front_row_id pivot = indices.row_of_column[lesser(i, j)];
+      const front& own = plan.fronts[indices.front_of_row[pivot]];
+      const auto other =
+          own.first_row + static_cast<front_row_id>(indices.row_in(own, greater(i, j)));
+      if (i >= j) return front_entry{2 * k, other, pivot};
+      return analysis.is_symmetric() ? front_entry{2 * k + 1, other, pivot}
+                                     : front_entry{2 * k, pivot, other};
+    };
+    entries_before.resize(plan.stages.size() + 1);
+    entries = group_entries(
+        ctx, analysis, indices, true,
+        [&](node_id i, node_id j) { return stage_of_column[lesser(i, j)]; }, entry_of,
+        entries_before);
   }
 
   void count_dense_rows(const pivoted_analysis& analysis, const front_indices& indices) {
@@ -162,15 +175,15 @@ struct pivoted_tree : front_tree<Space> {
 
   block_coupling<Space> list_coupling(const context& ctx, const pivoted_analysis& analysis,
                                       const front_indices& indices, bool transposed) const {
-    const auto list = [&](const auto& visit) {
-      for_each_entry(analysis, indices, false, [&](std::uint64_t k, node_id i, node_id j) {
-        if (transposed) std::swap(i, j);
-        visit(i, front_entry{2 * k, indices.row_of_column[i], indices.row_of_column[j]});
-      });
+    const auto entry_of = [&](std::uint64_t k, node_id i, node_id j) {
+      if (transposed) std::swap(i, j);
+      return front_entry{2 * k, indices.row_of_column[i], indices.row_of_column[j]};
     };
-    std::vector<std::uint64_t> starts;
-    const std::vector<front_entry> sorted = group_entries(this->size(), list, starts);
-    return {detail::keep<Space>(ctx, starts), detail::keep<Space>(ctx, sorted)};
+    std::vector<std::uint64_t> starts(this->size() + 1);
+    auto sorted = group_entries(
+        ctx, analysis, indices, false, [&](node_id i, node_id j) { return transposed ? j : i; },
+        entry_of, starts);
+    return {detail::keep<Space>(ctx, starts), std::move(sorted)};
   }
 };
 

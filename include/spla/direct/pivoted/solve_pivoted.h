@@ -3,7 +3,9 @@
 
 #include <spla/direct/pivoted/pivoted_factor.h>
 #include <spla/direct/pivoted/substitute.h>
+#include <spla/direct/substitution/streamed_solve.h>
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 
@@ -109,6 +111,23 @@ void solve_pivoted(const context& ctx, const pivoted_tree<Space>& tree,
         detail::for_each(ctx, stage_runner(Space{}), ends[block].column - start.column,
                          subtract_coupling<Value, T>{coupling.starts.data() + start.column,
                                                      coupling.entries.data(), values, work});
+      }
+      if constexpr (std::same_as<Space, device_memory>) {
+        if (work.cols <= tree.schedule.tuning.most_streamed_sides) {
+          for (const bool is_forward : {true, false}) {
+            const bool is_general = tree.kind == front_kind::general;
+            const bool reads_u = is_general && is_forward == is_transposed;
+            const streamed_pass pass{start.stage,
+                                     ends[block].stage,
+                                     is_forward,
+                                     reads_u,
+                                     tree.kind == front_kind::hermitian && !is_forward,
+                                     !reads_u,
+                                     !is_general && !is_forward};
+            detail::stream_pass(ctx, Space{}, tree, factor.plan, pass, work);
+          }
+          continue;
+        }
       }
       for (std::size_t s = start.stage; s < ends[block].stage; ++s) {
         substitute_pivoted_stage(ctx, tree, factor.layout, tree.schedule.stages[s], work,

@@ -5,7 +5,7 @@
 #pragma once
 
 #include <spla/direct/pivoted/block_steps.h>
-#include <spla/direct/symbolic/front_vectors.h>
+#include <spla/direct/substitution/front_vectors.h>
 #include <spla/views/dense_block.h>
 
 #include <cstddef>
@@ -146,9 +146,7 @@ struct substitute_pivoted_front {
     for (std::size_t k = team.member; k < pivots; k += Team::size) {
       if (F.pivot_width(k) == 1) z[k] /= F(k, k);
       if (F.pivot_width(k) != 2) continue;
-      pair_inverse<T> inverse(all.kind, F, k);
-      swap_values(inverse.above, inverse.below);
-      inverse.times_row(z[k], z[k + 1]);
+      F.inverse_of_pair(all.kind, k).times_column(z[k], z[k + 1]);
     }
   }
 

@@ -16,6 +16,7 @@ struct analysed_pattern {
   pattern_mark mark;
   triangle part;
   host_pattern pattern;
+  host_pattern graph;  // that is ordered
   front_schedule schedule;
   std::size_t entries = 0;
   double flops = 0;
@@ -29,8 +30,8 @@ struct analysed_pattern {
   }
 
   // Counts the entries and the flops of one triangular factor.
-  void plan_fronts(const host_pattern& graph, const std::vector<node_id>& order,
-                   const front_tuning& tuning, const front_constraints& constraints = {}) {
+  void plan_fronts(const std::vector<node_id>& order, const front_tuning& tuning,
+                   const front_constraints& constraints = {}) {
     const elimination_tree tree = analyse_tree(graph, order);
     for (const node_id length : tree.lengths) {
       entries += static_cast<std::size_t>(length);

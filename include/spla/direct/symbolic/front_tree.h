@@ -3,6 +3,7 @@
 #pragma once
 
 #include <spla/backend/common/search.h>
+#include <spla/core/large_storage.h>
 #include <spla/direct/symbolic/schedule.h>
 #include <spla/primitives/copy_elements.h>
 
@@ -16,67 +17,71 @@
 
 namespace spla::detail {
 
-// The rows of all fronts by front row, as columns of L. They rise within each front.
-inline std::vector<node_id> list_front_rows(const front_schedule& schedule,
-                                            const host_pattern& graph,
-                                            const std::vector<node_id>& column_of) {
-  const std::size_t count = schedule.fronts.size();
-  std::vector<node_id> rows(schedule.front_rows);
-  std::vector<node_id> first_child(count, no_node);
-  std::vector<node_id> next_sibling(count, no_node);
-  std::vector<std::size_t> listed_in(column_of.size(), count);
-  node_id end_column = 0;
-  for (std::size_t f = 0; f < count; ++f) {
-    const front& own = schedule.fronts[f];
-    const std::span<node_id> list(rows.data() + own.first_row, own.rows);
-    std::iota(list.begin(), list.begin() + own.columns, end_column);
-    end_column += static_cast<node_id>(own.columns);
-    std::size_t length = own.columns;
-    const auto add = [&](node_id row) {
-      if (row >= end_column && std::exchange(listed_in[row], f) != f) list[length++] = row;
-    };
-    for (node_id child = first_child[f]; child != no_node; child = next_sibling[child]) {
-      const front& below = schedule.fronts[child];
-      for (std::size_t i = below.columns; i < below.rows; ++i) add(rows[below.first_row + i]);
-    }
-    for (const node_id column : list.first(own.columns)) {
-      for (const node_id neighbour : graph[schedule.order[column]]) add(column_of[neighbour]);
-    }
-    std::ranges::sort(list.subspan(own.columns));
-    if (const node_id parent = schedule.parents[f]; parent != no_node) {
-      next_sibling[f] = std::exchange(first_child[parent], static_cast<node_id>(f));
-    }
-  }
-  return rows;
-}
-
 // The host's copy of what `front_lists` points to, and of the other lists that the kernels read.
 class front_indices {
  public:
-  std::vector<std::uint32_t> front_of_row;
-  std::vector<front_row_id> row_in_parent;
-  std::vector<front_row_id> source_starts;
-  std::vector<front_row_id> sources;
-  std::vector<front_row_id> row_of_column;
-  std::vector<front_row_id> row_of_vertex;
-  std::vector<node_id> column_of;      // each vertex
-  std::vector<node_id> column_of_row;  // each front row
+  // A list that the threads fill, and so are the first to touch.
+  template <class T>
+  struct list : buffer<T, host_memory> {
+    explicit list(std::size_t size)
+        : buffer<T, host_memory>(large_buffer<T>(default_context(), size)) {}
+    T& operator[](std::size_t k) const { return this->data()[k]; }
+  };
+
+  list<std::uint32_t> front_of_row;
+  list<front_row_id> row_in_parent;
+  list<front_row_id> source_starts;
+  list<front_row_id> sources;
+  list<front_row_id> row_of_column;
+  list<front_row_id> row_of_vertex;
+  list<node_id> column_of_row;     // each front row; they rise within a front
+  std::vector<node_id> column_of;  // each vertex
+  std::vector<node_id> first_child;
+  std::vector<node_id> next_sibling;
 
   front_indices(const front_schedule& schedule, const host_pattern& graph)
-      : column_of(inverse_permutation(schedule.order)),
-        column_of_row(list_front_rows(schedule, graph, column_of)) {
-    for (std::uint32_t f = 0; f < schedule.fronts.size(); ++f) {
-      const front& own = schedule.fronts[f];
-      front_of_row.insert(front_of_row.end(), own.rows, f);
-      for (std::uint32_t j = 0; j < own.columns; ++j) row_of_column.push_back(own.first_row + j);
+      : front_of_row(schedule.front_rows),
+        row_in_parent(schedule.front_rows),
+        source_starts(schedule.front_rows + 1),
+        sources(schedule.front_rows - schedule.order.size()),
+        row_of_column(schedule.order.size()),
+        row_of_vertex(schedule.order.size()),
+        column_of_row(schedule.front_rows),
+        column_of(inverse_permutation(schedule.order)),
+        first_child(schedule.fronts.size(), no_node),
+        next_sibling(first_child) {
+    std::vector<front_start> starts(schedule.fronts.size() + 1);
+    for (auto f = static_cast<node_id>(first_child.size()); f-- > 0;) {
+      starts[f + 1].column = static_cast<node_id>(schedule.fronts[f].columns);
+      const node_id parent = schedule.parents[f];
+      if (parent == no_node) continue;
+      next_sibling[f] = std::exchange(first_child[parent], f);
+      starts[parent + 1].source += static_cast<front_row_id>(schedule.fronts[f].update_rows());
     }
-    for (const node_id column : column_of) row_of_vertex.push_back(row_of_column[column]);
-    link_updates(schedule);
+    std::partial_sum(starts.begin(), starts.end(), starts.begin(),
+                     [](front_start a, front_start b) {
+                       return front_start{a.column + b.column, a.source + b.source};
+                     });
+    source_starts[0] = 0;
+    for (const front_stage& stage : schedule.stages) {
+      const std::size_t count = stage.end - stage.first;
+      const std::size_t rows = schedule.rows_before(stage.end) - schedule.rows_before(stage.first);
+      const std::size_t tasks = lesser(count, ceil_div(rows, host_piece / 4));
+      run_tasks<row_lists>(0, tasks, [&](std::size_t task, row_lists& scratch) {
+        for (auto k = count * task / tasks; k < count * (task + 1) / tasks; ++k) {
+          const auto f = static_cast<std::uint32_t>(stage.first + k);
+          list_rows(schedule, graph, f, starts[f].column, scratch);
+          link_children(schedule, f, starts[f].source);
+        }
+      });
+    }
+    for_each_node(graph.size(), [&](node_id v) { row_of_vertex[v] = row_of_column[column_of[v]]; });
   }
 
   // An upper bound on the lists that go to the memory space.
   static std::size_t bytes(const front_schedule& schedule) {
-    return sizeof(front_row_id) * (4 * schedule.front_rows + 1 + 2 * schedule.order.size()) +
+    const std::size_t by_row = schedule.tuning.most_streamed_sides == 0 ? 4 : 5;
+    return sizeof(front_row_id) * (by_row * schedule.front_rows + 1 + 2 * schedule.order.size()) +
            sizeof(front) * schedule.fronts.size();
   }
 
@@ -86,27 +91,83 @@ class front_indices {
   }
 
  private:
-  void link_updates(const front_schedule& schedule) {
-    const auto for_each_update_row = [&](const auto& visit) {
-      for (std::size_t f = 0; f < schedule.fronts.size(); ++f) {
-        const front& own = schedule.fronts[f];
-        for (auto i = own.columns; i < own.rows; ++i) visit(own.first_row + i, schedule.parents[f]);
+  struct front_start {
+    node_id column = 0;
+    front_row_id source = 0;
+  };
+
+  struct row_lists {
+    std::vector<node_id> rows;
+    std::vector<node_id> joined;
+  };
+
+  [[nodiscard]] std::span<const node_id> update_of(const front& own) const {
+    return {column_of_row.data() + own.first_row + own.columns, own.update_rows()};
+  }
+
+  // An update has the later rows of the children's updates and of the front's entries.
+  void list_rows(const front_schedule& schedule, const host_pattern& graph, std::uint32_t f,
+                 node_id first_column, row_lists& scratch) const {
+    const front& own = schedule.fronts[f];
+    const node_id end_column = first_column + static_cast<node_id>(own.columns);
+    auto& [rows, joined] = scratch;
+    rows.clear();
+    for (node_id column = first_column; column < end_column; ++column) {
+      row_of_column[column] = own.first_row + (column - first_column);
+      column_of_row[row_of_column[column]] = column;
+      for (const node_id w : graph[schedule.order[column]]) {
+        if (column_of[w] >= end_column) rows.push_back(column_of[w]);
+      }
+    }
+    // A short update is sorted in, since a hub may have very many.
+    const auto is_long = [&](std::span<const node_id> update) {
+      return 8 * update.size() > own.update_rows();
+    };
+    const auto for_each_update = [&](const auto& visit) {
+      for (node_id child = first_child[f]; child != no_node; child = next_sibling[child]) {
+        const std::span<const node_id> update = update_of(schedule.fronts[child]);
+        visit(update.subspan(detail::count_below(update.data(), update.size(), end_column)));
       }
     };
-    row_in_parent.resize(schedule.front_rows);
-    source_starts.resize(schedule.front_rows + 1);
-    for_each_update_row([&](front_row_id front_row, node_id parent) {
-      const front& above = schedule.fronts[parent];
-      row_in_parent[front_row] =
-          above.first_row + static_cast<front_row_id>(row_in(above, column_of_row[front_row]));
-      ++source_starts[row_in_parent[front_row] + 1];
+    for_each_update([&](std::span<const node_id> update) {
+      if (!is_long(update)) rows.insert(rows.end(), update.begin(), update.end());
     });
-    std::partial_sum(source_starts.begin(), source_starts.end(), source_starts.begin());
-    sources.resize(source_starts.back());
-    std::vector<front_row_id> next = source_starts;
-    for_each_update_row([&](front_row_id front_row, node_id /*parent*/) {
-      sources[next[row_in_parent[front_row]]++] = front_row;
+    std::ranges::sort(rows);
+    rows.erase(std::ranges::unique(rows).begin(), rows.end());
+    for_each_update([&](std::span<const node_id> update) {
+      if (!is_long(update) || rows.size() == own.update_rows()) return;
+      joined.resize(own.update_rows());
+      joined.erase(std::ranges::set_union(rows, update, joined.begin()).out, joined.end());
+      rows.swap(joined);
     });
+    std::ranges::copy(rows, column_of_row.data() + own.first_row + own.columns);
+    std::fill_n(front_of_row.data() + own.first_row, own.rows, f);
+    std::fill_n(row_in_parent.data() + own.first_row, own.columns, 0);
+  }
+
+  void link_children(const front_schedule& schedule, std::uint32_t f, front_row_id source) const {
+    const front& own = schedule.fronts[f];
+    // Each holds a row's count, then its start, and at last its end.
+    front_row_id* const ends = source_starts.data() + 1;
+    std::fill_n(ends + own.first_row, own.rows, 0);
+    for (node_id child = first_child[f]; child != no_node; child = next_sibling[child]) {
+      const front& below = schedule.fronts[child];
+      const bool is_short = 8 * below.update_rows() < own.rows;
+      front_row_id above = own.first_row;
+      for (auto id = below.first_row + below.columns; id < below.first_row + below.rows; ++id) {
+        if (is_short)
+          above = own.first_row + static_cast<front_row_id>(row_in(own, column_of_row[id]));
+        while (column_of_row[above] != column_of_row[id]) ++above;
+        ++ends[row_in_parent[id] = above];
+      }
+    }
+    for (front_row_id& end : std::span(ends + own.first_row, own.rows))
+      end = std::exchange(source, source + end);
+    for (node_id child = first_child[f]; child != no_node; child = next_sibling[child]) {
+      const front& below = schedule.fronts[child];
+      for (auto id = below.first_row + below.columns; id < below.first_row + below.rows; ++id)
+        sources[ends[row_in_parent[id]]++] = id;
+    }
   }
 };
 
@@ -114,6 +175,13 @@ class front_indices {
 template <class Space, class T>
 buffer<T, Space> keep(const context& ctx, const std::vector<T>& list) {
   auto copy = detail::upload<Space>(ctx, list);
+  copy.detach();
+  return copy;
+}
+
+template <class Space, class T>
+buffer<T, Space> keep(const context& ctx, const buffer<T, host_memory>& list) {
+  auto copy = detail::clone_as<T, Space>(ctx, "copy", whole(list));
   copy.detach();
   return copy;
 }
@@ -128,6 +196,8 @@ struct front_tree {
   buffer<front_row_id, Space> sources;
   buffer<front_row_id, Space> row_of_column;
   buffer<front_row_id, Space> row_of_vertex;
+  buffer<front_row_id, Space>
+      pivot_row;  // the front row of each front row's column, for streamed solves
 
   front_tree() = default;
 
@@ -140,7 +210,14 @@ struct front_tree {
         source_starts(detail::keep<Space>(ctx, indices.source_starts)),
         sources(detail::keep<Space>(ctx, indices.sources)),
         row_of_column(detail::keep<Space>(ctx, indices.row_of_column)),
-        row_of_vertex(detail::keep<Space>(ctx, indices.row_of_vertex)) {}
+        row_of_vertex(detail::keep<Space>(ctx, indices.row_of_vertex)) {
+    if (schedule.tuning.most_streamed_sides == 0) return;
+    const front_indices::list<front_row_id> rows(schedule.front_rows);
+    detail::for_each(default_context(), host_memory{}, rows.size(), [&](std::size_t row) {
+      rows[row] = indices.row_of_column[indices.column_of_row[row]];
+    });
+    pivot_row = detail::keep<Space>(ctx, rows);
+  }
 
   [[nodiscard]] std::size_t size() const { return row_of_column.size(); }
 

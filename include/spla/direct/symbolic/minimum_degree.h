@@ -10,6 +10,7 @@
 #include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
 #include <span>
 #include <utility>
 #include <vector>
@@ -19,7 +20,8 @@ namespace spla::detail {
 // Gives a variable of least degree; among those, the one that was added last.
 class degree_queue {
  public:
-  explicit degree_queue(node_id size) : heads_(size + 1, no_node), links_(size) {}
+  degree_queue(node_id size, node_id most_degree)
+      : heads_(most_degree + std::size_t{1}, no_node), links_(size) {}
 
   void add(node_id v, node_id degree) {
     links_[v] = {no_node, heads_[degree], degree};
@@ -56,31 +58,39 @@ class degree_queue {
 
 class minimum_degree {
  public:
-  explicit minimum_degree(const host_pattern& graph)
-      : lists_(graph.columns),
-        variables_(graph.size()),
-        elements_(graph.size()),
-        queue_(graph.size()) {
-    // A vertex that meets very many would be looked through at every step. It goes last.
-    for (node_id v = 0; v < graph.size(); ++v) {
-      const auto length = static_cast<node_id>(graph[v].size());
-      variables_[v] = {.first = graph.offsets[v], .length = length, .last_held = v};
-      if (graph.is_dense(v)) {
+  // Any vertex has weight 1 if none are given. Weights past the graph's rows are those of a halo:
+  // vertices that its rows may name, which count in the degrees and are never eliminated.
+  // A vertex with more than `most_degree` neighbours goes last.
+  explicit minimum_degree(const host_pattern& graph, std::span<const node_id> weights = {},
+                          std::size_t most_degree = SIZE_MAX)
+      : size_(graph.size()),
+        lists_(graph.columns),
+        variables_(greater<std::size_t>(size_, weights.size())),
+        elements_(size_),
+        queue_(size_, weights.empty() ? size_ : std::reduce(weights.begin(), weights.end())) {
+    for (std::size_t v = 0; v < weights.size(); ++v) variables_[v].weight = weights[v];
+    for (node_id v = 0; v < size_; ++v) {
+      variables_[v].first = graph.offsets[v];
+      variables_[v].length = static_cast<node_id>(graph[v].size());
+      variables_[v].last_held = v;
+      // A vertex that meets very many would be looked through at every step.
+      if (graph.is_dense(v) || graph[v].size() > most_degree) {
         variables_[v].weight = 0;
         postponed_.push_back(v);
       }
     }
-    for (node_id v = 0; v < graph.size(); ++v) {
+    if (variables_.size() > elements_.size()) list_halo();
+    for (const variable& each : variables_) left_ += each.weight;
+    for (node_id v = 0; v < size_; ++v) {
       if (variables_[v].weight == 0) continue;
       for (const node_id other : graph[v]) variables_[v].degree += variables_[other].weight;
       queue_.add(v, variables_[v].degree);
-      ++left_;
     }
   }
 
   // The vertices in the order of their elimination.
   std::vector<node_id> order() && {
-    while (left_ != 0) eliminate(queue_.take());
+    while (!is_finished()) eliminate(queue_.take());
     order_.insert(order_.end(), postponed_.begin(), postponed_.end());
     return std::move(order_);
   }
@@ -104,6 +114,10 @@ class minimum_degree {
     node_id compared_with = no_node;
   };
 
+  [[nodiscard]] bool is_finished() const {
+    return order_.size() + postponed_.size() == elements_.size();
+  }
+
   [[nodiscard]] std::span<node_id> list_of(node_id v) {
     return {lists_.data() + variables_[v].first, static_cast<std::size_t>(variables_[v].length)};
   }
@@ -112,6 +126,26 @@ class minimum_degree {
   }
   [[nodiscard]] std::span<node_id> neighbours_of(node_id v) {
     return list_of(v).subspan(variables_[v].element_count);
+  }
+
+  // A vertex of the halo lists only its elements, of which it has at most one for each neighbour.
+  void list_halo() {
+    for (const node_id v : lists_) variables_[v].degree += v >= size_ ? 1 : 0;
+    auto end = std::ssize(lists_);
+    for (variable& each : std::span(variables_).subspan(size_))
+      each.first = std::exchange(end, end + std::exchange(each.degree, 0));
+    lists_.resize(end);
+  }
+
+  void add_to_halo(node_id v, node_id pivot) {
+    variable& member = variables_[v];
+    node_id* const list = list_of(v).data();
+    node_id kept = 0;
+    for (const node_id e : elements_of(v)) {
+      if (!elements_[e].members.empty()) list[kept++] = e;
+    }
+    list[kept] = pivot;
+    member.length = member.element_count = kept + 1;
   }
 
   void absorb(node_id e) { elements_[e].members = std::vector<node_id>(); }
@@ -127,12 +161,13 @@ class minimum_degree {
     std::vector<node_id> members = gather_members(pivot);
     compare_elements(pivot, members);
     hashed_.clear();
-    for (const node_id v : members) prune(v, pivot);
+    for (const node_id v : members) v < size_ ? prune(v, pivot) : add_to_halo(v, pivot);
     merge_twins();
     std::erase_if(members, [&](node_id v) { return variables_[v].weight == 0; });
     node_id weight = 0;
     for (const node_id v : members) weight += variables_[v].weight;
     for (const node_id v : members) {
+      if (v >= size_) continue;
       variable& member = variables_[v];
       member.degree = lesser(member.degree, left_ - weight) + (weight - member.weight);
       queue_.add(v, member.degree);
@@ -146,7 +181,7 @@ class minimum_degree {
       for (const node_id v : candidates) {
         if (variables_[v].weight == 0 || variables_[v].member_of == pivot) continue;
         variables_[v].member_of = pivot;
-        queue_.remove(v);
+        if (v < size_) queue_.remove(v);
         members.push_back(v);
       }
     };
@@ -225,6 +260,7 @@ class minimum_degree {
     }
   }
 
+  node_id size_;  // without the halo
   std::vector<node_id> lists_;
   std::vector<variable> variables_;
   std::vector<element> elements_;

@@ -30,6 +30,10 @@ struct front_tuning {
   double product_flops;  // BLAS or cuBLAS makes the update of a front of more
   bool steps_use_blas;
   std::size_t most_blocks;  // of a block triangular form
+
+  // These are for the device. With more right-hand sides, a solve goes stage by stage.
+  std::size_t most_streamed_sides = 0;
+  std::uint32_t rows_for_one_warp = 0;  // in a solve, each block of a larger front gets several
 };
 
 // The host keeps to what its caches hold, whereas the device wants each level of the tree at once.
@@ -37,7 +41,7 @@ constexpr front_tuning tuning_for(host_memory /*space*/) {
   return {2e4, 1024, 1U << 18U, 0, 2e4, 2e3, true, 4096};
 }
 constexpr front_tuning tuning_for(device_memory /*space*/) {
-  return {1e9, 1U << 18U, 1U << 24U, 6, 0, 2e8, false, 16};
+  return {1e9, 1U << 18U, 1U << 24U, 6, 0, 2e8, false, 16, 16, 192};
 }
 
 // Each list is by vertex, or empty.

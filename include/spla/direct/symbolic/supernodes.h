@@ -1,6 +1,7 @@
 // Groups the factor's columns into supernodes, each of which is factored as one dense front.
 #pragma once
 
+#include <spla/core/large_storage.h>
 #include <spla/direct/symbolic/elimination_tree.h>
 
 #include <algorithm>
@@ -38,14 +39,15 @@ class supernode_merger {
  public:
   // A column whose parent is its vertex's partner always joins it. There may be no partners.
   supernode_merger(const elimination_tree& tree, std::span<const node_id> partners)
-      : merged_into_(tree.parents.size(), no_node) {
-    for (std::size_t column = 0; column < tree.parents.size(); ++column) {
-      groups_.push_back({{1, tree.lengths[column], tree.parents[column]}});
-    }
+      : groups_(large_buffer<group>(default_context(), tree.parents.size())),
+        merged_into_(tree.parents.size(), no_node) {
+    for_each_node(size(), [&](node_id column) {
+      group_of(column) = {{1, tree.lengths[column], tree.parents[column]}};
+    });
     // Exact merges go first, so that no zeros stand in their way.
     for (node_id column = 0; column < size(); ++column) {
-      const supernode& own = groups_[column].shape;
-      if (own.parent != no_node && groups_[own.parent].shape.rows == own.rows - own.columns) {
+      const supernode& own = group_of(column).shape;
+      if (own.parent != no_node && group_of(own.parent).shape.rows == own.rows - own.columns) {
         merge(column, own.parent);
       }
     }
@@ -59,7 +61,7 @@ class supernode_merger {
     for (node_id column = 0; column < size(); ++column) {
       if (last[column] != column) continue;
       found.of_column[column] = static_cast<node_id>(found.supernodes.size());
-      found.supernodes.push_back(groups_[column].shape);
+      found.supernodes.push_back(group_of(column).shape);
     }
     for (node_id column = 0; column < size(); ++column) {
       found.of_column[column] = found.of_column[last[column]];
@@ -79,6 +81,8 @@ class supernode_merger {
 
   [[nodiscard]] node_id size() const { return static_cast<node_id>(groups_.size()); }
 
+  [[nodiscard]] group& group_of(node_id column) const { return groups_.data()[column]; }
+
   [[nodiscard]] std::vector<node_id> last_columns() const {
     std::vector<node_id> last(groups_.size());
     for (node_id column = size() - 1; column >= 0; --column) {
@@ -88,8 +92,8 @@ class supernode_merger {
   }
 
   [[nodiscard]] group joined(node_id child, node_id parent) const {
-    const group& from = groups_[child];
-    group to = groups_[parent];
+    const group& from = group_of(child);
+    group to = group_of(parent);
     to.shape.columns += from.shape.columns;
     to.shape.rows += from.shape.columns;
     to.needed_entries += from.needed_entries;
@@ -98,7 +102,7 @@ class supernode_merger {
   }
 
   void merge(node_id child, node_id parent) {
-    groups_[parent] = joined(child, parent);
+    group_of(parent) = joined(child, parent);
     merged_into_[child] = parent;
   }
 
@@ -118,31 +122,32 @@ class supernode_merger {
   // as some tens of flops an element.
   [[nodiscard]] bool pays(node_id child, node_id parent) const {
     const group both = joined(child, parent);
-    const auto moved = static_cast<double>(groups_[child].shape.update_rows());
+    const auto moved = static_cast<double>(group_of(child).shape.update_rows());
     return both.shape.flops() <= 1.02 * both.needed_flops + 32 * moved * moved + 4096 &&
            both.shape.entries() <= 1.3 * both.needed_entries + 256;
   }
 
   void merge_where_it_pays() {
     const std::vector<node_id> last = last_columns();
-    const auto parent_of = [&](node_id child) { return last[groups_[child].shape.parent]; };
-    std::vector<node_id> children;
-    for (node_id column = 0; column < size(); ++column) {
-      if (last[column] == column && groups_[column].shape.parent != no_node)
-        children.push_back(column);
-    }
+    std::vector<node_id> first_child(size(), no_node);
+    std::vector<node_id> next_sibling(size());
+    std::vector<std::pair<node_id, node_id>> children;
     // By parent, so that a child is complete when its turn comes; the largest update goes first.
-    std::ranges::sort(children, [&](node_id a, node_id b) {
-      if (parent_of(a) != parent_of(b)) return parent_of(a) < parent_of(b);
-      return std::pair(groups_[b].shape.update_rows(), a) <
-             std::pair(groups_[a].shape.update_rows(), b);
-    });
-    for (const node_id child : children) {
-      if (pays(child, parent_of(child))) merge(child, parent_of(child));
+    for (node_id column = 0; column < size(); ++column) {
+      if (last[column] != column) continue;
+      children.clear();
+      for (node_id child = first_child[column]; child != no_node; child = next_sibling[child])
+        children.emplace_back(group_of(child).shape.columns - group_of(child).shape.rows, child);
+      std::ranges::sort(children);
+      for (const auto& [minus_update_rows, child] : children) {
+        if (pays(child, column)) merge(child, column);
+      }
+      if (const node_id parent = group_of(column).shape.parent; parent != no_node)
+        next_sibling[column] = std::exchange(first_child[last[parent]], column);
     }
   }
 
-  std::vector<group> groups_;
+  buffer<group, host_memory> groups_;
   std::vector<node_id> merged_into_;
 };
 

@@ -1,6 +1,7 @@
 // The graph of a symmetric pattern, on the host, as the orderings and the analysis read it.
 #pragma once
 
+#include <spla/backend/host/for_each.h>
 #include <spla/views/dense_block.h>
 
 #include <algorithm>
@@ -32,6 +33,14 @@ struct host_pattern {
     return static_cast<double>((*this)[row].size()) > greater(16.0, 10 * std::sqrt(size()));
   }
 };
+
+// Calls work(v) for each of so many vertices, on all threads.
+template <class Work>
+void for_each_node(node_id count, const Work& work) {
+  detail::for_each_range(count, [&](std::size_t first, std::size_t last) {
+    for (std::size_t v = first; v < last; ++v) work(static_cast<node_id>(v));
+  });
+}
 
 // Whether an entry is one of those that are factored. Of a whole matrix, they are the lower ones.
 template <class Index>
@@ -85,8 +94,8 @@ inline host_pattern symmetric_graph(const host_pattern& A, triangle part) {
 
 inline std::vector<node_id> inverse_permutation(const std::vector<node_id>& permutation) {
   std::vector<node_id> inverse(permutation.size());
-  for (std::size_t k = 0; k < inverse.size(); ++k)
-    inverse[permutation[k]] = static_cast<node_id>(k);
+  for_each_node(static_cast<node_id>(inverse.size()),
+                [&](node_id k) { inverse[permutation[k]] = k; });
   return inverse;
 }
 

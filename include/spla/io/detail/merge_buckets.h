@@ -2,8 +2,8 @@
 // duplicates added in the order of the file, and goes straight into the result's arrays.
 #pragma once
 
+#include <spla/backend/host/run_tasks.h>
 #include <spla/core/scalar.h>
-#include <spla/io/detail/parallel_tasks.h>
 #include <spla/io/detail/parse_chunks.h>
 #include <spla/io/detail/parse_number.h>
 #include <spla/io/detail/row_buckets.h>

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <spla/backend/host/for_each.h>
+#include <spla/backend/host/run_tasks.h>
 #include <spla/io/detail/byte_sink.h>
-#include <spla/io/detail/parallel_tasks.h>
 
 #include <array>
 #include <charconv>

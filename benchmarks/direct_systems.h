@@ -1,0 +1,221 @@
+// The systems of the direct solvers' benchmarks, and their command line.
+#pragma once
+
+#include <spla/convert.h>
+#include <spla/direct/metis_ordering.h>
+#include <spla/gallery/elasticity.h>
+#include <spla/io/matrix_market.h>
+#include <spla/transpose.h>
+
+#include <CLI/CLI.hpp>
+#include <array>
+#include <filesystem>
+#include <functional>
+#include <iostream>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "direct_timing.h"
+
+namespace bench {
+
+class matrix_builder {
+ public:
+  void add(int row, int column, double value) {
+    rows_.push_back(row);
+    columns_.push_back(column);
+    values_.push_back(value);
+  }
+
+  void add_pair(int row, int column, double value) {
+    add(row, column, value);
+    add(column, row, value);
+  }
+
+  // Second differences on a grid with these sides, in a block whose corner is (top, left).
+  void add_laplacian(const std::vector<int>& sides, int top, int left) {
+    int size = 1;
+    for (const int side : sides) size *= side;
+    for (int at = 0; at < size; ++at) {
+      int stride = 1;
+      for (const int side : sides) {
+        add(top + at, left + at, 2);
+        if (at / stride % side != 0) add(top + at, left + at - stride, -1);
+        if (at / stride % side != side - 1) add(top + at, left + at + stride, -1);
+        stride *= side;
+      }
+    }
+  }
+
+  [[nodiscard]] host_matrix matrix() const {
+    const std::size_t size = std::ranges::max(rows_) + 1;
+    host_matrix A;
+    spla::convert(spla::make_coo_matrix_view(
+                      size, size, values_.size(), spla::make_array1d_view(rows_),
+                      spla::make_array1d_view(columns_), spla::make_array1d_view(values_)),
+                  A);
+    return A;
+  }
+
+ private:
+  std::vector<int> rows_;
+  std::vector<int> columns_;
+  std::vector<double> values_;
+};
+
+// Diffusion, and upwind differences for a wind that circles, with a Peclet number of 10 a cell.
+inline host_matrix convection(int n, int dimensions) {
+  matrix_builder A;
+  A.add_laplacian(std::vector<int>(dimensions, n), 0, 0);
+  for (int at = 0; at < n * n * (dimensions == 3 ? n : 1); ++at) {
+    const int line = at / n % n;
+    const double x = 2.0 * (at % n + 1) / (n + 1) - 1;
+    const double y = 2.0 * (line + 1) / (n + 1) - 1;
+    const std::array wind{y * (1 - x * x), -x * (1 - y * y), 0.1};
+    for (int axis = 0, stride = 1; axis < dimensions; ++axis, stride *= n) {
+      const double speed = 10 * std::abs(wind.at(axis));
+      const int back = wind.at(axis) > 0 ? -1 : 1;
+      const int upwind = at / stride % n + back;
+      A.add(at, at, speed);
+      if (upwind >= 0 && upwind < n) A.add(at, at + back * stride, -speed);
+    }
+  }
+  return A.matrix();
+}
+
+inline host_matrix helmholtz(int n) {
+  matrix_builder A;
+  A.add_laplacian({n, n, n}, 0, 0);
+  for (int at = 0; at < n * n * n; ++at) A.add(at, at, -0.3);
+  return A.matrix();
+}
+
+// A staggered grid of n x n cells, with the first pressure left out.
+inline host_matrix stokes(int n) {
+  const int faces = n * (n - 1);
+  matrix_builder A;
+  A.add_laplacian({n - 1, n}, 0, 0);
+  A.add_laplacian({n, n - 1}, faces, faces);
+  for (int cell = 1; cell < n * n; ++cell) {
+    const int pressure = 2 * faces + cell - 1;
+    const int i = cell % n;
+    const int j = cell / n;
+    if (i != 0) A.add_pair(pressure, j * (n - 1) + i - 1, -1);
+    if (i != n - 1) A.add_pair(pressure, j * (n - 1) + i, 1);
+    if (j != 0) A.add_pair(pressure, faces + cell - n, -1);
+    if (j != n - 1) A.add_pair(pressure, faces + cell, 1);
+  }
+  return A.matrix();
+}
+
+// The conditions for the optimal control of Poisson's equation: state, control and multiplier.
+inline host_matrix control(int n) {
+  const int size = n * n * n;
+  matrix_builder A;
+  A.add_laplacian({n, n, n}, 0, 2 * size);
+  A.add_laplacian({n, n, n}, 2 * size, 0);
+  for (int at = 0; at < size; ++at) {
+    A.add(at, at, 1);
+    A.add(size + at, size + at, 1e-4);
+    A.add_pair(size + at, 2 * size + at, -1);
+  }
+  return A.matrix();
+}
+
+// A graph's Laplacian plus the identity. Each new vertex joins three, chosen by their degrees.
+inline host_matrix power_law(int size) {
+  matrix_builder A;
+  std::vector<int> ends{0};
+  for (int v = 0; v < size; ++v) {
+    A.add(v, v, 1);
+    for (int k = 0; k < 3; ++k) {
+      const int w = ends[spla::detail::split_mix(1, ends.size()) % ends.size()];
+      ends.insert(ends.end(), {v, w});
+      A.add_pair(v, w, -1);
+      A.add(v, v, 1);
+      A.add(w, w, 1);
+    }
+  }
+  return A.matrix();
+}
+
+inline host_matrix laplacian(int n, int dimensions) {
+  matrix_builder A;
+  A.add_laplacian(std::vector<int>(dimensions, n), 0, 0);
+  return A.matrix();
+}
+
+inline host_matrix elasticity(int n) {
+  host_matrix A;
+  spla::gallery::elasticity3d(A, n, n, n);
+  return A;
+}
+
+// A system is a kind and a size, such as poisson:40, or else a real Matrix Market file.
+inline direct_problem make_system(const std::string& name) {
+  using maker = std::pair<std::function<host_matrix(int)>, bool>;  // and whether it is definite
+  const std::map<std::string, maker> makers{
+      {"poisson", {[](int n) { return laplacian(n, 3); }, true}},
+      {"poisson2d", {[](int n) { return laplacian(n, 2); }, true}},
+      {"elasticity", {elasticity, true}},
+      {"power-law", {power_law, true}},
+      {"convection", {[](int n) { return convection(n, 3); }, false}},
+      {"convection2d", {[](int n) { return convection(n, 2); }, false}},
+      {"helmholtz", {helmholtz, false}},
+      {"stokes", {stokes, false}},
+      {"control", {control, false}}};
+  direct_problem problem;
+  const std::size_t colon = name.find(':');
+  if (const auto kind = makers.find(name.substr(0, colon));
+      kind != makers.end() && colon != std::string::npos) {
+    const int size = std::stoi(name.substr(colon + 1));
+    if (size < 2 || size > (kind->first == "power-law" ? 10'000'000 : 1200))
+      throw std::runtime_error("the size of " + name + " is out of range");
+    problem.name = name;
+    problem.A = kind->second.first(size);
+    problem.is_definite = kind->second.second;
+  } else {
+    problem.name = std::filesystem::path(name).stem().stem();
+    spla::io::read_matrix_market_file(problem.A, name);
+  }
+  host_matrix transpose;
+  spla::transpose(problem.A, transpose);
+  problem.is_symmetric =
+      problem.A.column_indices == transpose.column_indices && problem.A.values == transpose.values;
+  problem.b = spla::random_array<double>(problem.A.num_rows);
+  return problem;
+}
+
+struct system_choices {
+  std::vector<std::string> systems;
+  bool uses_metis = false;
+
+  void add_to(CLI::App& app, bool takes_ordering = true) {
+    app.add_option("systems", systems,
+                   "Each a kind and size, such as poisson:40, or a real Matrix Market file")
+        ->capture_default_str();
+    if (takes_ordering)
+      app.add_flag("--metis", uses_metis, "Order by METIS, and not by the default");
+  }
+
+  [[nodiscard]] spla::direct::ordering order() const {
+    return uses_metis ? spla::direct::metis_ordering() : spla::direct::ordering::automatic();
+  }
+
+  template <class Measure>
+  void for_each(const Measure& measure) const {
+    for (const std::string& name : systems) {
+      measure(make_system(name));
+      std::cout.flush();
+    }
+  }
+};
+
+// Those for which docs/performance.md has cuDSS's times.
+inline std::vector<std::string> large_systems() {
+  return {"poisson:40",        "poisson:64",   "poisson:100", "poisson2d:1000", "convection:64",
+          "convection2d:1000", "helmholtz:64", "stokes:500",  "control:40"};
+}
+
+}  // namespace bench

@@ -1,0 +1,145 @@
+// Finds a small separator in two ways, and keeps the better.
+#pragma once
+
+#include <spla/direct/dissection/bisection.h>
+#include <spla/direct/dissection/grouping.h>
+
+#include <array>
+#include <cmath>
+#include <cstddef>
+#include <cstdint>
+#include <utility>
+#include <vector>
+
+namespace spla::detail {
+
+// A breadth-first search. Each level separates the earlier ones from the later.
+struct level_structure {
+  std::vector<node_id> levels;   // of each vertex, or `no_node`
+  std::vector<node_id> reached;  // in order
+  std::size_t count = 0;
+
+  explicit level_structure(node_id size) : levels(size, no_node), reached(size + std::size_t{1}) {}
+
+  // Adds the component of a vertex that has not been reached.
+  void search(const weighted_graph& graph, node_id root) {
+    std::size_t end = count;
+    node_id* const level_of = levels.data();
+    node_id* const queue = reached.data();
+    level_of[root] = 0;
+    queue[end++] = root;
+    for (std::size_t at = count; at < end; ++at) {
+      const node_id next = level_of[queue[at]] + 1;
+      for (const node_id w : graph[queue[at]]) {
+        const node_id known = level_of[w];
+        queue[end] = w;
+        level_of[w] = known == no_node ? next : known;
+        end += known == no_node ? 1 : 0;
+      }
+    }
+    count = end;
+  }
+
+  [[nodiscard]] node_id last() const { return reached[count - 1]; }
+};
+
+// Needs the search of one component of several. The others are shared out to even the sides.
+inline bisection split_components(const weighted_graph& graph, level_structure found) {
+  std::vector<vertex_side> sides(graph.size(), left_side);
+  std::array<std::size_t, 2> sizes{found.count, 0};
+  for (node_id v = 0; v < graph.size(); ++v) {
+    if (found.levels[v] != no_node) continue;
+    const std::size_t first = found.count;
+    found.search(graph, v);
+    const vertex_side side = sizes[left_side] < sizes[right_side] ? left_side : right_side;
+    sizes[side] += found.count - first;
+    for (std::size_t k = first; k < found.count; ++k) sides[found.reached[k]] = side;
+  }
+  return {graph, [&](node_id v) { return sides[v]; }};
+}
+
+struct level_cut {
+  double cost = HUGE_VAL;
+  node_id level = 0;
+};
+
+// Needs a connected graph.
+inline level_cut best_level(const weighted_graph& graph, const level_structure& found) {
+  std::vector<node_id> widths(found.levels[found.last()] + std::size_t{1});
+  for (node_id v = 0; v < graph.size(); ++v) widths[found.levels[v]] += graph.weight(v);
+  level_cut best;
+  node_id before = 0;
+  for (node_id level = 0; std::cmp_less(level, widths.size()); before += widths[level++]) {
+    const node_id after = graph.total_weight() - before - widths[level];
+    const double cost = cost_of({before, after, widths[level]});
+    if (cost < best.cost) best = {cost, level};
+  }
+  return best;
+}
+
+// The best level of a search, or of a second one from where that ended. On a regular grid these run
+// along the diagonals, and are smaller than the flat separators that coarser graphs lead to.
+inline bisection level_separator(const weighted_graph& graph, const level_structure& first) {
+  level_structure second(graph.size());
+  second.search(graph, first.last());
+  const level_cut from_first = best_level(graph, first);
+  const level_cut from_second = best_level(graph, second);
+  const bool takes_first = from_first.cost <= from_second.cost;
+  const std::vector<node_id>& levels = (takes_first ? first : second).levels;
+  const node_id level = (takes_first ? from_first : from_second).level;
+  bisection cut(graph, [&](node_id v) {
+    if (levels[v] == level) return in_separator;
+    return levels[v] < level ? left_side : right_side;
+  });
+  separator_refiner(graph).refine(cut);
+  return cut;
+}
+
+// A separator of a coarser graph is one of this graph too, and needs only to be thinned.
+// NOLINTNEXTLINE(misc-no-recursion): each graph is a fraction of the one before
+inline bisection multilevel_separator(const weighted_graph& graph) {
+  constexpr node_id coarsest = 60;
+  constexpr int trials = 4;
+  separator_refiner refiner(graph);
+  bisection best;
+  if (graph.size() > coarsest) {
+    const vertex_groups groups = group_stars(graph, graph.total_weight() / coarsest * 3 + 1);
+    if (groups.size() < 0.9 * graph.size()) {
+      const bisection coarse = multilevel_separator(graph.contracted(groups));
+      best = {graph, [&](node_id v) { return coarse.sides[groups.group_of[v]]; }};
+      refiner.refine(best);
+      if (best.cost() < HUGE_VAL) return best;
+    }
+  }
+  for (int trial = 0; trial < trials; ++trial) {
+    bisection cut = refiner.grow(static_cast<node_id>(split_mix(0, trial) % graph.size()));
+    refiner.refine(cut);
+    if (trial == 0 || cut.cost() < best.cost()) best = std::move(cut);
+  }
+  return best;
+}
+
+// The multilevel search takes several times as long as the other. It is made for a graph that
+// `is_major`, or whose separator turns out wide enough to add much fill.
+inline bisection find_separator(const weighted_graph& graph, bool is_major) {
+  level_structure found(graph.size());
+  found.search(graph, 0);
+  if (std::cmp_less(found.count, graph.size())) return split_components(graph, std::move(found));
+  bisection flat;
+  bisection multilevel;
+  const auto find = [&](std::size_t task, no_scratch /*unused*/) {
+    if (task == 0) {
+      multilevel = multilevel_separator(graph);
+    } else {
+      flat = level_separator(graph, found);
+    }
+  };
+  run_tasks(is_major ? 0 : 1, 2, find, std::cmp_less(graph.size(), host_piece) ? SIZE_MAX : 2);
+  const double width = flat.weights[in_separator];
+  if (!is_major && (!flat.makes_progress() || width * width > 50.0 * graph.total_weight()))
+    multilevel = multilevel_separator(graph);
+  const bool takes_flat = flat.makes_progress() && flat.cost() <= multilevel.cost();
+  return std::move(takes_flat || !multilevel.makes_progress() ? flat : multilevel);
+}
+
+}  // namespace spla::detail
