@@ -1,7 +1,6 @@
 // The names that the manual's snippets take as given. Nothing is linked, so none is defined.
 #pragma once
 
-#include <spla/solve.h>
 #include <spla/all.h>
 #include <spla/cusparse.h>
 #include <spla/dense.h>
@@ -9,6 +8,7 @@
 #include <spla/direct/metis_ordering.h>
 #include <spla/distributed.h>
 #include <spla/interop/eigen.h>
+#include <spla/solve.h>
 
 #include <cuda/functional>
 #include <iostream>

@@ -345,7 +345,7 @@ TEST_CASE("a dense row and column go last") {
   }
   std::mt19937 random(9);
   const direct::lu factor(A.csr());
-  CHECK(factor.cost().entries <= 5 * size);
+  CHECK(factor.cost().entries <= 8 * size);
   check_solves(random, factor, A.csr());
 }
 

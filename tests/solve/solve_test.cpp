@@ -75,7 +75,9 @@ list floating_grids(std::mt19937& random, int side, int parts) {
 }
 
 list with_wind(list A) {
-  for (auto& e : A.entries) e.value *= e.column < e.row ? 1.4 : e.column > e.row ? 0.6 : 1;
+  for (auto& e : A.entries) {
+    if (e.column != e.row) e.value *= e.column < e.row ? 1.4 : 0.6;
+  }
   return A;
 }
 

@@ -99,6 +99,7 @@ double componentwise_error(const entry_list<exact>& A, const X& x, const B& b) {
   const std::vector<exact> solution = exact_elements(x);
   std::vector<exact> residual = exact_elements(b);
   std::vector<long double> terms;
+  terms.reserve(residual.size());
   for (const exact& value : residual) terms.push_back(std::abs(value));
   for (const auto& e : A.entries) {
     residual[e.row] -= e.value * solution[e.column];

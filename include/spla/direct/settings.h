@@ -6,6 +6,7 @@
 #include <spla/direct/ordering.h>
 #include <spla/direct/symbolic/schedule.h>
 
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
@@ -26,11 +27,14 @@ struct factor_cost {
   std::size_t bytes = 0;
 };
 
+/// Another name for `factor_cost`.
 using cholesky_cost = factor_cost;
 
+/// The type of `complex_symmetric`.
+struct complex_symmetric_t {};
+
 /// A setting of `ldlt`: a complex A equals its transpose, and not its adjoint.
-inline constexpr struct complex_symmetric_t {
-} complex_symmetric;
+inline constexpr complex_symmetric_t complex_symmetric;
 
 /// A setting of `ldlt`: A is positive definite on the rows whose sign is positive, and negative
 /// definite on the others, as in interior-point methods. The diagonal then gives the pivots, so
@@ -45,7 +49,7 @@ class quasi_definite {
     spla::copy(detail::after_all_streams(detail::space_of<detail::input_t<Signs>>{}), given,
                numbers);
     for (const double number : numbers) {
-      if (!(number > 0 || number < 0))
+      if (number == 0 || std::isnan(number))
         detail::fail("direct::quasi_definite", "element ", signs_.size(), " has no sign");
       signs_.push_back(number > 0 ? 1 : -1);
     }

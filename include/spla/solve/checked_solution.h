@@ -110,12 +110,13 @@ class checked_solution {
   void solve_beside_null_vector() {
     null_ = test_consistency();
     if (!null_) return;
+    const vector& null = *null_;
     is_singular = true;
     if (!is_acceptable()) {
       // What there is of b along it is too small to matter, but keeps CG from converging.
       const vector consistent(*ctx_, A_->rows());
       blas::copy(*ctx_, b_->view(), consistent.view());
-      project_out(*ctx_, *null_, consistent);
+      project_out(*ctx_, null, consistent);
       goal_.most_steps += goal_.attempt->steps;
       refine(consistent);
     }

@@ -7,6 +7,7 @@
 #include <spla/solve/method.h>
 
 #include <concepts>
+#include <memory>
 #include <optional>
 
 namespace spla::detail {
@@ -28,6 +29,7 @@ template <template <class, class, class> class Analysis,
 class factor_method_of final : public solution_method<Index, T, Space> {
   using matrix = kept_matrix<Index, T, Space>;
   using vector = work_vector<T, Space>;
+  using analysis = Analysis<T, Space, Index>;
   using factor = Factor<T, Space, Index>;
   static constexpr bool pivots = !std::same_as<factor, direct::cholesky<T, Space, Index>>;
   static constexpr nearly_singular policy =
@@ -41,9 +43,10 @@ class factor_method_of final : public solution_method<Index, T, Space> {
         factor_.reset();
       }
       if (!analysis_ && !A.is_hermitian)
-        analysis_.emplace(ctx, A.view(), options.order, policy, direct::complex_symmetric);
+        analysis_ = std::make_unique<analysis>(ctx, A.view(), options.order, policy,
+                                               direct::complex_symmetric);
     }
-    if (!analysis_) analysis_.emplace(ctx, A.view(), options.order, policy);
+    if (!analysis_) analysis_ = std::make_unique<analysis>(ctx, A.view(), options.order, policy);
     return analysis_->cost();
   }
 
@@ -53,7 +56,7 @@ class factor_method_of final : public solution_method<Index, T, Space> {
     if (factor_) {
       factor_->refactor(ctx, A.view());
     } else {
-      factor_.emplace(ctx, A.view(), analysis_.value(), policy);
+      factor_ = std::make_unique<factor>(ctx, A.view(), *analysis_, policy);
     }
     if constexpr (pivots) {
       if (!factor_->is_singular(ctx)) return;
@@ -69,11 +72,11 @@ class factor_method_of final : public solution_method<Index, T, Space> {
     if constexpr (pivots) {
       // The first solution is refined row by row. That would pile up a null vector's multiples.
       if (goal.attempt->steps == 1 && !is_singular()) {
-        goal.attempt->steps += factor_.value().solve(ctx, change.view(), r.view()).steps;
+        goal.attempt->steps += factor_->solve(ctx, change.view(), r.view()).steps;
         return stop_reason::converged;
       }
     }
-    factor_.value()(ctx, r.view(), change.view());
+    (*factor_)(ctx, r.view(), change.view());
     if (is_singular()) {
       const vector direction(ctx, A.cols());
       blas::copy(ctx, whole(null_), direction.view());
@@ -90,9 +93,9 @@ class factor_method_of final : public solution_method<Index, T, Space> {
     if constexpr (pivots) {
       if (is_singular()) {
         vector y(ctx, A.rows());
-        factor_.value()(ctx, b.view(), y.view());
+        (*factor_)(ctx, b.view(), y.view());
         blas::scal(ctx, y.view(), 1 / blas::nrmmax(ctx, y.view()));
-        factor_.value().solve_adjoint(ctx, y.view(), y.view());
+        factor_->solve_adjoint(ctx, y.view(), y.view());
         return y;
       }
     }
@@ -100,8 +103,8 @@ class factor_method_of final : public solution_method<Index, T, Space> {
   }
 
  private:
-  std::optional<Analysis<T, Space, Index>> analysis_;
-  std::optional<factor> factor_;
+  std::unique_ptr<analysis> analysis_;
+  std::unique_ptr<factor> factor_;
   buffer<T, Space> null_;  // a vector that A takes to zero, if it is singular
   bool is_hermitian_ = true;
 };

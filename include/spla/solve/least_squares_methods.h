@@ -9,7 +9,7 @@
 
 #include <cmath>
 #include <cstddef>
-#include <optional>
+#include <memory>
 
 namespace spla::detail {
 
@@ -98,6 +98,8 @@ template <class Index, class T, class Space>
 class augmented_factor : public linear_operator<T, Space, Index>, public prefers_compute_type {
   using matrix = kept_matrix<Index, T, Space>;
   using vector = work_vector<T, Space>;
+  using analysis = direct::ldlt_analysis<T, Space, Index>;
+  using factor = direct::ldlt<T, Space, Index>;
 
  public:
   bool is_damped = false;        // since it is singular with no D
@@ -105,8 +107,8 @@ class augmented_factor : public linear_operator<T, Space, Index>, public prefers
 
   direct::factor_cost cost(const context& ctx, matrix& A, const solve_options& options) {
     if (!analysis_)
-      analysis_.emplace(ctx, augmented(ctx, A, 0).view(), triangle::lower, options.order,
-                        nearly_singular::allow);
+      analysis_ = std::make_unique<analysis>(ctx, augmented(ctx, A, 0).view(), triangle::lower,
+                                             options.order, nearly_singular::allow);
     return analysis_->cost();
   }
 
@@ -117,7 +119,8 @@ class augmented_factor : public linear_operator<T, Space, Index>, public prefers
     A_ = A.view();
     adjoint_ = A.adjoint(ctx);
     factor_.reset();
-    factor_.emplace(ctx, augmented(ctx, A, 0).view(), analysis_.value(), nearly_singular::allow);
+    factor_ = std::make_unique<factor>(ctx, augmented(ctx, A, 0).view(), *analysis_,
+                                       nearly_singular::allow);
     lacks_full_rank = false;
     is_damped = factor_->is_singular(ctx);
     if (!is_damped) return;
@@ -132,7 +135,7 @@ class augmented_factor : public linear_operator<T, Space, Index>, public prefers
     const bool is_tall = A_.num_rows >= A_.num_cols;
     const vector both(ctx, A_.num_rows + A_.num_cols);
     blas::copy(ctx, b.view(), both.view().subarray(is_tall ? 0 : A_.num_cols, A_.num_rows));
-    factor_.value().solve(ctx, both.view(), both.view());
+    factor_->solve(ctx, both.view(), both.view());
     blas::copy(ctx, both.view().subarray(is_tall ? A_.num_rows : 0, A_.num_cols), x.view());
   }
 
@@ -148,11 +151,11 @@ class augmented_factor : public linear_operator<T, Space, Index>, public prefers
  private:
   // [I A; A^H -D] [-A y; y] = [0; -x]. The two may be one.
   void invert(const context& ctx, array_view<const T, Space> x, array_view<T, Space> y) const {
-    const std::size_t size = factor_.value().size();
+    const std::size_t size = factor_->size();
     const vector side(ctx, size);
     const vector solution(ctx, size);
     blas::axpy(ctx, x, side.view().subarray(size - x.size(), x.size()), -1);
-    factor_.value()(ctx, side.view(), solution.view());
+    (*factor_)(ctx, side.view(), solution.view());
     blas::copy(ctx, solution.view().subarray(size - x.size(), x.size()), y);
   }
 
@@ -190,8 +193,8 @@ class augmented_factor : public linear_operator<T, Space, Index>, public prefers
 
   const_csr_view<Index, T, Space> A_;
   const_csr_view<Index, T, Space> adjoint_;
-  std::optional<direct::ldlt_analysis<T, Space, Index>> analysis_;
-  std::optional<direct::ldlt<T, Space, Index>> factor_;
+  std::unique_ptr<analysis> analysis_;
+  std::unique_ptr<factor> factor_;
 };
 
 // The reciprocal of the square of the largest entry in a column of A.

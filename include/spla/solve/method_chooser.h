@@ -234,9 +234,8 @@ class method_chooser {
 
   bool solve_square(const job& work) {
     using enum solve_method;
-    std::string seen = A_.is_hermitian && complex_value<T> ? "A is Hermitian"
-                       : suits(ldlt)                       ? "A is symmetric"
-                                                           : "A is not symmetric";
+    std::string seen = suits(ldlt) ? "A is symmetric" : "A is not symmetric";
+    if (A_.is_hermitian && complex_value<T>) seen = "A is Hermitian";
     if (A_.may_be_definite()) seen += " with a diagonal of one sign";
     if (!A_.has_full_diagonal) seen += " with a zero on its diagonal";
     const solve_method pivoted = suits(ldlt) ? ldlt : lu;

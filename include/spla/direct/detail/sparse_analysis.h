@@ -5,6 +5,7 @@
 #include <spla/core/description.h>
 #include <spla/direct/symbolic/analysed_pattern.h>
 
+#include <array>
 #include <cstddef>
 #include <memory>
 #include <string_view>
@@ -12,10 +13,8 @@
 namespace spla::detail {
 
 template <factor_method Method>
-inline constexpr std::string_view analysis_name =
-    Method == factor_method::cholesky ? "direct::cholesky_analysis"
-    : Method == factor_method::lu     ? "direct::lu_analysis"
-                                      : "direct::ldlt_analysis";
+inline constexpr std::string_view analysis_name = std::get<static_cast<std::size_t>(Method)>(
+    std::array{"direct::cholesky_analysis", "direct::ldlt_analysis", "direct::lu_analysis"});
 
 template <class Factors>
 direct::factor_cost cost_of(const typename Factors::analysis_type& analysed) {

@@ -96,7 +96,6 @@ inline bisection level_separator(const weighted_graph& graph, const level_struct
 }
 
 // A separator of a coarser graph is one of this graph too, and needs only to be thinned.
-// NOLINTNEXTLINE(misc-no-recursion): each graph is a fraction of the one before
 inline bisection multilevel_separator(const weighted_graph& graph) {
   constexpr node_id coarsest = 60;
   constexpr int trials = 4;

@@ -70,10 +70,9 @@ struct assemble_pivoted_column {
       const front_row_id* const places = lists.row_in_parent + child.first_row + child.columns;
       const std::size_t first = all.is_symmetric() ? column : 0;
       // The rows before `split` are summed ones, or go to the panel in any case.
-      const std::size_t split =
-          update == nullptr
-              ? count
-              : (all.is_symmetric() ? first : count_below(places, count, first_of_update));
+      std::size_t split = count;
+      if (update != nullptr)
+        split = all.is_symmetric() ? first : count_below(places, count, first_of_update);
       team.meet();
       detail::extend_add(team, from + first, places + first, split - first,
                          F.column(delayed + j) + delayed, own.first_row);

@@ -277,7 +277,8 @@ struct complete_rows {
         mirror_row(&F(t, k), F.pitch, block, step.accepted, &F(k, t));
       const bool is_u = t >= k + step.width && !all.is_symmetric();
       const std::uint32_t pivots = is_u && solves_for_u ? step.accepted : 0;
-      if (pivots == 0 && !(step.is_permuted && (is_u || t < k))) return;
+      const bool moves = step.is_permuted && (is_u || t < k);
+      if (pivots == 0 && !moves) return;
       permute_and_solve(&F(k, t), 1, memory.order.rows, step.width, block, pivots);
       // An earlier row of U follows the columns too.
       if (t < k && !all.is_symmetric())

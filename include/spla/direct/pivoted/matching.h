@@ -98,8 +98,9 @@ class sparse_matching {
   // Starts each column at so many halves of its diagonal entry's cost. Returns the number of
   // diagonal entries that then cost exactly their prices.
   node_id start_prices(const std::vector<std::int64_t>& diagonal, int halves) {
+    const std::int64_t without_diagonal = halves == 0 ? 0 : far;
     for (node_id j = 0; j < A_->size(); ++j) {
-      column_prices[j] = diagonal[j] != far ? diagonal[j] * halves / 2 : (halves == 0 ? 0 : far);
+      column_prices[j] = diagonal[j] != far ? diagonal[j] * halves / 2 : without_diagonal;
     }
     price_both_sides();
     if (std::ranges::count(row_prices, far) + std::ranges::count(column_prices, far) != 0) {

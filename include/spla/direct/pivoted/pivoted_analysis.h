@@ -182,7 +182,10 @@ struct pivoted_analysis : analysed_pattern {
     blocks = triangular_blocks(pattern, inverse_permutation(column_of_row), tuning.most_blocks);
     graph = graph_of_blocks(pattern, column_of_row, blocks);
     std::vector<node_id> order = ordering_access::function(settings.order)(call, graph);
-    std::ranges::stable_sort(order, {}, [&](node_id v) { return blocks[v]; });
+    if (!std::ranges::is_sorted(order, {}, [&](node_id v) { return blocks[v]; })) {
+      const std::vector<node_id> places = inverse_permutation(order);
+      std::ranges::sort(order, {}, [&](node_id v) { return std::pair(blocks[v], places[v]); });
+    }
     plan_fronts(order, tuning, {.blocks = blocks});
     // L and U have the same pattern, and the entries outside the blocks are kept as they are.
     entries = 2 * entries - order.size();

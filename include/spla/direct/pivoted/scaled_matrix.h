@@ -86,7 +86,7 @@ struct asymmetry_hash {
         memcpy(&bits, &number, sizeof(bits));
         hash = split_mix(bits, hash);
       }
-      sum += column < row ? hash : column > row ? 0 - hash : (value != A.values[k] ? hash : 0);
+      if (column != row || value != A.values[k]) sum += column > row ? 0 - hash : hash;
     }
     return sum;
   }

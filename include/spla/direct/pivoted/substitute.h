@@ -105,7 +105,7 @@ struct substitute_pivoted_front {
   SPLA_HOST_DEVICE void solve(const Team& team, team_memory& memory, const dense_block<const T>& M,
                               bool is_unit, T* x) const {
     const team_grid<Team> at(team);
-    const std::size_t steps = ceil_div<std::size_t>(M.rows, front::step);
+    const auto steps = ceil_div<std::size_t>(M.rows, front::step);
     for (std::size_t turn = 0; turn < steps; ++turn) {
       const std::size_t first = (pass.is_forward ? turn : steps - 1 - turn) * front::step;
       const auto width =

@@ -54,7 +54,7 @@ inline line_prices equilibrated_units(const host_pattern& A, std::span<const ent
     const auto move = [&](std::int64_t& price, std::int64_t cost) {
       if (cost == none) return;
       price += cost / 2;
-      has_moved = has_moved || std::abs(cost) > 2 * costs_per_bit;
+      has_moved = has_moved || std::abs(cost) > std::int64_t{2} * costs_per_bit;
     };
     for (node_id v = 0; v < A.size(); ++v) {
       move(prices.rows[v], least.rows[v]);
