@@ -29,7 +29,7 @@ void check_file(const std::filesystem::path& path, bool is_symmetric) {
   const auto check = [&](const auto& factor) {
     array<T> x;
     factor.solve(x, b);
-    CHECK(backward_error(exact_entries(A), x, b) < 1e-15);
+    CHECK(backward_error(exact_entries(A), x, b) < 4e-15);
   };
   check(spla::direct::lu(A));
   if (!is_symmetric) return;

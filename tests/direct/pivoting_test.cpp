@@ -42,7 +42,7 @@ void check_solves(std::mt19937& random, const Factor& factor, const Matrix& A,
   factor(b, x);
   if (has_even_units) CHECK(backward_error(entries, x, b) < 3e3 * rounding<T>);
   factor.solve(x, b);
-  CHECK(backward_error(entries, x, b) < 10 * rounding<T>);
+  CHECK(backward_error(entries, x, b) < 20 * rounding<T>);
 }
 
 template <class Factor, class Matrix>
@@ -98,9 +98,9 @@ TEST_CASE_TEMPLATE("property: LU solves with A, its transpose and its adjoint", 
     const array<T> b = elements;
     array<T> x;
     CHECK(factor.solve_transposed(x, b).steps <= 3);
-    CHECK(backward_error(flipped(exact_entries(A), false), x, b) < 1e-15);
+    CHECK(backward_error(flipped(exact_entries(A), false), x, b) < 4e-15);
     CHECK(factor.solve_adjoint(x, b).steps <= 3);
-    CHECK(backward_error(flipped(exact_entries(A), true), x, b) < 1e-15);
+    CHECK(backward_error(flipped(exact_entries(A), true), x, b) < 4e-15);
   }
 }
 
@@ -126,7 +126,7 @@ TEST_CASE_TEMPLATE("property: L D L^T solves, with the inertia of the eigenvalue
     const array<T> b = random_right_side<T>(random, size);
     array<T> x;
     factor.solve_transposed(x, b);
-    CHECK(backward_error(flipped(exact_entries(whole.csr()), false), x, b) < 1e-15);
+    CHECK(backward_error(flipped(exact_entries(whole.csr()), false), x, b) < 4e-15);
   }
 }
 
@@ -408,7 +408,7 @@ TEST_CASE(
       spla::array2d<double, space> again;
       factor.solve(X, B);
       for (const std::size_t j : {0, 18})
-        CHECK(backward_error(exact_entries(K), X.column(j), B.column(j)) < 1e-15);
+        CHECK(backward_error(exact_entries(K), X.column(j), B.column(j)) < 4e-15);
       factor.refactor(saddle_point(random, 1, 0).csr());
       factor.refactor(K);
       factor.solve(again, B);
@@ -425,7 +425,7 @@ TEST_CASE("a float factor is refined to double, or gives way to a double one") {
     const array<double> b = random_right_side<double>(random, A.num_rows);
     array<double> x;
     CHECK(factor.solve(x, b).fell_back == falls_back);
-    CHECK(backward_error(exact_entries(A), x, b) < 1e-15);
+    CHECK(backward_error(exact_entries(A), x, b) < 4e-15);
   };
   const matrix K = saddle_point(random, 1, 0).csr();
   check(direct::mixed_lu(K), K, false);

@@ -117,6 +117,20 @@ struct clear_settled_residual {
 };
 
 template <class T>
+struct residual_over_terms {
+  dense_block<const T> b;
+  dense_block<const real_t<T>> moduli;
+  dense_block<const T> residual;
+
+  SPLA_HOST_DEVICE best_place operator()(std::size_t i, std::size_t j) const {
+    const double terms = static_cast<double>(moduli(i, j)) + magnitude(b.value(i, j));
+    const double left = magnitude(residual.value(i, j));
+    if (left == 0) return {0, i, j};
+    return {std::isinf(terms) ? HUGE_VAL : left / terms, i, j};
+  }
+};
+
+template <class T>
 struct copy_modulus {
   dense_block<const T> from;
   dense_block<real_t<T>> to;
@@ -197,6 +211,7 @@ template <class T, class Low, class Space>
 class refinement {
  public:
   bool needs_every_row = false;  // to meet the target, however small its terms
+  double enough_at_first = 0;  // a first solution with no larger error in any row is not corrected
 
   // Overwrites b with the solution and returns true, or leaves b and returns false. The sums of
   // A x have at most `terms` terms.
@@ -211,6 +226,10 @@ class refinement {
       correct(ctx, solve, subtract);
       measure(ctx);
       const double error = backward_error();
+      if (steps == 0 && error < 4 * enough_at_first && worst_row(ctx, moduli) <= enough_at_first) {
+        copy_block(ctx, Space{}, solution().read_only(), b);
+        return true;
+      }
       if (error <= target) break;
       if (!(error < previous / 2) || steps == most_steps) {
         if (error <= attainable) break;
@@ -299,6 +318,14 @@ class refinement {
     subtract(solution().read_only(), residual());
   }
 
+  template <class Moduli>
+  double worst_row(const context& ctx, const Moduli& moduli) {
+    moduli_.reshape_to_keep(ctx, b_.rows, b_.cols);
+    moduli(solution().read_only(), moduli_.block());
+    const residual_over_terms<T> ratio{b_, moduli_.input(), residual().read_only()};
+    return row_reducer_.template all<best_place>(ctx, b_.rows, b_.cols, false, ratio).key;
+  }
+
   // Corrects the rows that have not met the target, while they improve. Returns the steps.
   template <class Solve, class Subtract, class Moduli>
   std::size_t settle_rows(const context& ctx, const Solve& solve, const Subtract& subtract,
@@ -349,6 +376,7 @@ class refinement {
   dense_storage<real_t<T>, Space> moduli_;
   dense_storage<T, Space> probe_;
   column_reducer<Space> reducer_;
+  column_reducer<Space> row_reducer_;
   const column_sizes* sizes_ = nullptr;  // in the reducer
   std::vector<column_sizes> first_;
   std::vector<column_sizes> latest_;

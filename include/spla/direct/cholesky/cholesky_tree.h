@@ -36,7 +36,7 @@ inline constexpr std::uint64_t unread_entry = UINT64_MAX;
 inline buffer<std::uint64_t, host_memory> places_in_factor(const analysed_pattern& analysed,
                                                            const front_indices& indices) {
   const host_pattern& A = analysed.pattern;
-  front_indices::list<std::uint64_t> places(A.columns.size());
+  thread_filled<std::uint64_t> places(A.columns.size());
   for_each_node(A.size(), [&](node_id row) {
     for (auto k = A.offsets[row]; k < A.offsets[row + 1]; ++k) {
       places[k] = unread_entry;

@@ -8,7 +8,6 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
 #include <utility>
 #include <vector>
 
@@ -102,7 +101,7 @@ class gain_queue {
 class separator_refiner {
  public:
   explicit separator_refiner(const weighted_graph& graph)
-      : graph_(&graph), gains_(std::make_unique_for_overwrite<node_id[]>(graph.size())) {}
+      : graph_(&graph), gains_(default_context(), graph.size()) {}
 
   // Lets the left side grow from one vertex.
   bisection grow(node_id seed) {
@@ -133,7 +132,7 @@ class separator_refiner {
     const weighted_graph& graph = *graph_;
     const vertex_side from = opposite(to);
     vertex_side* const sides = cut.sides.data();
-    node_id* const gains = gains_.get();
+    node_id* const gains = gains_.data();
     queue_.reset(graph);
     for (const node_id v : cut.separator) {
       node_id gain = graph.weight(v);
@@ -182,7 +181,7 @@ class separator_refiner {
   }
 
   const weighted_graph* graph_;
-  std::unique_ptr<node_id[]> gains_;  // by how much the separator shrinks if a vertex leaves it
+  buffer<node_id, host_memory> gains_;  // by how much the separator shrinks if a vertex leaves it
   gain_queue queue_;
   std::vector<node_id> moved_;
 };

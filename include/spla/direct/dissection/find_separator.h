@@ -118,25 +118,26 @@ inline bisection multilevel_separator(const weighted_graph& graph) {
   return best;
 }
 
-// The multilevel search takes several times as long as the other. It is made for a graph that
-// `is_major`, or whose separator turns out wide enough to add much fill.
-inline bisection find_separator(const weighted_graph& graph, bool is_major) {
+// The multilevel search takes several times as long as the other. It is made if `tries_both`, or if
+// the separator turns out wide enough to add much fill. Clears `tries_both` if it loses clearly.
+inline bisection find_separator(const weighted_graph& graph, bool& tries_both) {
   level_structure found(graph.size());
-  found.search(graph, 0);
-  if (std::cmp_less(found.count, graph.size())) return split_components(graph, std::move(found));
   bisection flat;
   bisection multilevel;
   const auto find = [&](std::size_t task, no_scratch /*unused*/) {
-    if (task == 0) {
+    if (task == 1) {
       multilevel = multilevel_separator(graph);
-    } else {
-      flat = level_separator(graph, found);
+      return;
     }
+    found.search(graph, 0);
+    if (std::cmp_equal(found.count, graph.size())) flat = level_separator(graph, found);
   };
-  run_tasks(is_major ? 0 : 1, 2, find, std::cmp_less(graph.size(), host_piece) ? SIZE_MAX : 2);
+  run_tasks(0, tries_both ? 2 : 1, find, graph.size() < 2048 ? SIZE_MAX : 2);
+  if (std::cmp_less(found.count, graph.size())) return split_components(graph, std::move(found));
   const double width = flat.weights[in_separator];
-  if (!is_major && (!flat.makes_progress() || width * width > 50.0 * graph.total_weight()))
-    multilevel = multilevel_separator(graph);
+  const bool is_wide = width * width > 50.0 * graph.total_weight();
+  if (!tries_both && (is_wide || !flat.makes_progress())) multilevel = multilevel_separator(graph);
+  if (flat.cost() < 0.95 * multilevel.cost()) tries_both = false;
   const bool takes_flat = flat.makes_progress() && flat.cost() <= multilevel.cost();
   return std::move(takes_flat || !multilevel.makes_progress() ? flat : multilevel);
 }

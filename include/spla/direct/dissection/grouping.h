@@ -74,11 +74,11 @@ class strongest_ties {
     ties_[at] = {strength, v};
   }
 
-  // The strongest first, and none that is much weaker. Stops when `visit` returns false.
+  // The strongest first, and none that is much weaker.
   template <class Visit>
   void for_each(const Visit& visit) const {
     for (std::size_t k = 0; k < count_ && ties_[k].first >= 0.7F * ties_[0].first; ++k) {
-      if (!visit(ties_[k].second)) return;
+      visit(ties_[k].second);
     }
   }
 
@@ -93,7 +93,8 @@ class strongest_ties {
 // usual pairs do, through a third as many graphs.
 inline vertex_groups group_stars(const weighted_graph& graph, node_id most_weight) {
   std::vector<node_id> leaders(graph.size(), no_node);
-  std::vector<node_id> lonely;
+  std::vector<node_id> rooms(graph.size());  // the weight that each star may still take
+  std::vector<node_id> overflow(graph.size(), no_node);
   for (node_id v = 0; v < graph.size(); ++v) {
     if (leaders[v] != no_node) continue;
     leaders[v] = v;
@@ -110,20 +111,21 @@ inline vertex_groups group_stars(const weighted_graph& graph, node_id most_weigh
                         static_cast<float>(1024 + (noise & 255U)) /
                         static_cast<float>(graph.weight(w)));
     }
-    if (ties.empty() && !neighbours.empty() && room >= most_weight / 2) lonely.push_back(v);
     ties.for_each([&](node_id w) {
+      if (graph.weight(w) > room) return;
       room -= graph.weight(w);
-      if (room >= 0) leaders[w] = v;
-      return room > 0;
+      leaders[w] = v;
     });
-  }
-  // The neighbours of a hub cannot all join it, so they pair with each other.
-  if (lonely.size() > leaders.size() / 4) {
-    std::vector<node_id> waiting(graph.size(), no_node);
-    for (const node_id v : lonely) {
-      node_id& other = waiting[graph[v].front()];
-      if (other != no_node) leaders[v] = other;
-      other = other != no_node ? no_node : v;
+    rooms[v] = room;
+    if (!ties.empty() || neighbours.empty()) continue;
+    // A vertex whose neighbours are all taken joins one's star. If that is full, as a hub's soon
+    // is, it starts one that the same neighbour's other neighbours may join.
+    node_id& star = overflow[neighbours[noise % neighbours.size()]];
+    if (star == no_node) star = leaders[neighbours[noise % neighbours.size()]];
+    if (star == no_node || rooms[star] < graph.weight(v)) {
+      star = v;
+    } else {
+      rooms[leaders[v] = star] -= graph.weight(v);
     }
   }
   return groups_of_leaders(std::move(leaders));

@@ -23,7 +23,7 @@ class nested_dissection {
     std::vector<node_id> all(graph.size());
     std::iota(all.begin(), all.end(), 0);
     std::vector<part> parts;
-    divide(graph, all, 0, parts);
+    divide(graph, all, 0, true, parts);
     while (!parts.empty()) parts = divide_each(std::move(parts));
   }
 
@@ -35,24 +35,28 @@ class nested_dissection {
     weighted_graph graph;
     std::vector<node_id> vertices;  // in the whole graph
     node_id first;                  // of its places in the order
+    bool tries_both;                // ways to find a separator
   };
 
   static constexpr node_id largest_leaf = 160;
 
-  // One level of the tree. A part that is small beside the whole is ordered to the end.
+  // One level of the tree. The parts that are small beside the whole wait until all are, and are
+  // then ordered to the end.
   std::vector<part> divide_each(std::vector<part> parts) {
     std::ranges::sort(parts, std::greater(), [](const part& each) { return each.graph.size(); });
+    const node_id small = whole_->size() / 64;
+    const bool goes_to_end = parts.front().graph.size() <= small;
     std::vector<std::vector<part>> left(parts.size());
     const auto work = [&](std::size_t k, no_scratch /*unused*/) {
-      const bool goes_to_end = parts[k].graph.size() <= whole_->size() / 64;
       left[k].push_back(std::move(parts[k]));
+      if (!goes_to_end && left[k].back().graph.size() <= small) return;
       do {
         const part next = std::move(left[k].back());
         left[k].pop_back();
-        divide(next.graph, next.vertices, next.first, left[k]);
+        divide(next.graph, next.vertices, next.first, next.tries_both, left[k]);
       } while (goes_to_end && !left[k].empty());
     };
-    run_tasks(0, parts.size(), work, std::cmp_less(whole_->size(), 2048) ? SIZE_MAX : 2);
+    run_tasks(0, parts.size(), work, whole_->size() < 2048 ? SIZE_MAX : 2);
     parts.clear();
     for (std::vector<part>& some : left) std::ranges::move(some, std::back_inserter(parts));
     return parts;
@@ -60,9 +64,9 @@ class nested_dissection {
 
   // Places a separator, and the parts that are small. Adds the others to the list.
   void divide(const weighted_graph& graph, const std::vector<node_id>& vertices, node_id first,
-              std::vector<part>& parts) {
+              bool tries_both, std::vector<part>& parts) {
     if (graph.size() <= largest_leaf) return order_leaf(vertices, first);
-    const bisection cut = find_separator(graph, graph.size() > whole_->size() / 16);
+    const bisection cut = find_separator(graph, tries_both);
     if (!cut.makes_progress()) return order_leaf(vertices, first);
     std::array<std::vector<node_id>, 3> members;
     std::vector<node_id> numbers(graph.size());
@@ -83,7 +87,8 @@ class nested_dissection {
       weighted_graph half = size > largest_leaf ? graph.subgraph(list, numbers) : weighted_graph();
       for (node_id& v : list) v = vertices[v];
       if (size > largest_leaf) {
-        parts.push_back({std::move(half), std::move(list), first});
+        parts.push_back(
+            {std::move(half), std::move(list), first, tries_both && size > whole_->size() / 16});
       } else {
         order_leaf(list, first);
       }

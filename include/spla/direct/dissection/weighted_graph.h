@@ -9,7 +9,7 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <memory>
+#include <numeric>
 #include <span>
 #include <vector>
 
@@ -34,8 +34,9 @@ class weighted_graph {
   // Refers to the pattern's columns.
   explicit weighted_graph(const host_pattern& graph)
       : vertices_(graph.size()), ends_(graph.columns.data()), total_weight_(graph.size()) {
-    for (node_id v = 0; v < size(); ++v)
+    for_each_node(size(), [&](node_id v) {
       vertices_[v] = {graph.offsets[v], static_cast<node_id>(graph[v].size()), 1};
+    });
   }
 
   [[nodiscard]] node_id size() const { return static_cast<node_id>(vertices_.size()); }
@@ -48,7 +49,7 @@ class weighted_graph {
 
   // For each of v's edges, the number of edges that it stands for. Null if they all count as one.
   [[nodiscard]] const std::uint32_t* strengths(node_id v) const {
-    return strengths_ ? strengths_.get() + vertices_[v].first : nullptr;
+    return strengths_.size() != 0 ? strengths_.data() + vertices_[v].first : nullptr;
   }
 
   // Of the `kept` vertices. `numbers` gives their places in that list, and is negative for each of
@@ -59,7 +60,7 @@ class weighted_graph {
     const auto members = [&](node_id v) { return kept.subspan(v, 1); };
     const std::vector<std::int64_t> starts = part.make_room(*this, kept.size(), members);
     run_tasks(0, starts.size() - 1, [&](std::size_t piece, no_scratch /*unused*/) {
-      node_id* const out = part.own_ends_.get();
+      node_id* const out = part.own_ends_.data();
       std::int64_t at = starts[piece];
       part.for_each_in_piece(piece, [&](node_id v, vertex& made) {
         made.first = at;
@@ -78,7 +79,7 @@ class weighted_graph {
     weighted_graph coarse;
     const auto members = [&](node_id v) { return groups[v]; };
     const std::vector<std::int64_t> starts = coarse.make_room(*this, groups.size(), members);
-    coarse.strengths_ = std::make_unique_for_overwrite<std::uint32_t[]>(starts.back());
+    coarse.strengths_ = thread_filled<std::uint32_t>(starts.back());
     run_tasks(0, starts.size() - 1, [&](std::size_t piece, no_scratch /*unused*/) {
       coarse.contract_piece(*this, groups, piece, starts[piece]);
     });
@@ -97,7 +98,7 @@ class weighted_graph {
   template <class Members>
   std::vector<std::int64_t> make_room(const weighted_graph& from, std::size_t count,
                                       const Members& members) {
-    vertices_.resize(count);
+    vertices_ = thread_filled<vertex>(count);
     std::vector<std::int64_t> starts(ceil_div(count, host_piece) + 1);
     std::vector<node_id> weights(starts.size());
     run_tasks(0, starts.size() - 1, [&](std::size_t piece, no_scratch /*unused*/) {
@@ -105,6 +106,7 @@ class weighted_graph {
       node_id weight = 0;
       for_each_in_piece(piece, [&](node_id v, vertex& made) {
         const std::int64_t before = room;
+        made.weight = 0;
         for (const node_id member : members(v)) {
           room += from.vertices_[member].degree;
           made.weight += from.weight(member);
@@ -117,8 +119,8 @@ class weighted_graph {
     });
     std::partial_sum(starts.begin(), starts.end(), starts.begin());
     total_weight_ = std::reduce(weights.begin(), weights.end());
-    own_ends_ = std::make_unique_for_overwrite<node_id[]>(starts.back());
-    ends_ = own_ends_.get();
+    own_ends_ = thread_filled<node_id>(starts.back());
+    ends_ = own_ends_.data();
     return starts;
   }
 
@@ -134,8 +136,8 @@ class weighted_graph {
   void contract_piece(const weighted_graph& fine, const vertex_groups& groups, std::size_t piece,
                       std::int64_t at) {
     std::vector<std::int64_t> table(std::bit_ceil(lesser<std::size_t>(size() + 1, 2048)), -1);
-    node_id* const ends = own_ends_.get();
-    std::uint32_t* const sums = strengths_.get();
+    node_id* const ends = own_ends_.data();
+    std::uint32_t* const sums = strengths_.data();
     const node_id* const group_of = groups.group_of.data();
     for_each_in_piece(piece, [&](node_id v, vertex& made) {
       const std::size_t needed = lesser(std::size_t{4} * made.degree, vertices_.size() + 1);
@@ -165,10 +167,10 @@ class weighted_graph {
     });
   }
 
-  std::vector<vertex> vertices_;
+  thread_filled<vertex> vertices_;
   const node_id* ends_ = nullptr;
-  std::unique_ptr<node_id[]> own_ends_;
-  std::unique_ptr<std::uint32_t[]> strengths_;
+  thread_filled<node_id> own_ends_;
+  thread_filled<std::uint32_t> strengths_;
   node_id total_weight_ = 0;
 };
 

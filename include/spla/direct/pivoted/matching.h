@@ -2,6 +2,7 @@
 // those entries 1 and none larger (Duff and Koster). It runs on the host.
 #pragma once
 
+#include <spla/backend/common/shared_words.h>
 #include <spla/dense/detail/matching.h>
 #include <spla/direct/symbolic/symmetric_graph.h>
 
@@ -79,20 +80,22 @@ class sparse_matching {
 
   // Each side takes the highest prices that the other allows. A price of `far` is not known yet.
   void price_both_sides() {
-    for (node_id row = 0; row < A_->size(); ++row) {
+    // The columns' prices are lowered from many threads, as unsigned words with `far` added.
+    std::vector<std::uint64_t> lowest(A_->size(), 2 * far);
+    for_each_node(A_->size(), [&](node_id row) {
       std::int64_t least = far;
       for_each_cost(row, [&](node_id column, std::int64_t cost) {
         if (column_prices[column] != far) least = lesser(least, cost - column_prices[column]);
       });
       row_prices[row] = least;
-    }
-    std::ranges::fill(column_prices, far);
-    for (node_id row = 0; row < A_->size(); ++row) {
-      if (row_prices[row] == far) continue;
+      if (least == far) return;
       for_each_cost(row, [&](node_id column, std::int64_t cost) {
-        column_prices[column] = lesser(column_prices[column], cost - row_prices[row]);
+        shared_word(lowest[column]).lower_to(cost - least + far);
       });
-    }
+    });
+    for_each_node(A_->size(), [&](node_id j) {
+      column_prices[j] = static_cast<std::int64_t>(lowest[j]) - far;
+    });
   }
 
   // Starts each column at so many halves of its diagonal entry's cost. Returns the number of
@@ -122,11 +125,11 @@ class sparse_matching {
     row_prices.resize(size);
     column_prices.resize(size);
     std::vector<std::int64_t> diagonal(size, far);
-    for (node_id row = 0; row < size; ++row) {
+    for_each_node(size, [&](node_id row) {
       for_each_cost(row, [&](node_id column, std::int64_t cost) {
         if (column == row) diagonal[row] = cost;
       });
-    }
+    });
     const auto possible = size - std::ranges::count(diagonal, far);
     std::pair<node_id, int> best{-1, 0};
     for (const int halves : {1, 0, 2}) {

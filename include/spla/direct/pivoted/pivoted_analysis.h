@@ -16,6 +16,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -156,12 +157,12 @@ struct pivoted_analysis : analysed_pattern {
     const auto shift_for = [](std::int64_t twice) {
       return static_cast<int>(std::lround(static_cast<double>(twice) / (2 * costs_per_bit)));
     };
-    for (node_id v = 0; v < size; ++v) {
+    for_each_node(size, [&](node_id v) {
       const std::int64_t row = prices.rows[v];
       const std::int64_t column = prices.columns[v];
       row_shifts[v] = shift_for(row + (is_symmetric() ? column : row));
       column_shifts[v] = shift_for(column + (is_symmetric() ? row : column));
-    }
+    });
   }
 
   // Leaving the diagonal spoils a symmetric pattern, so it is matched again with its entries
@@ -179,8 +180,15 @@ struct pivoted_analysis : analysed_pattern {
   }
 
   void order_general(std::string_view call, const front_tuning& tuning) {
-    blocks = triangular_blocks(pattern, inverse_permutation(column_of_row), tuning.most_blocks);
-    graph = graph_of_blocks(pattern, column_of_row, blocks);
+    std::optional<host_pattern> own;
+    if (std::ranges::is_sorted(column_of_row)) own = graph_if_symmetric(pattern);
+    if (own) {
+      blocks.resize(pattern.size());
+      graph = std::move(*own);
+    } else {
+      blocks = triangular_blocks(pattern, inverse_permutation(column_of_row), tuning.most_blocks);
+      graph = graph_of_blocks(pattern, column_of_row, blocks);
+    }
     std::vector<node_id> order = ordering_access::function(settings.order)(call, graph);
     if (!std::ranges::is_sorted(order, {}, [&](node_id v) { return blocks[v]; })) {
       const std::vector<node_id> places = inverse_permutation(order);
@@ -190,6 +198,7 @@ struct pivoted_analysis : analysed_pattern {
     // L and U have the same pattern, and the entries outside the blocks are kept as they are.
     entries = 2 * entries - order.size();
     flops *= 2;
+    if (own) return;
     for_each_entry([&](std::size_t /*k*/, node_id row, node_id column) {
       entries += blocks[column] != blocks[column_of_row[row]] ? 1 : 0;
     });
@@ -198,9 +207,11 @@ struct pivoted_analysis : analysed_pattern {
   void order_symmetric(std::string_view call, const std::vector<entry_cost>& costs,
                        const front_tuning& tuning) {
     std::vector<std::int64_t> diagonal(pattern.size(), cost_of_zero);  // once it is scaled
-    for_each_entry([&](std::size_t k, node_id row, node_id column) {
-      if (row == column && costs[k] != cost_of_zero)
-        diagonal[row] = costs[k] - 2 * costs_per_bit * row_shifts[row];
+    for_each_node(pattern.size(), [&](node_id row) {
+      for (auto k = pattern.offsets[row]; k < pattern.offsets[row + 1]; ++k) {
+        if (pattern.columns[k] == row && costs[k] != cost_of_zero)
+          diagonal[row] = costs[k] - 2 * costs_per_bit * row_shifts[row];
+      }
     });
     std::vector<node_id> partners = pair_vertices(column_of_row, diagonal);
     column_of_row = natural_order(call, pattern);

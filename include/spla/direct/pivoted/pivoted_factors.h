@@ -113,6 +113,7 @@ class pivoted_factors {
     transposed_ = {};
     // Rows that are lost to a float's range look negligible only in the scaled units.
     first_refinement_.needs_every_row = is_mixed && matrix_.has_uneven_units(ctx);
+    first_refinement_.enough_at_first = is_mixed ? 0 : 16 * epsilon<T>;
     const bool is_best_analysis = is_analysed && analysis_->is_matched;
     // Old pivots that double the factor cost more than a new analysis.
     const std::size_t most_size =

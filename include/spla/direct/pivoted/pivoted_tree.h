@@ -50,7 +50,7 @@ struct pivoted_tree : front_tree<Space> {
         kind(analysis.kind),
         first_child(indices.first_child),
         next_sibling(indices.next_sibling) {
-    const front_indices::list<front_row_id> equations(this->size());
+    const thread_filled<front_row_id> equations(this->size());
     for_each_node(analysis.pattern.size(), [&](node_id row) {
       equations[row] = indices.row_of_vertex[analysis.column_of_row[row]];
     });
@@ -118,7 +118,7 @@ struct pivoted_tree : front_tree<Space> {
         places[k] = std::exchange(total, total + places[k]);
       starts[group + 1] = total;
     }
-    const front_indices::list<front_entry> sorted(total);
+    const thread_filled<front_entry> sorted(total);
     for_each_entry(
         [&](std::uint64_t& place, auto... entry) { sorted[place++] = entry_of(entry...); });
     return detail::keep<Space>(ctx, sorted);

@@ -3,7 +3,6 @@
 #pragma once
 
 #include <spla/backend/common/search.h>
-#include <spla/core/large_storage.h>
 #include <spla/direct/symbolic/schedule.h>
 #include <spla/primitives/copy_elements.h>
 
@@ -20,22 +19,14 @@ namespace spla::detail {
 // The host's copy of what `front_lists` points to, and of the other lists that the kernels read.
 class front_indices {
  public:
-  // A list that the threads fill, and so are the first to touch.
-  template <class T>
-  struct list : buffer<T, host_memory> {
-    explicit list(std::size_t size)
-        : buffer<T, host_memory>(large_buffer<T>(default_context(), size)) {}
-    T& operator[](std::size_t k) const { return this->data()[k]; }
-  };
-
-  list<std::uint32_t> front_of_row;
-  list<front_row_id> row_in_parent;
-  list<front_row_id> source_starts;
-  list<front_row_id> sources;
-  list<front_row_id> row_of_column;
-  list<front_row_id> row_of_vertex;
-  list<node_id> column_of_row;     // each front row; they rise within a front
-  std::vector<node_id> column_of;  // each vertex
+  thread_filled<std::uint32_t> front_of_row;
+  thread_filled<front_row_id> row_in_parent;
+  thread_filled<front_row_id> source_starts;
+  thread_filled<front_row_id> sources;
+  thread_filled<front_row_id> row_of_column;
+  thread_filled<front_row_id> row_of_vertex;
+  thread_filled<node_id> column_of_row;  // each front row; they rise within a front
+  std::vector<node_id> column_of;        // each vertex
   std::vector<node_id> first_child;
   std::vector<node_id> next_sibling;
 
@@ -212,7 +203,7 @@ struct front_tree {
         row_of_column(detail::keep<Space>(ctx, indices.row_of_column)),
         row_of_vertex(detail::keep<Space>(ctx, indices.row_of_vertex)) {
     if (schedule.tuning.most_streamed_sides == 0) return;
-    const front_indices::list<front_row_id> rows(schedule.front_rows);
+    const thread_filled<front_row_id> rows(schedule.front_rows);
     detail::for_each(default_context(), host_memory{}, rows.size(), [&](std::size_t row) {
       rows[row] = indices.row_of_column[indices.column_of_row[row]];
     });

@@ -1,7 +1,6 @@
 // Groups the factor's columns into supernodes, each of which is factored as one dense front.
 #pragma once
 
-#include <spla/core/large_storage.h>
 #include <spla/direct/symbolic/elimination_tree.h>
 
 #include <algorithm>
@@ -39,15 +38,14 @@ class supernode_merger {
  public:
   // A column whose parent is its vertex's partner always joins it. There may be no partners.
   supernode_merger(const elimination_tree& tree, std::span<const node_id> partners)
-      : groups_(large_buffer<group>(default_context(), tree.parents.size())),
-        merged_into_(tree.parents.size(), no_node) {
+      : groups_(tree.parents.size()), merged_into_(tree.parents.size(), no_node) {
     for_each_node(size(), [&](node_id column) {
-      group_of(column) = {{1, tree.lengths[column], tree.parents[column]}};
+      groups_[column] = {{1, tree.lengths[column], tree.parents[column]}};
     });
     // Exact merges go first, so that no zeros stand in their way.
     for (node_id column = 0; column < size(); ++column) {
-      const supernode& own = group_of(column).shape;
-      if (own.parent != no_node && group_of(own.parent).shape.rows == own.rows - own.columns) {
+      const supernode& own = groups_[column].shape;
+      if (own.parent != no_node && groups_[own.parent].shape.rows == own.rows - own.columns) {
         merge(column, own.parent);
       }
     }
@@ -61,7 +59,7 @@ class supernode_merger {
     for (node_id column = 0; column < size(); ++column) {
       if (last[column] != column) continue;
       found.of_column[column] = static_cast<node_id>(found.supernodes.size());
-      found.supernodes.push_back(group_of(column).shape);
+      found.supernodes.push_back(groups_[column].shape);
     }
     for (node_id column = 0; column < size(); ++column) {
       found.of_column[column] = found.of_column[last[column]];
@@ -81,8 +79,6 @@ class supernode_merger {
 
   [[nodiscard]] node_id size() const { return static_cast<node_id>(groups_.size()); }
 
-  [[nodiscard]] group& group_of(node_id column) const { return groups_.data()[column]; }
-
   [[nodiscard]] std::vector<node_id> last_columns() const {
     std::vector<node_id> last(groups_.size());
     for (node_id column = size() - 1; column >= 0; --column) {
@@ -92,8 +88,8 @@ class supernode_merger {
   }
 
   [[nodiscard]] group joined(node_id child, node_id parent) const {
-    const group& from = group_of(child);
-    group to = group_of(parent);
+    const group& from = groups_[child];
+    group to = groups_[parent];
     to.shape.columns += from.shape.columns;
     to.shape.rows += from.shape.columns;
     to.needed_entries += from.needed_entries;
@@ -102,7 +98,7 @@ class supernode_merger {
   }
 
   void merge(node_id child, node_id parent) {
-    group_of(parent) = joined(child, parent);
+    groups_[parent] = joined(child, parent);
     merged_into_[child] = parent;
   }
 
@@ -122,7 +118,7 @@ class supernode_merger {
   // as some tens of flops an element.
   [[nodiscard]] bool pays(node_id child, node_id parent) const {
     const group both = joined(child, parent);
-    const auto moved = static_cast<double>(group_of(child).shape.update_rows());
+    const auto moved = static_cast<double>(groups_[child].shape.update_rows());
     return both.shape.flops() <= 1.02 * both.needed_flops + 32 * moved * moved + 4096 &&
            both.shape.entries() <= 1.3 * both.needed_entries + 256;
   }
@@ -137,17 +133,17 @@ class supernode_merger {
       if (last[column] != column) continue;
       children.clear();
       for (node_id child = first_child[column]; child != no_node; child = next_sibling[child])
-        children.emplace_back(group_of(child).shape.columns - group_of(child).shape.rows, child);
+        children.emplace_back(groups_[child].shape.columns - groups_[child].shape.rows, child);
       std::ranges::sort(children);
       for (const auto& [minus_update_rows, child] : children) {
         if (pays(child, column)) merge(child, column);
       }
-      if (const node_id parent = group_of(column).shape.parent; parent != no_node)
+      if (const node_id parent = groups_[column].shape.parent; parent != no_node)
         next_sibling[column] = std::exchange(first_child[last[parent]], column);
     }
   }
 
-  buffer<group, host_memory> groups_;
+  thread_filled<group> groups_;
   std::vector<node_id> merged_into_;
 };
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/backend/host/for_each.h>
+#include <spla/core/large_storage.h>
 #include <spla/views/dense_block.h>
 
 #include <algorithm>
@@ -9,7 +10,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
+#include <optional>
 #include <span>
+#include <utility>
 #include <vector>
 
 namespace spla::detail {
@@ -32,6 +35,16 @@ struct host_pattern {
   [[nodiscard]] bool is_dense(node_id row) const {
     return static_cast<double>((*this)[row].size()) > greater(16.0, 10 * std::sqrt(size()));
   }
+};
+
+// A list that starts uninitialised, so that the threads that fill it share its page faults too.
+template <class T>
+struct thread_filled : buffer<T, host_memory> {
+  thread_filled() = default;
+  explicit thread_filled(std::size_t size)
+      : buffer<T, host_memory>(large_buffer<T>(default_context(), size)) {}
+
+  T& operator[](std::size_t k) const { return this->data()[k]; }
 };
 
 // Calls work(v) for each of so many vertices, on all threads.
@@ -81,8 +94,30 @@ host_pattern graph_of_edges(node_id size, const List& list) {
   return graph;
 }
 
+// If each entry has a mirror, as in most matrices, the graph is the pattern without its diagonal.
+inline std::optional<host_pattern> graph_if_symmetric(const host_pattern& A) {
+  host_pattern graph{std::vector<std::int64_t>(A.offsets.size()), {}};
+  const auto lacks_mirror = [&](std::size_t row) {
+    const auto v = static_cast<node_id>(row);
+    return std::ranges::any_of(A[v], [&](node_id w) {
+      graph.offsets[v + 1] += w != v ? 1 : 0;
+      return w != v && !std::ranges::binary_search(A[w], v);
+    });
+  };
+  if (std::cmp_not_equal(find_first(default_context(), host_memory{}, A.size(), lacks_mirror),
+                         A.size()))
+    return std::nullopt;
+  std::partial_sum(graph.offsets.begin(), graph.offsets.end(), graph.offsets.begin());
+  graph.columns.resize(graph.offsets.back());
+  for_each_node(A.size(), [&](node_id v) {
+    std::ranges::remove_copy(A[v], graph.columns.data() + graph.offsets[v], v);
+  });
+  return graph;
+}
+
 // Each entry of the part gives an edge.
 inline host_pattern symmetric_graph(const host_pattern& A, triangle part) {
+  if (auto graph = graph_if_symmetric(A)) return std::move(*graph);
   return graph_of_edges(A.size(), [&](const auto& visit) {
     for (node_id row = 0; row < A.size(); ++row) {
       for (const node_id column : A[row]) {
