@@ -27,8 +27,8 @@ constexpr double rounding = std::numeric_limits<typename spla::norm_type<T>::typ
 // fronts reach every path, and one pivot at a time.
 std::vector<spla::detail::front_tuning> tunings() {
   return {spla::detail::tuning_for(space{}),
-          {1e9, 600, 1U << 12U, 0, 0, 1e5, false, 4, 2, 20},
-          {1e9, 1U << 18U, 1U << 24U, 6, 1e30, 1e30, false, 1}};
+          {1e9, 600, 1U << 12U, 0, 0, 1e5, false, 4, 20},
+          {1e9, 1U << 18U, 1U << 24U, 6, 1e30, 1e30, false, 1, 1000}};
 }
 
 // The factor alone must be nearly right, so that refinement cannot hide a fault in it.
@@ -101,6 +101,10 @@ TEST_CASE_TEMPLATE("property: LU solves with A, its transpose and its adjoint", 
     CHECK(backward_error(flipped(exact_entries(A), false), x, b) < 4e-15);
     CHECK(factor.solve_adjoint(x, b).steps <= 3);
     CHECK(backward_error(flipped(exact_entries(A), true), x, b) < 4e-15);
+    spla::array2d<T, space, spla::column_major> X(A.num_rows, 3, 1);
+    CHECK(factor.solve_adjoint(X, X).steps <= 2);
+    CHECK(backward_error(flipped(exact_entries(A), true), X.column(2), array<T>(A.num_rows, 1)) <
+          4e-15);
   }
 }
 

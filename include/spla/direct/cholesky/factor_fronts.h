@@ -9,12 +9,13 @@
 #include <spla/dense/detail/pivots.h>
 #include <spla/direct/cholesky/cholesky_tree.h>
 #include <spla/direct/cholesky/factor_steps.h>
-#include <spla/direct/substitution/substitution_plan.h>
+#include <spla/direct/substitution/substitution.h>
 #include <spla/direct/symbolic/front_team.h>
 
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 namespace spla::detail {
@@ -125,14 +126,13 @@ class front_factor {
     factor_.detach();
     updates_.detach();
     diagonal_.detach();
-    if (schedule.tuning.most_streamed_sides == 0) return;
     std::vector<factored_front<T>> fronts;
     fronts.reserve(schedule.fronts.size());
     for (const front& own : schedule.fronts) {
       fronts.push_back({factor_.data() + own.panel, nullptr, own.first_row, own.first_row,
                         own.first_row + own.columns, own.columns, own.columns, own.rows});
     }
-    plan_ = {ctx, schedule, fronts};
+    plan_ = {ctx, schedule, std::move(fronts)};
   }
 
   static double bytes(const front_schedule& schedule) {
@@ -142,7 +142,6 @@ class front_factor {
   }
 
   [[nodiscard]] bool empty() const { return factor_.size() == 0; }
-  [[nodiscard]] const T* data() const { return factor_.data(); }
   [[nodiscard]] const substitution_plan<T, Space>& plan() const { return plan_; }
 
   // Overwrites L from A's values. Returns the pivot that is least beside its element of A, or, with

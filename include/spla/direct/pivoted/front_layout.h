@@ -5,7 +5,7 @@
 #include <spla/core/large_storage.h>
 #include <spla/direct/pivoted/block_steps.h>
 #include <spla/direct/pivoted/pivoted_tree.h>
-#include <spla/direct/substitution/substitution_plan.h>
+#include <spla/direct/substitution/substitution.h>
 
 #include <algorithm>
 #include <cstddef>

@@ -3,7 +3,7 @@
 
 #include <spla/direct/pivoted/front_layout.h>
 #include <spla/direct/pivoted/library_steps.h>
-#include <spla/direct/substitution/substitution_plan.h>
+#include <spla/direct/substitution/substitution.h>
 
 #include <concepts>
 #include <cstddef>
@@ -107,7 +107,7 @@ class pivoted_factor {
       layout.stages.resize(s + 1);
       plan = {};
     }
-    if (tree.schedule.tuning.most_streamed_sides != 0) plan_solves(ctx, tree);
+    plan_solves(ctx, tree);
     return true;
   }
 
@@ -126,8 +126,6 @@ class pivoted_factor {
   // Waits.
   void plan_solves(const context& ctx, const pivoted_tree<Space>& tree) {
     const front_schedule& schedule = tree.schedule;
-    const std::size_t summed = layout.stages.back().summed;
-    require_index_fits<std::uint32_t>("direct", "the number of delayed pivots", summed);
     if (plan.empty()) {
       std::vector<factored_front<T>> fronts;
       fronts.reserve(schedule.fronts.size());
@@ -138,12 +136,21 @@ class pivoted_factor {
                           planned.first_row, planned.first_row + planned.columns,
                           layout.eliminated[f], own.summed, own.rows});
       }
-      substitution_plan<T, Space> made(ctx, schedule, fronts);
-      made.delayed_from = {ctx, summed == tree.size() ? 0 : 2 * summed};
-      made.delayed_from.detach();
-      plan = std::move(made);
+      plan = {ctx, schedule, std::move(fronts)};
     }
-    if (summed == tree.size()) return;
+    if constexpr (!std::same_as<Space, host_memory>) {
+      if (layout.stages.back().summed != tree.size()) link_delayed(ctx, tree);
+    }
+  }
+
+  void link_delayed(const context& ctx, const pivoted_tree<Space>& tree) {
+    const front_schedule& schedule = tree.schedule;
+    const std::size_t summed = layout.stages.back().summed;
+    require_index_fits<std::uint32_t>("direct", "the number of delayed pivots", summed);
+    if (plan.delayed_from.size() == 0) {
+      plan.delayed_from = {ctx, 2 * summed};
+      plan.delayed_from.detach();
+    }
     const buffer<std::uint32_t, Space> latest(ctx, 2 * schedule.front_rows);
     for (const front_stage& stage : schedule.stages) {
       detail::for_each_team(ctx, runner, stage.end - stage.first,

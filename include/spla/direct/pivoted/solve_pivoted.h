@@ -2,10 +2,7 @@
 #pragma once
 
 #include <spla/direct/pivoted/pivoted_factor.h>
-#include <spla/direct/pivoted/substitute.h>
-#include <spla/direct/substitution/streamed_solve.h>
 
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 
@@ -33,61 +30,6 @@ struct subtract_coupling {
   }
 };
 
-template <class T, class Space>
-void substitute_by_blas(const context& ctx, Space space, const front_side<T>& own, bool is_forward,
-                        const dense_block<T>& summed, const dense_block<T>& rest) {
-  const std::size_t pivots = own.triangle.rows;
-  if (pivots == 0) return;
-  const dense_block<T> z = summed.top(pivots);
-  const dense_block<T> delayed = summed.part(pivots, 0, own.delayed.rows, z.cols);
-  const auto solve = [&](const dense_block<const T>& M) {
-    detail::trsm(ctx, space, side::left, own.is_u ? triangle::upper : triangle::lower, 1, M, z,
-                 !own.is_u);
-  };
-  if (is_forward) solve(own.triangle);
-  const auto subtract = [&](const dense_block<const T>& M, const dense_block<T>& y) {
-    if (y.empty()) return;
-    detail::gemm(ctx, space, -1, is_forward ? M : M.flipped(), (is_forward ? z : y).read_only(), 1,
-                 is_forward ? y : z);
-  };
-  subtract(own.delayed, delayed);
-  subtract(own.rest, rest);
-  if (!is_forward) solve(own.triangle.flipped());
-}
-
-template <class T, class Space>
-void substitute_pivoted_stage(const context& ctx, const pivoted_tree<Space>& tree,
-                              const front_layout<T, Space>& layout, const front_stage& stage,
-                              const dense_block<T>& work, substitution_pass pass) {
-  const front_schedule& schedule = tree.schedule;
-  const pivoted_fronts<T> all = layout.for_kernels(tree);
-  detail::pass_rows_along(ctx, tree, stage, work, pass.is_forward);
-  substitute_pivoted_front<T> each{all,
-                                   stage.first,
-                                   {work.data, work.pitch},
-                                   schedule.front_rows,
-                                   work.cols,
-                                   schedule.tuning.library_panel,
-                                   pass,
-                                   front_part::up_to_blas};
-  detail::for_each_team(ctx, stage_runner(Space{}), (stage.end - stage.first) * work.cols, each);
-  each.first_front = stage.end;
-  each.part = front_part::after_blas;
-  for (std::size_t f = stage.first; f < stage.end; ++f) {
-    const pivoted_front<T>& own = layout.fronts[f];
-    if (own.panel_size() <= schedule.tuning.library_panel) continue;
-    const front& planned = schedule.fronts[f];
-    each.first_front = lesser(each.first_front, f);
-    detail::substitute_by_blas(
-        ctx, Space{}, pass.side_of(all.kind, all.matrix(own), layout.eliminated[f]),
-        pass.is_forward,
-        work.part(schedule.front_rows + own.summed_before, 0, own.summed, work.cols),
-        work.part(planned.first_row + planned.columns, 0, own.update_rows(), work.cols));
-  }
-  detail::for_each_team(ctx, stage_runner(Space{}), (stage.end - each.first_front) * work.cols,
-                        each);
-}
-
 // Solves with the factor of the matrix that has these values, or with its transpose or adjoint.
 // With no values, it solves with the diagonal blocks alone. x may be b itself. Does not wait.
 template <class T, class Space, class Value, class X, class B>
@@ -112,30 +54,18 @@ void solve_pivoted(const context& ctx, const pivoted_tree<Space>& tree,
                          subtract_coupling<Value, T>{coupling.starts.data() + start.column,
                                                      coupling.entries.data(), values, work});
       }
-      if constexpr (std::same_as<Space, device_memory>) {
-        if (work.cols <= tree.schedule.tuning.most_streamed_sides) {
-          for (const bool is_forward : {true, false}) {
-            const bool is_general = tree.kind == front_kind::general;
-            const bool reads_u = is_general && is_forward == is_transposed;
-            const streamed_pass pass{start.stage,
-                                     ends[block].stage,
-                                     is_forward,
-                                     reads_u,
-                                     tree.kind == front_kind::hermitian && !is_forward,
-                                     !reads_u,
-                                     !is_general && !is_forward};
-            detail::stream_pass(ctx, Space{}, tree, factor.plan, pass, work);
-          }
-          continue;
-        }
-      }
-      for (std::size_t s = start.stage; s < ends[block].stage; ++s) {
-        substitute_pivoted_stage(ctx, tree, factor.layout, tree.schedule.stages[s], work,
-                                 {true, is_transposed});
-      }
-      for (std::size_t s = ends[block].stage; s-- > start.stage;) {
-        substitute_pivoted_stage(ctx, tree, factor.layout, tree.schedule.stages[s], work,
-                                 {false, is_transposed});
+      for (const bool is_forward : {true, false}) {
+        const bool is_general = tree.kind == front_kind::general;
+        const bool reads_u = is_general && is_forward == is_transposed;
+        const substitution_pass pass{
+            .first_stage = start.stage,
+            .end_stage = ends[block].stage,
+            .is_forward = is_forward,
+            .reads_u = reads_u,
+            .conjugates = tree.kind == front_kind::hermitian && !is_forward,
+            .is_unit = !reads_u,
+            .divides = !is_general && !is_forward};
+        detail::substitute_pass(ctx, Space{}, tree, factor.plan, pass, work);
       }
     }
   };

@@ -33,12 +33,6 @@ struct pair_inverse {
     x = kept * first + y * below;
     y = kept * above + y * second;
   }
-
-  SPLA_HOST_DEVICE void times_column(T& x, T& y) const {
-    const T kept = x;
-    x = first * kept + above * y;
-    y = below * kept + second * y;
-  }
 };
 
 }  // namespace spla::detail

@@ -7,6 +7,7 @@
 #include <spla/primitives/copy_elements.h>
 
 #include <algorithm>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
@@ -71,8 +72,7 @@ class front_indices {
 
   // An upper bound on the lists that go to the memory space.
   static std::size_t bytes(const front_schedule& schedule) {
-    const std::size_t by_row = schedule.tuning.most_streamed_sides == 0 ? 4 : 5;
-    return sizeof(front_row_id) * (by_row * schedule.front_rows + 1 + 2 * schedule.order.size()) +
+    return sizeof(front_row_id) * (5 * schedule.front_rows + 1 + 2 * schedule.order.size()) +
            sizeof(front) * schedule.fronts.size();
   }
 
@@ -187,8 +187,7 @@ struct front_tree {
   buffer<front_row_id, Space> sources;
   buffer<front_row_id, Space> row_of_column;
   buffer<front_row_id, Space> row_of_vertex;
-  buffer<front_row_id, Space>
-      pivot_row;  // the front row of each front row's column, for streamed solves
+  buffer<front_row_id, Space> pivot_row;  // the front row of each front row's column, on the device
 
   front_tree() = default;
 
@@ -202,7 +201,7 @@ struct front_tree {
         sources(detail::keep<Space>(ctx, indices.sources)),
         row_of_column(detail::keep<Space>(ctx, indices.row_of_column)),
         row_of_vertex(detail::keep<Space>(ctx, indices.row_of_vertex)) {
-    if (schedule.tuning.most_streamed_sides == 0) return;
+    if (std::same_as<Space, host_memory>) return;
     const thread_filled<front_row_id> rows(schedule.front_rows);
     detail::for_each(default_context(), host_memory{}, rows.size(), [&](std::size_t row) {
       rows[row] = indices.row_of_column[indices.column_of_row[row]];

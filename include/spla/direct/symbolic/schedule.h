@@ -21,7 +21,7 @@ namespace spla::detail {
 // What suits a memory space.
 struct front_tuning {
   double library_flops;           // a front of more is factored by LAPACK or cuSOLVER
-  std::size_t library_panel;      // a panel of more elements is solved with by BLAS or cuBLAS
+  std::size_t library_panel;      // on the host, BLAS solves with a panel of more elements
   std::size_t least_segment;      // the elements of updates that may be in one run of stages
   std::size_t segment_per_entry;  // and so many more for each entry of the factor
 
@@ -31,8 +31,6 @@ struct front_tuning {
   bool steps_use_blas;
   std::size_t most_blocks;  // of a block triangular form
 
-  // These are for the device. With more right-hand sides, a solve goes stage by stage.
-  std::size_t most_streamed_sides = 0;
   std::uint32_t rows_for_one_warp = 0;  // in a solve, each block of a larger front gets several
 };
 
@@ -41,7 +39,7 @@ constexpr front_tuning tuning_for(host_memory /*space*/) {
   return {2e4, 1024, 1U << 18U, 0, 2e4, 2e3, true, 4096};
 }
 constexpr front_tuning tuning_for(device_memory /*space*/) {
-  return {1e9, 1U << 18U, 1U << 24U, 6, 0, 2e8, false, 16, 16, 192};
+  return {1e9, 0, 1U << 24U, 6, 0, 2e8, false, 16, 192};
 }
 
 // Each list is by vertex, or empty.
@@ -139,9 +137,14 @@ inline front_schedule schedule_fronts(const elimination_tree& tree, const front_
                         static_cast<double>(tuning.segment_per_entry) * entries);
   std::vector<std::tuple<node_id, bool, node_id, node_id>> keys;
   keys.reserve(supernodes.size());
+  // The library takes one front at a time. That also pays for smaller ones if they are few.
+  const double if_few = tuning.library_flops / 5;
+  std::vector<std::size_t> candidates(supernodes.size());  // in each stage
+  for (std::size_t s = 0; s < supernodes.size(); ++s)
+    candidates[stages[s]] += supernodes[s].flops() > if_few ? 1 : 0;
   for (std::size_t s = 0; s < supernodes.size(); ++s) {
-    keys.emplace_back(stages[s], supernodes[s].flops() > tuning.library_flops,
-                      -supernodes[s].columns, s);
+    const double least = candidates[stages[s]] <= 8 ? if_few : tuning.library_flops;
+    keys.emplace_back(stages[s], supernodes[s].flops() > least, -supernodes[s].columns, s);
   }
   std::ranges::sort(keys);
 

@@ -1,61 +1,20 @@
-// The right-hand sides of a solve. Each has an element for every front row, whose value moves up
-// the tree on the way forward, and down it on the way back.
+// Takes the right-hand sides of a solve to the fronts, and the solutions back.
 #pragma once
 
 #include <spla/dense/detail/scaling.h>
-#include <spla/direct/symbolic/front_team.h>
-#include <spla/direct/symbolic/front_tree.h>
+#include <spla/direct/substitution/device_pass.h>
+#include <spla/direct/substitution/host_pass.h>
 
+#include <concepts>
 #include <cstddef>
-#include <cstdint>
+#include <type_traits>
 
 namespace spla::detail {
 
-template <class T>
-struct front_vectors {
-  T* elements;
-  std::size_t front_rows;
-
-  [[nodiscard]] SPLA_HOST_DEVICE T* operator[](std::size_t column) const {
-    return elements + column * front_rows;
-  }
-};
-
-// Forward, a front row takes what its children have left; backward, a row of an update takes its
-// parent's.
-template <class T>
-struct pass_row_along {
-  front_lists lists;
-  front_vectors<T> work;
-  std::size_t first_row;
-  std::size_t count;
-  bool is_forward;
-
-  SPLA_HOST_DEVICE void operator()(std::size_t task) const {
-    const std::size_t column = task < count ? 0 : task / count;
-    const std::size_t front_row = first_row + (task - column * count);
-    T* const w = work[column];
-    if (is_forward) {
-      T sum = w[front_row];
-      for (auto k = lists.source_starts[front_row]; k < lists.source_starts[front_row + 1]; ++k) {
-        sum += w[lists.sources[k]];
-      }
-      w[front_row] = sum;
-    } else if (const front_row_id above = lists.row_in_parent[front_row]; above > front_row) {
-      w[front_row] = w[above];
-    }
-  }
-};
-
+// The fronts of a factor, and their order in a solve, as `substitute_pass` takes them.
 template <class T, class Space>
-void pass_rows_along(const context& ctx, const front_tree<Space>& tree, const front_stage& stage,
-                     const dense_block<T>& work, bool is_forward) {
-  const std::size_t first = tree.schedule.rows_before(stage.first);
-  const std::size_t count = tree.schedule.rows_before(stage.end) - first;
-  detail::for_each(
-      ctx, stage_runner(Space{}), count * work.cols,
-      pass_row_along<T>{tree.lists(), {work.data, work.pitch}, first, count, is_forward});
-}
+using substitution_plan = std::conditional_t<std::same_as<Space, host_memory>, host_substitution<T>,
+                                             device_substitution<T, Space>>;
 
 // The powers of two by which b and x are multiplied on their way. A null list holds zeros.
 struct side_scaling {

@@ -6,8 +6,7 @@
 #pragma once
 
 #include <spla/backend/cuda/mailbox.h>
-#include <spla/direct/substitution/pair_inverse.h>
-#include <spla/direct/substitution/substitution_plan.h>
+#include <spla/direct/substitution/device_plan.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -21,7 +20,7 @@ inline constexpr int streamed_warps = 8;
 // The mailboxes of a right-hand side are numbered as its elements are.
 template <class T>
 struct streamed_operands {
-  streamed_pass pass;
+  substitution_pass pass;
   front_lists lists;
   const front_row_id* pivot_row;
   const factored_front<T>* fronts;
@@ -73,8 +72,9 @@ class streamed_block {
   [[nodiscard]] __device__ T given() const {
     if (!has_row()) return T();
     const std::uint32_t row = row_at(first_ + lane_index());
-    if (!all_.pass.is_forward)
-      return all_.pass.divides ? divided(row) : w_[own_.first_summed + row];
+    const T* const z = w_ + own_.first_summed;
+    if (all_.pass.divides) return divided_by_pivot(own_, all_.pass.conjugates, z, row);
+    if (!all_.pass.is_forward) return z[row];
     if (row >= own_.summed) return from_children(update_row(row));
     const front_row_id id = id_of(row);
     if (id >= own_.first_row) return w_[id] + from_children(id);
@@ -88,6 +88,7 @@ class streamed_block {
   struct diagonal_row {
     T tiles[warp_size / depth][depth];
     T inverse;
+    std::size_t place;  // of its result
   };
 
   __device__ void load(diagonal_row& diagonal) const {
@@ -100,6 +101,7 @@ class streamed_block {
         load(diagonal.tiles[t], first_ + t * depth, pivots_end_);
     }
     diagonal.inverse = T(1) / pivot;
+    diagonal.place = has_row() ? box_of(row_at(step)) : 0;
   }
 
   // Solves with the diagonal block, and hands on the result.
@@ -112,10 +114,8 @@ class streamed_block {
     }
     y *= diagonal.inverse;
     if (!has_row()) return;
-    const std::uint32_t row = row_at(first_ + lane_index());
-    const std::size_t place = box_of(row);
-    boxes_[place].post(mailbox<T>::holding(y));
-    if (row < own_.pivots) w_[place] = y;
+    boxes_[diagonal.place].post(mailbox<T>::holding(y));
+    if (row_at(first_ + lane_index()) < own_.pivots) w_[diagonal.place] = y;
   }
 
  private:
@@ -173,17 +173,6 @@ class streamed_block {
     return sum;
   }
 
-  [[nodiscard]] __device__ T divided(std::uint32_t row) const {
-    const T* const z = w_ + own_.first_summed;
-    const front_row_id width = own_.ids[own_.summed + row];
-    const std::uint32_t k = width == second_of_pair ? row - 1 : row;
-    const T* const corner = own_.panel + k * (std::size_t{own_.rows} + 1);
-    if (width == 1) return z[k] / *corner;
-    T pair[2] = {z[k], z[k + 1]};
-    pair_inverse<T>(corner, own_.rows, all_.pass.conjugates).times_column(pair[0], pair[1]);
-    return k == row ? pair[0] : pair[1];
-  }
-
   [[nodiscard]] __device__ T element(int step, int earlier) const {
     const std::uint32_t i = row_at(all_.pass.is_forward ? step : earlier);
     const std::uint32_t j = row_at(all_.pass.is_forward ? earlier : step);
@@ -237,8 +226,8 @@ class streamed_block {
 // while the others share the product.
 template <class T, bool IsLarge>
 __global__ void SPLA_OCCUPANCY(streamed_warps* warp_size, (sizeof(T) > 8 ? 1 : 2))
-    streamed_pass_kernel(const __grid_constant__ streamed_operands<T> all,
-                         const front_block* blocks, std::size_t tasks, unsigned* tickets) {
+    substitution_kernel(const __grid_constant__ streamed_operands<T> all, const front_block* blocks,
+                        std::size_t tasks, unsigned* tickets) {
   using block_type = streamed_block<T>;
   __shared__ shared_array<T, streamed_warps * block_type::staged> staging;
   const std::size_t ticket = take_ticket(tickets);
@@ -274,9 +263,10 @@ __global__ void SPLA_OCCUPANCY(streamed_warps* warp_size, (sizeof(T) > 8 ? 1 : 2
 
 // Does not wait.
 template <class T>
-void stream_pass(const context& ctx, device_memory /*space*/, const front_tree<device_memory>& tree,
-                 const substitution_plan<T, device_memory>& plan, const streamed_pass& pass,
-                 const dense_block<T>& work) {
+void substitute_pass(const context& ctx, device_memory /*space*/,
+                     const front_tree<device_memory>& tree,
+                     const device_substitution<T, device_memory>& plan,
+                     const substitution_pass& pass, const dense_block<T>& work) {
   const device_scope scope(ctx);
   const std::size_t count = work.pitch * work.cols;
   const buffer<T, device_memory> memory(ctx, count + 2);
@@ -301,14 +291,14 @@ void stream_pass(const context& ctx, device_memory /*space*/, const front_tree<d
     detail::launch(scope,
                    {is_large ? tasks : ceil_div<std::size_t>(tasks, streamed_warps),
                     streamed_warps * warp_size},
-                   is_large ? streamed_pass_kernel<T, true> : streamed_pass_kernel<T, false>, all,
+                   is_large ? substitution_kernel<T, true> : substitution_kernel<T, false>, all,
                    list.blocks.data() + first, tasks,
                    is_large ? office.tickets : reinterpret_cast<unsigned*>(office.boxes + count));
   }
 }
 
 #else
-SPLA_NEEDS_NVCC(stream_pass)
+SPLA_NEEDS_NVCC(substitute_pass)
 #endif
 
 }  // namespace spla::detail

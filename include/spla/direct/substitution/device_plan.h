@@ -1,8 +1,8 @@
-// Cuts a solve with any sparse factor into blocks of rows, and lists them so that each block needs
+// Cuts a solve on the device into blocks of rows, and lists them so that each block needs
 // only earlier ones.
 #pragma once
 
-#include <spla/direct/symbolic/front_tree.h>
+#include <spla/direct/substitution/factored_front.h>
 
 #include <algorithm>
 #include <array>
@@ -11,19 +11,6 @@
 #include <vector>
 
 namespace spla::detail {
-
-// A front as a solve sees it. Its summed rows are its pivots and then those that it delays.
-template <class T>
-struct factored_front {
-  const T* panel;
-  const front_row_id* ids;     // as in `pivoted_front`; null if there is no pivoting
-  std::uint64_t first_summed;  // where a right-hand side keeps the summed rows between the passes
-  front_row_id first_row;
-  front_row_id first_update_row;
-  std::uint32_t pivots;
-  std::uint32_t summed;
-  std::uint32_t rows;
-};
 
 // The backward pass counts a front's rows from its last.
 struct front_block {
@@ -41,18 +28,18 @@ struct front_block_list {
 };
 
 template <class T, class Space>
-class substitution_plan {
+class device_substitution {
  public:
   buffer<factored_front<T>, Space> fronts;
 
   // Two for each summed row, of L and of U: where a row that was delayed had its place before.
   buffer<std::uint32_t, Space> delayed_from;
 
-  substitution_plan() = default;
+  device_substitution() = default;
 
   // Waits.
-  substitution_plan(const context& ctx, const front_schedule& schedule,
-                    const std::vector<factored_front<T>>& all)
+  device_substitution(const context& ctx, const front_schedule& schedule,
+                      const std::vector<factored_front<T>>& all)
       : fronts(detail::keep<Space>(ctx, all)) {
     std::vector<std::uint8_t> is_large(all.size());
     for (std::size_t f = 0; f < all.size(); ++f) {
@@ -81,7 +68,6 @@ class substitution_plan {
 
   // An upper bound, if no pivot is delayed.
   static std::size_t bytes(const front_schedule& schedule) {
-    if (schedule.tuning.most_streamed_sides == 0) return 0;
     return schedule.fronts.size() * (sizeof(factored_front<T>) + 2 * sizeof(front_block)) +
            (schedule.front_rows + schedule.order.size()) / front_block::height *
                sizeof(front_block);
@@ -105,17 +91,6 @@ class substitution_plan {
   }
 
   std::array<front_block_list<Space>, 4> lists_;
-};
-
-// One pass through some stages, which are those of whole trees.
-struct streamed_pass {
-  std::size_t first_stage;
-  std::size_t end_stage;
-  bool is_forward;
-  bool reads_u = false;  // as the transpose of a lower triangle
-  bool conjugates = false;
-  bool is_unit = false;
-  bool divides = false;  // by the D of L D L^T, beforehand
 };
 
 }  // namespace spla::detail
