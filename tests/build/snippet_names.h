@@ -4,6 +4,7 @@
 #include <spla/all.h>
 #include <spla/cusparse.h>
 #include <spla/dense.h>
+#include <spla/direct/batch.h>
 #include <spla/direct/cholesky.h>
 #include <spla/direct/metis_ordering.h>
 #include <spla/distributed.h>
@@ -52,7 +53,8 @@ extern integers free_nodes;
 
 namespace page_direct {
 extern std::size_t budget;
-}
+extern spla::array2d<double, spla::device_memory> member_values, sides;
+}  // namespace page_direct
 
 namespace page_coming_from_cusparse {
 extern int rows, cols, entries;
