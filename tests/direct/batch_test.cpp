@@ -151,6 +151,20 @@ TEST_CASE_TEMPLATE("a member that is singular or not finite spoils no other", T,
   CHECK(mended.solve_by(factors).succeeded());
 }
 
+TEST_CASE("a singular member is found even if its residual cancels exactly") {
+  std::mt19937 random(4);
+  const systems<double> all(random, 3, [](std::size_t m) {
+    const std::vector<double> values =
+        m == 2 ? std::vector<double>{200, 0.01, -2e4, 200.0, 0.01, -2e4, 0.0, -200.0, 1e-6}
+               : std::vector<double>{5, 1, 1, 1, 5, 1, 1, 1, 5};
+    entry_list<double> A{3, 3, {}};
+    for (int k = 0; k < 9; ++k) A.entries.push_back({k / 3, k % 3, values[k]});
+    return A;
+  });
+  spla::direct::batch factors(all.members[0].csr(), all.values());
+  CHECK(all.solve_by(factors).failures[2] == cause::singular);
+}
+
 TEST_CASE("a batch refuses wrong shapes and patterns, and may be empty") {
   using invalid = spla::invalid_input_exception;
   using spla::direct::batch;

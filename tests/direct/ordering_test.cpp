@@ -46,7 +46,7 @@ struct graph : list {
     }
   }
 
-  [[nodiscard]] graph shuffled(std::mt19937& random) const {
+  [[nodiscard]] graph renumbered(std::mt19937& random) const {
     std::vector<int> numbers(rows);
     std::iota(numbers.begin(), numbers.end(), 0);
     std::ranges::shuffle(numbers, random);
@@ -128,7 +128,7 @@ TEST_CASE("property: nested dissection orders any graph, and the analysis counts
   std::mt19937 random(1);
   for (const graph& given : awkward_graphs(random)) {
     CAPTURE(given.size());
-    for (const graph& each : {given, given.shuffled(random)}) {
+    for (const graph& each : {given, given.renumbered(random)}) {
       const auto analysis = each.analysis(ordering::nested_dissection());
       const auto lengths = factor_lengths(each, to_std(analysis.permutation().permutation));
       CHECK(analysis.cost().entries == std::reduce(lengths.begin(), lengths.end()));
@@ -151,22 +151,22 @@ TEST_CASE("the orderings avoid the fill that they are meant to") {
   CHECK(arrow.fill(ordering::nested_dissection()) == 799);
 
   std::mt19937 random(3);
-  const graph chain = grid({300}).shuffled(random);
+  const graph chain = grid({300}).renumbered(random);
   CHECK(chain.fill(ordering::natural()) > 700);
   CHECK(chain.fill(ordering::reverse_cuthill_mckee()) == 599);
 
   const graph square = grid({40, 40});
   CHECK(square.fill(ordering::minimum_degree()) < square.fill(ordering::natural()) / 2);
 
-  for (const graph& each :
-       {grid({20, 20, 20}).shuffled(random), with_twins(grid({50, 40}), 2), network(random, 3000)})
+  for (const graph& each : {grid({20, 20, 20}).renumbered(random), with_twins(grid({50, 40}), 2),
+                            network(random, 3000)})
     CHECK(each.fill(ordering::automatic()) < 11 * each.fill(spla::direct::metis_ordering()) / 10);
 }
 
 #if defined(_OPENMP)
 TEST_CASE("a large analysis is the same on any number of threads, and its factor solves") {
   std::mt19937 random(4);
-  const graph large = grid({300, 240}).shuffled(random);
+  const graph large = grid({300, 240}).renumbered(random);
   const int threads = omp_get_max_threads();
   omp_set_num_threads(1);
   const auto alone = large.analysis(ordering::automatic());

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <spla/blas/blas.h>
+#include <spla/dense/detail/refinement.h>
 #include <spla/dense/detail/singularity.h>
 #include <spla/direct/detail/row_products.h>
 #include <spla/direct/detail/value_checks.h>
@@ -61,22 +62,6 @@ struct values_differ {
   const T* b;
 
   SPLA_HOST_DEVICE bool operator()(std::size_t k) const { return a[k] != b[k]; }
-};
-
-// The largest of |r| / (weight * sizes + |b|), where an absent b counts as 0.
-template <class T>
-struct residual_over_terms {
-  const T* r;
-  const real_t<T>* sizes;
-  double weight;
-  const T* b;
-
-  SPLA_HOST_DEVICE running_maximum operator()(std::size_t i, std::size_t /*j*/) const {
-    const double left = magnitude(r[i]);
-    if (left == 0) return {};
-    return {std::isinf(left) ? HUGE_VAL
-                             : left / (weight * sizes[i] + (b != nullptr ? magnitude(b[i]) : 0))};
-  }
 };
 
 // Sums over the rows, each of which is divided by its size. A row of zeros is left as it is.

@@ -116,17 +116,19 @@ struct clear_settled_residual {
   }
 };
 
+// The largest of |r| / (weight * sizes + |b|), where an absent b counts as 0.
 template <class T>
 struct residual_over_terms {
-  dense_block<const T> b;
-  dense_block<const real_t<T>> moduli;
-  dense_block<const T> residual;
+  const T* r;
+  const real_t<T>* sizes;
+  double weight;
+  const T* b;
 
-  SPLA_HOST_DEVICE best_place operator()(std::size_t i, std::size_t j) const {
-    const double terms = static_cast<double>(moduli(i, j)) + magnitude(b.value(i, j));
-    const double left = magnitude(residual.value(i, j));
-    if (left == 0) return {0, i, j};
-    return {std::isinf(terms) ? HUGE_VAL : left / terms, i, j};
+  SPLA_HOST_DEVICE running_maximum operator()(std::size_t i, std::size_t /*j*/) const {
+    const double left = magnitude(detail::read(r[i]));
+    if (left == 0) return {};
+    const double terms = weight * sizes[i] + (b != nullptr ? magnitude(detail::read(b[i])) : 0);
+    return {std::isinf(left) ? HUGE_VAL : left / terms};
   }
 };
 
@@ -226,7 +228,9 @@ class refinement {
       correct(ctx, solve, subtract);
       measure(ctx);
       const double error = backward_error();
-      if (steps == 0 && error < 4 * enough_at_first && worst_row(ctx, moduli) <= enough_at_first) {
+      const bool is_packed = b.cols == 1 || b.pitch == b.rows;
+      if (steps == 0 && is_packed && error < 4 * enough_at_first &&
+          worst_row(ctx, moduli) <= enough_at_first) {
         copy_block(ctx, Space{}, solution().read_only(), b);
         return true;
       }
@@ -322,8 +326,9 @@ class refinement {
   double worst_row(const context& ctx, const Moduli& moduli) {
     moduli_.reshape_to_keep(ctx, b_.rows, b_.cols);
     moduli(solution().read_only(), moduli_.block());
-    const residual_over_terms<T> ratio{b_, moduli_.input(), residual().read_only()};
-    return row_reducer_.template all<best_place>(ctx, b_.rows, b_.cols, false, ratio).key;
+    const residual_over_terms<T> ratio{residual().data, moduli_.input().data, 1, b_.data};
+    return row_reducer_.template all<running_maximum>(ctx, b_.rows * b_.cols, 1, false, ratio)
+        .value;
   }
 
   // Corrects the rows that have not met the target, while they improve. Returns the steps.

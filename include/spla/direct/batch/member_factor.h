@@ -111,7 +111,7 @@ class member_factor {
 
  private:
   struct residual_sizes {
-    double squares;    // in the scaled rows
+    double squares;    // of a bound on each scaled row's
     double worst_row;  // over |A| |x| + |b|
   };
 
@@ -170,7 +170,9 @@ class member_factor {
       }
       const double size = magnitude(left);
       w_[p] = detail::cast<T>(left * double{row_scales_[p]});
-      sizes.squares += (size * row_scales_[p]) * (size * row_scales_[p]);
+      // The terms of a huge x can round b away and then cancel, so their rounding error counts too.
+      const double bound = (size + epsilon<double> * terms / 2) * row_scales_[p];
+      sizes.squares += bound * bound;
       if (!std::isfinite(terms)) sizes = {HUGE_VAL, HUGE_VAL};
       if (size != 0 && std::isfinite(terms))
         sizes.worst_row = greater(sizes.worst_row, size / terms);

@@ -12,9 +12,9 @@
 
 namespace spla::detail {
 
-template <factor_method Method>
-inline constexpr std::string_view analysis_name = std::get<static_cast<std::size_t>(Method)>(
-    std::array{"direct::cholesky_analysis", "direct::ldlt_analysis", "direct::lu_analysis"});
+// By `factor_method`.
+inline constexpr std::array<std::string_view, 3> analysis_names{
+    "direct::cholesky_analysis", "direct::ldlt_analysis", "direct::lu_analysis"};
 
 template <class Factors>
 direct::factor_cost cost_of(const typename Factors::analysis_type& analysed) {
@@ -55,7 +55,7 @@ template <factor_method Method, class T, class Space, class Index, class Factors
 class sparse_analysis
     : public shared_analysis<Method, typename Factors::analysis_type, Space, Index> {
   using analysed = typename Factors::analysis_type;
-  static constexpr std::string_view name = analysis_name<Method>;
+  static constexpr std::string_view name = analysis_names[static_cast<std::size_t>(Method)];
 
  public:
   /// Takes any square matrix or view in `Space`, and the settings that the factor takes, in any

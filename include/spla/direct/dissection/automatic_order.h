@@ -42,11 +42,12 @@ inline std::vector<node_id> automatic_order(const host_pattern& graph) {
   constexpr node_id shallow = 256;
   if (graph.size() <= shallow) return minimum_degree(graph).order();
   const bool is_small = graph.size() <= largest_small;
-  const std::size_t hub_degree = greater<std::size_t>(3 * graph.columns.size() / graph.size(), 16);
+  const auto hub_degree = greater<std::size_t>(3 * graph.columns.size() / graph.size(), 16);
   if (!is_small && !is_like_network(graph, hub_degree)) return dissection_order(graph);
 
   // Keeping track of the hubs' degrees would take far more than linear time.
-  rated_order by_degree(graph, minimum_degree(graph, {}, is_small ? SIZE_MAX : hub_degree).order());
+  rated_order by_degree(graph,
+                        minimum_degree(graph, {}, is_small ? 32 * hub_degree : hub_degree).order());
   const std::size_t without_fill = graph.columns.size() / 2 + by_degree.order.size();
   if (by_degree.entries <= 2 * without_fill && by_degree.height <= shallow)
     return std::move(by_degree.order);

@@ -65,9 +65,12 @@ class nested_dissection {
   // Places a separator, and the parts that are small. Adds the others to the list.
   void divide(const weighted_graph& graph, const std::vector<node_id>& vertices, node_id first,
               bool tries_both, std::vector<part>& parts) {
-    if (graph.size() <= largest_leaf) return order_leaf(vertices, first);
-    const bisection cut = find_separator(graph, tries_both);
-    if (!cut.makes_progress()) return order_leaf(vertices, first);
+    const bisection cut =
+        graph.size() > largest_leaf ? find_separator(graph, tries_both) : bisection();
+    if (!cut.makes_progress()) {
+      order_leaf(vertices, first);
+      return;
+    }
     std::array<std::vector<node_id>, 3> members;
     std::vector<node_id> numbers(graph.size());
     for (auto& list : members) list.reserve(graph.size());
@@ -118,7 +121,11 @@ class nested_dissection {
         w = size + static_cast<node_id>(std::ranges::lower_bound(halo, w) - halo.begin());
     }
     for (const node_id w : halo) weights.push_back(whole_->weight(order_[first + w]));
-    for (const node_id k : minimum_degree(leaf, weights).order()) order_[first++] = vertices[k];
+    // A large leaf had no good separator, and its hubs would make this take quadratic time.
+    const auto most_degree =
+        size > largest_leaf ? greater<std::size_t>(10 * leaf.columns.size() / size, 64) : SIZE_MAX;
+    for (const node_id k : minimum_degree(leaf, weights, most_degree).order())
+      order_[first++] = vertices[k];
   }
 
   const weighted_graph* whole_;

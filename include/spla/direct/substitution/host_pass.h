@@ -102,8 +102,11 @@ struct vector_steps {
                             end - first);
       }
     };
-    if (!uses_threads || M.rows * M.cols < 4 * host_piece) return subtract_rows(0, M.rows);
-    const std::size_t height = greater<std::size_t>(M.transposed ? 4 : 128, host_piece / M.cols);
+    if (!uses_threads || M.rows * M.cols < 4 * host_piece) {
+      subtract_rows(0, M.rows);
+      return;
+    }
+    const auto height = greater<std::size_t>(M.transposed ? 4 : 128, host_piece / M.cols);
     detail::for_each_piece(ceil_div(M.rows, height), [&](std::size_t piece) {
       subtract_rows(piece * height, lesser(M.rows, (piece + 1) * height));
     });
@@ -119,8 +122,8 @@ struct vector_steps {
                                              is_lower ? M.rows - half : half};
       solve(M.part(starts[0], starts[0], sizes[0], sizes[0]), is_lower, is_unit, x + starts[0]);
       subtract(M.part(starts[1], starts[0], sizes[1], sizes[0]), x + starts[0], x + starts[1]);
-      return solve(M.part(starts[1], starts[1], sizes[1], sizes[1]), is_lower, is_unit,
-                   x + starts[1]);
+      solve(M.part(starts[1], starts[1], sizes[1], sizes[1]), is_lower, is_unit, x + starts[1]);
+      return;
     }
     for (std::size_t turn = 0; turn < M.rows; ++turn) {
       const std::size_t j = is_lower ? turn : M.rows - 1 - turn;
@@ -205,9 +208,9 @@ class front_substituter {
     const bool by_blas = pitch * own.pivots > largest_without_blas_;
     const auto solve = [&](const dense_block<const T>& M) {
       if (by_blas) {
-        return detail::trsm(*ctx_, host_memory{}, side::left,
-                            pass_.reads_u ? triangle::upper : triangle::lower, 1, M, z,
-                            pass_.is_unit);
+        detail::trsm(*ctx_, host_memory{}, side::left,
+                     pass_.reads_u ? triangle::upper : triangle::lower, 1, M, z, pass_.is_unit);
+        return;
       }
       for (std::size_t j = 0; j < z.cols; ++j)
         steps.solve(M, pass_.is_forward, pass_.is_unit, &z(0, j));
@@ -217,7 +220,10 @@ class front_substituter {
       const dense_block<const T> M = pass_.is_forward ? under : under.flipped();
       const dense_block<T>& x = pass_.is_forward ? z : others;
       const dense_block<T>& y = pass_.is_forward ? others : z;
-      if (by_blas) return detail::gemm(*ctx_, host_memory{}, -1, M, x.read_only(), 1, y);
+      if (by_blas) {
+        detail::gemm(*ctx_, host_memory{}, -1, M, x.read_only(), 1, y);
+        return;
+      }
       for (std::size_t j = 0; j < z.cols; ++j) steps.subtract(M, &x(0, j), &y(0, j));
     };
     if (pass_.is_forward) solve(summed.top(own.pivots));

@@ -64,7 +64,7 @@ inline std::vector<node_id> tree_parents(const host_pattern& graph,
   detail::for_each_piece(ranges.size(), [&](std::size_t k) {
     for (node_id row = ranges[k].first; row < ranges[k].second; ++row) add_row(row);
   });
-  std::for_each(joining.rbegin(), joining.rend(), add_row);
+  for (std::size_t k = joining.size(); k-- > 0;) add_row(joining[k]);
   return parents;
 }
 
