@@ -37,7 +37,7 @@ void measure(const bench::direct_problem& problem) {
       bench::time_cheapest_factor<space>(problem, spla::direct::ordering::automatic(), runs);
   const double chosen = time_solve(problem, {}, runs);
   const double iterative =
-      time_solve(problem, {.max_factor_flops = 0, .iteration_limit = 500}, runs);
+      time_solve(problem, {.iteration_limit = 500, .max_factor_flops = 0}, runs);
   if (chosen == HUGE_VAL) throw std::runtime_error("spla::solve failed on " + problem.name);
   std::printf("  spla::solve takes %.2f times as long as the faster of a factor and no factor\n",
               chosen / std::min(iterative, factor.analyse + factor.first_factor + factor.solve));

@@ -145,13 +145,15 @@ class method_chooser {
   double flops_of(const job& work, solve_method kind) {
     kept_method& own = kept(kind);
     if (own.setup_failure) return HUGE_VAL;
-    direct::factor_cost cost;
-    std::string failure = failure_of([&] { cost = own.object->cost(work.ctx, A_, options); });
-    if (cost.flops > options.max_factor_flops || cost.bytes > options.max_factor_bytes) {
-      failure = join("its factor of ", two_digits(cost.flops), " flops and ", cost.bytes,
-                     " bytes is past the limits in solve_options");
-    }
-    if (failure.empty()) return cost.flops;
+    double flops = 0;
+    const std::string failure = failure_of([&] {
+      const direct::factor_cost cost = own.object->cost(work.ctx, A_, options);
+      flops = cost.flops;
+      if (flops <= options.max_factor_flops && cost.bytes <= options.max_factor_bytes) return;
+      throw runtime_exception(join("its factor of ", two_digits(flops), " flops and ", cost.bytes,
+                                   " bytes is past the limits in solve_options"));
+    });
+    if (failure.empty()) return flops;
     own.setup_failure = failure;
     return HUGE_VAL;
   }
