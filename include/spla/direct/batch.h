@@ -17,7 +17,7 @@
 namespace spla::direct {
 
 /// How each member of a batch fared.
-struct [[nodiscard]] batch_report {
+struct batch_report {
   /// For each member, nothing or why it has no factor or no solution.
   std::vector<std::optional<numerical_cause>> failures;
   /// The members that the shared pivots did not suit. Each took a `lu` of its own, which is slow.
@@ -91,7 +91,7 @@ class batch {
   /// error; the column of a member that fails is NaN. Waits. Throws `invalid_input_exception` for a
   /// wrong shape, or if the last `refactor` was cut short by an exception.
   template <dense_operand X, dense_operand B>
-  batch_report solve(const context& ctx, X&& x, const B& b) {
+  [[nodiscard]] batch_report solve(const context& ctx, X&& x, const B& b) {
     using namespace detail;
     static_assert(std::same_as<compute_t<typename view_t<X>::value_type>, value>,
                   "spla: the solutions of a batch have its own value type");
@@ -126,7 +126,7 @@ class batch {
   }
 
   template <dense_operand X, dense_operand B>
-  batch_report solve(X&& x, const B& b) {
+  [[nodiscard]] batch_report solve(X&& x, const B& b) {
     return solve(detail::default_context_on<Space>(device_), x, b);
   }
 
