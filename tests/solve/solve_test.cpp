@@ -262,7 +262,7 @@ TEST_CASE("solve: the error estimate covers a fit with nearly equal columns") {
   }
   array<double> x;
   const auto report = spla::solve(A.csr(), x, array<double>(b));
-  CHECK(std::abs(to_std(x)[1] - 2) <= 2 * report.error_estimate);
+  CHECK(std::abs(to_std(x)[1] - 2) <= report.error_estimate * largest_of(exact_elements(x)));
 }
 
 TEST_CASE("solve: a rectangular matrix gives least squares, and a wide one the least x") {

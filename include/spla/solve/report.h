@@ -91,7 +91,8 @@ struct solve_report {
   double backward_error = 0;
 
   /// An estimate of the largest error in an element of x, over its largest element. It includes
-  /// what rounding A and b can do, so it is large if A is ill-conditioned.
+  /// what rounding A and b can do, so it is large if A is ill-conditioned. Near 1 or above, no
+  /// digit of x can be trusted.
   double error_estimate = 0;
 
   /// norm(b - A x) / norm(b).
@@ -99,9 +100,8 @@ struct solve_report {
 
   /// Whether A turned out to lack full rank, so that x is one solution of many, and
   /// `error_estimate` is its distance from the nearest. `augmented_ldlt` counts columns that are
-  /// dependent to half
-  /// their digits. An iterative method may solve a consistent system
-  /// without finding out.
+  /// dependent to half their digits. An iterative method may solve a consistent system without
+  /// finding out.
   bool is_singular = false;
 
   /// In the order in which they were made.

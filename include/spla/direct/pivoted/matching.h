@@ -45,13 +45,11 @@ class sparse_matching {
       : column_of_row(A.size(), no_node), row_of_column(A.size(), no_node), A_(&A), costs_(costs) {
     choose_first_prices();
     match_tight_entries();
-    for (node_id row = 0; row < A.size(); ++row) {
-      if (column_of_row[row] != no_node || augment(row)) continue;
-      if (unmatched_row == no_node) unmatched_row = row;
-    }
+    match_by_searches();
     node_id free = 0;
     for (node_id row = 0; row < A.size(); ++row) {
       if (column_of_row[row] != no_node) continue;
+      if (unmatched_row == no_node) unmatched_row = row;
       while (row_of_column[free] != no_node) ++free;
       join(row, free);
     }
@@ -63,7 +61,7 @@ class sparse_matching {
   struct column_state {
     std::int64_t distance = far;
     node_id reached_from = no_node;
-    bool is_closed = false;
+    node_id start = no_node;  // the free row that the path comes from
   };
 
   template <class Visit>
@@ -155,67 +153,160 @@ class sparse_matching {
     }
   }
 
-  // Dijkstra's search from a row. Returns the nearest free column, if there is one. Among columns
-  // at one distance the first to be reached goes first, which keeps the search near its start.
-  node_id search(node_id start) {
-    node_id nearest_free = no_node;
+  // Searches start from one row at a time while that is cheap. Late searches each cross much of the
+  // matrix, and then one search from all the free rows serves many of them.
+  void match_by_searches() {
+    constexpr std::size_t long_search = 32;  // in columns reached
+    const std::size_t long_run = greater<std::size_t>(A_->size(), 1U << 16U);
+    std::vector<node_id> rows;
+    for (node_id row = A_->size(); row-- > 0;) {
+      if (column_of_row[row] == no_node) rows.push_back(row);
+    }
+    if (!rows.empty()) states_.resize(A_->size());
+    const auto drop_matched = [&] {
+      return std::erase_if(rows, [&](node_id row) { return column_of_row[row] != no_node; });
+    };
+    while (!rows.empty()) {
+      std::size_t work = 0;
+      std::size_t searches = 0;
+      for (; !rows.empty() && work < long_run; ++searches) {
+        augment({&rows.back(), 1});
+        work += reached_.size();
+        rows.pop_back();
+      }
+      if (work < long_search * searches || rows.size() <= searches) continue;
+      augment(rows);
+      if (drop_matched() == 0) return;
+      for (bool backwards = false;; backwards = !backwards) {
+        follow_tight_paths(rows, backwards);
+        if (2 * drop_matched() <= searches) break;
+      }
+    }
+  }
+
+  // Goes back from a free column to the row that a search began at, and matches along the way.
+  void match_along_path(node_id column) {
+    while (column != no_node) {
+      const node_id row = row_of_column[column] = states_[column].reached_from;
+      std::swap(column, column_of_row[row]);
+    }
+  }
+
+  // Depth-first searches over the entries that cost exactly their prices, which visit no column
+  // twice (Pothen and Fan). Their paths are thin, so many fit side by side where costs tie.
+  void follow_tight_paths(std::span<const node_id> starts, bool backwards) {
+    std::vector<bool> is_seen(A_->size());
+    std::vector<std::pair<node_id, node_id>> steps;  // each from a row to a column
+    const auto add_steps = [&](node_id row) {
+      const auto first = std::ssize(steps);
+      for_each_cost(row, [&](node_id column, std::int64_t cost) {
+        if (!is_seen[column] && cost == row_prices[row] + column_prices[column])
+          steps.emplace_back(row, column);
+      });
+      const std::span added = std::span(steps).subspan(first);
+      if (backwards) std::ranges::reverse(added);
+      for (auto& step : added) {
+        if (row_of_column[step.second] == no_node) std::swap(step, added.back());
+      }
+    };
+    for (const node_id start : starts) {
+      steps.clear();
+      add_steps(start);
+      while (!steps.empty()) {
+        const auto [row, column] = steps.back();
+        steps.pop_back();
+        if (is_seen[column]) continue;
+        is_seen[column] = true;
+        states_[column].reached_from = row;
+        if (row_of_column[column] == no_node) {
+          match_along_path(column);
+          break;
+        }
+        add_steps(row_of_column[column]);
+      }
+    }
+  }
+
+  // Dijkstra's search from some rows at once, until `ends_` has free columns for half of them.
+  // Among columns at one distance the first to be reached goes first, which keeps the search near
+  // its start.
+  void search(std::span<const node_id> starts) {
+    const std::size_t wanted = (starts.size() + 1) / 2;
     std::int64_t bound = far;
-    const auto extend = [&](node_id row, std::int64_t distance) {
+    const auto extend = [&](node_id row, std::int64_t distance, node_id start) {
       for_each_cost(row, [&](node_id column, std::int64_t cost) {
         column_state& state = states_[column];
         const std::int64_t through = distance + cost - row_prices[row] - column_prices[column];
-        if (state.is_closed || through >= lesser(state.distance, bound)) return;
-        state.distance = through;
-        state.reached_from = row;
+        if (state.distance <= through || through >= bound) return;
+        state = {through, row, start};
         reached_.push_back(column);
-        if (row_of_column[column] == no_node) {
-          nearest_free = column;
+        if (wanted == 1 && row_of_column[column] == no_node) {
+          ends_ = {column};
           bound = through;
+        } else if (through == distance) {
+          level_.push_back(column);
         } else {
           queue_.emplace_back(through, reached_.size() - 1);
           std::ranges::push_heap(queue_, std::greater());
         }
       });
     };
-    extend(start, 0);
-    while (!queue_.empty() && queue_.front().first < bound) {
-      const node_id column = reached_[queue_.front().second];
-      std::ranges::pop_heap(queue_, std::greater());
-      queue_.pop_back();
-      if (std::exchange(states_[column].is_closed, true)) continue;
-      extend(row_of_column[column], states_[column].distance);
+    for (const node_id start : starts) extend(start, 0, start);
+    std::int64_t distance = 0;
+    while (distance < bound) {
+      for (std::size_t k = 0; k < level_.size() && distance < bound; ++k) {
+        const node_id column = level_[k];
+        if (row_of_column[column] != no_node) {
+          extend(row_of_column[column], distance, states_[column].start);
+          continue;
+        }
+        ends_.push_back(column);
+        if (ends_.size() == wanted) bound = distance;
+      }
+      level_.clear();
+      if (queue_.empty()) break;
+      distance = queue_.front().first;
+      while (!queue_.empty() && queue_.front().first == distance) {
+        const node_id column = reached_[queue_.front().second];
+        std::ranges::pop_heap(queue_, std::greater());
+        queue_.pop_back();
+        if (states_[column].distance == distance) level_.push_back(column);
+      }
     }
-    return nearest_free;
   }
 
-  bool augment(node_id start) {
-    states_.resize(A_->size());
+  // Matches at least one of these free rows, if any can be matched.
+  void augment(std::span<const node_id> starts) {
     reached_.clear();
     queue_.clear();
-    node_id column = search(start);
-    // The columns of a failed search lead to no free one, so they stay closed to later searches.
-    if (column == no_node) return false;
-    const std::int64_t length = states_[column].distance;
-    row_prices[start] += length;
+    level_.clear();
+    ends_.clear();
+    search(starts);
+    if (ends_.empty()) {
+      // These columns lead to no free one, so they stay closed to later searches.
+      for (const node_id each : reached_) states_[each].distance = -far;
+      return;
+    }
+    const std::int64_t length = states_[ends_.back()].distance;
+    for (const node_id start : starts) row_prices[start] += length;
     for (const node_id each : reached_) {
-      column_state& state = states_[each];
-      if (state.is_closed) {
-        column_prices[each] -= length - state.distance;
-        row_prices[row_of_column[each]] += length - state.distance;
-      }
-      state = {far, state.reached_from, false};
+      const std::int64_t gain = length - std::exchange(states_[each].distance, far);
+      if (gain <= 0) continue;
+      column_prices[each] -= gain;
+      if (row_of_column[each] != no_node) row_prices[row_of_column[each]] += gain;
     }
-    while (column != no_node) {
-      const node_id row = row_of_column[column] = states_[column].reached_from;
-      std::swap(column, column_of_row[row]);
+    // Paths from different rows share no column.
+    for (const node_id end : ends_) {
+      if (column_of_row[states_[end].start] == no_node) match_along_path(end);
     }
-    return true;
   }
 
   const host_pattern* A_;
   std::span<const entry_cost> costs_;
   std::vector<column_state> states_;
   std::vector<node_id> reached_;
+  std::vector<node_id> level_;  // the columns at the distance that the search has come to
+  std::vector<node_id> ends_;   // the free columns found, nearest first
   std::vector<std::pair<std::int64_t, std::size_t>> queue_;  // a distance and a place in `reached_`
 };
 
