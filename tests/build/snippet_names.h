@@ -53,7 +53,7 @@ extern integers free_nodes;
 
 namespace page_direct {
 extern std::size_t budget;
-extern spla::array2d<double, spla::device_memory> member_values, sides;
+extern spla::array2d<double, spla::device_memory> member_values, sides, X;
 }  // namespace page_direct
 
 namespace page_coming_from_cusparse {
