@@ -1,6 +1,6 @@
 // Many small sparse systems with one pattern; link `spla::dense`.
-//   spla::direct::batch factors(A, values);  // a column of values for each system
-//   spla::direct::batch_report report = factors.solve(X, B);
+//   spla::direct::batch factors(A, member_values);  // a column of values for each system
+//   spla::direct::batch_report report = factors.solve(X, sides);
 #pragma once
 
 #include <spla/direct/batch/batch_pattern.h>
