@@ -126,6 +126,26 @@ TEST_CASE("a long chain is solved, and no NaN holds it up") {
   CHECK(std::ranges::count_if(found, [](double v) { return std::isnan(v); }) == size - 100);
 }
 
+TEST_CASE("a triangle with wide and narrow levels, and runs of rows, is solved") {
+  constexpr int size = 24'000;
+  constexpr int band = 4000;
+  std::mt19937 random(7);
+  auto A = solvable<double>(random, std::vector<int>(size, 0));
+  const auto join = [&](int i, int j) {
+    A.entries.insert(A.entries.end(), {{i, j, 1}, {j, i, -2}});
+  };
+  for (int i = 1; i < size; ++i) {
+    // One chain in the middle, which the rows on either side depend on.
+    const bool is_in_chain = std::abs(i - size / 2) < 300;
+    if (is_in_chain || test::below(random, 4) != 0) join(i, i - 1);
+    if (i >= size / 2 + 300) join(i, size / 2 + 299);
+    if (i < size / 2 - 300) join(i, size / 2 - 300);
+    if (i >= band && !is_in_chain) join(i, i / band * band - 1 - test::below(random, band));
+  }
+  for (const triangle part : {triangle::lower, triangle::upper})
+    check_solves<double>(random, spla::triangular_plan(A.csr(), part), part_of(A, part));
+}
+
 TEST_CASE("a triangular solve repeats bit for bit") {
   std::mt19937 random(4);
   auto A = solvable<double>(random, std::vector<int>(2000, 40));

@@ -3,8 +3,9 @@
 
 #include <spla/formats/csr_survey.h>
 #include <spla/primitives/for_each_entry.h>
-#include <spla/triangular/schedule.h>
+#include <spla/triangular/host_schedule.h>
 
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -17,7 +18,7 @@ struct triangle_places {
   triangle_pattern<Index> pattern;
   Index* step_of_row;
   Index* offsets;
-  Index* needed_steps;
+  Index* needed;
 
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t of(std::size_t row, std::size_t entry) const {
     return offsets[step_of_row[row]] + pattern.rank(row, entry);
@@ -37,7 +38,7 @@ struct count_dependencies {
   }
 };
 
-template <class Index>
+template <class Index, class Space>
 struct place_dependency {
   triangle_places<Index> places;
 
@@ -45,7 +46,8 @@ struct place_dependency {
   SPLA_HOST_DEVICE void operator()(std::size_t k, std::size_t row, std::size_t column,
                                    const Value& /*value*/) const {
     if (!places.pattern.depends(row, column)) return;
-    places.needed_steps[places.of(row, k)] = places.step_of_row[column];
+    places.needed[places.of(row, k)] =
+        std::same_as<Space, host_memory> ? static_cast<Index>(column) : places.step_of_row[column];
   }
 };
 
@@ -72,15 +74,20 @@ struct dependency_survey {
   }
 };
 
-template <class Index>
-struct survey_dependency {
+// Index i stands for the i-th run of entries, which share one search for their row.
+template <class Index, class Slots, std::size_t Run>
+struct survey_dependencies {
   triangle_pattern<Index> pattern;
+  Slots slots;
 
-  SPLA_HOST_DEVICE dependency_survey operator()(std::size_t k) const {
-    const std::size_t row = count_at_most(pattern.offsets + 1, pattern.size, k);
-    const auto column = static_cast<std::size_t>(pattern.columns[k]);
-    if (!pattern.depends(row, column)) return {};
-    return {1, hash_of_place(row, column)};
+  SPLA_HOST_DEVICE dependency_survey operator()(std::size_t i) const {
+    dependency_survey found{};
+    slots.visit(i * Run, lesser((i + 1) * Run, slots.count),
+                [&](std::size_t /*k*/, std::size_t row, std::size_t column, const auto& /*value*/) {
+                  if (pattern.depends(row, column))
+                    found = found + dependency_survey{1, hash_of_place(row, column)};
+                });
+    return found;
   }
 };
 
@@ -120,10 +127,11 @@ class packed_triangle {
                      count_dependencies<Index>{places_for(A), schedule_.row_of_step.data()});
     detail::exclusive_scan(ctx, Space{}, whole(offsets_));
     const auto entries = static_cast<std::size_t>(detail::element_at(ctx, whole(offsets_), size));
-    needed_steps_ = {ctx, entries};
+    needed_ = {ctx, entries};
     values_ = {ctx, entries};
     if (!is_unit) diagonal_ = {ctx, size};
-    detail::for_each_entry(ctx, Space{}, slots_of(A), place_dependency<Index>{places_for(A)});
+    detail::for_each_entry(ctx, Space{}, slots_of(A),
+                           place_dependency<Index, Space>{places_for(A)});
     take_values(ctx, A);
     for_each_array(*this, [](auto& array) { array.detach(); });
   }
@@ -146,8 +154,11 @@ class packed_triangle {
   // Of the entries off the diagonal that a solve reads. Waits.
   template <class Csr>
   [[nodiscard]] pattern_mark mark_of(const context& ctx, const Csr& A) const {
-    const auto found = detail::reduce<dependency_survey>(
-        ctx, Space{}, A.num_entries, survey_dependency<Index>{pattern_of(A)}, sum_of_two{});
+    constexpr std::size_t run = std::same_as<Space, host_memory> ? 64 : 1;
+    using run_survey = survey_dependencies<Index, decltype(slots_of(A)), run>;
+    const auto found =
+        detail::reduce<dependency_survey>(ctx, Space{}, ceil_div<std::size_t>(A.num_entries, run),
+                                          run_survey{pattern_of(A), slots_of(A)}, sum_of_two{});
     return {{A.num_rows, A.num_cols, found.count}, found.hash};
   }
 
@@ -174,7 +185,7 @@ class packed_triangle {
     return {size(),
             schedule_.row_of_step.data(),
             offsets_.data(),
-            needed_steps_.data(),
+            needed_.data(),
             values_.data(),
             diagonal_.data(),
             greater<std::size_t>(schedule_.slices.size(), 1) - 1,
@@ -189,7 +200,7 @@ class packed_triangle {
 
   template <class Csr>
   [[nodiscard]] triangle_places<Index> places_for(const Csr& A) const {
-    return {pattern_of(A), step_of_row_.data(), offsets_.data(), needed_steps_.data()};
+    return {pattern_of(A), step_of_row_.data(), offsets_.data(), needed_.data()};
   }
 
   template <class Self, class Visit>
@@ -198,7 +209,7 @@ class packed_triangle {
     visit(self.schedule_.slices);
     visit(self.step_of_row_);
     visit(self.offsets_);
-    visit(self.needed_steps_);
+    visit(self.needed_);
     visit(self.values_);
     visit(self.diagonal_);
   }
@@ -208,7 +219,7 @@ class packed_triangle {
   triangular_schedule<Index, Space> schedule_;
   buffer<Index, Space> step_of_row_;
   buffer<Index, Space> offsets_;
-  buffer<Index, Space> needed_steps_;
+  buffer<Index, Space> needed_;
   buffer<Value, Space> values_;
   buffer<Value, Space> diagonal_;
 };

@@ -19,26 +19,6 @@ struct triangular_schedule {
   buffer<triangular_slice<Index>, Space> slices;
 };
 
-template <class Index>
-struct take_rows_in_turn {
-  triangle_pattern<Index> pattern;
-  position_t<Index>* row_of_step;
-
-  SPLA_HOST_DEVICE void operator()(std::size_t step) const {
-    row_of_step[step] = static_cast<position_t<Index>>(pattern.in_turn(step));
-  }
-};
-
-// The host solves on one thread, for which the stored order is fastest.
-template <class Index>
-triangular_schedule<Index, host_memory> schedule_rows(const context& ctx, host_memory space,
-                                                      const triangle_pattern<Index>& pattern) {
-  triangular_schedule<Index, host_memory> schedule{{ctx, pattern.size}, {}};
-  detail::for_each(ctx, space, pattern.size,
-                   take_rows_in_turn<Index>{pattern, schedule.row_of_step.data()});
-  return schedule;
-}
-
 // A row's sort key is its level, and then the number of lanes that its length needs.
 inline constexpr unsigned slice_width_bits = 3;
 

@@ -47,28 +47,30 @@ struct triangle_pattern {
   }
 };
 
-// The rows that one warp solves together. None depends on another.
+// The rows that one warp solves together, of which none depends on another; or those that one host
+// thread solves in turn.
 template <class Index>
 struct triangular_slice {
   static constexpr unsigned lane_entries = 4;  // what a lane keeps in registers while it waits
   static constexpr unsigned widest = 5;
 
   Index first;
-  Index gate;           // its block sleeps until the step before this one is solved; 0 for no sleep
+  Index gate;           // it sleeps until the step before this one is solved; 0 for no sleep
   std::uint32_t width;  // a row has 2^width lanes
 };
 
-// The triangle as CSR, with rows and columns renumbered so that a row follows its dependencies.
+// The triangle as CSR, with its rows in an order in which each follows its dependencies.
 template <class Index, class Value>
 struct triangular_rows {
   std::size_t size;
   const std::conditional_t<sizeof(Index) <= 4, std::uint32_t, std::uint64_t>* row_of_step;
   const Index* offsets;
-  const Index* needed_steps;
+  const Index*
+      needed;  // where an entry's unknown is: at its step on the device, its row on the host
   const Value* values;
   const Value* diagonal;  // null for ones
   std::size_t slice_count;
-  const triangular_slice<Index>* slices;  // one more marks the end; none on the host
+  const triangular_slice<Index>* slices;  // one more marks the end; the host may have none
 };
 
 // The scratch memory of a solve on the device: the unknowns by step, and a counter.

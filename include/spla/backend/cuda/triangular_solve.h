@@ -32,7 +32,7 @@ struct lane_entries {
     SPLA_UNROLL()
     for (int i = 0; i < most; ++i, next += lanes) {
       if (next >= end) continue;
-      steps[i] = detail::load<reuse::often>(rows.needed_steps + next);
+      steps[i] = detail::load<reuse::often>(rows.needed + next);
       values[i] = detail::load<reuse::often>(rows.values + next);
       count = i + 1;
     }

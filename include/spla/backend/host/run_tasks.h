@@ -17,6 +17,14 @@ namespace spla::detail {
 
 struct no_scratch {};
 
+inline bool has_several_threads() {
+#if defined(_OPENMP)
+  return omp_get_max_threads() > 1;
+#else
+  return false;
+#endif
+}
+
 // Calls `work` once on each of some threads. Within a parallel region those are the idle ones.
 template <class Work>
 void on_threads([[maybe_unused]] std::size_t most, const Work& work) {
