@@ -157,7 +157,7 @@ class sparse_matching {
   // matrix, and then one search from all the free rows serves many of them.
   void match_by_searches() {
     constexpr std::size_t long_search = 32;  // in columns reached
-    const std::size_t long_run = greater<std::size_t>(A_->size(), 1U << 16U);
+    const auto long_run = greater<std::size_t>(A_->size(), 1U << 16U);
     std::vector<node_id> rows;
     for (node_id row = A_->size(); row-- > 0;) {
       if (column_of_row[row] == no_node) rows.push_back(row);
