@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/io/matrix_market.h>
+#include <spla/transpose.h>
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
@@ -18,13 +19,15 @@
 #include <utility>
 #include <vector>
 
+#include "meshes.h"
 #include "workloads.h"
 
 namespace bench {
 
 struct matrix_name {
-  std::string group;  // "generated", "files" or "repeated"; each has its own mean
+  std::string group;  // each has its own mean
   std::string name;
+  bool is_symmetric = false;  // by design, so that a rival may be told
 };
 
 struct measurement {
@@ -152,11 +155,45 @@ inline void print_tables(const std::string& rival, const results& all) {
   }
 }
 
+// Calls visit(name, matrix) for the unstructured set: meshes, and the patterns of these files
+// repeated to about so many entries. Each gets general values, and symmetric ones if it can.
+template <class Visit>
+void for_each_unstructured(const std::vector<std::filesystem::path>& files, bool has_meshes,
+                           std::size_t entries, const Visit& visit) {
+  const auto with_values = [&](const std::string& name, host_csr A, bool may_be_symmetric) {
+    draw_values(A, false);
+    visit({"unstructured", name}, A);
+    if (!may_be_symmetric) return;
+    draw_values(A, true);
+    visit({"symmetric", name, true}, A);
+  };
+  for (const auto& [cells, dimensions] : {std::pair{"triangles", 2}, {"tetrahedra", 3}}) {
+    for (const int unknowns : {1, 3}) {
+      if (!has_meshes) break;
+      const mesh nodes(dimensions, unknowns, entries);
+      for (const char* order : mesh::orders)
+        with_values(cells + std::to_string(unknowns) + "_" + order, nodes.matrix(order), true);
+    }
+  }
+  for (const auto& path : files) {
+    spla::csr_matrix<int, std::complex<double>, spla::host_memory> given;
+    spla::io::read_matrix_market_file(given, path);
+    host_csr A(given.num_rows, given.num_cols, given.num_entries);
+    A.row_offsets = given.row_offsets;
+    A.column_indices = given.column_indices;
+    host_csr mirrored;
+    spla::transpose(A, mirrored);
+    with_values(
+        path.stem().stem().string(), repeated(A, entries),
+        A.row_offsets == mirrored.row_offsets && A.column_indices == mirrored.column_indices);
+  }
+}
+
 // Calls measure(name, problem, results) for each matrix in each precision, and reports.
 template <class Measure>
 int run(int argc, char** argv, const std::string& rival, const std::string& machine,
         const Measure& measure) {
-  CLI::App app("Times spla::multiply against " + rival + ", and checks both results.");
+  CLI::App app("Times spla::multiply against another library, and checks both results.");
   std::vector<std::filesystem::path> files;
   std::string csv;
   bool files_only = false;
@@ -166,6 +203,11 @@ int run(int argc, char** argv, const std::string& rival, const std::string& mach
   std::size_t repeat_to = 0;
   app.add_option("--repeat-to", repeat_to, "Repeat each file along the diagonal to so many entries")
       ->check(CLI::Range(1, 1'000'000'000));
+  bool is_unstructured = false;
+  app.add_flag(
+      "--unstructured", is_unstructured,
+      "Time meshes instead, and the files with random values, each with 40 million entries "
+      "or as many as --repeat-to says");
   CLI11_PARSE(app, argc, argv);
 
   std::printf("%s\n", machine.c_str());
@@ -174,7 +216,10 @@ int run(int argc, char** argv, const std::string& rival, const std::string& mach
     measure(name, problem<double>(matrix), all);
     measure(name, problem<float>(matrix), all);
   };
-  if (!files_only) {
+  if (is_unstructured) {
+    for_each_unstructured(std::exchange(files, {}), !files_only,
+                          repeat_to != 0 ? repeat_to : 40'000'000, measure_real);
+  } else if (!files_only) {
     for (const workload& each : workloads) measure_real({"generated", each.name}, each.make());
   }
   for (const auto& path : files) {

@@ -1,4 +1,5 @@
-// spla::multiply on the host, with and without a plan, against Eigen on the same OpenMP threads.
+// spla::multiply on the host, with and without a plan, against Eigen on the same OpenMP threads,
+// and against MKL if the build found it.
 #include <omp.h>
 #include <spla/plan.h>
 
@@ -7,6 +8,7 @@
 #include <iostream>
 
 #include "harness.h"
+#include "mkl_product.h"
 
 namespace {
 
@@ -58,8 +60,26 @@ void measure(const bench::matrix_name& name, const bench::problem<T>& problem,
                        bench::median(rival),
                        {{"build_in_eigen_products", set_up / bench::median(rival)}}});
   };
-  report("csr", own, 0);
-  report("plan", planned, build);
+  report("csr over Eigen", own, 0);
+  report("plan over Eigen", planned, build);
+#if defined(BENCH_WITH_MKL)
+  results.push_back(results.back());
+  bench::measurement& over_mkl = results.back();
+  over_mkl.format = "plan over MKL";
+  over_mkl.rival_microseconds = HUGE_VAL;
+  for (int is_told = 0; is_told <= (name.is_symmetric ? 1 : 0); ++is_told) {
+    const bench::mkl_product<T> product(A, is_told != 0);
+    rival_y = problem.poison();
+    for (std::size_t round = 0; round < rival.size(); ++round) {
+      planned[round] = microseconds(repeats, [&] { spla::multiply(plan, problem.x, planned_y); });
+      rival[round] = microseconds(repeats, [&] { product(problem.x.data(), rival_y.data()); });
+    }
+    problem.verify("MKL on " + name.name, rival_y);
+    if (bench::median(rival) > over_mkl.rival_microseconds) continue;
+    over_mkl.rival_microseconds = bench::median(rival);
+    over_mkl.own_microseconds = bench::median(planned);
+  }
+#endif
 }
 
 }  // namespace
@@ -68,7 +88,7 @@ int main(int argc, char** argv) try {
   const std::string machine = std::to_string(omp_get_max_threads()) + " threads, Eigen " +
                               std::to_string(EIGEN_WORLD_VERSION) + "." +
                               std::to_string(EIGEN_MAJOR_VERSION);
-  return bench::run(argc, argv, "Eigen", machine, [](auto&&... args) { measure(args...); });
+  return bench::run(argc, argv, "rival", machine, [](auto&&... args) { measure(args...); });
 } catch (const std::exception& error) {
   std::cerr << error.what() << '\n';
   return 1;

@@ -157,6 +157,18 @@ Matrix repeated(const Matrix& one, std::size_t entries) {
   return all;
 }
 
+// Gives each entry a random value, which its mirror image shares if `is_symmetric`.
+inline void draw_values(host_csr& A, bool is_symmetric) {
+#pragma omp parallel for
+  for (int row = 0; row < static_cast<int>(A.num_rows); ++row) {
+    for (int k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k) {
+      const int column = A.column_indices[k];
+      const bool is_mirrored = is_symmetric && column < row;
+      A.values[k] = uniform_from(is_mirrored ? key_of(column, row) : key_of(row, column)) - 0.5;
+    }
+  }
+}
+
 struct workload {
   const char* name;
   host_csr (*make)();
