@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/backend/host/run_tasks.h>
+#include <spla/primitives/copy_elements.h>
 #include <spla/triangular/schedule.h>
 
 #include <cstddef>
