@@ -155,38 +155,43 @@ inline void print_tables(const std::string& rival, const results& all) {
   }
 }
 
-// Calls visit(name, matrix) for the unstructured set: meshes, and the patterns of these files
-// repeated to about so many entries. Each gets general values, and symmetric ones if it can.
+// Calls visit(name, matrix) with general random values, and then symmetric ones if it may.
 template <class Visit>
-void for_each_unstructured(const std::vector<std::filesystem::path>& files, bool has_meshes,
-                           std::size_t entries, const Visit& visit) {
-  const auto with_values = [&](const std::string& name, host_csr A, bool may_be_symmetric) {
-    draw_values(A, false);
-    visit({"unstructured", name}, A);
-    if (!may_be_symmetric) return;
-    draw_values(A, true);
-    visit({"symmetric", name, true}, A);
-  };
+void with_random_values(const std::string& name, host_csr A, bool may_be_symmetric,
+                        const Visit& visit) {
+  draw_values(A, false);
+  visit({"unstructured", name}, A);
+  if (!may_be_symmetric) return;
+  draw_values(A, true);
+  visit({"symmetric", name, true}, A);
+}
+
+template <class Visit>
+void for_each_mesh(std::size_t entries, const Visit& visit) {
   for (const auto& [cells, dimensions] : {std::pair{"triangles", 2}, {"tetrahedra", 3}}) {
     for (const int unknowns : {1, 3}) {
-      if (!has_meshes) break;
       const mesh nodes(dimensions, unknowns, entries);
-      for (const char* order : mesh::orders)
-        with_values(cells + std::to_string(unknowns) + "_" + order, nodes.matrix(order), true);
+      for (const char* order : mesh::orders) {
+        with_random_values(cells + std::to_string(unknowns) + "_" + order, nodes.matrix(order),
+                           true, visit);
+      }
     }
   }
-  for (const auto& path : files) {
-    spla::csr_matrix<int, std::complex<double>, spla::host_memory> given;
-    spla::io::read_matrix_market_file(given, path);
-    host_csr A(given.num_rows, given.num_cols, given.num_entries);
-    A.row_offsets = given.row_offsets;
-    A.column_indices = given.column_indices;
-    host_csr mirrored;
-    spla::transpose(A, mirrored);
-    with_values(
-        path.stem().stem().string(), repeated(A, entries),
-        A.row_offsets == mirrored.row_offsets && A.column_indices == mirrored.column_indices);
-  }
+}
+
+template <class Visit>
+void with_repeated_pattern(const std::filesystem::path& path, std::size_t entries,
+                           const Visit& visit) {
+  spla::csr_matrix<int, std::complex<double>, spla::host_memory> given;
+  spla::io::read_matrix_market_file(given, path);
+  host_csr A(given.num_rows, given.num_cols, given.num_entries);
+  A.row_offsets = given.row_offsets;
+  A.column_indices = given.column_indices;
+  host_csr mirrored;
+  spla::transpose(A, mirrored);
+  const bool is_symmetric =
+      A.row_offsets == mirrored.row_offsets && A.column_indices == mirrored.column_indices;
+  with_random_values(path.stem().stem().string(), repeated(A, entries), is_symmetric, visit);
 }
 
 // Calls measure(name, problem, results) for each matrix in each precision, and reports.
@@ -216,16 +221,18 @@ int run(int argc, char** argv, const std::string& rival, const std::string& mach
     measure(name, problem<double>(matrix), all);
     measure(name, problem<float>(matrix), all);
   };
-  if (is_unstructured) {
-    for_each_unstructured(std::exchange(files, {}), !files_only,
-                          repeat_to != 0 ? repeat_to : 40'000'000, measure_real);
+  if (is_unstructured && repeat_to == 0) repeat_to = 40'000'000;
+  if (!files_only && is_unstructured) {
+    for_each_mesh(repeat_to, measure_real);
   } else if (!files_only) {
     for (const workload& each : workloads) measure_real({"generated", each.name}, each.make());
   }
   for (const auto& path : files) {
     const matrix_name name{repeat_to != 0 ? "repeated" : "files", path.stem().stem().string()};
-    if (spla::io::read_matrix_market_header_file(path).field ==
-        spla::io::matrix_market_field::complex) {
+    if (is_unstructured) {
+      with_repeated_pattern(path, repeat_to, measure_real);
+    } else if (spla::io::read_matrix_market_header_file(path).field ==
+               spla::io::matrix_market_field::complex) {
       spla::csr_matrix<int, std::complex<double>, spla::host_memory> matrix;
       spla::io::read_matrix_market_file(matrix, path);
       matrix = repeated(matrix, repeat_to);

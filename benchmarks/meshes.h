@@ -4,6 +4,7 @@
 
 #include <libqhull_r/libqhull_r.h>
 #include <spla/backend/host/run_tasks.h>
+#include <spla/direct/symbolic/symmetric_graph.h>
 #include <spla/graph/symmetric_rcm.h>
 
 #include <algorithm>
@@ -44,7 +45,7 @@ class point_cloud {
 
   // Each point's neighbours in the triangulation, but for the long edges that line the hull. Tiles
   // with this side are triangulated apart, each with a margin of its neighbours' points.
-  [[nodiscard]] std::vector<column_list> neighbours(double tile_side) const {
+  [[nodiscard]] spla::detail::host_pattern neighbours(double tile_side) const {
     const auto across = static_cast<int>(std::ceil(side_ / tile_side));
     std::vector<column_list> later(points_.size());
     const auto tiles = static_cast<std::size_t>(std::lround(std::pow(across, dimensions_)));
@@ -56,11 +57,11 @@ class point_cloud {
       }
       triangulate(own, later);
     });
-    std::vector<column_list> all = later;
-    for (int v = 0; v < std::ssize(later); ++v) {
-      for (const int w : later[v]) all[w].push_back(v);
-    }
-    return all;
+    return spla::detail::graph_of_edges(static_cast<int>(later.size()), [&](const auto& visit) {
+      for (int v = 0; v < std::ssize(later); ++v) {
+        for (const int w : later[v]) visit(v, w);
+      }
+    });
   }
 
  private:
@@ -147,17 +148,15 @@ class mesh {
     if (order == "rcm") {
       spla::permutation_matrix<int, spla::host_memory> P;
       spla::graph::symmetric_rcm(in_order(node_at, 1), P);
-      for (int v = 0; v < std::ssize(node_at); ++v) node_at[P.permutation[v]] = v;
+      node_at = spla::detail::inverse_permutation({P.permutation.begin(), P.permutation.end()});
     }
     return in_order(node_at, unknowns_);
   }
 
  private:
   [[nodiscard]] host_csr in_order(const std::vector<int>& node_at, int unknowns) const {
-    const auto nodes = static_cast<int>(node_at.size());
-    std::vector<int> place(nodes);
-    for (int k = 0; k < nodes; ++k) place[node_at[k]] = k;
-    return square_matrix(nodes * unknowns, [&](int row, column_list& columns) {
+    const std::vector<int> place = spla::detail::inverse_permutation(node_at);
+    return square_matrix(neighbours_.size() * unknowns, [&](int row, column_list& columns) {
       const int v = node_at[row / unknowns];
       for (int u = 0; u < unknowns; ++u) {
         columns.push_back(place[v] * unknowns + u);
@@ -167,7 +166,7 @@ class mesh {
   }
 
   int unknowns_;
-  std::vector<column_list> neighbours_;
+  spla::detail::host_pattern neighbours_;
 };
 
 }  // namespace bench
