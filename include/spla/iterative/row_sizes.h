@@ -87,7 +87,7 @@ struct draw_signs {
 
   SPLA_HOST_DEVICE void operator()(std::size_t i) const {
     const std::uint64_t bits = split_mix(seed, i);
-    const T size = x != nullptr ? x[i] : cast<T>(1 + static_cast<double>(bits >> 11U) * 0x1p-53);
+    const T size = x != nullptr ? x[i] : cast<T>(1 + fraction_of(bits));
     probe[i] = (bits & 1U) != 0 ? size : -size;
   }
 };

@@ -123,7 +123,7 @@ struct add_rounding_error {
   SPLA_HOST_DEVICE void operator()(std::size_t i) const {
     // Errors of one size would cancel exactly in many small systems.
     const std::uint64_t bits = split_mix(seed + 3, i);
-    const double share = epsilon<T> * (0.5 + static_cast<double>(bits >> 11U) * 0x1p-53);
+    const double share = epsilon<T> * (0.5 + fraction_of(bits));
     const auto error = static_cast<real_t<T>>(share) * (sizes[i] + magnitude(b[i]));
     sum[i] = r[i] + ((bits & 1U) != 0 ? error : -error);
   }

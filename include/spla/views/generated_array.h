@@ -47,6 +47,11 @@ SPLA_HOST_DEVICE constexpr std::uint64_t split_mix(std::uint64_t seed, std::uint
   return z ^ (z >> 31U);
 }
 
+// The high bits of a hash as a number in [0, 1).
+SPLA_HOST_DEVICE constexpr double fraction_of(std::uint64_t hash) {
+  return static_cast<double>(hash >> 11U) * 0x1p-53;
+}
+
 }  // namespace detail
 
 /// `first`, `first + 1`, ...: an input wherever a vector is read, using no memory. Throws

@@ -57,8 +57,7 @@ struct draw_probe {
   T* elements;
 
   SPLA_HOST_DEVICE void operator()(std::size_t i) const {
-    const auto bits = static_cast<double>(split_mix(1, i) >> 11U);
-    detail::write(elements[i], bits * 0x1p-52 - 1);
+    detail::write(elements[i], 2 * fraction_of(split_mix(1, i)) - 1);
   }
 };
 

@@ -95,8 +95,8 @@ class member_factor {
   // Whether the residual of a fixed random b dies away, as it cannot if the matrix is singular.
   [[nodiscard]] SPLA_HOST_DEVICE bool passes_trial(std::uint64_t seed, T* x, T* b) const {
     for_each_place([&](std::uint32_t p) {
-      const auto bits = static_cast<double>(split_mix(seed, p) >> 11U);
-      b[lists_.row_of_place[p]] = static_cast<real>(bits * 0x1p-52 - 1) / row_scales_[p];
+      const double noise = 2 * fraction_of(split_mix(seed, p)) - 1;
+      b[lists_.row_of_place[p]] = static_cast<real>(noise) / row_scales_[p];
     });
     const double wanted = std::pow(epsilon<T>, 0.85);
     return refine(x, b, wanted, [](const residual_sizes& sizes) { return sizes.squares; }) <=

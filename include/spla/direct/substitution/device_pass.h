@@ -152,8 +152,8 @@ class streamed_block {
   }
 
   [[nodiscard]] __device__ T from_children(front_row_id row) const {
-    constexpr front_row_id batch =
-        4;  // loads go first, since each would otherwise wait for the last
+    // A batch of loads goes first, since each would otherwise wait for the last.
+    constexpr front_row_id batch = 4;
     const front_row_id end = all_.lists.source_starts[row + 1];
     T sum{};
     for (front_row_id k = all_.lists.source_starts[row]; k < end; k += batch) {

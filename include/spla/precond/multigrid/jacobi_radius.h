@@ -37,7 +37,7 @@ struct radius_pass {
     if (task == kind::project) return {{weight * spla::real(inner(u[i], image[i]))}};
     T next{};
     if (task == kind::start) {
-      next = cast<T>((static_cast<double>(split_mix(2, i) >> 11U) * 0x1p-52 - 1) * ::sqrt(inverse));
+      next = cast<T>((2 * fraction_of(split_mix(2, i)) - 1) * ::sqrt(inverse));
     } else {
       const double length = numbers[2 * j].at[0];
       next = image[i] - static_cast<real_t<T>>(numbers[2 * j + 1].at[0] / length) * u[i];
