@@ -80,6 +80,8 @@ TEST_CASE("each kind of row gets the layout that suits it") {
   };
   CHECK(layouts_for(rows_like::stencil, 5000, 5000) == layout_names{"diagonals"});
   CHECK(layouts_for(rows_like::nearby, 3000, 3001) == layout_names{"windows"});
+  CHECK(layouts_for(rows_like::nodes, 5000, 7000) == layout_names{"windows"});
+  CHECK(layouts_for(rows_like::runs, 2048, 300'000) == layout_names{"windows"});
   CHECK(layouts_for(rows_like::pairs, 2048, 300'000) == layout_names{"gathers"});
   CHECK(layouts_for(rows_like::scattered, 5000, 1'000'000) == layout_names{"sweeps"});
   CHECK(layouts_for(rows_like::clustered, 2048, 1'000'000) == layout_names{"sweeps"});
@@ -98,7 +100,7 @@ TEST_CASE("a plan mixes layouts, in every element type") {
 std::vector<stretch> random_stretches(std::mt19937& random, int most_rows) {
   std::vector<stretch> stretches(1 + below(random, 5));
   for (stretch& each : stretches) {
-    each.kind = static_cast<rows_like>(below(random, 7));
+    each.kind = static_cast<rows_like>(below(random, 9));
     each.rows = 1 + below(random, each.kind == rows_like::very_long ? 3 : most_rows);
   }
   return stretches;
@@ -116,19 +118,22 @@ TEST_CASE("property: a plan of any mix of rows gives the reference product") {
 
 // On a small device a modest matrix fills its blocks, as only a huge one does otherwise.
 template <class T>
-void check_on_small_device(std::mt19937& random, const entry_list<T>& list) {
+layout_names check_on_small_device(std::mt19937& random, const entry_list<T>& list) {
   namespace detail = spla::detail;
   const auto A = list.csr();
   const spla::context& ctx = spla::default_context();
-  detail::planned_matrix<T, space> packed(ctx, detail::input_of("", A), false, {2, 40 << 10});
+  detail::plan_hardware small = detail::hardware_of(ctx, space{});
+  small.processors = 2;
+  small.workspace_bytes = 40 << 10;
+  detail::planned_matrix<T, space> packed(ctx, detail::input_of("", A), false, small);
   packed.allocate_values(ctx);
   packed.take_values(ctx, "", detail::input_of("", A));
-  CHECK(names_of(packed.layouts()) == every_layout());
   const auto host_x = small_values<double>(random, list.cols);
   const array<double> x = host_x;
   array<double> y(list.rows, 99);
   packed.multiply(ctx, x.raw_data(), detail::plus_times<double, double>{{y.raw_data(), 1, 0}});
   CHECK((to_std(y) == list.times(host_x)));
+  return names_of(packed.layouts());
 }
 
 TEST_CASE("full blocks give the product, with vectors too wide for shared memory as well") {
@@ -138,8 +143,39 @@ TEST_CASE("full blocks give the product, with vectors too wide for shared memory
                                        {rows_like::stencil, 14'000},
                                        {rows_like::pairs, 5000},
                                        {rows_like::nearby, 11'000}};
-  check_on_small_device(random, with_stretches<double>(random, stretches, 400'000));
-  check_on_small_device(random, with_stretches<float>(random, stretches, 400'000));
+  CHECK(check_on_small_device(random, with_stretches<double>(random, stretches, 400'000)) ==
+        every_layout());
+  CHECK(check_on_small_device(random, with_stretches<float>(random, stretches, 400'000)) ==
+        every_layout());
+}
+
+TEST_CASE("a block whose window is too wide is split until it fits") {
+  std::mt19937 random(12);
+  const auto list = with_stretches<float>(random, {{rows_like::runs, 16'000}}, 1'000'003);
+  CHECK(check_on_small_device(random, list) == layout_names{"windows"});
+}
+
+TEST_CASE("a run of columns takes less than a byte of index for each entry") {
+  std::mt19937 random(13);
+  const auto A = with_stretches<float>(random, {{rows_like::runs, 6400}}, 1000).csr();
+  const auto description = spla::spmv_plan(A).describe();
+  CHECK(names_of(description.layouts) == layout_names{"windows"});
+  CHECK(description.bytes < 5 * A.num_entries);
+}
+
+TEST_CASE_TEMPLATE("a window is read from an x at any address, up to its very end", T, float,
+                   double, std::int16_t) {
+  std::mt19937 random(14);
+  for (std::size_t skipped = 0; skipped < 4; ++skipped) {
+    const auto list =
+        with_stretches<T>(random, {{rows_like::nearby, 300}}, 400 + static_cast<int>(skipped) / 2);
+    const auto all = small_values<T>(random, skipped + list.cols);
+    const array<T> x = all;
+    array<T> y(list.rows);
+    spla::multiply(spla::spmv_plan(list.csr()), x.subarray(skipped, list.cols), y);
+    CHECK((to_std(y) == list.times(std::vector<T>(
+                            all.begin() + static_cast<std::ptrdiff_t>(skipped), all.end()))));
+  }
 }
 
 TEST_CASE("rows too sparse to gain from a sweep are gathered, in little more room than CSR") {

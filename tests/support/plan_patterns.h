@@ -19,6 +19,8 @@ enum class rows_like : std::uint8_t {
   pairs,      // of neighbouring columns, anywhere
   scattered,  // anywhere
   clustered,  // close to each other, but each row elsewhere
+  nodes,      // runs of 2 to 6 columns, near the diagonal
+  runs,       // of 24 columns, anywhere
   very_long,
   empty
 };
@@ -50,6 +52,15 @@ inline std::vector<int> columns_of(std::mt19937& random, rows_like kind, int row
     draw(below(random, below(random, 2000) == 0 ? 100 : 4), 0, cols);
   } else if (kind == rows_like::clustered) {
     draw(20, below(random, cols), 900);
+  } else if (kind == rows_like::nodes) {
+    const int unknowns = 2 + row / 1000 % 5;
+    for (int k = 5 + below(random, 15); k > 0; --k) {
+      const int first = (row / unknowns + below(random, 300)) * unknowns;
+      for (int i = 0; i < unknowns; ++i) draw(1, first + i, 1);
+    }
+  } else if (kind == rows_like::runs) {
+    const int first = below(random, cols);
+    for (int i = 0; i < 24; ++i) draw(1, first + i, 1);
   } else if (kind == rows_like::very_long) {
     draw(2040 + below(random, below(random, 2) == 0 ? 20 : 20000), 0, cols);
   }

@@ -56,8 +56,8 @@ struct layout_share {
 
 struct row_block {
   // With these limits, a block's pieces can be numbered in 11 bits and its entries in 16.
-  static constexpr std::uint32_t most_pieces = 1984;
-  static constexpr std::uint32_t longest_row = 64 * window_layout::longest_piece;
+  static constexpr std::uint32_t most_pieces = 1920;
+  static constexpr std::uint32_t longest_row = 2048;
 
   std::uint64_t first_entry;
   std::uint32_t first_row;
@@ -65,6 +65,29 @@ struct row_block {
   std::uint32_t entries;
   std::uint32_t pieces;
   bool before_long_row;  // which is in no block
+};
+
+// A cut between pieces may move up to `slack` entries on, so that it splits no run of columns.
+struct row_cuts {
+  static constexpr std::uint32_t slack = 5;
+
+  SPLA_HOST_DEVICE static std::uint32_t pieces_of(std::uint32_t length) {
+    return length <= window_layout::longest_piece
+               ? 1
+               : ceil_div(length, window_layout::longest_piece - slack);
+  }
+
+  // How many entries of a row come before its piece p, or `length` for p past the last.
+  template <class Pattern>
+  SPLA_HOST_DEVICE static std::uint32_t before(const Pattern& pattern, std::size_t start,
+                                               std::uint32_t length, std::uint32_t p) {
+    const std::uint32_t even = length * p / pieces_of(length);
+    if (p == 0 || even == length) return even;
+    for (std::uint32_t k = even; k <= even + slack; ++k) {
+      if (pattern.column(start + k) != pattern.column(start + k - 1) + 1) return k;
+    }
+    return even;
+  }
 };
 
 // A long row weighs as much as a whole block, so it can only come at a block's end.
@@ -76,9 +99,20 @@ struct row_weight {
   SPLA_HOST_DEVICE std::uint64_t operator()(std::size_t row) const {
     const std::size_t length = pattern.length(row);
     if (length > row_block::longest_row) return block_weight;
-    return greater<std::size_t>(ceil_div<std::size_t>(length, window_layout::longest_piece), 1);
+    return row_cuts::pieces_of(static_cast<std::uint32_t>(length));
   }
 };
+
+template <class Pattern>
+SPLA_HOST_DEVICE row_block block_of_rows(const Pattern& pattern, const std::uint64_t* pieces_before,
+                                         std::size_t first, std::size_t end) {
+  return {pattern.start(first),
+          static_cast<std::uint32_t>(first),
+          static_cast<std::uint32_t>(end - first),
+          static_cast<std::uint32_t>(pattern.start(end) - pattern.start(first)),
+          static_cast<std::uint32_t>(pieces_before[end] - pieces_before[first]),
+          false};
+}
 
 template <class Pattern>
 struct find_row_block {
@@ -92,16 +126,11 @@ struct find_row_block {
   }
 
   SPLA_HOST_DEVICE void operator()(std::size_t b) const {
-    const std::size_t first = first_row(b);
     const std::size_t next = first_row(b + 1);
     const bool is_long = pattern.length(next - 1) > row_block::longest_row;
-    const std::size_t end = is_long ? next - 1 : next;
-    blocks[b] = {pattern.start(first),
-                 static_cast<std::uint32_t>(first),
-                 static_cast<std::uint32_t>(end - first),
-                 static_cast<std::uint32_t>(pattern.start(end) - pattern.start(first)),
-                 static_cast<std::uint32_t>(pieces_before[end] - pieces_before[first]),
-                 is_long};
+    blocks[b] =
+        detail::block_of_rows(pattern, pieces_before, first_row(b), is_long ? next - 1 : next);
+    blocks[b].before_long_row = is_long;
   }
 };
 
@@ -126,6 +155,54 @@ row_partition<Space> partition_rows(const context& ctx, const Pattern& pattern,
   detail::for_each(ctx, Space{}, blocks.size(),
                    find_row_block<Pattern>{pattern, before.data(), weight, blocks.data()});
   return {static_cast<std::uint32_t>(weight), std::move(before), detail::download(ctx, blocks)};
+}
+
+struct block_part {
+  row_block whole;
+  std::uint32_t number;
+  std::uint32_t count;
+};
+
+// The parts of a block are about equal in entries plus rows.
+template <class Pattern>
+struct find_block_part {
+  Pattern pattern;
+  const std::uint64_t* pieces_before;
+  const block_part* parts;
+  row_block* blocks;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const {
+    const block_part part = parts[i];
+    const auto first_row = [&](std::size_t number) {
+      const std::size_t work = (part.whole.entries + part.whole.rows) * number / part.count;
+      return part.whole.first_row + detail::count_below(pattern.offsets + part.whole.first_row,
+                                                        part.whole.rows,
+                                                        part.whole.first_entry + work, 1);
+    };
+    blocks[i] = detail::block_of_rows(pattern, pieces_before, first_row(part.number),
+                                      first_row(part.number + 1));
+  }
+};
+
+// Cuts block b into parts_of(b) parts, and returns whether it cut any. Waits if it does.
+template <class Pattern, class Space, class PartsOf>
+bool split_blocks(const context& ctx, const Pattern& pattern, const row_partition<Space>& partition,
+                  std::vector<row_block>& blocks, const PartsOf& parts_of) {
+  std::vector<block_part> parts;
+  for (std::size_t b = 0; b < blocks.size(); ++b) {
+    const std::uint32_t count = parts_of(b);
+    for (std::uint32_t number = 0; number < count; ++number)
+      parts.push_back({blocks[b], number, count});
+  }
+  if (parts.size() == blocks.size()) return false;
+  const auto placed = detail::upload<Space>(ctx, parts);
+  const buffer<row_block, Space> found(ctx, parts.size());
+  detail::for_each(ctx, Space{}, parts.size(),
+                   find_block_part<Pattern>{pattern, partition.pieces_before.data(), placed.data(),
+                                            found.data()});
+  blocks = detail::download(ctx, found);
+  std::erase_if(blocks, [](const row_block& block) { return block.rows == 0; });
+  return true;
 }
 
 }  // namespace spla::detail

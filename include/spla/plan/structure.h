@@ -22,17 +22,16 @@ struct plan_sizes {
   std::size_t processors;
   std::size_t value_bytes;
   std::size_t block_pieces;
-  std::size_t window;
+  window_sizes windows;
   std::size_t sweep_sums;
 
-  // Shared memory is carved out of the L1 cache, which loads also need. These sizes leave much of
-  // it free beside two windows, or beside one block of sums.
+  // Shared memory is carved out of the L1 cache, which loads also need. One block of sums leaves
+  // much of it free.
   plan_sizes(const plan_hardware& hardware, std::size_t element_bytes)
       : processors(hardware.processors),
         value_bytes(element_bytes),
         block_pieces(row_block::most_pieces / ceil_div<std::size_t>(element_bytes, 8)),
-        window(lesser<std::size_t>(hardware.workspace_bytes, 97 << 10) / element_bytes -
-               (block_pieces + 64)),
+        windows(hardware, element_bytes),
         sweep_sums(lesser<std::size_t>(
             lesser<std::size_t>(hardware.workspace_bytes, 128 << 10) / element_bytes,
             sweep_layout::most_sums)) {}
@@ -87,11 +86,11 @@ struct plan_structure {
   void take_others(const context& ctx, const Pattern& pattern,
                    const row_partition<Space>& partition, const std::vector<row_block>& blocks,
                    const plan_sizes& sizes) {
-    const auto survey = detail::survey_windows(ctx, pattern, blocks);
+    const window_survey<Space> survey(ctx, pattern, partition, blocks, sizes.windows);
     std::vector<std::size_t> windowed;
     std::vector<std::size_t> local;  // these, and the blocks that can gather through the L1 cache
     for (std::size_t b = 0; b < survey.blocks.size(); ++b) {
-      const bool fits = survey.fits_window(b, sizes.window);
+      const bool fits = survey.fits_window(b);
       if (fits) windowed.push_back(b);
       if (fits || survey.reuses_columns(b)) local.push_back(b);
     }

@@ -1,4 +1,4 @@
-// Finds the blocks of rows whose part of x fits in shared memory.
+// Finds the blocks of rows whose part of x fits in shared memory, and splits those that need it.
 #pragma once
 
 #include <spla/plan/row_blocks.h>
@@ -10,17 +10,45 @@
 
 namespace spla::detail {
 
+// The limits of the window layout on a device, for vectors with elements of one size.
+struct window_sizes {
+  std::uint32_t element_bytes;
+  std::uint32_t granule_bits;
+  std::uint32_t width_unit;
+  std::uint32_t workspace_bytes;
+
+  // Shared memory is carved out of the L1 cache, which loads also need. Two workspaces of this size
+  // leave enough of it.
+  window_sizes(const plan_hardware& hardware, std::size_t bytes)
+      : element_bytes(static_cast<std::uint32_t>(bytes)),
+        granule_bits(hardware.line_bytes / bytes >= 8 ? 3 : 2),
+        width_unit(hardware.width_unit),
+        workspace_bytes(static_cast<std::uint32_t>(hardware.workspace_bytes * 7 / 16)) {}
+
+  // At least what a block will need, however wide its steps turn out to be.
+  [[nodiscard]] std::uint32_t workspace_for(const row_block& block, std::uint32_t granules) const {
+    using layout = window_layout;
+    const std::uint32_t slices = ceil_div(block.pieces, layout::slice_pieces);
+    const std::uint32_t levels = block.entries / layout::slice_pieces + layout::longest_piece;
+    const std::uint32_t words = slices * (layout::slice_pieces / 2 + 1) + block.rows / 2 + 4 +
+                                levels * (1 + layout::level::of(layout::level::widest, 0).words());
+    return layout::workspace((granules << granule_bits) * element_bytes,
+                             block.pieces * element_bytes, words)
+        .bytes;
+  }
+};
+
 // A hash set of the granules (aligned runs of columns) that a block uses, stored as number + 1.
 struct granule_set {
   static constexpr std::uint32_t size = 4096;
   static constexpr std::uint32_t most = 2560;
 
-  SPLA_HOST_DEVICE static std::uint32_t key_of(std::uint32_t column) {
-    return column / window_layout::granule + 1;
+  SPLA_HOST_DEVICE static std::uint32_t key_of(std::uint32_t column, std::uint32_t granule_bits) {
+    return (column >> granule_bits) + 1;
   }
 
   // Probes until look(place) returns the key, and returns that place. Consecutive keys start at
-  // consecutive places, which keeps most of a window in order.
+  // consecutive places, so they never collide.
   template <class Look>
   SPLA_HOST_DEVICE static std::uint32_t search(std::uint32_t key, const Look& look) {
     std::uint32_t place = key % size;
@@ -48,6 +76,7 @@ struct collect_granules {
   const row_block* blocks;
   std::uint32_t* sets;
   granule_count* counts;
+  std::uint32_t granule_bits;
 
   template <class Team>
   SPLA_HOST_DEVICE void operator()(const Team& team) const {
@@ -58,7 +87,8 @@ struct collect_granules {
                              std::uint32_t room) {
       bool is_full = false;
       for (std::uint32_t k = first + team.member; k < last && !is_full; k += Team::size) {
-        const std::uint32_t key = granule_set::key_of(pattern.column(block.first_entry + k));
+        const std::uint32_t key =
+            granule_set::key_of(pattern.column(block.first_entry + k), granule_bits);
         granule_set::search(key, [&](std::uint32_t place) {
           std::uint32_t before = set[place];  // most are there already, and need no atomic
           if (before == 0) before = team.replace(set[place], 0U, key);
@@ -76,38 +106,85 @@ struct collect_granules {
 };
 
 template <class Space>
-struct window_survey {
-  std::vector<row_block> blocks;
-  buffer<std::uint32_t, Space> sets;
-  std::vector<granule_count> granules;
+class window_survey {
+ public:
+  // Waits.
+  template <class Pattern>
+  window_survey(const context& ctx, const Pattern& pattern, const row_partition<Space>& partition,
+                std::vector<row_block> given, const window_sizes& limits)
+      : sizes(limits), blocks(std::move(given)) {
+    // Half of a workspace is left to the window.
+    detail::split_blocks(ctx, pattern, partition, blocks, [&](std::size_t b) {
+      return parts_for(b, 2 * sizes.workspace_for(blocks[b], 0));
+    });
+    count_granules(ctx, pattern);
+    for (int round = 0; round < 2; ++round) {
+      if (!detail::split_blocks(ctx, pattern, partition, blocks,
+                                [&](std::size_t b) { return parts_to_fit(b); })) {
+        break;
+      }
+      count_granules(ctx, pattern);
+    }
+  }
 
-  // Loading a window must cost less than gathering from x would.
-  [[nodiscard]] bool fits_window(std::size_t b, std::size_t widest_window) const {
-    const std::size_t count = granules[b].total();
-    return count <= granule_set::most && count * window_layout::granule <= widest_window &&
-           count <= blocks[b].entries / 3 + window_layout::granule;
+  [[nodiscard]] bool fits_window(std::size_t b) const {
+    const std::uint32_t count = granules[b].total();
+    return count <= granule_set::most && window_pays(b, count) &&
+           sizes.workspace_for(blocks[b], count) <= sizes.workspace_bytes;
   }
 
   // If so, most reads of x hit the L1 cache, whereas the sweep layout would need many turns.
   [[nodiscard]] bool reuses_columns(std::size_t b) const {
-    return 3 * granules[b].in_sample <= 2 * lesser(blocks[b].entries, granule_count::sample);
+    return 3 * granules[b].in_sample <= 2 * sampled_entries(b);
+  }
+
+  window_sizes sizes;
+  std::vector<row_block> blocks;
+  buffer<std::uint32_t, Space> sets;
+  std::vector<granule_count> granules;
+
+ private:
+  [[nodiscard]] std::uint32_t sampled_entries(std::size_t b) const {
+    return lesser(blocks[b].entries, granule_count::sample);
+  }
+
+  // Loading a window must cost less than gathering from x would.
+  [[nodiscard]] bool window_pays(std::size_t b, std::uint32_t count) const {
+    return count <= blocks[b].entries * 2 / 5 + 8;
+  }
+
+  // A part with less than a slice of pieces would leave lanes idle.
+  [[nodiscard]] std::uint32_t parts_for(std::size_t b, std::uint32_t bytes) const {
+    return lesser(ceil_div(bytes, sizes.workspace_bytes),
+                  ceil_div(blocks[b].pieces, window_layout::slice_pieces));
+  }
+
+  [[nodiscard]] std::uint32_t parts_to_fit(std::size_t b) const {
+    if (fits_window(b)) return 1;
+    std::uint32_t count = granules[b].total();
+    if (count > granule_set::most)
+      count = greater(count, granules[b].in_sample * blocks[b].entries / sampled_entries(b));
+    if (!window_pays(b, count)) return 1;
+    // Parts share some granules, so each needs more than its share.
+    const std::uint32_t bytes = greater(sizes.workspace_for(blocks[b], count),
+                                        sizes.workspace_bytes / granule_set::most * count);
+    return parts_for(b, bytes * 3 / 2);
+  }
+
+  template <class Pattern>
+  void count_granules(const context& ctx, const Pattern& pattern) {
+    if (blocks.empty()) return;
+    const auto placed = detail::upload<Space>(ctx, blocks);
+    sets = {};
+    sets = {ctx, blocks.size() * granule_set::size};
+    const buffer<granule_count, Space> counts(ctx, blocks.size());
+    detail::clear_bytes(ctx, whole(sets));
+    detail::clear_bytes(ctx, whole(counts));
+    detail::for_each_team(ctx, Space{}, blocks.size(),
+                          collect_granules<Pattern>{pattern, placed.data(), sets.data(),
+                                                    counts.data(), sizes.granule_bits});
+    granules = detail::download(ctx, counts);
   }
 };
-
-// Waits.
-template <class Pattern, class Space = typename Pattern::memory_space>
-window_survey<Space> survey_windows(const context& ctx, const Pattern& pattern,
-                                    std::vector<row_block> blocks) {
-  if (blocks.empty()) return {};
-  const auto placed = detail::upload<Space>(ctx, blocks);
-  buffer<std::uint32_t, Space> sets(ctx, blocks.size() * granule_set::size);
-  const buffer<granule_count, Space> counts(ctx, blocks.size());
-  detail::clear_bytes(ctx, whole(sets));
-  detail::clear_bytes(ctx, whole(counts));
-  detail::for_each_team(
-      ctx, Space{}, blocks.size(),
-      collect_granules<Pattern>{pattern, placed.data(), sets.data(), counts.data()});
-  return {std::move(blocks), std::move(sets), detail::download(ctx, counts)};
-}
 
 }  // namespace spla::detail

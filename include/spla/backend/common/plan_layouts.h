@@ -13,6 +13,8 @@ namespace spla::detail {
 struct plan_hardware {
   std::size_t processors;
   std::size_t workspace_bytes;  // the most shared memory, or cache, for one task
+  std::size_t line_bytes;       // the least that one read of memory fetches
+  std::uint32_t width_unit;     // packed numbers are quickest to read at multiples of so many bits
 
   [[nodiscard]] bool spills(std::size_t bytes) const { return bytes > workspace_bytes; }
 };
@@ -54,49 +56,121 @@ struct diagonal_layout {
 };
 
 // Blocks of rows that use so few columns that their part of x, the window, fits in shared memory.
-// Rows are cut into pieces, which are sorted by falling length. Level k holds the k-th entry of
-// every piece that has one, as a 16-bit place in the window. Without windows, the same layout has
-// whole columns instead, and gathers from x.
+// The window is made of granules, which are short aligned runs of columns, in rising order.
+//
+// Rows are cut into pieces, which are sorted by falling length and taken in slices of 64. Level k
+// of a slice has room for the k-th entry of each piece. An entry's place in the window is stored as
+// a step from the place before it, or from its piece's home if it is the first. A level's steps are
+// packed in as few bits as they need, so a run of consecutive columns needs none.
+//
+// Without windows, the same layout has a whole column beside each value, and gathers from x.
 struct window_layout {
-  static constexpr std::uint32_t longest_piece = 32;
-  static constexpr std::uint32_t granule = 8;  // the window is made of runs of so many columns
-  static constexpr std::uint32_t level_alignment = 4;
+  static constexpr std::uint32_t longest_piece = 31;
+  static constexpr std::uint32_t slice_pieces = 64;
 
+  struct piece {
+    std::uint16_t code;
+
+    SPLA_HOST_DEVICE static piece of(std::uint32_t home, std::uint32_t length) {
+      return {static_cast<std::uint16_t>(home << 5U | length)};
+    }
+    [[nodiscard]] SPLA_HOST_DEVICE int length() const { return code % 32; }
+    // Where it stands among its block's pieces in row order.
+    [[nodiscard]] SPLA_HOST_DEVICE int home() const { return code / 32; }
+  };
+
+  struct slice {
+    std::uint32_t code;
+
+    SPLA_HOST_DEVICE static slice of(std::uint32_t depth, std::uint32_t first_value,
+                                     std::uint32_t first_word) {
+      return {first_word << 16U | first_value | depth};
+    }
+    [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t depth() const { return code % 64; }
+    // These two count from the start of the block's values, and of its index.
+    [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t first_value() const { return code & 0xffc0U; }
+    [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t first_word() const { return code >> 16U; }
+  };
+
+  // A step is `least_step` plus a number of `width` bits.
   struct level {
-    static constexpr std::uint32_t count_bits = 12;
+    static constexpr std::uint32_t widest = 16;
 
     std::uint32_t code;
 
-    [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t start() const { return code >> count_bits; }
-    [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t pieces() const {
-      return code % (1U << count_bits);
+    SPLA_HOST_DEVICE static level of(std::uint32_t width, int least_step) {
+      return {static_cast<std::uint32_t>(least_step) << 8U | width};
+    }
+    [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t width() const { return code % 32; }
+    [[nodiscard]] SPLA_HOST_DEVICE int least_step() const { return static_cast<int>(code) >> 8; }
+    [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t words() const {
+      return slice_pieces / 32 * width();
     }
   };
 
+  // Its index is a run of 32-bit words, which a kernel copies to shared memory whole. It holds:
+  //   the pieces, two to a word, padded to whole slices;
+  //   the slices;
+  //   if rows are split, the number of pieces up to each row's start and to the last row's end;
+  //   with a window, each slice's levels and then their packed steps.
   struct block {
     std::uint64_t first_value;
-    std::uint64_t first_piece;  // even
+    std::uint64_t first_word;  // a multiple of 4, as is `words`
     std::uint64_t first_granule;
-    std::uint64_t first_row_end;
+    std::uint64_t first_slice;
     std::uint32_t first_row;
+    std::uint32_t words;
     std::uint16_t rows;
     std::uint16_t pieces;
     std::uint32_t granules;
 
     [[nodiscard]] SPLA_HOST_DEVICE bool splits_rows() const { return pieces != rows; }
+    [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t slices() const {
+      return (pieces + slice_pieces - 1) / slice_pieces;
+    }
+    [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t slices_at() const {
+      return slices() * (slice_pieces / 2);
+    }
+    [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t row_ends_at() const {
+      return slices_at() + slices();
+    }
+    [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t levels_at() const {
+      return row_ends_at() + (splits_rows() ? rows / 2U + 1 : 0);
+    }
+  };
+
+  // Number i of the 16-bit numbers that some words hold.
+  SPLA_HOST_DEVICE static std::uint16_t half_of(const std::uint32_t* words, std::uint32_t i) {
+    return static_cast<std::uint16_t>(words[i / 2] >> i % 2 * 16);
+  }
+
+  // What a block's task holds: its window, its pieces' sums and its index, each aligned for wide
+  // copies. A kernel unpacks a level or two past the index's end, and ignores what it finds.
+  struct workspace {
+    static constexpr std::uint32_t overrun_bytes = 512;
+
+    std::uint32_t sums_at;
+    std::uint32_t index_at;
+    std::uint32_t bytes;
+
+    SPLA_HOST_DEVICE workspace(std::uint32_t window_bytes, std::uint32_t sum_bytes,
+                               std::uint32_t words)
+        : sums_at((window_bytes + 15) / 16 * 16),
+          index_at(sums_at + (sum_bytes + 15) / 16 * 16),
+          bytes(index_at + 4 * words + overrun_bytes) {}
   };
 
   const block* blocks;
-  const level* levels;            // `longest_piece` for each block
+  const std::uint32_t* words;
   const std::uint32_t* granules;  // the first column of each
-  const std::uint16_t* places;
   const std::uint32_t* columns;   // if there are no windows
-  const std::uint16_t* homes;     // where each sorted piece stands in row order
-  const std::uint16_t* row_ends;  // 0, then the pieces up to each row's end, if a block splits rows
   std::size_t block_count;
   std::uint32_t cols;
+  std::uint32_t granule_bits;  // log2 of its columns, which are 4 or 8
   std::uint32_t widest_window;
   std::uint32_t most_pieces;
+  std::uint32_t element_bytes;      // that the layout was sized for
+  std::uint32_t largest_workspace;  // with such elements in x and in the sums
 };
 
 // Rows with scattered columns, and very long rows. Each row's entries are spread over partial sums,

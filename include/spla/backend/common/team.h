@@ -68,7 +68,7 @@ struct team : team_extent<Size> {
 #endif
   }
 
-  // These three are for a warp or a part of one.
+  // These three are for a warp or a part of one; `any` also for a block whose members all agree.
   SPLA_HOST_DEVICE static bool any(bool mine) {
 #if defined(__CUDA_ARCH__)
     mine = __any_sync(~0U, mine) != 0;

@@ -71,7 +71,7 @@ class plan_launcher {
     const std::size_t at_once =
         memory.spilled != nullptr ? hardware_.processors : layout.block_count;
     for (std::size_t first = 0; first < layout.block_count; first += at_once) {
-      launch(lesser(at_once, layout.block_count - first), product::threads_for(layout),
+      launch(lesser(at_once, layout.block_count - first), product::threads_for(layout, hardware_),
              product{layout, values, x, ring, memory, first}, memory);
     }
   }

@@ -7,20 +7,19 @@
 #if SPLA_HAS_KERNELS
 #include <cstddef>
 #include <cstdint>
-#include <type_traits>
 
 namespace spla::detail {
 
 template <class Stored, class Input, class Ring, bool MaySpill, bool HasWindow>
 struct window_product {
-  static constexpr int threads = 512;
-  static constexpr int resident_blocks = HasWindow && sizeof(typename Ring::sum_type) <= 4 ? 3 : 2;
-  static constexpr int batch = sizeof(Stored) > 8 ? 2 : 4;
-  static constexpr std::uint32_t warp_pieces = 2 * warp_size;
-
   using sum_type = typename Ring::sum_type;
   using element = compute_t<Input>;
-  using place = std::conditional_t<HasWindow, std::uint16_t, std::uint32_t>;
+
+  static constexpr int threads = 512;
+  static constexpr int resident_blocks = 2;
+  // The levels that a lane loads at once: as many as its registers hold.
+  static constexpr std::size_t widest = greater(sizeof(Stored), sizeof(sum_type));
+  static constexpr int batch = widest > 8 ? 2 : !HasWindow ? 4 : sizeof(Stored) > 4 ? 6 : 8;
 
   window_layout layout;
   const Stored* values;
@@ -29,152 +28,214 @@ struct window_product {
   block_workspace<MaySpill> workspace;
   std::size_t first_block = 0;
 
-  SPLA_HOST_DEVICE static std::uint32_t window_bytes(const window_layout& layout) {
-    return (layout.widest_window * sizeof(element) + 15) / 16 * 16;
-  }
-
   static std::size_t workspace_bytes(const window_layout& layout) {
-    return window_bytes(layout) + (layout.most_pieces * sizeof(sum_type) + 15) / 16 * 16;
+    const auto excess = [&](std::size_t count, std::size_t bytes) {
+      return ceil_div<std::size_t>(
+                 count * (bytes - lesser<std::size_t>(bytes, layout.element_bytes)), 16) *
+             16;
+    };
+    return layout.largest_workspace + excess(layout.widest_window, sizeof(element)) +
+           excess(layout.most_pieces, sizeof(sum_type));
   }
 
-  static int threads_for(const window_layout& layout) {
-    return lesser(threads, static_cast<int>(ceil_div(layout.most_pieces, warp_pieces)) * warp_size);
+  // Four thread blocks overlap their phases better than two, if their workspaces fit.
+  static int threads_for(const window_layout& layout, const plan_hardware& hardware) {
+    const int most =
+        9 * workspace_bytes(layout) <= 2 * hardware.workspace_bytes ? threads / 2 : threads;
+    const auto slices = static_cast<int>(ceil_div(layout.most_pieces, window_layout::slice_pieces));
+    return lesser(most, slices * warp_size);
   }
 
-  __device__ void load_window(const window_layout::block& block, element* window) const {
-    constexpr int at_once = 6;
-    const std::uint32_t size = block.granules * window_layout::granule;
-    const std::uint32_t* const granules = layout.granules + block.first_granule;
-    for (std::uint32_t first = threadIdx.x; first < size; first += at_once * blockDim.x) {
-      std::uint32_t columns[at_once];
-      element loaded[at_once];
-      SPLA_UNROLL()
-      for (int k = 0; k < at_once; ++k) {
-        const std::uint32_t i = lesser(first + k * blockDim.x, size - 1);
-        columns[k] = detail::load<reuse::once>(granules + i / window_layout::granule);
-      }
-      SPLA_UNROLL()
-      for (int k = 0; k < at_once; ++k) {
-        const std::uint32_t column = columns[k] + threadIdx.x % window_layout::granule;
-        loaded[k] = detail::load<reuse::often>(x + lesser(column, layout.cols - 1));
-      }
-      SPLA_UNROLL()
-      for (int k = 0; k < at_once; ++k) {
-        if (first + k * blockDim.x < size) window[first + k * blockDim.x] = loaded[k];
-      }
-    }
-  }
-
-  __device__ const place* all_places() const {
-    if constexpr (HasWindow) {
-      return layout.places;
-    } else {
-      return layout.columns;
-    }
-  }
-
-  __device__ element x_at(const element* window, std::uint32_t at) const {
-    if constexpr (HasWindow) {
-      return window[at];
-    } else {
-      return detail::load<reuse::often>(x + at);
-    }
-  }
-
-  // The warp sums 64 pieces. `my_level` is level number `lane`. A lane whose pieces have ended
-  // loads the level's last pair again, since loads under a condition do not overlap well.
-  __device__ void sum_pieces(const window_layout::block& block, window_layout::level my_level,
-                             std::uint32_t first_piece, const element* window,
-                             sum_type* sums) const {
-    const std::uint32_t piece = first_piece + 2 * lane_index();
-    const int depth =
-        __popc(__ballot_sync(all_lanes, static_cast<int>(my_level.pieces() > first_piece)));
-    const Stored* const my_values = opaque(values + block.first_value);
-    const place* const my_places = opaque(all_places() + block.first_value);
-    const auto* const homes =
-        reinterpret_cast<const std::uint32_t*>(layout.homes + block.first_piece);
-    const std::uint32_t my_homes =
-        detail::load<reuse::once>(homes + lesser(piece, block.pieces - 1U) / 2);
-    sum_type even = ring.zero();
-    sum_type odd = ring.zero();
-    SPLA_UNROLL(1)
-    for (int first = 0; first < depth; first += batch) {
-      Stored pair[batch][2];
-      word<2 * sizeof(place)> places[batch];
-      int left[batch];
-      SPLA_UNROLL()
-      for (int k = 0; k < batch; ++k) {
-        const window_layout::level level = from_lane(my_level, first + k);
-        left[k] = static_cast<int>(level.pieces() - piece);
-        const std::uint32_t at = level.start() + lesser(piece, level.pieces() & ~1U);
-        detail::load<reuse::once, 2>(pair[k], my_values + at);
-        places[k] = detail::load<reuse::once>(
-            reinterpret_cast<const word<2 * sizeof(place)>*>(my_places + at));
-      }
-      __syncwarp();  // keeps the compiler from using one load before it has issued the rest
-      SPLA_UNROLL()
-      for (int k = 0; k < batch; ++k) {
-        const element even_x = x_at(window, static_cast<place>(places[k]));
-        const element odd_x = x_at(window, places[k] >> 8 * sizeof(place));
-        if (left[k] > 0) even = ring.add(even, ring.term(pair[k][0], even_x));
-        if (left[k] > 1) odd = ring.add(odd, ring.term(pair[k][1], odd_x));
-      }
-    }
-    if (piece >= block.pieces) return;
-    sums[my_homes & 0xffffU] = even;
-    sums[my_homes >> 16U] = odd;
-  }
-
-  __device__ void finish_rows(const window_layout::block& block, const sum_type* sums) const {
-    const std::uint16_t* const ends = layout.row_ends + block.first_row_end;
-    if (!block.splits_rows()) {
-      for (std::uint32_t r = threadIdx.x; r < block.rows; r += blockDim.x) {
-        ring.finish(block.first_row + r, sums[r]);
-      }
+  // Starts to copy up to `Bytes` of x, from this column on.
+  template <std::size_t Bytes>
+  __device__ void start_run(element* to, std::uint32_t column) const {
+    constexpr std::uint32_t run = Bytes / sizeof(Input);
+    if (column + run <= layout.cols && reinterpret_cast<std::uintptr_t>(x) % Bytes == 0) {
+      workspace.template start_copy<Bytes>(to, x + column);
       return;
     }
+    constexpr std::size_t part = lesser<std::size_t>(alignof(Input), 16);
+    const std::size_t bytes =
+        (lesser(column + run, greater(column, layout.cols)) - column) * sizeof(Input);
+    SPLA_UNROLL(1)
+    for (std::uint32_t i = 0; i < bytes; i += part) {
+      workspace.template start_copy<part>(reinterpret_cast<std::byte*>(to) + i,
+                                          reinterpret_cast<const std::byte*>(x + column) + i);
+    }
+  }
+
+  __device__ void start_window(const window_layout::block& block, element* window) const {
+    static_assert(sizeof(element) == sizeof(Input) && sizeof(Input) <= 16);
     constexpr int at_once = 4;
-    for (std::uint32_t first = threadIdx.x; first < block.rows; first += at_once * blockDim.x) {
-      std::uint32_t from[at_once];
-      std::uint32_t to[at_once];
+    constexpr std::uint32_t run = lesser<std::size_t>(16 / sizeof(Input), 4);
+    const std::uint32_t size = block.granules << layout.granule_bits;
+    const std::uint32_t stride = blockDim.x * run;
+    const std::uint32_t in_granule = threadIdx.x * run % (1U << layout.granule_bits);
+    const std::uint32_t* const granules = layout.granules + block.first_granule;
+    SPLA_UNROLL(1)
+    for (std::uint32_t first = threadIdx.x * run; first < size; first += at_once * stride) {
+      std::uint32_t columns[at_once];
       SPLA_UNROLL()
       for (int k = 0; k < at_once; ++k) {
-        const std::uint32_t r = lesser(first + k * blockDim.x, block.rows - 1U);
-        from[k] = ends[r];
-        to[k] = ends[r + 1];
+        const std::uint32_t i = lesser(first + k * stride, size - 1);
+        columns[k] = detail::load<reuse::once>(granules + (i >> layout.granule_bits));
       }
       SPLA_UNROLL()
       for (int k = 0; k < at_once; ++k) {
-        if (first + k * blockDim.x >= block.rows) break;
-        sum_type sum = sums[from[k]];
-        SPLA_UNROLL(1)
-        for (std::uint32_t i = from[k] + 1; i < to[k]; ++i) sum = ring.add(sum, sums[i]);
-        ring.finish(block.first_row + first + k * blockDim.x, sum);
+        if (first + k * stride < size)
+          start_run<run * sizeof(Input)>(window + first + k * stride, columns[k] + in_granule);
       }
+    }
+  }
+
+  // A lane's two neighbouring pieces of a slice. The first is at least as long as the second.
+  struct lane_pieces {
+    window_layout::slice slice{};
+    std::uint32_t both = 0;
+
+    lane_pieces() = default;
+    __device__ lane_pieces(const window_layout::block& block, const std::uint32_t* index,
+                           std::uint32_t s)
+        : slice{index[block.slices_at() + s]}, both(index[s * warp_size + lane_index()]) {}
+
+    __device__ window_layout::piece operator[](int i) const {
+      return {static_cast<std::uint16_t>(both >> 16 * i)};
+    }
+  };
+
+  struct loaded_levels {
+    Stored values[batch][2] = {};
+    std::uint32_t columns[batch][2] = {};
+  };
+
+  // Padding is skipped, so that it costs room but no traffic.
+  __device__ void load_levels(const window_layout::block& block, const lane_pieces& mine, int first,
+                              loaded_levels& loaded) const {
+    constexpr int each = window_layout::slice_pieces;
+    const std::size_t at =
+        block.first_value + (mine.slice.first_value() + first * each + 2 * lane_index());
+    const int left = mine[0].length() - first;
+    SPLA_UNROLL()
+    for (int k = 0; k < batch; ++k) {
+      if (k >= left) continue;
+      detail::load<reuse::once, 2>(loaded.values[k], values + at + k * each);
+      if constexpr (!HasWindow)
+        detail::load<reuse::once, 2>(loaded.columns[k], layout.columns + at + k * each);
+    }
+  }
+
+  // Follows a lane's two pieces through the packed steps of their slice.
+  struct step_reader {
+    const std::uint32_t* index;
+    const std::uint32_t* levels;
+    std::uint32_t next_bit;
+    int places[2];
+
+    __device__ step_reader(const std::uint32_t* of_block, const lane_pieces& mine)
+        : index(of_block),
+          levels(of_block + mine.slice.first_word()),
+          next_bit(32 * (mine.slice.first_word() + mine.slice.depth())),
+          places{mine[0].home(), mine[1].home()} {}
+
+    __device__ void advance(int k) {
+      const window_layout::level level{levels[k]};
+      const std::uint32_t bit = next_bit + 2 * lane_index() * level.width();
+      const std::uint32_t both = __funnelshift_r(index[bit / 32], index[bit / 32 + 1], bit);
+      const std::uint32_t mask = ~(~0U << level.width());
+      places[0] += level.least_step() + static_cast<int>(both & mask);
+      places[1] += level.least_step() + static_cast<int>(both >> level.width() & mask);
+      next_bit += 32 * level.words();
+    }
+  };
+
+  __device__ void add_levels(const lane_pieces& mine, int first, const loaded_levels& loaded,
+                             const element* window, step_reader& steps, sum_type* sums) const {
+    const int left[2] = {mine[0].length() - first, mine[1].length() - first};
+    [[maybe_unused]] element gathered[batch][2] = {};
+    if constexpr (!HasWindow) {
+      SPLA_UNROLL()
+      for (int i = 0; i < 2 * batch; ++i) {
+        if (i / 2 < left[i % 2])
+          gathered[i / 2][i % 2] = detail::load<reuse::often>(x + loaded.columns[i / 2][i % 2]);
+      }
+    }
+    SPLA_UNROLL()
+    for (int k = 0; k < batch; ++k) {
+      if constexpr (HasWindow) {
+        if (k != 0 && k % 2 == 0 && first + k >= static_cast<int>(mine.slice.depth())) break;
+        steps.advance(first + k);
+      }
+      SPLA_UNROLL()
+      for (int i = 0; i < 2; ++i) {
+        if (k >= left[i]) continue;
+        const element factor = HasWindow ? window[steps.places[i]] : gathered[k][i];
+        sums[i] = ring.add(sums[i], ring.term(loaded.values[k][i], factor));
+      }
+    }
+  }
+
+  __device__ void finish_rows(const window_layout::block& block, const std::uint32_t* index,
+                              const sum_type* sums) const {
+    if (!block.splits_rows()) {
+      SPLA_UNROLL(1)
+      for (std::uint32_t r = threadIdx.x; r < block.rows; r += blockDim.x)
+        ring.finish(block.first_row + r, sums[r]);
+      return;
+    }
+    const auto* const ends = reinterpret_cast<const std::uint16_t*>(index + block.row_ends_at());
+    SPLA_UNROLL(1)
+    for (std::uint32_t r = threadIdx.x; r < block.rows; r += blockDim.x) {
+      const std::uint32_t end = ends[r + 1];
+      sum_type sum = sums[ends[r]];
+      SPLA_UNROLL(1)
+      for (std::uint32_t i = ends[r] + 1; i < end; ++i) sum = ring.add(sum, sums[i]);
+      ring.finish(block.first_row + r, sum);
     }
   }
 
   __device__ void operator()() const {
-    const std::size_t number = first_block + blockIdx.x;
-    const window_layout::block block = layout.blocks[number];
-    const window_layout::level my_level =
-        layout.levels[number * window_layout::longest_piece + lane_index()];
-    auto* const sums = reinterpret_cast<sum_type*>(workspace.mine() + window_bytes(layout));
+    const window_layout::block block = layout.blocks[first_block + blockIdx.x];
+    const window_layout::workspace parts((block.granules << layout.granule_bits) * sizeof(element),
+                                         block.pieces * sizeof(sum_type), block.words);
     auto* const window = reinterpret_cast<element*>(workspace.mine());
-    if constexpr (HasWindow) {
-      load_window(block, window);
-      __syncthreads();
-    }
-    // Pieces are sorted by length, so the warps alternate direction to balance their work.
+    auto* const sums = reinterpret_cast<sum_type*>(workspace.mine() + parts.sums_at);
+    auto* const index = reinterpret_cast<std::uint32_t*>(workspace.mine() + parts.index_at);
+
+    // The window, the index and each warp's first values all travel at once.
+    const std::uint32_t* const words = layout.words + block.first_word;
+    std::uint32_t s = warp_index();
+    lane_pieces mine;
+    if (s < block.slices()) mine = {block, words, s};
+    if constexpr (HasWindow) start_window(block, window);
+    SPLA_UNROLL(1)
+    for (std::uint32_t i = 4 * threadIdx.x; i < block.words; i += 4 * blockDim.x)
+      workspace.template start_copy<16>(index + i, words + i);
+    loaded_levels loaded;
+    load_levels(block, mine, 0, loaded);
+    workspace.await_copies();
+
+    // Slices are sorted by depth, so the warps alternate direction to balance their work.
     const std::uint32_t warps = blockDim.x / warp_size;
-    std::uint32_t turn = warp_index();
-    for (std::uint32_t first = 0; first * warp_pieces < block.pieces; first += warps) {
-      const std::uint32_t first_piece = (first + turn) * warp_pieces;
-      if (first_piece < block.pieces) sum_pieces(block, my_level, first_piece, window, sums);
-      turn = warps - 1 - turn;
+    for (std::uint32_t gap = 2 * (warps - s) - 1; s < block.slices(); gap = 2 * warps - gap) {
+      step_reader steps(index, mine);
+      sum_type pair[2] = {ring.zero(), ring.zero()};
+      SPLA_UNROLL(1)
+      for (int first = 0;;) {
+        add_levels(mine, first, loaded, window, steps, pair);
+        first += batch;
+        if (first >= static_cast<int>(mine.slice.depth())) break;
+        load_levels(block, mine, first, loaded);
+      }
+      const std::uint32_t piece = s * window_layout::slice_pieces + 2 * lane_index();
+      if (piece < block.pieces) sums[mine[0].home()] = pair[0];
+      if (piece + 1 < block.pieces) sums[mine[1].home()] = pair[1];
+      s += gap;
+      if (s >= block.slices()) break;
+      mine = {block, index, s};
+      load_levels(block, mine, 0, loaded);
     }
     __syncthreads();
-    finish_rows(block, sums);
+    finish_rows(block, index, sums);
   }
 };
 

@@ -3,8 +3,13 @@
 
 #include <spla/backend/common/plan_layouts.h>
 #include <spla/backend/cuda/launch.h>
+#include <spla/backend/cuda/warp.h>
 
 #include <cstddef>
+
+#if SPLA_HAS_KERNELS
+#include <cuda_pipeline_primitives.h>
+#endif
 
 namespace spla::detail {
 
@@ -12,8 +17,10 @@ namespace spla::detail {
 
 inline plan_hardware hardware_of(const context& ctx, device_memory /*space*/) {
   const device_scope scope(ctx);
-  return {scope.resources().attribute(cudaDevAttrMultiProcessorCount),
-          scope.resources().shared_bytes()};
+  return {.processors = scope.resources().attribute(cudaDevAttrMultiProcessorCount),
+          .workspace_bytes = scope.resources().shared_bytes(),
+          .line_bytes = 32,
+          .width_unit = 1};
 }
 
 // It is shared memory. Only elements wider than the plan was sized for may spill to global memory,
@@ -27,6 +34,23 @@ struct block_workspace {
     extern __shared__ uint4 dynamic_shared[];
     if (MaySpill && spilled != nullptr) return spilled + blockIdx.x * bytes;
     return reinterpret_cast<std::byte*>(dynamic_shared);
+  }
+
+  // Starts a copy into the workspace, which from Ampere on passes no register. Both addresses are
+  // multiples of `Bytes`.
+  template <std::size_t Bytes>
+  __device__ void start_copy(void* to, const void* from) const {
+    if constexpr (Bytes >= 4) {
+      if (!MaySpill || spilled == nullptr) return __pipeline_memcpy_async(to, from, Bytes);
+    }
+    *static_cast<word<Bytes>*>(to) = *static_cast<const word<Bytes>*>(from);
+  }
+
+  // The whole thread block calls this, and then sees all its copies.
+  __device__ static void await_copies() {
+    __pipeline_commit();
+    __pipeline_wait_prior(0);
+    __syncthreads();
   }
 };
 

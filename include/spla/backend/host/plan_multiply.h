@@ -11,13 +11,15 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
+#include <cstring>
 #include <type_traits>
+#include <utility>
 
 namespace spla::detail {
 
 // Fixed figures, so that results do not depend on the machine or the number of threads.
 inline plan_hardware hardware_of(const context& /*ctx*/, host_memory /*space*/) {
-  return {.processors = 64, .workspace_bytes = 256 << 10};
+  return {.processors = 64, .workspace_bytes = 512 << 10, .line_bytes = 64, .width_unit = 8};
 }
 
 template <class T>
@@ -74,55 +76,95 @@ void multiply_strips(const context& /*ctx*/, host_memory /*space*/, const diagon
 template <class Input>
 const compute_t<Input>* load_window(const window_layout& layout, const window_layout::block& block,
                                     const Input* x) {
+  constexpr std::size_t run = 4;  // a fixed count makes vector moves
   auto* const window = thread_workspace<compute_t<Input>, window_layout>(layout.widest_window);
-  for (std::size_t g = 0; g < block.granules; ++g) {
-    const std::uint32_t first = layout.granules[block.first_granule + g];
+  const std::size_t granule = std::size_t{1} << layout.granule_bits;
+  for (std::size_t i = 0; i < block.granules * granule; i += run) {
+    const std::size_t first =
+        layout.granules[block.first_granule + (i >> layout.granule_bits)] + (i & (granule - 1));
     const auto copy = [&](std::size_t count) {
-      for (std::size_t i = 0; i < count; ++i) {
-        window[g * window_layout::granule + i] = detail::read(x[first + i]);
-      }
+      for (std::size_t k = 0; k < count; ++k) window[i + k] = detail::read(x[first + k]);
     };
-    if (layout.cols - first >= window_layout::granule) {
-      copy(window_layout::granule);  // a fixed count makes vector moves
-    } else {
+    if (first + run <= layout.cols) {
+      copy(run);
+    } else if (first < layout.cols) {
       copy(layout.cols - first);
     }
   }
   return window;
 }
 
-// `x` is the block's window, or all of x, and `places` are in it.
-template <class Place, class Stored, class Input, class Ring>
-void multiply_pieces(const window_layout& layout, std::size_t b, const Place* places,
-                     const Stored* values, const Input* x, const Ring ring) {
-  using sum_type = typename Ring::sum_type;
-  const window_layout::block block = layout.blocks[b];
-  auto* const sorted =
-      thread_workspace<sum_type, window_layout::block>(std::size_t{2} * layout.most_pieces);
-  auto* const sums = sorted + layout.most_pieces;
-  std::fill_n(sorted, block.pieces, ring.zero());
-  for (std::size_t k = 0; k < window_layout::longest_piece; ++k) {
-    constexpr std::size_t run = 32;
-    const window_layout::level level = layout.levels[b * window_layout::longest_piece + k];
-    const Stored* const level_values = values + block.first_value + level.start();
-    const Place* const level_places = places + block.first_value + level.start();
-    for (std::size_t first = 0; first < level.pieces(); first += run) {
-      prefetch_run_ahead(level_values + first, run);
-      prefetch_run_ahead(level_places + first, run);
-      const auto last = lesser<std::size_t>(first + run, level.pieces());
+// Adds a level's steps to the places of a slice. The host's widths are whole bytes.
+inline void take_steps(window_layout::level level, const std::uint32_t* packed,
+                       std::array<int, window_layout::slice_pieces>& places) {
+  const int least = level.least_step();
+  const auto add = [&]<class Number>(std::array<Number, window_layout::slice_pieces> steps) {
+    std::memcpy(steps.data(), packed, sizeof(steps));
+    SPLA_OMP(simd)
+    for (std::size_t i = 0; i < steps.size(); ++i) places[i] += least + steps[i];
+  };
+  if (level.width() == 0) {
+    SPLA_OMP(simd)
+    for (std::size_t i = 0; i < places.size(); ++i) places[i] += least;
+  } else if (level.width() == 8) {
+    add(std::array<std::uint8_t, window_layout::slice_pieces>{});
+  } else {
+    add(std::array<std::uint16_t, window_layout::slice_pieces>{});
+  }
+}
+
+// `x` is the block's window, or all of x. Leaves each piece's sum at its home.
+template <bool HasWindow, class Stored, class Input, class Ring>
+void multiply_slice(const window_layout& layout, const window_layout::block& block, std::uint32_t s,
+                    const Stored* values, const Input* x, const Ring ring,
+                    typename Ring::sum_type* sums) {
+  constexpr std::uint32_t each = window_layout::slice_pieces;
+  const std::uint32_t* const index = layout.words + block.first_word;
+  const window_layout::slice slice{index[block.slices_at() + s]};
+  std::array<window_layout::piece, each> pieces{};
+  std::memcpy(pieces.data(), index + std::size_t{s} * each / 2, sizeof(pieces));
+  std::array<int, each> places{};
+  for (std::size_t i = 0; i < each; ++i) places[i] = pieces[i].home();
+  std::array<typename Ring::sum_type, each> sorted;
+  sorted.fill(ring.zero());
+  const std::uint32_t* const levels = index + slice.first_word();
+  const std::uint32_t* packed = levels + (HasWindow ? slice.depth() : 0);
+  std::size_t count = each;
+  for (std::size_t k = 0; k < slice.depth(); ++k) {
+    const std::size_t first = block.first_value + slice.first_value() + k * each;
+    while (std::cmp_less_equal(pieces[count - 1].length(), k)) --count;
+    prefetch_run_ahead(values + first, each);
+    const auto add_terms = [&](const auto* at) {
       SPLA_OMP(simd)
-      for (std::size_t i = first; i < last; ++i) {
-        sorted[i] =
-            ring.add(sorted[i], ring.term(level_values[i], detail::read(x[level_places[i]])));
-      }
+      for (std::size_t i = 0; i < count; ++i)
+        sorted[i] = ring.add(sorted[i], ring.term(values[first + i], detail::read(x[at[i]])));
+    };
+    if constexpr (HasWindow) {
+      const window_layout::level level{levels[k]};
+      prefetch_run_ahead(packed, level.words());
+      take_steps(level, packed, places);
+      packed += level.words();
+      add_terms(places.data());
+    } else {
+      prefetch_run_ahead(layout.columns + first, each);
+      add_terms(layout.columns + first);
     }
   }
-  for (std::size_t i = 0; i < block.pieces; ++i)
-    sums[layout.homes[block.first_piece + i]] = sorted[i];
+  for (std::size_t i = 0; i < lesser(each, block.pieces - s * each); ++i)
+    sums[pieces[i].home()] = sorted[i];
+}
+
+template <bool HasWindow, class Stored, class Input, class Ring>
+void multiply_pieces(const window_layout& layout, const window_layout::block block,
+                     const Stored* values, const Input* x, const Ring ring) {
+  using sum_type = typename Ring::sum_type;
+  auto* const sums = thread_workspace<sum_type, window_layout::block>(layout.most_pieces);
+  for (std::uint32_t s = 0; s < block.slices(); ++s)
+    detail::multiply_slice<HasWindow>(layout, block, s, values, x, ring, sums);
+  const std::uint32_t* const ends = layout.words + block.first_word + block.row_ends_at();
   std::size_t piece = 0;
-  for (std::size_t r = 0; r < block.rows; ++r) {
-    const std::size_t end =
-        block.splits_rows() ? layout.row_ends[block.first_row_end + r + 1] : r + 1;
+  for (std::uint32_t r = 0; r < block.rows; ++r) {
+    const std::size_t end = block.splits_rows() ? window_layout::half_of(ends, r + 1) : r + 1;
     sum_type sum = sums[piece];
     for (++piece; piece < end; ++piece) sum = ring.add(sum, sums[piece]);
     ring.finish(block.first_row + r, sum);
@@ -177,11 +219,13 @@ void multiply_plan(const context& ctx, host_memory space, const plan_arrays<Stor
   const join_swept_row<Ring> join{plan.sweeps, ends, ring};
   for (std::size_t b = 0; b < sweeps; ++b) join(b);
   detail::for_each_piece(plan.windows.block_count, [&](std::size_t b) {
-    detail::multiply_pieces(plan.windows, b, plan.windows.places, plan.window_values,
-                            detail::load_window(plan.windows, plan.windows.blocks[b], x), ring);
+    detail::multiply_pieces<true>(plan.windows, plan.windows.blocks[b], plan.window_values,
+                                  detail::load_window(plan.windows, plan.windows.blocks[b], x),
+                                  ring);
   });
   detail::for_each_piece(plan.gathers.block_count, [&](std::size_t b) {
-    detail::multiply_pieces(plan.gathers, b, plan.gathers.columns, plan.gather_values, x, ring);
+    detail::multiply_pieces<false>(plan.gathers, plan.gathers.blocks[b], plan.gather_values, x,
+                                   ring);
   });
   detail::multiply_strips(ctx, space, plan.diagonals, plan.diagonal_values, x, ring);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/backend/common/team.h>
+#include <spla/backend/common/team_sort.h>
 #include <spla/multiply/product/short_rows.h>
 
 #include <cstddef>

@@ -5,7 +5,6 @@
 #include <spla/core/scalar.h>
 #include <spla/primitives/primitives.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -22,32 +21,6 @@ struct row_tier {
 constexpr std::uint32_t most_row_capacity(host_memory /*space*/) { return 1U << 17U; }
 constexpr std::uint32_t most_row_capacity(device_memory /*space*/) {
   return row_tier::most_device_capacity;
-}
-
-// The keys are in the team's workspace.
-template <class Key>
-SPLA_HOST_DEVICE void sort_keys([[maybe_unused]] const lane_team& team, Key* keys,
-                                std::uint32_t count) {
-#if defined(__CUDA_ARCH__)
-  // A bitonic network in which every comparison points the same way, so any count will do.
-  for (std::uint32_t run = 1; team.any(run < count); run *= 2) {
-    for (std::uint32_t gap = run; gap != 0; gap /= 2) {
-      for (std::uint32_t pair = team.member;; pair += team.size) {
-        const std::uint32_t low = pair + (pair & ~(gap - 1));
-        const std::uint32_t high = low ^ (gap == run ? 2 * run - 1 : gap);
-        if (low >= count) break;
-        if (high >= count) continue;
-        const Key a = keys[low];
-        const Key b = keys[high];
-        keys[low] = lesser(a, b);
-        keys[high] = greater(a, b);
-      }
-      team.meet();
-    }
-  }
-#else
-  std::sort(keys, keys + count);
-#endif
 }
 
 // The last place whose key is at most `key`, or 0. Past `count`, and up to `capacity`, the keys
