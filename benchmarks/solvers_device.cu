@@ -1,5 +1,5 @@
-// Times whole solves of 7-point diffusion: CG against CG written with cuSPARSE and cuBLAS, and CG
-// with multigrid. Every solution is checked on the host.
+// Times whole solves of diffusion, on cubes and on a mesh: CG against CG written with cuSPARSE and
+// cuBLAS, and CG with multigrid. Every solution is checked on the host.
 #include <spla/array2d.h>
 #include <spla/csr_matrix.h>
 #include <spla/gallery/elasticity.h>
@@ -18,6 +18,7 @@
 #include "cusparse_product.h"
 #include "device_timer.h"
 #include "linear_system.h"
+#include "meshes.h"
 
 namespace {
 
@@ -48,6 +49,27 @@ host_matrix diffusion(std::size_t side, bool varies) {
         diagonal = k;
       } else {
         A.values[k] = -2 / (1 / cells[row] + 1 / cells[column]);
+        sum -= A.values[k];
+      }
+    }
+    A.values[diagonal] = sum;
+  }
+  return A;
+}
+
+// Diffusion along the edges of 2 million nodes' tetrahedra, with random coefficients and a loss.
+host_matrix diffusion_on_mesh(const bench::mesh& nodes, const std::string& order) {
+  host_matrix A = nodes.matrix(order);
+  bench::draw_values(A, true);
+#pragma omp parallel for
+  for (int row = 0; row < static_cast<int>(A.num_rows); ++row) {
+    double sum = 0.01 * bench::uniform_from(row);
+    int diagonal = 0;
+    for (int k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k) {
+      A.values[k] -= 1;
+      if (A.column_indices[k] == row) {
+        diagonal = k;
+      } else {
         sum -= A.values[k];
       }
     }
@@ -168,6 +190,11 @@ void run() {
       time_multigrid<double>(system, label.c_str());
       time_multigrid<float>(system, label.c_str());
     }
+  }
+  const bench::mesh nodes(3, 1, 32'600'000);
+  for (const char* order : bench::mesh::orders) {
+    linear_system system{diffusion_on_mesh(nodes, order)};
+    time_cg(system, (std::string("mesh, ") + order).c_str());
   }
   for (const std::size_t side : {20, 40, 60}) {
     host_matrix stiffness;

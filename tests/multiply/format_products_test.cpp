@@ -127,6 +127,38 @@ TEST_CASE("an infinity in x reaches only the rows that have an entry in its colu
   }
 }
 
+TEST_CASE_TEMPLATE("property: a transposed product is exact on small integers, in any units", T,
+                   float, double) {
+  using limits = std::numeric_limits<T>;
+  std::mt19937 random(6);
+  for (int trial = 0; trial < 4; ++trial) {
+    auto list = with_row_lengths<T>(random, std::vector<int>(700, 1 + 9 * trial), 300);
+    std::vector<int> units(list.cols);
+    // From subnormal numbers to nearly the largest.
+    const int least = limits::min_exponent - limits::digits;
+    for (int& unit : units) unit = least + below(random, limits::max_exponent - 14 - least);
+    units.front() = least;
+    for (auto& e : list.entries) e.value = std::ldexp(e.value, units[e.column]);
+    const auto x = small_values<T>(random, list.rows);
+    array<T> y(list.cols);
+    const auto A = list.csr();
+    spla::multiply(spla::transposed(A), array<T>(x), y);
+    CHECK((to_std(y) == flipped(list).times(x)));
+  }
+}
+
+TEST_CASE("a transposed product keeps the last bits of many terms") {
+  constexpr int rows = 100'000;
+  const double value = 1 + 0x1p-35;  // no partial sum of these is rounded
+  entry_list<double> list{rows, 1, {}};
+  for (int row = 0; row < rows; ++row)
+    list.entries.push_back({row, 0, row % 4 == 0 ? -value : value});
+  array<double> y(1);
+  const auto A = list.csr();
+  spla::multiply(spla::transposed(A), array<double>(rows, 1), y);
+  CHECK(y == doubles{value * rows / 2});
+}
+
 TEST_CASE("the adjoint conjugates, and its transpose is the conjugate") {
   using T = std::complex<float>;
   std::mt19937 random(4);

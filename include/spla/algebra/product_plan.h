@@ -35,6 +35,12 @@ class product_plan : public detail::owner_shape {
     b_mark_ = b.mark();
     tiers_ = {ctx, a.view, b.view};
     pattern_ = tiers_.find_pattern(ctx, call, a.view, b.view);
+    // The places may take about as much memory as C, and are done without if that is not there.
+    detail::fits_in_memory([&] {
+      tiers_.place_terms(ctx, a.view, b.view,
+                         detail::keys_of(pattern_.offsets.data(), pattern_.columns.data()),
+                         12 * pattern_.columns.size());
+    });
     tiers_.detach();
     pattern_.detach();
     static_cast<owner_shape&>(*this) = {pattern_.rows, pattern_.cols, pattern_.columns.size()};
@@ -67,9 +73,9 @@ class product_plan : public detail::owner_shape {
     const auto add_into = [&](value* values) {
       const array_view<value, Space> all(values, pattern_.columns.size());
       store_results<value>(ctx, call, all, false, [&](const auto& results) {
-        tiers_.add_terms(ctx, a.view, b.view,
-                         keys_of(pattern_.offsets.data(), pattern_.columns.data()),
-                         plain_sums_for<sum, value>{}(values, results.raw_data()));
+        tiers_.template add_terms<true>(ctx, a.view, b.view,
+                                        keys_of(pattern_.offsets.data(), pattern_.columns.data()),
+                                        plain_sums_for<sum, value>{}(values, results.raw_data()));
       });
     };
     const auto fill = [&](value* values) {

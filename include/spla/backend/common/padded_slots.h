@@ -125,7 +125,13 @@ struct bsr_slots {
   csr_slots<Offset, Column, Value> blocks;
 
   [[nodiscard]] SPLA_HOST_DEVICE bool is_sound() const { return blocks.is_sound(); }
-  [[nodiscard]] auto offset_rows() const { return blocks; }
+  [[nodiscard]] SPLA_HOST_DEVICE auto offset_rows() const { return blocks; }
+  [[nodiscard]] SPLA_HOST_DEVICE std::size_t row_of(std::size_t k) const {
+    return blocks.row_of(k / (height * width));
+  }
+  SPLA_HOST_DEVICE void keep_rows(std::size_t first, std::size_t last) {
+    blocks.keep_rows(first, last);
+  }
 
   template <class Visit>
   SPLA_HOST_DEVICE void visit(std::size_t first, std::size_t last, const Visit& action) const {

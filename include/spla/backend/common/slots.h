@@ -7,6 +7,8 @@
 //   has_padding           false if every slot is an entry
 //   is_sound()            false if the offsets do not run from 0 to the number of entries
 //   offset_rows()         the CSR slots that hold its offsets, if it has any
+//   row_of(slot)          with offsets: the row of them that holds the slot
+//   keep_rows(i, j)       with offsets: shortens that search; only rows i to j may then be visited
 //   visit(first, last, f) calls f(slot, row, column, value) for each entry in a non-empty range
 // Unless the matrix has been checked, the row and column may lie outside it.
 #pragma once
@@ -28,6 +30,7 @@ struct csr_slots {
   const Offset* offsets;
   const Column* columns;
   const Value* values;
+  std::size_t first_row = 0;  // where the search for a row starts
 
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t row_start(std::size_t i) const { return offsets[i]; }
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t row_end(std::size_t i) const { return offsets[i + 1]; }
@@ -37,15 +40,24 @@ struct csr_slots {
     return count == 0 || (offsets[0] == 0 && static_cast<std::size_t>(offsets[rows]) == count);
   }
 
-  [[nodiscard]] csr_slots offset_rows() const { return *this; }
+  [[nodiscard]] SPLA_HOST_DEVICE csr_slots offset_rows() const { return *this; }
+
+  [[nodiscard]] SPLA_HOST_DEVICE std::size_t row_of(std::size_t k) const {
+    return first_row + detail::count_at_most(offsets + first_row + 1, rows - first_row, k);
+  }
+
+  SPLA_HOST_DEVICE void keep_rows(std::size_t first, std::size_t last) {
+    first_row = first;
+    rows = greater(first, last) + 1;
+  }
 
   template <class Visit>
   SPLA_HOST_DEVICE void visit(std::size_t first, std::size_t last, const Visit& action) const {
-    std::size_t row = detail::count_at_most(offsets + 1, rows, first);
+    std::size_t row = row_of(first);
     const auto is_past_row = [&](std::size_t k) { return row_end(row) <= k; };
     for (std::size_t k = first; k < last; ++k) {
       if (is_past_row(k)) ++row;
-      if (is_past_row(k)) row = detail::count_at_most(offsets + 1, rows, k);  // over empty rows
+      if (is_past_row(k)) row = row_of(k);  // over empty rows
       action(k, row, column(k), detail::read(values[k]));
     }
   }

@@ -46,7 +46,7 @@ struct coo_product {
   Sum alpha;
   loose_ends_of_chunks<Sum> ends;
   coo_counters* counters;
-  unordered_sum<Sum>* slice_sums;
+  unordered_sums<Sum> slice_sums;
   std::size_t slice_rows;
   index rows;
   index entries;
@@ -196,7 +196,7 @@ struct coo_product {
     const auto count = lesser<std::size_t>(slice_rows, rows - first_row);
     const unsigned pass = phase % 4;
     if (pass == 0) {
-      for (std::size_t i = first; i < count; i += step) slice_sums[i] = {};
+      for (std::size_t i = first; i < count; i += step) slice_sums.clear(i);
     } else if (pass == 3) {
       const bool is_broken = shared_word(counters->has_row_outside).get() != 0;
       for (std::size_t i = first; i < count; i += step) {
@@ -212,7 +212,7 @@ struct coo_product {
         if (pass == 1) {
           slice_sums[i].prepare(term);
         } else {
-          slice_sums[i].add(term);
+          slice_sums[i].template add<adding::alone>(term);
         }
       }
     }
@@ -305,7 +305,7 @@ void multiply_coo(const context& ctx, device_memory space, const Matrix& matrix,
   scratch_layout layout;
   const auto heads = layout.add<row_piece<Sum>>(chunks);
   const auto tails = layout.add<row_piece<Sum>>(chunks);
-  const auto slice_sums = layout.add<unordered_sum<Sum>>(slice_rows);
+  const auto slice_sums = layout.add<std::byte>(unordered_sums<Sum>::bytes_for(slice_rows));
   const auto apart = layout.add<Output>(keeps_y ? rows : 0);
   const scratch memory(scope, layout);
 
@@ -318,7 +318,7 @@ void multiply_coo(const context& ctx, device_memory space, const Matrix& matrix,
       .alpha = update.alpha,
       .ends = {memory[heads], memory[tails], chunks},
       .counters = memory.counters<coo_counters>(),
-      .slice_sums = memory[slice_sums],
+      .slice_sums = {memory[slice_sums], slice_rows, matrix.num_entries},
       .slice_rows = slice_rows,
       .rows = static_cast<index>(rows),
       .entries = static_cast<index>(matrix.num_entries),

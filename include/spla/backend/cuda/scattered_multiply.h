@@ -14,53 +14,79 @@ namespace spla::detail {
 
 #if SPLA_HAS_KERNELS
 
-// One kernel does both passes, so that both round a term alike. An extra sum after the last row's
-// becomes NaN if the matrix is invalid.
-template <class Input, class Sum>
-struct scatter_term {
+// A warp takes a batch of slots. An extra sum after the last row's is spoiled if the matrix is
+// invalid; a kernel cannot throw, so every row then becomes NaN.
+template <class Slots, class Input, class Sum>
+struct scattered_product {
+  static constexpr int threads = 256;
+  static constexpr int per_lane = 4;
+  static constexpr std::size_t batch = std::size_t{per_lane} * warp_size;
+  static constexpr bool searches_rows = requires(Slots csr) { csr.row_of(0); };
+
+  Slots slots;
   const Input* x;
-  unordered_sum<Sum>* sums;
+  unordered_sums<Sum> sums;
+  std::size_t* first_rows;  // of each batch and of the last slot, if rows are searched for
   std::size_t rows;
   std::size_t cols;
-  bool prepares;
 
-  template <class Value>
-  SPLA_HOST_DEVICE void operator()([[maybe_unused]] std::size_t slot,
-                                   [[maybe_unused]] std::size_t row,
-                                   [[maybe_unused]] std::size_t column,
-                                   [[maybe_unused]] const Value& value) const {
-#if defined(__CUDA_ARCH__)
-    const bool is_inside = row < rows && column < cols;
-    const Sum term = is_inside ? detail::times<Sum>(value, x[column]) : detail::nan_of<Sum>();
-    if (prepares) {
-      sums[lesser(row, rows)].prepare(term);
-    } else {
-      sums[lesser(row, rows)].add(term);
+  [[nodiscard]] __device__ std::size_t batches() const { return (slots.count + batch - 1) / batch; }
+
+  // Goes over the rows of the offsets, and over the batches.
+  __device__ void operator()(std::size_t i) const
+    requires searches_rows
+  {
+    const auto csr = slots.offset_rows();
+    if (i < csr.rows && csr.row_end(i) < csr.row_start(i))
+      sums[rows].prepare(detail::nan_of<Sum>());
+    if (i <= batches()) first_rows[i] = slots.row_of(lesser(i * batch, slots.count - 1));
+  }
+
+  __device__ void scatter(bool prepares) const {
+    const std::size_t b = grid_thread() / warp_size;
+    if (b >= batches() || !slots.is_sound()) return;
+    Slots mine = slots;
+    if constexpr (searches_rows) mine.keep_rows(first_rows[b], first_rows[b + 1]);
+    std::size_t targets[per_lane];
+    Sum terms[per_lane] = {};
+    SPLA_UNROLL()
+    for (int i = 0; i < per_lane; ++i) {
+      const std::size_t k = b * batch + i * warp_size + lane_index();
+      targets[i] = rows;
+      if (k >= slots.count) continue;
+      mine.visit(
+          k, k + 1, [&](std::size_t /*k*/, std::size_t row, std::size_t column, const auto& value) {
+            const bool is_inside = row < rows && column < cols;
+            terms[i] = is_inside ? detail::times<Sum>(value, x[column]) : detail::nan_of<Sum>();
+            targets[i] = lesser(row, rows);
+          });
     }
-#endif
+    SPLA_UNROLL()
+    for (int i = 0; i < per_lane; ++i) {
+      if (prepares) {
+        sums[targets[i]].prepare(terms[i]);
+      } else {
+        sums[targets[i]].template add<adding::by_warp>(terms[i]);
+      }
+    }
   }
 };
 
-template <class Slots, class Sum>
-struct note_falling_offset {
-  Slots csr;
-  unordered_sum<Sum>* fault;
+// One kernel does both passes, so that both round a term alike.
+template <class Product>
+__global__ void __launch_bounds__(Product::threads) scatter_kernel(Product product, bool prepares) {
+  product.scatter(prepares);
+}
 
-  __device__ void operator()(std::size_t row) const {
-    if (csr.row_end(row) < csr.row_start(row)) fault->prepare(detail::nan_of<Sum>());
-  }
-};
-
-// A kernel cannot throw, so broken offsets and rows outside the matrix show as NaN.
 template <class Slots, class Sum, class Output>
 struct finish_scattered {
   Slots slots;
-  const unordered_sum<Sum>* sums;
+  unordered_sums<Sum> sums;
   std::size_t rows;
   row_update<Sum, Output> update;
 
   __device__ void operator()(std::size_t row) const {
-    const bool is_broken = !slots.is_sound() || sums[rows].is_nan();
+    const bool is_broken = !slots.is_sound() || sums[rows].is_spoiled();
     update(row, detail::nan_if(is_broken, sums[row].value()));
   }
 };
@@ -69,25 +95,32 @@ template <class Slots, class Input, class Sum, class Output>
 void multiply_scattered(const context& ctx, device_memory space, const Slots& slots,
                         std::size_t rows, std::size_t cols, const Input* x,
                         row_update<Sum, Output> update) {
+  using product_type = scattered_product<Slots, Input, Sum>;
+  const std::size_t batches = ceil_div(slots.count, product_type::batch);
+  const std::size_t sum_bytes = unordered_sums<Sum>::bytes_for(rows + 1);
   const device_scope scope(ctx);
   scratch_layout layout;
-  const auto sums = layout.add<unordered_sum<Sum>>(rows + 1);
+  const auto sums = layout.add<std::byte>(sum_bytes);
+  const auto first_rows = layout.add<std::size_t>(product_type::searches_rows ? batches + 1 : 0);
   const scratch memory(scope, layout);
-  detail::clear_bytes(ctx, spla::device_view(memory[sums], rows + 1));
-  if constexpr (requires { slots.offset_rows(); }) {
-    auto csr = slots.offset_rows();
-    detail::for_each(ctx, space, csr.count == 0 ? 0 : csr.rows,
-                     note_falling_offset<decltype(csr), Sum>{csr, memory[sums] + rows});
+  const product_type product{slots,
+                             x,
+                             {memory[sums], rows + 1, greater<std::size_t>(slots.count, 1)},
+                             memory[first_rows],
+                             rows,
+                             cols};
+  detail::clear_bytes(ctx, spla::device_view(reinterpret_cast<char*>(memory[sums]), sum_bytes));
+  if constexpr (product_type::searches_rows) {
+    if (slots.count != 0)
+      detail::for_each(ctx, space, greater(slots.offset_rows().rows, batches + 1), product);
   }
-  const auto pass = [&](bool prepares) {
-    detail::for_each(ctx, space, ceil_div(slots.count, Slots::run),
-                     visit_run<Slots, scatter_term<Input, Sum>>{
-                         slots, {x, memory[sums], rows, cols, prepares}, Slots::run});
-  };
-  if constexpr (!std::is_integral_v<Sum>) pass(true);
-  pass(false);
+  const grid shape{ceil_div<std::size_t>(batches * warp_size, product_type::threads),
+                   product_type::threads};
+  if constexpr (!std::is_integral_v<Sum>)
+    detail::launch(scope, shape, scatter_kernel<product_type>, product, true);
+  detail::launch(scope, shape, scatter_kernel<product_type>, product, false);
   detail::for_each(ctx, space, rows,
-                   finish_scattered<Slots, Sum, Output>{slots, memory[sums], rows, update});
+                   finish_scattered<Slots, Sum, Output>{slots, product.sums, rows, update});
 }
 
 #else

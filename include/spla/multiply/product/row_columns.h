@@ -154,7 +154,7 @@ struct collect_columns {
     };
     factors.for_each_term(
         team, first, has_work ? last : first, [](Key /*k*/) { return false; },
-        [&](Key j) { return factors.b.columns[j]; },
+        [&](Key j, Key /*term*/) { return factors.b.columns[j]; },
         [&](bool /*factor*/, Key column) { set.add(column); },
         [&](Key next) {
           return set.has_overflowed() ||

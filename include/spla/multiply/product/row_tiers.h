@@ -6,6 +6,7 @@
 #include <spla/formats/csr_adapter.h>
 #include <spla/multiply/product/long_rows.h>
 #include <spla/multiply/product/row_columns.h>
+#include <spla/multiply/product/term_places.h>
 
 #include <bit>
 #include <cstddef>
@@ -100,7 +101,10 @@ class row_tiers {
     const csr_keys<key> result = detail::keys_of(pattern.offsets.data(), pattern.columns.data());
     auto* const columns = reinterpret_cast<key*>(pattern.columns.data());
     sort_rows(ctx, result);
-    run_tiers(ctx, collect_columns<key>{factors, nullptr, result.offsets, columns});
+    for (const auto& [rows, capacity] : tiers_) {
+      run_tier(ctx, rows.data(), rows.size(), capacity,
+               collect_columns<key>{factors, nullptr, result.offsets, columns});
+    }
     if (has_long_rows()) list_long_rows(ctx, factors, long_).write_columns(result.offsets, columns);
     return pattern;
   }
@@ -122,8 +126,27 @@ class row_tiers {
     if (left != 0) long_ = rows_with(limits_.row_capacity + 1, UINT64_MAX);
   }
 
+  // Spends up to `most_bytes`, or none, on speeding up `add_terms<true>`. Needs the pattern that
+  // `find_pattern` gave. Waits.
+  template <class A, class B>
+  void place_terms(const context& ctx, const A& a, const B& b, const csr_keys<key>& result,
+                   std::size_t most_bytes) {
+    const factor_patterns<key> factors = patterns_of(a, b);
+    if (!has_terms()) return;
+    auto first_terms = running_sums<Space>(ctx, rows_, terms_of_short_row<key>{factors, result});
+    const std::size_t terms = detail::element_at(ctx, whole(first_terms), rows_);
+    if (terms == 0 || terms > most_bytes) return;
+    places_ = {ctx, terms + 1};
+    first_terms_ = std::move(first_terms);
+    for (const auto& [rows, capacity] : tiers_) {
+      if (!has_places(capacity)) break;
+      run_tier(ctx, rows.data(), rows.size(), capacity,
+               record_places<key>{factors, result, places()});
+    }
+  }
+
   // Calls ring.finish for each entry of the result. Only long rows make it wait or allocate.
-  template <class A, class B, class Ring>
+  template <bool MayHavePlaces = false, class A, class B, class Ring>
   void add_terms(const context& ctx, const A& a, const B& b, const csr_keys<key>& result,
                  const Ring& ring) const {
     const factor_patterns<key> factors = patterns_of(a, b);
@@ -131,15 +154,27 @@ class row_tiers {
       list_long_rows(ctx, factors, long_)
           .add_terms(result, a.values.raw_data(), b.values.raw_data(), ring);
     }
-    run_tiers(ctx, detail::add_terms<key, typename A::value_type, typename B::value_type, Ring>{
-                       factors, result, a.values.raw_data(), b.values.raw_data(), ring});
+    using a_value = typename A::value_type;
+    using b_value = typename B::value_type;
+    const detail::add_terms<key, a_value, b_value, Ring> work{factors, result, a.values.raw_data(),
+                                                              b.values.raw_data(), ring};
+    for (const auto& [rows, capacity] : tiers_) {
+      if constexpr (MayHavePlaces) {
+        if (has_places(capacity)) {
+          run_tier(ctx, rows.data(), rows.size(), capacity,
+                   add_placed_terms<key, a_value, b_value, Ring>{work, places()});
+          continue;
+        }
+      }
+      run_tier(ctx, rows.data(), rows.size(), capacity, work);
+    }
   }
 
   [[nodiscard]] bool has_terms() const { return terms_ != 0; }
   [[nodiscard]] bool has_long_rows() const { return long_.size() != 0; }
 
   [[nodiscard]] std::size_t bytes() const {
-    std::size_t total = bytes_of(long_);
+    std::size_t total = bytes_of(long_, first_terms_, places_);
     for (const listed_tier& tier : tiers_) total += bytes_of(tier.rows);
     return total;
   }
@@ -147,6 +182,8 @@ class row_tiers {
   void detach() {
     for (listed_tier& tier : tiers_) tier.rows.detach();
     long_.detach();
+    first_terms_.detach();
+    places_.detach();
   }
 
  private:
@@ -155,24 +192,22 @@ class row_tiers {
     std::uint32_t capacity;
   };
 
+  [[nodiscard]] bool has_places(std::uint32_t capacity) const {
+    return places_.size() != 0 && capacity <= term_places::most_capacity;
+  }
+  [[nodiscard]] term_places places() const { return {first_terms_.data(), places_.data()}; }
+
   // As many lanes as a row of B has entries, and enough that a warp's teams fit in shared memory.
   template <class Work>
   void run_tier(const context& ctx, const std::uint64_t* rows, std::size_t count,
                 std::uint32_t capacity, const Work& work) const {
+    if (!has_terms()) return;
     const auto wanted = greater<std::size_t>(std::bit_ceil(b_length_), capacity / 16);
     const auto lanes =
         static_cast<std::uint32_t>(lesser<std::size_t>(wanted, lesser(capacity / 4, whole_warp)));
     detail::for_each_team(ctx, Space{},
                           lane_tasks{count, lanes, capacity, rows, Work::workspace_bytes(capacity)},
                           work);
-  }
-
-  template <class Work>
-  void run_tiers(const context& ctx, const Work& work) const {
-    for (const auto& [rows, capacity] : tiers_) {
-      if (!has_terms()) break;
-      run_tier(ctx, rows.data(), rows.size(), capacity, work);
-    }
   }
 
   [[nodiscard]] long_rows<key, Space> list_long_rows(
@@ -211,6 +246,8 @@ class row_tiers {
   std::size_t b_length_ = 1;  // of the rows of B that A meets, on average
   std::vector<listed_tier> tiers_;
   buffer<std::uint64_t, Space> long_;
+  buffer<std::uint64_t, Space> first_terms_;
+  buffer<std::uint8_t, Space> places_;
 };
 
 }  // namespace spla::detail

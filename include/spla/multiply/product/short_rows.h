@@ -69,9 +69,10 @@ struct factor_patterns {
   csr_keys<Key> b;
   std::size_t cols;
 
-  // For each entry k of a row of A, calls visit(of_a(k), of_b(j)) for the entries j of B's matching
-  // row. Those have distinct columns, so no two threads update one sum between barriers. It ends
-  // early if stop(the next entry of A) is true. B must have an entry.
+  // For each entry k of a row of A, calls visit(of_a(k), of_b(j, t)) for the entries j of B's
+  // matching row, where t counts the terms. Those have distinct columns, so no two threads update
+  // one sum between barriers. It ends early if stop(the next entry of A) is true. B must have an
+  // entry.
   template <class OfA, class OfB, class Visit, class Stop>
   SPLA_HOST_DEVICE void for_each_term(const lane_team& team, Key first, Key last, const OfA& of_a,
                                       const OfB& of_b, const Visit& visit, const Stop& stop) const {
@@ -79,7 +80,7 @@ struct factor_patterns {
       Key first;
       Key length;
     };
-    for (; lane_team::any(first < last); first += team.size) {
+    for (Key terms = 0; lane_team::any(first < last); first += team.size) {
       b_row mine{};
       decltype(of_a(first)) my_factor{};
       if (first + team.member < last) {
@@ -88,7 +89,8 @@ struct factor_patterns {
         my_factor = of_a(first + team.member);
       }
       const auto first_of = [&](const b_row& row) {
-        return of_b(team.member < row.length ? row.first + team.member : 0);
+        const bool has_entry = team.member < row.length;
+        return of_b(has_entry ? row.first + team.member : 0, has_entry ? terms + team.member : 0);
       };
       b_row next = team.from(mine, 0);
       auto ahead = first_of(next);
@@ -96,11 +98,14 @@ struct factor_patterns {
         const b_row row = next;
         const auto entry = ahead;
         const auto factor = team.from(my_factor, i);
+        const Key first_term = terms;
+        terms += row.length;
         next = team.from(mine, i + 1);
+        if (i + 1 == team.size) next = {};
         ahead = first_of(next);
         if (team.member < row.length) visit(factor, entry);
         for (Key j = team.member + team.size; j < row.length; j += team.size) {
-          visit(factor, of_b(row.first + j));
+          visit(factor, of_b(row.first + j, first_term + j));
         }
         lane_team::meet();
       }
@@ -109,6 +114,16 @@ struct factor_patterns {
     }
   }
 };
+
+// Copies the columns of the team's row as `find_key` needs them, and returns their number.
+template <class Key>
+SPLA_HOST_DEVICE Key load_row_keys(const lane_team& team, const csr_keys<Key>& matrix, Key* keys) {
+  const Key start = matrix.offsets[team.task];
+  const Key count = team.has_task ? matrix.length(team.task) : 0;
+  for (std::uint32_t i = team.member; i < team.capacity; i += team.size)
+    keys[i] = i < count ? matrix.columns[start + i] : ~Key{};
+  return count;
+}
 
 // Adds up the terms of each entry in a row of `result`, in the order of A's entries, and calls the
 // ring's `finish` with the entry's number. Terms outside the result's pattern are skipped.
@@ -135,17 +150,16 @@ struct add_terms {
     Key* const columns = reinterpret_cast<Key*>(team.workspace);
     auto* const sums = reinterpret_cast<sum_type*>(columns + team.capacity);
     const Key start = result.offsets[team.task];
-    const Key count = team.has_task ? result.length(team.task) : 0;
-    for (std::uint32_t i = team.member; i < team.capacity; i += team.size) {
-      columns[i] = i < count ? result.columns[start + i] : ~Key{};
-      sums[i] = ring.zero();
-    }
+    const Key count = detail::load_row_keys(team, result, columns);
+    for (std::uint32_t i = team.member; i < count; i += team.size) sums[i] = ring.zero();
     lane_team::meet();
     std::uint32_t at = 0;
     factors.for_each_term(
         team, factors.a.offsets[team.task], count != 0 ? factors.a.offsets[team.task + 1] : 0,
         [&](Key k) { return detail::read(a_values[k]); },
-        [&](Key j) { return b_entry{factors.b.columns[j], detail::read(b_values[j])}; },
+        [&](Key j, Key /*term*/) {
+          return b_entry{factors.b.columns[j], detail::read(b_values[j])};
+        },
         [&](const compute_t<ValueA>& factor, const b_entry& entry) {
           at = detail::find_key(columns, team.capacity, entry.column, at);
           if (columns[at] == entry.column)
