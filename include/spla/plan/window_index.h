@@ -39,8 +39,8 @@ struct slice_draft {
   template <class Visit>
   SPLA_HOST_DEVICE void for_each_step(const std::uint16_t* places, std::uint32_t k,
                                       const Visit& visit) const {
-    const std::size_t count = detail::partition_point(
-        window_layout::slice_pieces, [&](std::size_t p) { return pieces[p].length() > k; });
+    const auto count = detail::partition_point<std::uint32_t>(
+        window_layout::slice_pieces, [&](std::uint32_t p) { return pieces[p].length() > k; });
     SPLA_UNROLL(8)
     for (std::uint32_t p = 0; p < count; ++p) {
       const std::uint16_t* const place = places + pieces[p].start() + k;
@@ -87,7 +87,8 @@ struct draft_index : index_draft<Pattern> {
 
   struct team_memory {
     std::uint32_t keys[granule_set::most];
-    std::uint16_t ranks[granule_set::size];  // of the granules in the block's set
+    std::uint32_t set[granule_set::size];
+    std::uint16_t ranks[granule_set::size];  // of the granules in the set
     std::uint32_t count;
     index_size of_slices[whole_warp];
   };
@@ -103,14 +104,16 @@ struct draft_index : index_draft<Pattern> {
                                     team_memory& memory) const {
     const Pattern& A = this->pattern;
     const std::uint32_t bits = sizes.granule_bits;
-    const std::uint32_t* const set = sets + surveyed_as[team.task] * granule_set::size;
+    const std::uint32_t* const surveyed = sets + surveyed_as[team.task] * granule_set::size;
     const auto rank_of = [&](std::uint32_t key) -> std::uint16_t& {
-      return memory.ranks[granule_set::search(key, [&](std::uint32_t at) { return set[at]; })];
+      return memory
+          .ranks[granule_set::search(key, [&](std::uint32_t at) { return memory.set[at]; })];
     };
     if (team.member == 0) memory.count = 0;
     team.meet();
     for (std::uint32_t i = team.member; i < granule_set::size; i += Team::size) {
-      if (set[i] != 0) memory.keys[team.add(memory.count, 1)] = set[i];
+      const std::uint32_t key = memory.set[i] = surveyed[i];
+      if (key != 0) memory.keys[team.add(memory.count, 1)] = key;
     }
     team.meet();
     detail::sort_keys(team, memory.keys, block.granules);

@@ -78,11 +78,14 @@ struct collect_granules {
   granule_count* counts;
   std::uint32_t granule_bits;
 
+  struct team_memory {
+    std::uint32_t set[granule_set::size];
+    granule_count count;
+  };
+
   template <class Team>
-  SPLA_HOST_DEVICE void operator()(const Team& team) const {
+  SPLA_HOST_DEVICE void operator()(const Team& team, team_memory& memory) const {
     const row_block block = blocks[team.task];
-    std::uint32_t* const set = sets + team.task * granule_set::size;
-    granule_count& count = counts[team.task];
     const auto collect = [&](std::uint32_t first, std::uint32_t last, std::uint32_t& added,
                              std::uint32_t room) {
       bool is_full = false;
@@ -90,18 +93,24 @@ struct collect_granules {
         const std::uint32_t key =
             granule_set::key_of(pattern.column(block.first_entry + k), granule_bits);
         granule_set::search(key, [&](std::uint32_t place) {
-          std::uint32_t before = set[place];  // most are there already, and need no atomic
-          if (before == 0) before = team.replace(set[place], 0U, key);
+          const std::uint32_t before = team.replace(memory.set[place], 0U, key);
           if (before != 0) return before;
           is_full = team.add(added, 1) >= room;
           return key;
         });
       }
+      team.meet();
     };
-    collect(0, lesser(block.entries, granule_count::sample), count.in_sample, granule_set::most);
+    for (std::uint32_t i = team.member; i < granule_set::size; i += Team::size) memory.set[i] = 0;
+    if (team.member == 0) memory.count = {};
     team.meet();
-    collect(granule_count::sample, block.entries, count.in_rest,
-            granule_set::most - count.in_sample);
+    collect(0, lesser(block.entries, granule_count::sample), memory.count.in_sample,
+            granule_set::most);
+    collect(granule_count::sample, block.entries, memory.count.in_rest,
+            granule_set::most - memory.count.in_sample);
+    for (std::uint32_t i = team.member; i < granule_set::size; i += Team::size)
+      sets[team.task * granule_set::size + i] = memory.set[i];
+    if (team.member == 0) counts[team.task] = memory.count;
   }
 };
 
@@ -115,12 +124,17 @@ class window_survey {
       : sizes(limits), blocks(std::move(given)) {
     // Half of a workspace is left to the window.
     detail::split_blocks(ctx, pattern, partition, blocks, [&](std::size_t b) {
-      return parts_for(b, 2 * sizes.workspace_for(blocks[b], 0));
+      return parts_for(b, 2 * sizes.workspace_for(blocks[b], 0), sizes.workspace_bytes);
     });
     count_granules(ctx, pattern);
+    // Every block gets the room that the largest needs. So if many are split, all are kept small.
+    std::size_t too_large = 0;
+    for (std::size_t b = 0; b < blocks.size(); ++b)
+      too_large += parts_to_fit(b, sizes.workspace_bytes) > 1 ? 1 : 0;
+    const std::uint32_t room = sizes.workspace_bytes / (4 * too_large > blocks.size() ? 2 : 1);
     for (int round = 0; round < 2; ++round) {
       if (!detail::split_blocks(ctx, pattern, partition, blocks,
-                                [&](std::size_t b) { return parts_to_fit(b); })) {
+                                [&](std::size_t b) { return parts_to_fit(b, room); })) {
         break;
       }
       count_granules(ctx, pattern);
@@ -154,21 +168,20 @@ class window_survey {
   }
 
   // A part with less than a slice of pieces would leave lanes idle.
-  [[nodiscard]] std::uint32_t parts_for(std::size_t b, std::uint32_t bytes) const {
-    return lesser(ceil_div(bytes, sizes.workspace_bytes),
-                  ceil_div(blocks[b].pieces, window_layout::slice_pieces));
+  [[nodiscard]] std::uint32_t parts_for(std::size_t b, std::uint32_t bytes,
+                                        std::uint32_t room) const {
+    return lesser(ceil_div(bytes, room), ceil_div(blocks[b].pieces, window_layout::slice_pieces));
   }
 
-  [[nodiscard]] std::uint32_t parts_to_fit(std::size_t b) const {
-    if (fits_window(b)) return 1;
+  [[nodiscard]] std::uint32_t parts_to_fit(std::size_t b, std::uint32_t room) const {
     std::uint32_t count = granules[b].total();
-    if (count > granule_set::most)
+    const bool is_exact = count <= granule_set::most;
+    if (!is_exact)
       count = greater(count, granules[b].in_sample * blocks[b].entries / sampled_entries(b));
-    if (!window_pays(b, count)) return 1;
+    const std::uint32_t bytes = sizes.workspace_for(blocks[b], count);
+    if ((is_exact && bytes <= room) || !window_pays(b, count)) return 1;
     // Parts share some granules, so each needs more than its share.
-    const std::uint32_t bytes = greater(sizes.workspace_for(blocks[b], count),
-                                        sizes.workspace_bytes / granule_set::most * count);
-    return parts_for(b, bytes * 3 / 2);
+    return parts_for(b, greater(bytes, room / granule_set::most * count) * 5 / 4, room);
   }
 
   template <class Pattern>
@@ -178,8 +191,6 @@ class window_survey {
     sets = {};
     sets = {ctx, blocks.size() * granule_set::size};
     const buffer<granule_count, Space> counts(ctx, blocks.size());
-    detail::clear_bytes(ctx, whole(sets));
-    detail::clear_bytes(ctx, whole(counts));
     detail::for_each_team(ctx, Space{}, blocks.size(),
                           collect_granules<Pattern>{pattern, placed.data(), sets.data(),
                                                     counts.data(), sizes.granule_bits});

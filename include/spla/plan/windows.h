@@ -122,7 +122,8 @@ class window_storage {
       next.first_row = rows.first_row;
       next.rows = static_cast<std::uint16_t>(rows.rows);
       next.pieces = static_cast<std::uint16_t>(rows.pieces);
-      next.granules = has_windows ? survey.granules[b].total() : 0;
+      next.granules = static_cast<std::uint16_t>(has_windows ? survey.granules[b].total() : 0);
+      next.mean_depth = static_cast<std::uint16_t>(rows.entries / rows.pieces);
       blocks.push_back(next);
       next.first_slice += next.slices();
       next.first_granule += next.granules;

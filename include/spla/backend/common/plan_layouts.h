@@ -113,7 +113,7 @@ struct window_layout {
   //   the slices;
   //   if rows are split, the number of pieces up to each row's start and to the last row's end;
   //   with a window, each slice's levels and then their packed steps.
-  struct block {
+  struct alignas(16) block {
     std::uint64_t first_value;
     std::uint64_t first_word;  // a multiple of 4, as is `words`
     std::uint64_t first_granule;
@@ -122,7 +122,8 @@ struct window_layout {
     std::uint32_t words;
     std::uint16_t rows;
     std::uint16_t pieces;
-    std::uint32_t granules;
+    std::uint16_t granules;
+    std::uint16_t mean_depth;  // of its slices
 
     [[nodiscard]] SPLA_HOST_DEVICE bool splits_rows() const { return pieces != rows; }
     [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t slices() const {

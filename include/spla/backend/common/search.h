@@ -4,15 +4,16 @@
 #include <spla/core/platform.h>
 
 #include <cstddef>
+#include <type_traits>
 
 namespace spla::detail {
 
 // The first index below `count` from which on is_before(index) is false, or `count`.
-template <class IsBefore>
-SPLA_HOST_DEVICE std::size_t partition_point(std::size_t count, const IsBefore& is_before) {
-  std::size_t first = 0;
+template <class Size = std::size_t, class IsBefore>
+SPLA_HOST_DEVICE Size partition_point(std::type_identity_t<Size> count, const IsBefore& is_before) {
+  Size first = 0;
   while (first < count) {
-    const std::size_t middle = first + (count - first) / 2;
+    const Size middle = first + (count - first) / 2;
     if (is_before(middle)) {
       first = middle + 1;
     } else {

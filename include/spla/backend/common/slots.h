@@ -17,6 +17,7 @@
 #include <spla/views/operand.h>
 
 #include <cstddef>
+#include <type_traits>
 
 namespace spla::detail {
 
@@ -43,7 +44,13 @@ struct csr_slots {
   [[nodiscard]] SPLA_HOST_DEVICE csr_slots offset_rows() const { return *this; }
 
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t row_of(std::size_t k) const {
-    return first_row + detail::count_at_most(offsets + first_row + 1, rows - first_row, k);
+    // Rows and entries fit the offsets' type, and narrow numbers halve a GPU's work.
+    using size = std::make_unsigned_t<std::common_type_t<Offset, int>>;
+    const Offset* const ends = offsets + first_row + 1;
+    return first_row +
+           detail::partition_point<size>(static_cast<size>(rows - first_row), [&](size i) {
+             return static_cast<size>(ends[i]) <= static_cast<size>(k);
+           });
   }
 
   SPLA_HOST_DEVICE void keep_rows(std::size_t first, std::size_t last) {
@@ -55,10 +62,11 @@ struct csr_slots {
   SPLA_HOST_DEVICE void visit(std::size_t first, std::size_t last, const Visit& action) const {
     std::size_t row = row_of(first);
     const auto is_past_row = [&](std::size_t k) { return row_end(row) <= k; };
-    for (std::size_t k = first; k < last; ++k) {
+    for (std::size_t k = first;;) {
+      action(k, row, column(k), detail::read(values[k]));
+      if (++k >= last) return;
       if (is_past_row(k)) ++row;
       if (is_past_row(k)) row = row_of(k);  // over empty rows
-      action(k, row, column(k), detail::read(values[k]));
     }
   }
 };

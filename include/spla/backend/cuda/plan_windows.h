@@ -103,25 +103,64 @@ struct window_product {
     }
   };
 
-  struct loaded_levels {
-    Stored values[batch][2] = {};
-    std::uint32_t columns[batch][2] = {};
+  // Two neighbouring numbers, kept as the words that were loaded. Converting them at once would
+  // make
+  // each conditional load wait for its data before the next is issued.
+  template <class T>
+  struct loaded_pair {
+    using word_type = word<2 * sizeof(T)>;
+    static constexpr int count = 2 * sizeof(T) / sizeof(word_type);
+
+    word_type words[count] = {};
+
+    __device__ void load(const T* from) {
+      SPLA_UNROLL()
+      for (int i = 0; i < count; ++i)
+        words[i] = detail::load_word<reuse::once>(reinterpret_cast<const word_type*>(from) + i);
+    }
+
+    __device__ T operator[](int i) const {
+      T pair[2];
+      memcpy(static_cast<void*>(pair), words, sizeof(words));
+      return pair[i];
+    }
   };
+
+  struct loaded_levels {
+    loaded_pair<Stored> values[batch];
+    loaded_pair<std::uint32_t> columns[batch];
+  };
+
+  __device__ static std::size_t first_of(const window_layout::block& block, const lane_pieces& mine,
+                                         int level) {
+    return block.first_value +
+           (mine.slice.first_value() + level * window_layout::slice_pieces + 2 * lane_index());
+  }
 
   // Padding is skipped, so that it costs room but no traffic.
   __device__ void load_levels(const window_layout::block& block, const lane_pieces& mine, int first,
                               loaded_levels& loaded) const {
     constexpr int each = window_layout::slice_pieces;
-    const std::size_t at =
-        block.first_value + (mine.slice.first_value() + first * each + 2 * lane_index());
+    const Stored* const my_values = opaque(values + first_of(block, mine, first));
     const int left = mine[0].length() - first;
     SPLA_UNROLL()
     for (int k = 0; k < batch; ++k) {
       if (k >= left) continue;
-      detail::load<reuse::once, 2>(loaded.values[k], values + at + k * each);
+      loaded.values[k].load(my_values + k * each);
       if constexpr (!HasWindow)
-        detail::load<reuse::once, 2>(loaded.columns[k], layout.columns + at + k * each);
+        loaded.columns[k].load(layout.columns + first_of(block, mine, first) + k * each);
     }
+  }
+
+  // Where most slices take one or two loads, all wait for the few deep ones. So those fetch the
+  // rest of their values into the L2 cache at the start.
+  __device__ void prefetch_if_deep(const window_layout::block& block,
+                                   const lane_pieces& mine) const {
+    if (block.mean_depth > 12) return;
+    const Stored* const my_values = values + first_of(block, mine, 0);
+    const int length = lane_index() * 2 * sizeof(Stored) % 32 == 0 ? mine[0].length() : 0;
+    SPLA_UNROLL(1)
+    for (int k = batch; k < length; ++k) prefetch(my_values + k * window_layout::slice_pieces);
   }
 
   // Follows a lane's two pieces through the packed steps of their slice.
@@ -212,6 +251,7 @@ struct window_product {
       workspace.template start_copy<16>(index + i, words + i);
     loaded_levels loaded;
     load_levels(block, mine, 0, loaded);
+    prefetch_if_deep(block, mine);
     workspace.await_copies();
 
     // Slices are sorted by depth, so the warps alternate direction to balance their work.

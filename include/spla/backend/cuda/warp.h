@@ -32,6 +32,15 @@ using word = std::conditional_t<
 // Data that is read once is loaded as streaming, which leaves the caches to x.
 enum class reuse : std::uint8_t { once, often };
 
+template <reuse Reuse, class Word>
+__device__ Word load_word(const Word* from) {
+#if defined(__CUDA_ARCH__)
+  return Reuse == reuse::once ? __ldcs(from) : __ldg(from);
+#else
+  return *from;
+#endif
+}
+
 // Reads Count elements. If there are several, `from` must pass `aligned_for`.
 template <reuse Reuse, int Count = 1, class T>
 __device__ void load(compute_t<T>* to, const T* from) {
@@ -40,13 +49,7 @@ __device__ void load(compute_t<T>* to, const T* from) {
   const auto* source = reinterpret_cast<const word_type*>(from);
   word_type words[word_count];
   SPLA_UNROLL()
-  for (int i = 0; i < word_count; ++i) {
-#if defined(__CUDA_ARCH__)
-    words[i] = Reuse == reuse::once ? __ldcs(source + i) : __ldg(source + i);
-#else
-    words[i] = source[i];
-#endif
-  }
+  for (int i = 0; i < word_count; ++i) words[i] = detail::load_word<Reuse>(source + i);
   memcpy(static_cast<void*>(to), words, sizeof(words));
 }
 
@@ -55,6 +58,13 @@ __device__ compute_t<T> load(const T* from) {
   compute_t<T> value;
   detail::load<Reuse>(&value, from);
   return value;
+}
+
+// Asks for the address's sector to be brought into the L2 cache.
+__device__ inline void prefetch([[maybe_unused]] const void* address) {
+#if defined(__CUDA_ARCH__)
+  asm volatile("prefetch.global.L2 [%0];" ::"l"(address));
+#endif
 }
 
 template <int Count, class T>

@@ -203,8 +203,11 @@ class row_tiers {
                 std::uint32_t capacity, const Work& work) const {
     if (!has_terms()) return;
     const auto wanted = greater<std::size_t>(std::bit_ceil(b_length_), capacity / 16);
+    // Two short rows to a warp share the exchanges between its lanes.
+    const std::uint32_t most =
+        capacity <= 128 && b_length_ <= whole_warp ? whole_warp / 2 : whole_warp;
     const auto lanes =
-        static_cast<std::uint32_t>(lesser<std::size_t>(wanted, lesser(capacity / 4, whole_warp)));
+        static_cast<std::uint32_t>(lesser<std::size_t>(wanted, lesser(capacity / 4, most)));
     detail::for_each_team(ctx, Space{},
                           lane_tasks{count, lanes, capacity, rows, Work::workspace_bytes(capacity)},
                           work);
