@@ -224,6 +224,7 @@ int run(int argc, char** argv, const std::string& rival, const std::string& mach
   if (is_unstructured && repeat_to == 0) repeat_to = 40'000'000;
   if (!files_only && is_unstructured) {
     for_each_mesh(repeat_to, measure_real);
+    measure_real({"apart", "tight_rows"}, tight_rows(repeat_to));
   } else if (!files_only) {
     for (const workload& each : workloads) measure_real({"generated", each.name}, each.make());
   }

@@ -137,6 +137,16 @@ inline host_csr circuit() {
   });
 }
 
+// Each row is one run of 16 columns, anywhere: a banded matrix with its rows shuffled.
+inline host_csr tight_rows(std::size_t entries) {
+  constexpr int length = 16;
+  const int size = std::max(static_cast<int>(entries / length), 2 * length);
+  return square_matrix(size, [=](int row, column_list& columns) {
+    const int first = below(size - length, row);
+    for (int k = 0; k < length; ++k) columns.push_back(first + k);
+  });
+}
+
 // Copies of a matrix along the diagonal: one, or as many as make up `entries`.
 template <class Matrix>
 Matrix repeated(const Matrix& one, std::size_t entries) {

@@ -35,7 +35,7 @@ struct slice_draft {
 
   [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t depth() const { return pieces[0].length(); }
 
-  // Calls visit(step) for each piece that has an entry at level k. `places` are the block's.
+  // Calls visit(step, place) for each piece that has an entry at level k. `places` are the block's.
   template <class Visit>
   SPLA_HOST_DEVICE void for_each_step(const std::uint16_t* places, std::uint32_t k,
                                       const Visit& visit) const {
@@ -44,7 +44,7 @@ struct slice_draft {
     SPLA_UNROLL(8)
     for (std::uint32_t p = 0; p < count; ++p) {
       const std::uint16_t* const place = places + pieces[p].start() + k;
-      visit(place[0] - (k == 0 ? static_cast<int>(pieces[p].home()) : place[-1]));
+      visit(place[0] - (k == 0 ? static_cast<int>(pieces[p].home()) : place[-1]), place[0]);
     }
   }
 
@@ -68,6 +68,7 @@ struct index_draft {
   const window_layout::block* blocks;
   slice_draft* slices;
   std::uint16_t* places;  // of each entry of the matrix; null without windows
+  bool packs_steps;
 
   // Calls visit(slice, k) for each level of the team's block, if it has a window.
   template <class Team, class Visit>
@@ -95,7 +96,7 @@ struct draft_index : index_draft<Pattern> {
 
   const std::size_t* surveyed_as;
   const std::uint32_t* sets;
-  window_sizes sizes;
+  std::uint32_t granule_bits;
   std::uint32_t* granules;
   index_size* index_sizes;
 
@@ -103,7 +104,6 @@ struct draft_index : index_draft<Pattern> {
   SPLA_HOST_DEVICE void find_places(const Team& team, const window_layout::block& block,
                                     team_memory& memory) const {
     const Pattern& A = this->pattern;
-    const std::uint32_t bits = sizes.granule_bits;
     const std::uint32_t* const surveyed = sets + surveyed_as[team.task] * granule_set::size;
     const auto rank_of = [&](std::uint32_t key) -> std::uint16_t& {
       return memory
@@ -118,15 +118,16 @@ struct draft_index : index_draft<Pattern> {
     team.meet();
     detail::sort_keys(team, memory.keys, block.granules);
     for (std::uint32_t g = team.member; g < block.granules; g += Team::size) {
-      granules[block.first_granule + g] = (memory.keys[g] - 1) << bits;
+      granules[block.first_granule + g] = (memory.keys[g] - 1) << granule_bits;
       rank_of(memory.keys[g]) = static_cast<std::uint16_t>(g);
     }
     team.meet();
     const std::size_t end = A.start(block.first_row + block.rows);
     for (std::size_t k = A.start(block.first_row) + team.member; k < end; k += Team::size) {
       const std::uint32_t column = A.column(k);
-      const std::uint32_t rank = rank_of(granule_set::key_of(column, bits));
-      this->places[k] = static_cast<std::uint16_t>(rank << bits | column % (1U << bits));
+      const std::uint32_t rank = rank_of(granule_set::key_of(column, granule_bits));
+      this->places[k] =
+          static_cast<std::uint16_t>(rank << granule_bits | column % (1U << granule_bits));
     }
   }
 
@@ -160,12 +161,14 @@ struct draft_index : index_draft<Pattern> {
     this->for_each_level(team, block, [&](slice_draft& slice, std::uint32_t k) {
       int least = INT_MAX;
       int most = INT_MIN;
-      slice.for_each_step(this->places + this->pattern.start(block.first_row), k, [&](int step) {
-        least = lesser(least, step);
-        most = greater(most, step);
-      });
+      slice.for_each_step(this->places + this->pattern.start(block.first_row), k,
+                          [&](int step, int /*place*/) {
+                            least = lesser(least, step);
+                            most = greater(most, step);
+                          });
       std::uint32_t width = 0;
-      while ((most - least) >> width != 0) width += sizes.width_unit;
+      while ((most - least) >> width != 0) ++width;
+      if (!this->packs_steps && (width != 0 || k == 0)) width = window_layout::level::widest;
       slice.levels[k] = window_layout::level::of(width, least);
     });
   }
@@ -209,15 +212,16 @@ struct write_index : index_draft<Pattern> {
   std::uint32_t* words;
   std::uint16_t* piece_starts;
 
-  SPLA_HOST_DEVICE static void pack_steps(const slice_draft& slice, const std::uint16_t* of_block,
-                                          std::uint32_t k, std::uint32_t* to) {
+  SPLA_HOST_DEVICE void pack_steps(const slice_draft& slice, const std::uint16_t* of_block,
+                                   std::uint32_t k, std::uint32_t* to) const {
     const window_layout::level level = slice.levels[k];
     std::uint32_t* const end = to + level.words();
     if (to == end) return;
     std::uint64_t waiting = 0;
     std::uint32_t bits = 0;
-    slice.for_each_step(of_block, k, [&](int step) {
-      waiting |= static_cast<std::uint64_t>(step - level.least_step()) << bits;
+    slice.for_each_step(of_block, k, [&](int step, int place) {
+      waiting |= static_cast<std::uint64_t>(this->packs_steps ? step - level.least_step() : place)
+                 << bits;
       bits += level.width();
       if (bits < 32) return;
       *to++ = static_cast<std::uint32_t>(waiting);

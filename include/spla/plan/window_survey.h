@@ -14,7 +14,7 @@ namespace spla::detail {
 struct window_sizes {
   std::uint32_t element_bytes;
   std::uint32_t granule_bits;
-  std::uint32_t width_unit;
+  bool packs_steps;
   std::uint32_t workspace_bytes;
 
   // Shared memory is carved out of the L1 cache, which loads also need. Two workspaces of this size
@@ -22,7 +22,7 @@ struct window_sizes {
   window_sizes(const plan_hardware& hardware, std::size_t bytes)
       : element_bytes(static_cast<std::uint32_t>(bytes)),
         granule_bits(hardware.line_bytes / bytes >= 8 ? 3 : 2),
-        width_unit(hardware.width_unit),
+        packs_steps(hardware.packs_steps),
         workspace_bytes(static_cast<std::uint32_t>(hardware.workspace_bytes * 7 / 16)) {}
 
   // At least what a block will need, however wide its steps turn out to be.

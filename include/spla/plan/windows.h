@@ -70,12 +70,14 @@ class window_storage {
     const buffer<index_size, Space> sizes(ctx, blocks.size());
     const auto surveyed_as = detail::upload<Space>(ctx, chosen);
     const auto draft = [&] {
-      return index_draft<Pattern>{pattern, partition.pieces_before.data(), blocks_.data(),
-                                  slices.data(), has_windows ? places.data() : nullptr};
+      return index_draft<Pattern>{
+          pattern,       partition.pieces_before.data(),        blocks_.data(),
+          slices.data(), has_windows ? places.data() : nullptr, survey.sizes.packs_steps};
     };
-    detail::for_each_team(ctx, Space{}, blocks.size(),
-                          draft_index<Pattern>{draft(), surveyed_as.data(), survey.sets.data(),
-                                               survey.sizes, granules_.data(), sizes.data()});
+    detail::for_each_team(
+        ctx, Space{}, blocks.size(),
+        draft_index<Pattern>{draft(), surveyed_as.data(), survey.sets.data(),
+                             survey.sizes.granule_bits, granules_.data(), sizes.data()});
     place_blocks(ctx, blocks, detail::download(ctx, sizes));
     detail::for_each_team(ctx, Space{}, blocks.size(),
                           write_index<Pattern>{draft(), words_.data(), piece_starts_.data()});

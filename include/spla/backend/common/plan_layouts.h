@@ -14,7 +14,7 @@ struct plan_hardware {
   std::size_t processors;
   std::size_t workspace_bytes;  // the most shared memory, or cache, for one task
   std::size_t line_bytes;       // the least that one read of memory fetches
-  std::uint32_t width_unit;     // packed numbers are quickest to read at multiples of so many bits
+  bool packs_steps;             // see `window_layout`
 
   [[nodiscard]] bool spills(std::size_t bytes) const { return bytes > workspace_bytes; }
 };
@@ -62,6 +62,8 @@ struct diagonal_layout {
 // of a slice has room for the k-th entry of each piece. An entry's place in the window is stored as
 // a step from the place before it, or from its piece's home if it is the first. A level's steps are
 // packed in as few bits as they need, so a run of consecutive columns needs none.
+// Unpacking costs the host more than it saves, so there a level holds either its places, in 16
+// bits, or one step for all.
 //
 // Without windows, the same layout has a whole column beside each value, and gathers from x.
 struct window_layout {

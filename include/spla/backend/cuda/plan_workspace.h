@@ -20,7 +20,7 @@ inline plan_hardware hardware_of(const context& ctx, device_memory /*space*/) {
   return {.processors = scope.resources().attribute(cudaDevAttrMultiProcessorCount),
           .workspace_bytes = scope.resources().shared_bytes(),
           .line_bytes = 32,
-          .width_unit = 1};
+          .packs_steps = true};
 }
 
 // It is shared memory. Only elements wider than the plan was sized for may spill to global memory,

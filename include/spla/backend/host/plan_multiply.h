@@ -11,7 +11,6 @@
 #include <bit>
 #include <cstddef>
 #include <cstdint>
-#include <cstring>
 #include <type_traits>
 #include <utility>
 
@@ -19,7 +18,7 @@ namespace spla::detail {
 
 // Fixed figures, so that results do not depend on the machine or the number of threads.
 inline plan_hardware hardware_of(const context& /*ctx*/, host_memory /*space*/) {
-  return {.processors = 64, .workspace_bytes = 512 << 10, .line_bytes = 64, .width_unit = 8};
+  return {.processors = 64, .workspace_bytes = 512 << 10, .line_bytes = 64, .packs_steps = false};
 }
 
 template <class T>
@@ -94,64 +93,56 @@ const compute_t<Input>* load_window(const window_layout& layout, const window_la
   return window;
 }
 
-// Adds a level's steps to the places of a slice. The host's widths are whole bytes.
-inline void take_steps(window_layout::level level, const std::uint32_t* packed,
-                       std::array<int, window_layout::slice_pieces>& places) {
-  const int least = level.least_step();
-  const auto add = [&]<class Number>(std::array<Number, window_layout::slice_pieces> steps) {
-    std::memcpy(steps.data(), packed, sizeof(steps));
-    SPLA_OMP(simd)
-    for (std::size_t i = 0; i < steps.size(); ++i) places[i] += least + steps[i];
-  };
-  if (level.width() == 0) {
-    SPLA_OMP(simd)
-    for (std::size_t i = 0; i < places.size(); ++i) places[i] += least;
-  } else if (level.width() == 8) {
-    add(std::array<std::uint8_t, window_layout::slice_pieces>{});
-  } else {
-    add(std::array<std::uint16_t, window_layout::slice_pieces>{});
-  }
-}
+// A 16-bit number in an array of words.
+struct [[gnu::may_alias]] half_word {
+  std::uint16_t number;
+};
 
 // `x` is the block's window, or all of x. Leaves each piece's sum at its home.
 template <bool HasWindow, class Stored, class Input, class Ring>
 void multiply_slice(const window_layout& layout, const window_layout::block& block, std::uint32_t s,
                     const Stored* values, const Input* x, const Ring ring,
                     typename Ring::sum_type* sums) {
-  constexpr std::uint32_t each = window_layout::slice_pieces;
+  constexpr std::size_t each = window_layout::slice_pieces;
   const std::uint32_t* const index = layout.words + block.first_word;
   const window_layout::slice slice{index[block.slices_at() + s]};
-  std::array<window_layout::piece, each> pieces{};
-  std::memcpy(pieces.data(), index + std::size_t{s} * each / 2, sizeof(pieces));
-  std::array<int, each> places{};
-  for (std::size_t i = 0; i < each; ++i) places[i] = pieces[i].home();
+  const half_word* const pieces = reinterpret_cast<const half_word*>(index) + s * each;
+  const auto piece = [&](std::size_t i) { return window_layout::piece{pieces[i].number}; };
+  const std::size_t used = lesser<std::size_t>(each, block.pieces - s * each);
   std::array<typename Ring::sum_type, each> sorted;
   sorted.fill(ring.zero());
   const std::uint32_t* const levels = index + slice.first_word();
-  const std::uint32_t* packed = levels + (HasWindow ? slice.depth() : 0);
-  std::size_t count = each;
+  const std::uint32_t* next = levels + (HasWindow ? slice.depth() : 0);
+  const half_word* places = nullptr;
+  std::ptrdiff_t shift = 0;  // the steps since the last level that had places
+  std::size_t count = used;
   for (std::size_t k = 0; k < slice.depth(); ++k) {
     const std::size_t first = block.first_value + slice.first_value() + k * each;
-    while (std::cmp_less_equal(pieces[count - 1].length(), k)) --count;
-    prefetch_run_ahead(values + first, each);
-    const auto add_terms = [&](const auto* at) {
-      SPLA_OMP(simd)
-      for (std::size_t i = 0; i < count; ++i)
-        sorted[i] = ring.add(sorted[i], ring.term(values[first + i], detail::read(x[at[i]])));
-    };
+    while (std::cmp_less_equal(piece(count - 1).length(), k)) --count;
     if constexpr (HasWindow) {
       const window_layout::level level{levels[k]};
-      prefetch_run_ahead(packed, level.words());
-      take_steps(level, packed, places);
-      packed += level.words();
-      add_terms(places.data());
+      shift = level.width() != 0 ? 0 : shift + level.least_step();
+      if (level.width() != 0) places = reinterpret_cast<const half_word*>(next);
+      prefetch_run_ahead(places, each);
+      next += level.words();
     } else {
       prefetch_run_ahead(layout.columns + first, each);
-      add_terms(layout.columns + first);
+    }
+    prefetch_run_ahead(values + first, each);
+    const auto add_terms = [&](std::size_t terms) {
+      SPLA_OMP(simd)
+      for (std::size_t i = 0; i < terms; ++i) {
+        const std::ptrdiff_t at = HasWindow ? places[i].number + shift : layout.columns[first + i];
+        sorted[i] = ring.add(sorted[i], ring.term(values[first + i], detail::read(x[at])));
+      }
+    };
+    if (count == each) {
+      add_terms(each);  // a fixed count needs no remainder loop
+    } else {
+      add_terms(count);
     }
   }
-  for (std::size_t i = 0; i < lesser(each, block.pieces - s * each); ++i)
-    sums[pieces[i].home()] = sorted[i];
+  for (std::size_t i = 0; i < used; ++i) sums[piece(i).home()] = sorted[i];
 }
 
 template <bool HasWindow, class Stored, class Input, class Ring>
@@ -161,10 +152,14 @@ void multiply_pieces(const window_layout& layout, const window_layout::block blo
   auto* const sums = thread_workspace<sum_type, window_layout::block>(layout.most_pieces);
   for (std::uint32_t s = 0; s < block.slices(); ++s)
     detail::multiply_slice<HasWindow>(layout, block, s, values, x, ring, sums);
+  if (!block.splits_rows()) {
+    for (std::size_t r = 0; r < block.rows; ++r) ring.finish(block.first_row + r, sums[r]);
+    return;
+  }
   const std::uint32_t* const ends = layout.words + block.first_word + block.row_ends_at();
   std::size_t piece = 0;
   for (std::uint32_t r = 0; r < block.rows; ++r) {
-    const std::size_t end = block.splits_rows() ? window_layout::half_of(ends, r + 1) : r + 1;
+    const std::size_t end = window_layout::half_of(ends, r + 1);
     sum_type sum = sums[piece];
     for (++piece; piece < end; ++piece) sum = ring.add(sum, sums[piece]);
     ring.finish(block.first_row + r, sum);
