@@ -17,13 +17,12 @@ struct window_sizes {
   bool packs_steps;
   std::uint32_t workspace_bytes;
 
-  // Shared memory is carved out of the L1 cache, which loads also need. Two workspaces of this size
-  // leave enough of it.
+  // Two workspaces fit on a multiprocessor, where the driver keeps 1 KB beside each.
   window_sizes(const plan_hardware& hardware, std::size_t bytes)
       : element_bytes(static_cast<std::uint32_t>(bytes)),
         granule_bits(hardware.line_bytes / bytes >= 8 ? 3 : 2),
         packs_steps(hardware.packs_steps),
-        workspace_bytes(static_cast<std::uint32_t>(hardware.workspace_bytes * 7 / 16)) {}
+        workspace_bytes(static_cast<std::uint32_t>(hardware.workspace_bytes / 2 - 1024)) {}
 
   // At least what a block will need, however wide its steps turn out to be.
   [[nodiscard]] std::uint32_t workspace_for(const row_block& block, std::uint32_t granules) const {
@@ -122,17 +121,12 @@ class window_survey {
   window_survey(const context& ctx, const Pattern& pattern, const row_partition<Space>& partition,
                 std::vector<row_block> given, const window_sizes& limits)
       : sizes(limits), blocks(std::move(given)) {
-    // Half of a workspace is left to the window.
+    // Over half of a workspace is left to the window.
     detail::split_blocks(ctx, pattern, partition, blocks, [&](std::size_t b) {
-      return parts_for(b, 2 * sizes.workspace_for(blocks[b], 0), sizes.workspace_bytes);
+      return parts_for(b, sizes.workspace_for(blocks[b], 0) * 9 / 4, sizes.workspace_bytes);
     });
     count_granules(ctx, pattern);
-    // Every block gets the room that the largest needs. So if many are split, all are kept small.
-    std::size_t too_large = 0;
-    for (std::size_t b = 0; b < blocks.size(); ++b)
-      too_large += parts_to_fit(b, sizes.workspace_bytes) > 1 ? 1 : 0;
-    const std::uint32_t room = sizes.workspace_bytes / (4 * too_large > blocks.size() ? 2 : 1);
-    for (int round = 0; round < 2; ++round) {
+    for (const std::uint32_t room : {first_room(), sizes.workspace_bytes}) {
       if (!detail::split_blocks(ctx, pattern, partition, blocks,
                                 [&](std::size_t b) { return parts_to_fit(b, room); })) {
         break;
@@ -182,6 +176,17 @@ class window_survey {
     if ((is_exact && bytes <= room) || !window_pays(b, count)) return 1;
     // Parts share some granules, so each needs more than its share.
     return parts_for(b, greater(bytes, room / granule_set::most * count) * 5 / 4, room);
+  }
+
+  // Rows that share few columns gain nothing from a large block. If such rows are common, all
+  // blocks are kept small, since each gets the room that the largest needs.
+  [[nodiscard]] std::uint32_t first_room() const {
+    std::size_t far_too_wide = 0;
+    for (std::size_t b = 0; b < blocks.size(); ++b) {
+      if (granules[b].total() > granule_set::most && parts_to_fit(b, sizes.workspace_bytes) > 1)
+        ++far_too_wide;
+    }
+    return sizes.workspace_bytes / (4 * far_too_wide > blocks.size() ? 2 : 1);
   }
 
   template <class Pattern>

@@ -5,6 +5,7 @@
 #include <spla/backend/cuda/warp.h>
 
 #if SPLA_HAS_KERNELS
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 
@@ -38,12 +39,16 @@ struct window_product {
            excess(layout.most_pieces, sizeof(sum_type));
   }
 
-  // Four thread blocks overlap their phases better than two, if their workspaces fit.
+  // A multiprocessor has registers for 32 warps. They overlap their phases best in up to four
+  // thread
+  // blocks, as many as it has shared memory for.
   static int threads_for(const window_layout& layout, const plan_hardware& hardware) {
-    const int most =
-        9 * workspace_bytes(layout) <= 2 * hardware.workspace_bytes ? threads / 2 : threads;
-    const auto slices = static_cast<int>(ceil_div(layout.most_pieces, window_layout::slice_pieces));
-    return lesser(most, slices * warp_size);
+    const std::size_t fitting =
+        (hardware.workspace_bytes + 1024) / (workspace_bytes(layout) + 1024);
+    const std::size_t warps = 32 / std::clamp<std::size_t>(fitting, resident_blocks, 4);
+    return static_cast<int>(lesser<std::size_t>(
+               warps, ceil_div(layout.most_pieces, window_layout::slice_pieces))) *
+           warp_size;
   }
 
   // Starts to copy up to `Bytes` of x, from this column on.
