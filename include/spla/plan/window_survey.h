@@ -156,6 +156,11 @@ class window_survey {
     return lesser(blocks[b].entries, granule_count::sample);
   }
 
+  // If the rest of the block brought new granules at the sample's rate.
+  [[nodiscard]] std::uint32_t granules_if_unshared(std::size_t b) const {
+    return granules[b].in_sample * blocks[b].entries / greater(sampled_entries(b), 1U);
+  }
+
   // Loading a window must cost less than gathering from x would.
   [[nodiscard]] bool window_pays(std::size_t b, std::uint32_t count) const {
     return count <= blocks[b].entries * 2 / 5 + 8;
@@ -170,8 +175,7 @@ class window_survey {
   [[nodiscard]] std::uint32_t parts_to_fit(std::size_t b, std::uint32_t room) const {
     std::uint32_t count = granules[b].total();
     const bool is_exact = count <= granule_set::most;
-    if (!is_exact)
-      count = greater(count, granules[b].in_sample * blocks[b].entries / sampled_entries(b));
+    if (!is_exact) count = greater(count, granules_if_unshared(b));
     const std::uint32_t bytes = sizes.workspace_for(blocks[b], count);
     if ((is_exact && bytes <= room) || !window_pays(b, count)) return 1;
     // Parts share some granules, so each needs more than its share.
@@ -181,12 +185,15 @@ class window_survey {
   // Rows that share few columns gain nothing from a large block. If such rows are common, all
   // blocks are kept small, since each gets the room that the largest needs.
   [[nodiscard]] std::uint32_t first_room() const {
-    std::size_t far_too_wide = 0;
+    const std::uint32_t half = sizes.workspace_bytes / 2;
+    std::size_t count = 0;
     for (std::size_t b = 0; b < blocks.size(); ++b) {
-      if (granules[b].total() > granule_set::most && parts_to_fit(b, sizes.workspace_bytes) > 1)
-        ++far_too_wide;
+      const std::uint32_t total = granules[b].total();
+      const bool shares_little =
+          total > granule_set::most || 2 * granules_if_unshared(b) <= 3 * total;
+      if (shares_little && parts_to_fit(b, half) > 1) ++count;
     }
-    return sizes.workspace_bytes / (4 * far_too_wide > blocks.size() ? 2 : 1);
+    return 4 * count > blocks.size() ? half : sizes.workspace_bytes;
   }
 
   template <class Pattern>

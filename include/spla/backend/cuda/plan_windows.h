@@ -19,8 +19,11 @@ struct window_product {
   static constexpr int threads = 512;
   static constexpr int resident_blocks = 2;
   // The levels that a lane loads at once: as many as its registers hold.
-  static constexpr std::size_t widest = greater(sizeof(Stored), sizeof(sum_type));
-  static constexpr int batch = widest > 8 ? 2 : !HasWindow ? 4 : sizeof(Stored) > 4 ? 6 : 8;
+  static constexpr int batch = [] {
+    if (greater(sizeof(Stored), sizeof(sum_type)) > 8) return 2;
+    if (!HasWindow) return 4;
+    return sizeof(Stored) > 4 ? 6 : 8;
+  }();
 
   window_layout layout;
   const Stored* values;
@@ -59,7 +62,7 @@ struct window_product {
       workspace.template start_copy<Bytes>(to, x + column);
       return;
     }
-    constexpr std::size_t part = lesser<std::size_t>(alignof(Input), 16);
+    constexpr auto part = lesser<std::size_t>(alignof(Input), 16);
     const std::size_t bytes =
         (lesser(column + run, greater(column, layout.cols)) - column) * sizeof(Input);
     SPLA_UNROLL(1)
@@ -163,7 +166,8 @@ struct window_product {
                                    const lane_pieces& mine) const {
     if (block.mean_depth > 12) return;
     const Stored* const my_values = values + first_of(block, mine, 0);
-    const int length = lane_index() * 2 * sizeof(Stored) % 32 == 0 ? mine[0].length() : 0;
+    const bool starts_sector = 2 * sizeof(Stored) * lane_index() % 32 == 0;
+    const int length = starts_sector ? mine[0].length() : 0;
     SPLA_UNROLL(1)
     for (int k = batch; k < length; ++k) prefetch(my_values + k * window_layout::slice_pieces);
   }

@@ -41,7 +41,10 @@ struct block_workspace {
   template <std::size_t Bytes>
   __device__ void start_copy(void* to, const void* from) const {
     if constexpr (Bytes >= 4) {
-      if (!MaySpill || spilled == nullptr) return __pipeline_memcpy_async(to, from, Bytes);
+      if (!MaySpill || spilled == nullptr) {
+        __pipeline_memcpy_async(to, from, Bytes);
+        return;
+      }
     }
     *static_cast<word<Bytes>*>(to) = *static_cast<const word<Bytes>*>(from);
   }

@@ -51,7 +51,7 @@ struct scattered_product {
     Sum terms[per_lane] = {};
     SPLA_UNROLL()
     for (int i = 0; i < per_lane; ++i) {
-      const std::size_t k = b * batch + i * warp_size + lane_index();
+      const std::size_t k = b * batch + static_cast<unsigned>(i * warp_size + lane_index());
       targets[i] = rows;
       if (k >= slots.count) continue;
       mine.visit(

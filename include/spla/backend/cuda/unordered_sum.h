@@ -45,8 +45,9 @@ struct unordered_sum {
   template <adding How>
   __device__ void add(double term) const {
     const int exponent = *scale;
+    // NaN counts as both infinities.
     if (!isfinite(term))
-      atomicOr(total->digits, isnan(term) ? (rising | falling) : term > 0 ? rising : falling);
+      atomicOr(total->digits, (term < 0 ? 0 : rising) | (term > 0 ? 0 : falling));
     const double scaled = exponent == not_finite ? 0 : ldexp(term, digit_bits - (exponent - bias));
     const auto high = static_cast<limb>(llrint(scaled));
     if constexpr (limbs == 1) {

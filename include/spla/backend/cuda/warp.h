@@ -108,7 +108,7 @@ struct shared_array {
 template <class T, class Exchange>
 __device__ T exchange_words(T value, const Exchange& exchange) {
   unsigned words[ceil_div(sizeof(T), sizeof(unsigned))] = {};
-  memcpy(words, &value, sizeof(T));
+  memcpy(words, static_cast<const void*>(&value), sizeof(T));
   SPLA_UNROLL()
   for (unsigned& part : words) part = exchange(part);
   memcpy(static_cast<void*>(&value), words, sizeof(T));

@@ -108,7 +108,7 @@ void multiply_slice(const window_layout& layout, const window_layout::block& blo
   const window_layout::slice slice{index[block.slices_at() + s]};
   const half_word* const pieces = reinterpret_cast<const half_word*>(index) + s * each;
   const auto piece = [&](std::size_t i) { return window_layout::piece{pieces[i].number}; };
-  const std::size_t used = lesser<std::size_t>(each, block.pieces - s * each);
+  const auto used = lesser<std::size_t>(each, block.pieces - s * each);
   std::array<typename Ring::sum_type, each> sorted;
   sorted.fill(ring.zero());
   const std::uint32_t* const levels = index + slice.first_word();
