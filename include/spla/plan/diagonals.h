@@ -111,7 +111,7 @@ template <class Pattern, class Space>
 diagonal_survey<Space> survey_diagonals(const context& ctx, const Pattern& pattern,
                                         const row_partition<Space>& partition) {
   const std::uint32_t slices = partition.most_rows / diagonal_layout::slice_rows;
-  const auto blocks = detail::upload<Space>(ctx, partition.blocks);
+  const auto& blocks = partition.placed_blocks;
   buffer<std::uint32_t, Space> slice_slots(ctx, blocks.size() * slices);
   detail::for_each_team(
       ctx, Space{}, slice_slots.size(),

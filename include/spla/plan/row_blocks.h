@@ -139,6 +139,7 @@ struct row_partition {
   std::uint32_t most_rows;                     // in a block; a multiple of 64
   buffer<std::uint64_t, Space> pieces_before;  // each row; only differences in a block have meaning
   std::vector<row_block> blocks;
+  buffer<row_block, Space> placed_blocks;  // the same, for kernels
 };
 
 // The pattern must have a row. Waits.
@@ -150,11 +151,12 @@ row_partition<Space> partition_rows(const context& ctx, const Pattern& pattern,
   const std::size_t weight =
       lesser(greater(round_up(pieces / blocks_wanted, unit), 2 * unit), most_pieces / unit * unit);
   auto before = running_sums<Space>(ctx, pattern.rows, row_weight<Pattern>{pattern, weight});
-  const buffer<row_block, Space> blocks(
+  buffer<row_block, Space> blocks(
       ctx, detail::element_at(ctx, whole(before), pattern.rows - 1) / weight + 1);
   detail::for_each(ctx, Space{}, blocks.size(),
                    find_row_block<Pattern>{pattern, before.data(), weight, blocks.data()});
-  return {static_cast<std::uint32_t>(weight), std::move(before), detail::download(ctx, blocks)};
+  return {static_cast<std::uint32_t>(weight), std::move(before), detail::download(ctx, blocks),
+          std::move(blocks)};
 }
 
 struct block_part {
