@@ -13,8 +13,9 @@
 namespace spla {
 
 /// Repeats C = A B for new values in the same patterns. It holds C's indices and 8 bytes a row, and
-/// no values. `num_rows`, `num_cols` and `num_entries` are C's. The template arguments are deduced.
-/// A plan moves but does not copy; freeing one waits for the device.
+/// no values. If there is room, it also holds 8 more bytes a row and up to 12 for each entry of C,
+/// to save searching. `num_rows`, `num_cols` and `num_entries` are C's. The template arguments are
+/// deduced. A plan moves but does not copy; freeing one waits for the device.
 template <class Index, class Space>
 class product_plan : public detail::owner_shape {
  public:

@@ -22,14 +22,13 @@ enum class adding : std::uint8_t { alone, by_warp };
 
 // Refers to one sum, whose two parts start as zero bytes. Every term goes to `prepare`, and once
 // all have, to `add`. The first pass finds the largest exponent. The second adds in fixed point
-// below it, which is exact and so associative. Each limb takes `digit_bits` of a term and leaves
-// the rest to carries, so that no atomic addition has to be waited for.
+// below it, which is exact and so associative. Each of two limbs takes `digit_bits` of a term and
+// leaves the rest to carries, so that no atomic addition has to be waited for.
 template <class T>
 struct unordered_sum {
-  static constexpr int limbs = sizeof(T) > 4 ? 2 : 1;
   using scale_type = int;
-  struct alignas(limbs * sizeof(limb)) total_type {
-    limb digits[limbs];
+  struct alignas(2 * sizeof(limb)) total_type {
+    limb digits[2];
   };
 
   scale_type* scale;
@@ -50,23 +49,19 @@ struct unordered_sum {
       atomicOr(total->digits, (term < 0 ? 0 : rising) | (term > 0 ? 0 : falling));
     const double scaled = exponent == not_finite ? 0 : ldexp(term, digit_bits - (exponent - bias));
     const auto high = static_cast<limb>(llrint(scaled));
-    if constexpr (limbs == 1) {
-      add_digit(total->digits, high);
+    const auto unit = static_cast<double>(limb{1} << digit_bits);
+    const auto low = static_cast<limb>(llrint((scaled - rint(scaled)) * unit));
+    if constexpr (How == adding::by_warp) {
+      // Both lanes of a pair add the even one's term, and then the odd one's.
+      const int lane = lane_index();
+      const bool is_odd = lane % 2 != 0;
+      const limb given = from_lane(is_odd ? high : low, lane ^ 1);
+      total_type* const other = from_lane(total, lane ^ 1);
+      add_digit((is_odd ? other : total)->digits + lane % 2, is_odd ? given : high);
+      add_digit((is_odd ? total : other)->digits + lane % 2, is_odd ? low : given);
     } else {
-      const auto unit = static_cast<double>(limb{1} << digit_bits);
-      const auto low = static_cast<limb>(llrint((scaled - rint(scaled)) * unit));
-      if constexpr (How == adding::by_warp) {
-        // Both lanes of a pair add the even one's term, and then the odd one's.
-        const int lane = lane_index();
-        const bool is_odd = lane % 2 != 0;
-        const limb given = from_lane(is_odd ? high : low, lane ^ 1);
-        total_type* const other = from_lane(total, lane ^ 1);
-        add_digit((is_odd ? other : total)->digits + lane % 2, is_odd ? given : high);
-        add_digit((is_odd ? total : other)->digits + lane % 2, is_odd ? low : given);
-      } else {
-        add_digit(total->digits, high);
-        add_digit(total->digits + 1, low);
-      }
+      add_digit(total->digits, high);
+      add_digit(total->digits + 1, low);
     }
   }
 
@@ -82,7 +77,7 @@ struct unordered_sum {
     __int128_t sum = 0;
     for (const limb digit : found.digits)
       sum = sum * (__int128_t{1} << digit_bits) + static_cast<long long>(digit);
-    return static_cast<T>(ldexp(static_cast<double>(sum), *scale - bias - limbs * digit_bits));
+    return static_cast<T>(ldexp(static_cast<double>(sum), *scale - bias - 2 * digit_bits));
   }
 
  private:

@@ -127,7 +127,7 @@ class row_tiers {
   }
 
   // Spends up to `most_bytes`, or none, on speeding up `add_terms<true>`. Needs the pattern that
-  // `find_pattern` gave. Waits.
+  // `find_pattern` gave. If it throws, nothing has changed. Waits.
   template <class A, class B>
   void place_terms(const context& ctx, const A& a, const B& b, const csr_keys<key>& result,
                    std::size_t most_bytes) {
@@ -136,13 +136,14 @@ class row_tiers {
     auto first_terms = running_sums<Space>(ctx, rows_, terms_of_short_row<key>{factors, result});
     const std::size_t terms = detail::element_at(ctx, whole(first_terms), rows_);
     if (terms == 0 || terms > most_bytes) return;
-    places_ = {ctx, terms + 1};
-    first_terms_ = std::move(first_terms);
+    buffer<std::uint8_t, Space> places(ctx, terms + 1);
     for (const auto& [rows, capacity] : tiers_) {
-      if (!has_places(capacity)) break;
+      if (capacity > term_places::most_capacity) break;
       run_tier(ctx, rows.data(), rows.size(), capacity,
-               record_places<key>{factors, result, places()});
+               record_places<key>{factors, result, {first_terms.data(), places.data()}});
     }
+    first_terms_ = std::move(first_terms);
+    places_ = std::move(places);
   }
 
   // Calls ring.finish for each entry of the result. Only long rows make it wait or allocate.
@@ -160,9 +161,10 @@ class row_tiers {
                                                               b.values.raw_data(), ring};
     for (const auto& [rows, capacity] : tiers_) {
       if constexpr (MayHavePlaces) {
-        if (has_places(capacity)) {
+        if (places_.size() != 0 && capacity <= term_places::most_capacity) {
           run_tier(ctx, rows.data(), rows.size(), capacity,
-                   add_placed_terms<key, a_value, b_value, Ring>{work, places()});
+                   add_placed_terms<key, a_value, b_value, Ring>{
+                       work, {first_terms_.data(), places_.data()}});
           continue;
         }
       }
@@ -191,11 +193,6 @@ class row_tiers {
     buffer<std::uint64_t, Space> rows;
     std::uint32_t capacity;
   };
-
-  [[nodiscard]] bool has_places(std::uint32_t capacity) const {
-    return places_.size() != 0 && capacity <= term_places::most_capacity;
-  }
-  [[nodiscard]] term_places places() const { return {first_terms_.data(), places_.data()}; }
 
   // As many lanes as a row of B has entries, and enough that a warp's teams fit in shared memory.
   template <class Work>
