@@ -236,9 +236,9 @@ struct write_index : index_draft<Pattern> {
     const window_layout::block block = this->blocks[team.task];
     const slice_draft* const mine = this->slices + block.first_slice;
     std::uint32_t* const index = words + block.first_word;
-    const auto write_halves = [&](std::uint32_t first, std::uint32_t end, const auto& half) {
+    const auto write_halves = [&](std::uint32_t first, std::uint32_t end, const auto& half_at) {
       for (std::uint32_t i = team.member; i < end - first; i += Team::size)
-        index[first + i] = half(2 * i) | half(2 * i + 1) << 16U;
+        index[first + i] = half_at(2 * i) | half_at(2 * i + 1) << 16U;
     };
     write_halves(0, block.slices_at(), [&](std::uint32_t i) -> std::uint32_t {
       constexpr std::uint32_t each = window_layout::slice_pieces;
