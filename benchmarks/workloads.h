@@ -19,9 +19,7 @@ using column_list = std::vector<int>;
 
 inline std::uint64_t hash(std::uint64_t key) { return spla::detail::split_mix(key, 0); }
 
-inline double uniform_from(std::uint64_t key) {
-  return static_cast<double>(hash(key) >> 11U) * 0x1p-53;
-}
+inline double uniform_from(std::uint64_t key) { return spla::detail::fraction_of(hash(key)); }
 
 inline std::uint64_t key_of(int row, int draw, unsigned shift = 32) {
   return static_cast<std::uint64_t>(row) << shift | static_cast<std::uint64_t>(draw);

@@ -20,6 +20,11 @@ SPLA_HOST_DEVICE constexpr Integer ceil_div(Integer a, Integer b) {
   return a / b + (a % b != 0 ? 1 : 0);
 }
 
+template <class Integer>
+SPLA_HOST_DEVICE constexpr Integer round_up(Integer size, Integer unit) {
+  return ceil_div(size, unit) * unit;
+}
+
 template <class T>
 SPLA_HOST_DEVICE constexpr T lesser(T a, T b) {
   return b < a ? b : a;

@@ -42,7 +42,7 @@ class scratch_layout {
   reservation<T> add(std::size_t count) {
     const reservation<T> added{bytes_};
     const std::size_t bytes = checked_product("context", count, sizeof(T));
-    bytes_ += ceil_div(bytes, device_alignment) * device_alignment;
+    bytes_ += round_up(bytes, device_alignment);
     return added;
   }
 

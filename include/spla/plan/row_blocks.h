@@ -43,11 +43,6 @@ auto pattern_of(const Matrix& matrix) {
       matrix.num_cols, matrix.num_entries};
 }
 
-template <class Integer>
-SPLA_HOST_DEVICE constexpr Integer round_up(Integer size, Integer unit) {
-  return ceil_div(size, unit) * unit;
-}
-
 // How many rows and entries a layout took.
 struct layout_share {
   std::size_t rows = 0;

@@ -28,7 +28,7 @@ struct sweep_product {
   sweep_ends<sum_type>* ends;
 
   static std::size_t workspace_bytes(const sweep_layout& layout) {
-    return ceil_div<std::size_t>(layout.largest_block * sizeof(sum_type), 16) * 16;
+    return round_up<std::size_t>(layout.largest_block * sizeof(sum_type), 16);
   }
 
   // Tiles go through a three-stage pipeline, so that loads overlap arithmetic.

@@ -34,17 +34,15 @@ struct window_product {
 
   static std::size_t workspace_bytes(const window_layout& layout) {
     const auto excess = [&](std::size_t count, std::size_t bytes) {
-      return ceil_div<std::size_t>(
-                 count * (bytes - lesser<std::size_t>(bytes, layout.element_bytes)), 16) *
-             16;
+      return round_up<std::size_t>(
+          count * (bytes - lesser<std::size_t>(bytes, layout.element_bytes)), 16);
     };
     return layout.largest_workspace + excess(layout.widest_window, sizeof(element)) +
            excess(layout.most_pieces, sizeof(sum_type));
   }
 
   // A multiprocessor has registers for 32 warps. They overlap their phases best in up to four
-  // thread
-  // blocks, as many as it has shared memory for.
+  // thread blocks, as many as it has shared memory for.
   static int threads_for(const window_layout& layout, const plan_hardware& hardware) {
     const std::size_t fitting =
         (hardware.workspace_bytes + 1024) / (workspace_bytes(layout) + 1024);
@@ -112,8 +110,7 @@ struct window_product {
   };
 
   // Two neighbouring numbers, kept as the words that were loaded. Converting them at once would
-  // make
-  // each conditional load wait for its data before the next is issued.
+  // make each conditional load wait for its data before the next is issued.
   template <class T>
   struct loaded_pair {
     using word_type = word<2 * sizeof(T)>;

@@ -201,8 +201,9 @@ class row_tiers {
     if (!has_terms()) return;
     const auto wanted = greater<std::size_t>(std::bit_ceil(b_length_), capacity / 16);
     // Two short rows to a warp share the exchanges between its lanes.
+    constexpr std::uint32_t short_row = 128;
     const std::uint32_t most =
-        capacity <= 128 && b_length_ <= whole_warp ? whole_warp / 2 : whole_warp;
+        capacity <= short_row && b_length_ <= whole_warp ? whole_warp / 2 : whole_warp;
     const auto lanes =
         static_cast<std::uint32_t>(lesser<std::size_t>(wanted, lesser(capacity / 4, most)));
     detail::for_each_team(ctx, Space{},
