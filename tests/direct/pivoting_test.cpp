@@ -27,8 +27,8 @@ constexpr double rounding = std::numeric_limits<typename spla::norm_type<T>::typ
 // fronts reach every path, and one pivot at a time.
 std::vector<spla::detail::front_tuning> tunings() {
   return {spla::detail::tuning_for(space{}),
-          {1e9, 600, 1U << 12U, 0, 0, 1e5, false, 4, 20},
-          {1e9, 1U << 18U, 1U << 24U, 6, 1e30, 1e30, false, 1, 1000}};
+          {1e9, 600, 1U << 12U, 0, 0, 1e5, false, 4, 8, 20},
+          {1e9, 1U << 18U, 1U << 24U, 6, 1e30, 1e30, false, 1, 1000, 1000}};
 }
 
 // The factor alone must be nearly right, so that refinement cannot hide a fault in it.

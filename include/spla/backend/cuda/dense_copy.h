@@ -88,23 +88,34 @@ __device__ inline void raise_to(double& maximum, double value) {
   atomicMax(reinterpret_cast<long long*>(&maximum), __double_as_longlong(value));
 }
 
+// So few columns would leave most of a tile empty, so a thread takes a row instead.
+inline constexpr std::size_t most_narrow_columns = 4;
+
 // With a null `total` nothing is surveyed, and the elements may be integers.
 template <class T>
 __global__ void __launch_bounds__(tile_threads)
     copy_block_kernel(dense_block<const T> from, dense_block<T> to, survey* total) {
   __shared__ dense_tile<T> tile;
-  const auto down = static_cast<unsigned>(ceil_div<std::size_t>(to.rows, tile_side));
-  const std::size_t top = std::size_t{blockIdx.x % down} * tile_side;
-  const std::size_t left = std::size_t{blockIdx.x / down} * tile_side;
-  tile.load(from, top, left);
-  __syncthreads();
-  tile.store(to, top, left);
-  if constexpr (std::floating_point<real_t<T>>) {
-    if (total == nullptr) return;
-    survey found;
-    tile.visit(false, [&](int i, int j) { found.add({magnitude(tile(i, j)), 0}); });
-    raise_to(total->largest, found.largest);
+  survey found;
+  const auto look_at = [&]([[maybe_unused]] const compute_t<T>& value) {
+    if constexpr (std::floating_point<real_t<T>>) found.add({magnitude(value), 0});
+  };
+  if (to.cols <= most_narrow_columns) {
+    for (std::size_t j = 0; j < to.cols && grid_thread() < to.rows; ++j) {
+      const compute_t<T> value = from.value(grid_thread(), j);
+      detail::write(to(grid_thread(), j), value);
+      look_at(value);
+    }
+  } else {
+    const auto down = static_cast<unsigned>(ceil_div<std::size_t>(to.rows, tile_side));
+    const std::size_t top = std::size_t{blockIdx.x % down} * tile_side;
+    const std::size_t left = std::size_t{blockIdx.x / down} * tile_side;
+    tile.load(from, top, left);
+    __syncthreads();
+    tile.store(to, top, left);
+    if (total != nullptr) tile.visit(false, [&](int i, int j) { look_at(tile(i, j)); });
   }
+  if (total != nullptr) raise_to(total->largest, found.largest);
 }
 
 // A block takes a tile on or below the diagonal together with its mirror.
@@ -146,7 +157,8 @@ __global__ void __launch_bounds__(tile_threads)
 }
 
 template <class T>
-std::size_t tile_count(const dense_block<T>& block) {
+std::size_t copying_blocks(const dense_block<T>& block) {
+  if (block.cols <= most_narrow_columns) return ceil_div<std::size_t>(block.rows, tile_threads);
   return ceil_div<std::size_t>(block.rows, tile_side) *
          ceil_div<std::size_t>(block.cols, tile_side);
 }
@@ -169,15 +181,15 @@ template <class T>
 void copy_block(const context& ctx, device_memory /*space*/, dense_block<const T> from,
                 dense_block<T> to) {
   if (to.empty()) return;
-  detail::launch(device_scope(ctx), {tile_count(to), tile_threads}, copy_block_kernel<T>, from, to,
-                 static_cast<survey*>(nullptr));
+  detail::launch(device_scope(ctx), {copying_blocks(to), tile_threads}, copy_block_kernel<T>, from,
+                 to, static_cast<survey*>(nullptr));
 }
 
 // Waits.
 template <class T>
 survey copy_and_survey(const context& ctx, device_memory /*space*/, dense_block<const T> from,
                        dense_block<T> to) {
-  return detail::run_survey(ctx, to, tile_count(to), copy_block_kernel<T>, from, to);
+  return detail::run_survey(ctx, to, copying_blocks(to), copy_block_kernel<T>, from, to);
 }
 
 // Reads `part`, and writes the lower triangle and, if `fills`, its mirror.

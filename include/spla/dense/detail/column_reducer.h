@@ -4,8 +4,10 @@
 #include <spla/formats/dense_operands.h>
 #include <spla/primitives/primitives.h>
 
+#include <bit>
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 
 namespace spla::detail {
 
@@ -16,21 +18,21 @@ struct reduce_share {
   std::size_t cols;
   std::size_t parts;  // of each column
   bool by_rows;
-  bool interleaves;  // so that a warp reads neighbours
   Result* shares;
 
-  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
-    const std::size_t j = by_rows ? k % cols : k / parts;
-    const std::size_t part = by_rows ? k / cols : k % parts;
+  SPLA_HOST_DEVICE void operator()(const lane_team& team) const {
+    const std::size_t j = by_rows ? team.task % cols : team.task / parts;
+    const std::size_t part = by_rows ? team.task / cols : team.task % parts;
     const std::size_t length = ceil_div(rows, parts);
-    const std::size_t step = interleaves ? parts : 1;
-    const std::size_t end = interleaves ? rows : lesser(rows, (part + 1) * length);
+    const std::size_t end = lesser(rows, (part + 1) * length);
     Result total{};
     SPLA_UNROLL(4)
-    for (std::size_t i = interleaves ? part : part * length; i < end; i += step) {
+    for (std::size_t i = part * length + team.member; i < end; i += team.size)
       total.add(term(i, j));
-    }
-    shares[part * cols + j] = total;
+    SPLA_UNROLL(1)
+    for (std::uint32_t gap = team.size / 2; gap != 0; gap /= 2)
+      total.add(team.from(total, team.member ^ gap));
+    if (team.has_task && team.member == 0) shares[part * cols + j] = total;
   }
 };
 
@@ -53,8 +55,7 @@ class column_reducer {
   template <class Result, class Term>
   const Result* each(const context& ctx, std::size_t rows, std::size_t cols, bool by_rows,
                      const Term& term) {
-    const std::size_t parts = parts_for(rows, cols);
-    return join(ctx, share_out<Result>(ctx, rows, cols, by_rows, term), parts, cols);
+    return join(ctx, share_out<Result>(ctx, rows, cols, by_rows, term), cols);
   }
 
   // One result for the whole matrix. Waits.
@@ -62,48 +63,55 @@ class column_reducer {
   Result all(const context& ctx, std::size_t rows, std::size_t cols, bool by_rows,
              const Term& term) {
     if (rows == 0 || cols == 0) return {};
-    const std::size_t parts = parts_for(rows, cols) * cols;
-    const Result* total = join(ctx, share_out<Result>(ctx, rows, cols, by_rows, term), parts, 1);
+    const Result* total = join(ctx, share_out<Result>(ctx, rows, cols, by_rows, term), 1);
     return detail::element_at(ctx, array_view<const Result, Space>(total, 1), 0);
   }
 
  private:
-  static constexpr std::size_t share_length = 64;
+  // A warp reads neighbours: down one column, or across many if they are stored by rows.
+  static std::uint32_t lanes_for(std::size_t rows, std::size_t cols, bool by_rows) {
+    if (!any_on_device<Space> || (by_rows && cols >= whole_warp)) return 1;
+    return std::bit_ceil(static_cast<std::uint32_t>(lesser<std::size_t>(rows, whole_warp)));
+  }
 
-  static std::size_t parts_for(std::size_t rows, std::size_t cols) {
+  static std::size_t parts_for(std::size_t rows, std::size_t cols, bool by_rows) {
     constexpr std::size_t enough_threads = std::size_t{1} << 18U;
-    const std::size_t most = enough_threads / greater<std::size_t>(cols, 1);
-    return greater<std::size_t>(lesser(ceil_div(rows, share_length), most), 1);
+    const std::size_t lanes = lanes_for(rows, cols, by_rows);
+    const std::size_t most = enough_threads / lanes / greater<std::size_t>(cols, 1);
+    return greater<std::size_t>(lesser(ceil_div(rows, greater<std::size_t>(16 * lanes, 64)), most),
+                                1);
   }
 
   template <class Result, class Term>
-  Result* share_out(const context& ctx, std::size_t rows, std::size_t cols, bool by_rows,
-                    const Term& term) {
+  static array_view<Result, Space> reduce_parts(const context& ctx, std::size_t rows,
+                                                std::size_t cols, bool by_rows, const Term& term,
+                                                Result* shares) {
+    const std::size_t parts = parts_for(rows, cols, by_rows);
+    detail::for_each_team(ctx, Space{}, lane_tasks{parts * cols, lanes_for(rows, cols, by_rows), 1},
+                          reduce_share<Result, Term>{term, rows, cols, parts, by_rows, shares});
+    return {shares, parts * cols};
+  }
+
+  template <class Result, class Term>
+  array_view<Result, Space> share_out(const context& ctx, std::size_t rows, std::size_t cols,
+                                      bool by_rows, const Term& term) {
     static_assert(alignof(Result) <= alignof(double));
-    const std::size_t parts = parts_for(rows, cols);
     // Each round stores its results after the previous round's, and at least halves their number.
-    const std::size_t words = ceil_div(2 * parts * cols * sizeof(Result), sizeof(double));
-    workspace_.reshape_to_keep(ctx, words, 1);
-    auto* const shares = reinterpret_cast<Result*>(workspace_.block().data);
-    detail::for_each(
-        ctx, Space{}, parts * cols,
-        reduce_share<Result, Term>{term, rows, cols, parts, by_rows, any_on_device<Space>, shares});
-    return shares;
+    const std::size_t bytes = 2 * parts_for(rows, cols, by_rows) * cols * sizeof(Result);
+    workspace_.reshape_to_keep(ctx, ceil_div(bytes, sizeof(double)), 1);
+    return reduce_parts(ctx, rows, cols, by_rows, term,
+                        reinterpret_cast<Result*>(workspace_.block().data));
   }
 
   template <class Result>
-  static const Result* join(const context& ctx, Result* shares, std::size_t parts,
+  static const Result* join(const context& ctx, array_view<Result, Space> shares,
                             std::size_t cols) {
-    while (parts > 1) {
-      const std::size_t fewer = ceil_div(parts, share_length);
-      Result* const next = shares + parts * cols;
-      detail::for_each(ctx, Space{}, fewer * cols,
-                       reduce_share<Result, stored_share<Result>>{
-                           {shares, cols}, parts, cols, fewer, true, any_on_device<Space>, next});
-      shares = next;
-      parts = fewer;
+    while (shares.size() > cols) {
+      shares = reduce_parts(ctx, shares.size() / cols, cols, true,
+                            stored_share<Result>{shares.raw_data(), cols},
+                            shares.raw_data() + shares.size());
     }
-    return shares;
+    return shares.raw_data();
   }
 
   dense_storage<double, Space> workspace_;

@@ -4,6 +4,7 @@
 #include <spla/direct/cholesky/front_values.h>
 #include <spla/direct/symbolic/analysed_pattern.h>
 #include <spla/direct/symbolic/front_tree.h>
+#include <spla/primitives/for_each_entry.h>
 #include <spla/triangular/empty_triangle.h>
 
 #include <cstddef>
@@ -33,25 +34,25 @@ struct cholesky_pattern : analysed_pattern {
 inline constexpr std::uint64_t unread_entry = UINT64_MAX;
 
 // For each entry, twice the number of its element of L, plus 1 if it crosses the diagonal.
-inline buffer<std::uint64_t, host_memory> places_in_factor(const analysed_pattern& analysed,
-                                                           const front_indices& indices) {
-  const host_pattern& A = analysed.pattern;
-  thread_filled<std::uint64_t> places(A.columns.size());
-  for_each_node(A.size(), [&](node_id row) {
-    for (auto k = A.offsets[row]; k < A.offsets[row + 1]; ++k) {
-      places[k] = unread_entry;
-      if (!is_in_part(analysed.part, row, A.columns[k])) continue;
-      const node_id i = indices.column_of[row];
-      const node_id j = indices.column_of[A.columns[k]];
-      const front_row_id pivot = indices.row_of_column[lesser(i, j)];
-      const front& own = analysed.schedule.fronts[indices.front_of_row[pivot]];
-      const std::size_t element = own.panel + std::size_t{pivot - own.first_row} * own.rows +
-                                  indices.row_in(own, greater(i, j));
-      places[k] = 2 * element + (i < j ? 1 : 0);
-    }
-  });
-  return places;
-}
+struct find_place_in_factor {
+  front_lists lists;
+  const front_row_id* row_of_vertex;
+  triangle part;
+  std::uint64_t* places;
+
+  template <class Value>
+  SPLA_HOST_DEVICE void operator()(std::size_t k, std::size_t row, std::size_t column,
+                                   const Value& /*value*/) const {
+    places[k] = unread_entry;
+    if (!is_in_part(part, row, column)) return;
+    const front_row_id i = row_of_vertex[row];
+    const front_row_id j = row_of_vertex[column];
+    const front own = lists.fronts[lists.front_of_row[lesser(i, j)]];
+    const std::size_t element = own.panel + std::size_t{lesser(i, j) - own.first_row} * own.rows +
+                                (lists.row_in(own, greater(i, j)) - own.first_row);
+    places[k] = 2 * element + (i < j ? 1 : 0);
+  }
+};
 
 template <class Space>
 struct cholesky_tree : front_tree<Space> {
@@ -61,10 +62,17 @@ struct cholesky_tree : front_tree<Space> {
 
   cholesky_tree() = default;
 
-  // Waits.
-  cholesky_tree(const context& ctx, const analysed_pattern& analysed, const front_indices& indices)
-      : front_tree<Space>(ctx, analysed.schedule, indices),
-        entry_places(detail::keep<Space>(ctx, places_in_factor(analysed, indices))) {
+  // A is an ordered CSR view with the pattern that was analysed. Waits.
+  template <class View>
+  cholesky_tree(const context& ctx, std::string_view call, const analysed_pattern& analysed,
+                const View& A)
+      : front_tree<Space>(ctx, analysed.schedule,
+                          front_indices(call, analysed.schedule, analysed.graph)),
+        entry_places(ctx, A.num_entries) {
+    entry_places.detach();
+    detail::for_each_entry(ctx, Space{}, slots_of(A),
+                           find_place_in_factor{this->lists(), this->row_of_vertex.data(),
+                                                analysed.part, entry_places.data()});
     std::vector<front_tile> list;
     for (const front_stage& stage : analysed.schedule.stages) {
       for (auto f = static_cast<std::uint32_t>(stage.first); f < stage.end; ++f) {

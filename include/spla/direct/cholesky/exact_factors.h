@@ -14,15 +14,6 @@
 
 namespace spla::detail {
 
-// Waits.
-template <class Space>
-cholesky_tree<Space> tree_for(const context& ctx, std::string_view call,
-                              const analysed_pattern& analysed) {
-  require_index_fits<front_row_id>(call, "the number of rows in all fronts",
-                                   analysed.schedule.front_rows + 1);
-  return {ctx, analysed, front_indices(analysed.schedule, analysed.graph)};
-}
-
 template <class Index, class T>
 struct hermitian_row_terms {
   const Index* offsets;
@@ -91,10 +82,11 @@ struct exact_factors {
 
   [[nodiscard]] factor_units units() const { return {.diagonal = diagonal.data()}; }
 
+  template <class View>
   void allocate(const context& ctx, std::string_view call,
-                const std::shared_ptr<const cholesky_pattern>& analysed) {
+                const std::shared_ptr<const cholesky_pattern>& analysed, const View& A) {
     factor = {ctx, analysed->schedule};
-    tree = tree_for<Space>(ctx, call, *analysed);
+    tree = {ctx, call, *analysed, A};
     diagonal = {ctx, tree.size()};
     diagonal.detach();
     part = analysed->part;

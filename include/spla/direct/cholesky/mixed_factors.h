@@ -77,8 +77,9 @@ class mixed_factors {
   [[nodiscard]] bool has_fallen_back() const { return !wide_.empty(); }
 
   void allocate(const context& ctx, std::string_view call,
-                const std::shared_ptr<const cholesky_pattern>& analysed) {
-    low_.allocate(ctx, call, analysed);
+                const std::shared_ptr<const cholesky_pattern>& analysed,
+                const const_csr_view<Index, T, Space>& A) {
+    low_.allocate(ctx, call, analysed, A);
     scales_ = {ctx, rows()};
     scales_.detach();
     for (node_id row = 0; row < analysed->pattern.size(); ++row) {

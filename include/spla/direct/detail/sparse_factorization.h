@@ -54,7 +54,8 @@ class sparse_factorization : public factorization<Derived, T, Space, Factors>, p
     const auto all = factor_settings::of<Method>(settings...);
     this->policy_ = all.policy;
     const auto ordered = ordered_for_factoring<Index, T, Space>(ctx, Derived::name, A);
-    allocate(ctx, std::make_shared<const analysed>(ctx, Derived::name, ordered, all, Method));
+    allocate(ctx, std::make_shared<const analysed>(ctx, Derived::name, ordered, all, Method),
+             ordered);
     factor(ctx, Derived::name, ordered, true);
   }
 
@@ -64,7 +65,7 @@ class sparse_factorization : public factorization<Derived, T, Space, Factors>, p
                        nearly_singular policy = nearly_singular::refuse)
       : sparse_factorization::factorization(ctx, policy) {
     const auto ordered = read_same_pattern(ctx, Derived::name, A, analysis.analysed_->mark);
-    allocate(ctx, analysis.analysed_);
+    allocate(ctx, analysis.analysed_, ordered);
     factor(ctx, Derived::name, ordered, false);
   }
 
@@ -154,9 +155,10 @@ class sparse_factorization : public factorization<Derived, T, Space, Factors>, p
     return ordered;
   }
 
-  void allocate(const context& ctx, const std::shared_ptr<const analysed>& analysis) {
+  void allocate(const context& ctx, const std::shared_ptr<const analysed>& analysis,
+                const ordered_csr<Index, T, Space>& A) {
     allocate_factor<Space>(Derived::name, Factors::bytes(*analysis),
-                           [&] { this->factors_.allocate(ctx, Derived::name, analysis); });
+                           [&] { this->factors_.allocate(ctx, Derived::name, analysis, A.view); });
     static_cast<owner_shape&>(*this) = mark_ = analysis->mark;
     cost_ = cost_of<Factors>(*analysis);
   }

@@ -186,13 +186,14 @@ class front_layout {
       fronts[f].panel = std::exchange(panel, panel + size_of(fronts[f]));
       fronts[f].ids = ids + 2 * (fronts[f].summed_before - summed_before);
     }
+    // The lists go first, since the device has work left until something is copied to it.
+    list_pieces(ctx, range, tree.schedule.tuning, is_symmetric, stage);
+    stage.delayed = detail::keep<Space>(ctx, delayed);
     const std::size_t count = range.end - range.first;
     detail::copy_elements(
         ctx, "copy",
         array_view<const pivoted_front<T>, host_memory>(fronts.data() + range.first, count),
         whole(in_space_).subarray(range.first, count));
-    stage.delayed = detail::keep<Space>(ctx, delayed);
-    list_pieces(ctx, range, tree.schedule.tuning, is_symmetric, stage);
     stages.push_back(std::move(stage));
     return true;
   }
@@ -244,8 +245,8 @@ class front_layout {
       if (front_work(own.rows, own.summed) <= tuning.product_flops)
         cover(update_tiles, {f, own.summed, own.summed}, own.rows, own.rows);
     }
-    std::ranges::sort(numbers, std::greater(), [&](std::uint32_t f) {
-      return std::pair(ceil_div(fronts[f].summed, std::uint32_t{front::step}), ~f);
+    std::ranges::stable_sort(numbers, std::greater(), [&](std::uint32_t f) {
+      return ceil_div(fronts[f].summed, std::uint32_t{front::step});
     });
     for (const std::uint32_t f : numbers) {
       const pivoted_front<T>& own = fronts[f];

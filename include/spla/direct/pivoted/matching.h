@@ -80,7 +80,7 @@ class sparse_matching {
   void price_both_sides() {
     // The columns' prices are lowered from many threads, as unsigned words with `far` added.
     std::vector<std::uint64_t> lowest(A_->size(), 2 * far);
-    for_each_node(A_->size(), [&](node_id row) {
+    for_each_row(*A_, [&](node_id row, no_scratch /*unused*/) {
       std::int64_t least = far;
       for_each_cost(row, [&](node_id column, std::int64_t cost) {
         if (column_prices[column] != far) least = lesser(least, cost - column_prices[column]);

@@ -50,6 +50,8 @@ struct pivoted_analysis : analysed_pattern {
   std::vector<int> row_shifts;
   std::vector<int> column_shifts;
 
+  std::size_t longest_line = 0;  // the most entries in a row or column
+
   bool is_matched;
   bool rests_on_noise = false;  // as `matching_evidence` says
   // Many scalings suit one matching. Where they span a wide range, the one that was found may make
@@ -77,6 +79,8 @@ struct pivoted_analysis : analysed_pattern {
                      store_entry_cost<T>{A.view.values.raw_data(), in_space.data()});
     std::vector<entry_cost> costs = detail::download(ctx, in_space);
     if (part != triangle::both) add_mirror(costs);
+    for (node_id row = 0; row < pattern.size(); ++row)
+      longest_line = greater(longest_line, pattern[row].size());
     match<T>(call, costs);
     if (is_symmetric()) {
       order_symmetric(call, costs, settings.tuning.value_or(tuning_for(Space{})));
@@ -199,7 +203,9 @@ struct pivoted_analysis : analysed_pattern {
     entries = 2 * entries - order.size();
     flops *= 2;
     if (own) return;
+    std::vector<std::uint32_t> in_column(pattern.size());
     for_each_entry([&](std::size_t /*k*/, node_id row, node_id column) {
+      longest_line = greater<std::size_t>(longest_line, ++in_column[column]);
       entries += blocks[column] != blocks[column_of_row[row]] ? 1 : 0;
     });
   }

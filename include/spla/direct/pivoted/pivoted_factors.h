@@ -90,12 +90,12 @@ class pivoted_factors {
 
   // Leaves this as it was if it throws. Waits.
   void allocate(const context& ctx, std::string_view call,
-                std::shared_ptr<const pivoted_analysis> analysis) {
-    require_index_fits<front_row_id>(call, "the number of rows in all fronts",
-                                     analysis->schedule.front_rows + 1);
+                std::shared_ptr<const pivoted_analysis> analysis,
+                const const_csr_view<Index, Given, Space>& A) {
     pivoted_factor<low, Space> first(ctx, *analysis);
-    scaled_matrix<Index, T, Space> matrix(ctx, call, *analysis);
-    tree_ = {ctx, *analysis, front_indices(analysis->schedule, analysis->graph)};
+    scaled_matrix<Index, T, Space> matrix(ctx, call, *analysis, A);
+    tree_ = {ctx, *analysis, front_indices(call, analysis->schedule, analysis->graph),
+             slots_of(matrix.view())};
     first_ = std::move(first);
     matrix_ = std::move(matrix);
     wide_.reset();
@@ -125,7 +125,7 @@ class pivoted_factors {
       settings.policy = policy;
       auto fresh = std::make_shared<const pivoted_analysis>(ctx, call, A, std::move(settings),
                                                             analysis_->method, true);
-      allocate_factor<Space>(call, bytes(*fresh), [&] { allocate(ctx, call, fresh); });
+      allocate_factor<Space>(call, bytes(*fresh), [&] { allocate(ctx, call, fresh, A.view); });
       refactor(ctx, call, A, policy, true);
       return;
     }

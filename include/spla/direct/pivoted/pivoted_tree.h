@@ -1,11 +1,10 @@
 // The lists, in the memory space of the work, that take A's entries to the fronts and to the solve.
 #pragma once
 
-#include <spla/direct/pivoted/assemble.h>
+#include <spla/direct/pivoted/grouped_entries.h>
 #include <spla/direct/pivoted/pivoted_analysis.h>
 #include <spla/direct/symbolic/front_tree.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <utility>
@@ -13,18 +12,10 @@
 
 namespace spla::detail {
 
-// The entries outside the diagonal blocks, by the row of A or of its transpose that they are in.
-// Rows and columns are named by their front rows.
-template <class Space>
-struct block_coupling {
-  buffer<std::uint64_t, Space> starts;  // for each column of the factor; none if there is one block
-  buffer<front_entry, Space> entries;
-};
-
-// The stages and the columns of the factor that end with one diagonal block.
+// The stages and the front rows that end with one diagonal block.
 struct block_end {
   std::size_t stage;
-  std::size_t column;
+  std::size_t row;
 };
 
 template <class Space>
@@ -36,16 +27,19 @@ struct pivoted_tree : front_tree<Space> {
   buffer<std::int8_t, Space> signs;  // for each front row, if they were given
   std::vector<block_end> block_ends;
   buffer<node_id, Space> block_of_row;  // of A, and then of each column; none if there is one block
-  block_coupling<Space> coupling;
-  block_coupling<Space> transposed_coupling;
+  // The entries outside the diagonal blocks, by the front row of their row, and of their column.
+  grouped_entries<Space> coupling;
+  grouped_entries<Space> transposed_coupling;
   std::vector<std::uint32_t> dense_rows;  // at the end of each front's update
   std::vector<node_id> first_child;
   std::vector<node_id> next_sibling;
 
   pivoted_tree() = default;
 
-  // Waits.
-  pivoted_tree(const context& ctx, const pivoted_analysis& analysis, const front_indices& indices)
+  // A has the analysis's pattern. Waits.
+  template <class Slots>
+  pivoted_tree(const context& ctx, const pivoted_analysis& analysis, const front_indices& indices,
+               const Slots& A)
       : front_tree<Space>(ctx, analysis.schedule, indices),
         kind(analysis.kind),
         first_child(indices.first_child),
@@ -62,16 +56,8 @@ struct pivoted_tree : front_tree<Space> {
       signs = detail::keep<Space>(ctx, by_row);
     }
     count_dense_rows(analysis, indices);
-    list_entries(ctx, analysis, indices);
-    find_blocks(analysis);
-    if (block_ends.size() == 1) return;
-    std::vector<node_id> blocks;
-    blocks.reserve(2 * analysis.blocks.size());
-    for (const node_id v : analysis.column_of_row) blocks.push_back(analysis.blocks[v]);
-    blocks.insert(blocks.end(), analysis.blocks.begin(), analysis.blocks.end());
-    block_of_row = detail::keep<Space>(ctx, blocks);
-    coupling = list_coupling(ctx, analysis, indices, false);
-    transposed_coupling = list_coupling(ctx, analysis, indices, true);
+    find_blocks(ctx, analysis);
+    list_entries(ctx, A);
   }
 
   // An upper bound.
@@ -79,88 +65,45 @@ struct pivoted_tree : front_tree<Space> {
     const std::size_t copies = analysis.is_symmetric() ? 1 : 2;
     return front_indices::bytes(analysis.schedule) + analysis.schedule.front_rows +
            copies * (sizeof(front_entry) * analysis.pattern.columns.size() +
-                     16 * (analysis.mark.num_rows + 1));
+                     8 * (analysis.mark.num_rows + analysis.schedule.front_rows + 1));
   }
 
  private:
-  // Sorts the entries inside the blocks, or those outside, into groups, by counting. group_of(i, j)
-  // and entry_of(k, i, j) take entry k's row and column as columns of the factor.
-  template <class GroupOf, class EntryOf>
-  static buffer<front_entry, Space> group_entries(const context& ctx,
-                                                  const pivoted_analysis& analysis,
-                                                  const front_indices& indices, bool inside,
-                                                  const GroupOf& group_of, const EntryOf& entry_of,
-                                                  std::vector<std::uint64_t>& starts) {
-    const host_pattern& A = analysis.pattern;
-    const std::size_t groups = starts.size() - 1;
-    const std::size_t pieces =
-        std::clamp<std::size_t>(A.columns.size() / (groups + host_piece), 1, 64);
-    std::vector<std::uint64_t> places(pieces * groups);
-    const auto for_each_entry = [&](const auto& visit) {
-      detail::for_each_piece(pieces, [&](std::size_t piece) {
-        for (auto row = A.size() * piece / pieces; row < A.size() * (piece + 1) / pieces; ++row) {
-          const node_id own = analysis.column_of_row[row];
-          for (auto k = A.offsets[row]; k < A.offsets[row + 1]; ++k) {
-            const node_id column = A.columns[k];
-            if (analysis.is_symmetric() && std::cmp_greater(column, row)) break;
-            if ((analysis.blocks[own] == analysis.blocks[column]) != inside) continue;
-            const node_id i = indices.column_of[own];
-            const node_id j = indices.column_of[column];
-            visit(places[piece * groups + group_of(i, j)], static_cast<std::uint64_t>(k), i, j);
-          }
-        }
-      });
+  template <class Slots>
+  void list_entries(const context& ctx, const Slots& A) {
+    const front_schedule& plan = this->schedule;
+    std::vector<std::uint32_t> stages;
+    stages.reserve(plan.fronts.size());
+    for (std::uint32_t s = 0; s < plan.stages.size(); ++s) stages.resize(plan.stages[s].end, s);
+    const auto stage_of_front = detail::upload<Space>(ctx, stages);
+    const auto group_by = [&](entry_grouping by, std::size_t groups) {
+      return grouped_entries<Space>(
+          ctx, A, groups,
+          {by, kind != front_kind::general, this->lists(), row_of_equation.data(),
+           this->row_of_vertex.data(), stage_of_front.data(), block_of_row.data(), this->size()});
     };
-    for_each_entry([](std::uint64_t& count, auto... /*entry*/) { ++count; });
-    std::uint64_t total = 0;
-    for (std::size_t group = 0; group < groups; ++group) {
-      for (std::size_t k = group; k < places.size(); k += groups)
-        places[k] = std::exchange(total, total + places[k]);
-      starts[group + 1] = total;
-    }
-    const thread_filled<front_entry> sorted(total);
-    for_each_entry(
-        [&](std::uint64_t& place, auto... entry) { sorted[place++] = entry_of(entry...); });
-    return detail::keep<Space>(ctx, sorted);
-  }
-
-  void list_entries(const context& ctx, const pivoted_analysis& analysis,
-                    const front_indices& indices) {
-    const front_schedule& plan = analysis.schedule;
-    std::vector<std::uint32_t> stage_of_column;
-    stage_of_column.reserve(this->size());
-    for (std::uint32_t s = 0; s < plan.stages.size(); ++s) {
-      for (auto f = plan.stages[s].first; f < plan.stages[s].end; ++f)
-        stage_of_column.insert(stage_of_column.end(), plan.fronts[f].columns, s);
-    }
-    const auto entry_of = [&](std::uint64_t k, node_id i, node_id j) {
-      const front_row_id pivot = indices.row_of_column[lesser(i, j)];
-      const front& own = plan.fronts[indices.front_of_row[pivot]];
-      const auto other =
-          own.first_row + static_cast<front_row_id>(indices.row_in(own, greater(i, j)));
-      if (i >= j) return front_entry{2 * k, other, pivot};
-      return analysis.is_symmetric() ? front_entry{2 * k + 1, other, pivot}
-                                     : front_entry{2 * k, pivot, other};
-    };
-    entries_before.resize(plan.stages.size() + 1);
-    entries = group_entries(
-        ctx, analysis, indices, true,
-        [&](node_id i, node_id j) { return stage_of_column[lesser(i, j)]; }, entry_of,
-        entries_before);
+    auto inside = group_by(entry_grouping::stage, plan.stages.size());
+    entries = std::move(inside.entries);
+    entries_before = detail::download(ctx, inside.starts);
+    if (block_of_row.size() == 0) return;
+    coupling = group_by(entry_grouping::row, plan.front_rows);
+    transposed_coupling = group_by(entry_grouping::column, plan.front_rows);
   }
 
   void count_dense_rows(const pivoted_analysis& analysis, const front_indices& indices) {
-    const auto is_dense = [&](front_row_id id) {
-      return analysis.graph.is_dense(analysis.schedule.order[indices.column_of_row[id]]);
-    };
+    std::vector<bool> is_dense(analysis.schedule.front_rows);
+    for (node_id v = 0; v < analysis.graph.size(); ++v) {
+      if (analysis.graph.is_dense(v)) is_dense[indices.row_of_vertex[v]] = true;
+    }
     for (const front& own : analysis.schedule.fronts) {
+      const front_row_id last = own.first_row + own.rows - 1;
       std::uint32_t count = 0;
-      while (count < own.update_rows() && is_dense(own.first_row + own.rows - 1 - count)) ++count;
+      while (count < own.update_rows() && is_dense[indices.pivot_row[last - count]]) ++count;
       dense_rows.push_back(count);
     }
   }
 
-  void find_blocks(const pivoted_analysis& analysis) {
+  void find_blocks(const context& ctx, const pivoted_analysis& analysis) {
     const front_schedule& plan = analysis.schedule;
     std::size_t column = 0;
     for (std::size_t s = 0; s < plan.stages.size(); ++s) {
@@ -169,21 +112,14 @@ struct pivoted_tree : front_tree<Space> {
       if (goes_on) block_ends.pop_back();
       for (auto f = plan.stages[s].first; f < plan.stages[s].end; ++f)
         column += plan.fronts[f].columns;
-      block_ends.push_back({s + 1, column});
+      block_ends.push_back({s + 1, plan.rows_before(plan.stages[s].end)});
     }
-  }
-
-  block_coupling<Space> list_coupling(const context& ctx, const pivoted_analysis& analysis,
-                                      const front_indices& indices, bool transposed) const {
-    const auto entry_of = [&](std::uint64_t k, node_id i, node_id j) {
-      if (transposed) std::swap(i, j);
-      return front_entry{2 * k, indices.row_of_column[i], indices.row_of_column[j]};
-    };
-    std::vector<std::uint64_t> starts(this->size() + 1);
-    auto sorted = group_entries(
-        ctx, analysis, indices, false, [&](node_id i, node_id j) { return transposed ? j : i; },
-        entry_of, starts);
-    return {detail::keep<Space>(ctx, starts), std::move(sorted)};
+    if (block_ends.size() == 1) return;
+    std::vector<node_id> blocks;
+    blocks.reserve(2 * analysis.blocks.size());
+    for (const node_id v : analysis.column_of_row) blocks.push_back(analysis.blocks[v]);
+    blocks.insert(blocks.end(), analysis.blocks.begin(), analysis.blocks.end());
+    block_of_row = detail::keep<Space>(ctx, blocks);
   }
 };
 

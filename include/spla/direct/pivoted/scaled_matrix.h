@@ -97,27 +97,32 @@ class scaled_matrix {
  public:
   scaled_matrix() = default;
 
-  // Has the pattern, but no values yet. Waits.
-  scaled_matrix(const context& ctx, std::string_view call, const pivoted_analysis& analysis)
-      : kind_(analysis.kind), sources_(detail::keep<Space>(ctx, analysis.sources)) {
-    const host_pattern& A = analysis.pattern;
-    const std::size_t size = A.size();
-    require_index_fits<Index>(call, "the number of entries in both triangles", A.columns.size());
-    rows_ = {{size, size, clone_as<Index, Space>(ctx, call, A.offsets),
-              clone_as<Index, Space>(ctx, call, A.columns)},
-             {ctx, A.columns.size()}};
+  // Has the pattern of A, or of both its triangles, but no values yet. Waits.
+  template <class View>
+  scaled_matrix(const context& ctx, std::string_view call, const pivoted_analysis& analysis,
+                const View& A)
+      : kind_(analysis.kind),
+        sources_(detail::keep<Space>(ctx, analysis.sources)),
+        longest_line_(analysis.longest_line) {
+    const auto take_pattern = [&](const auto& offsets, const auto& columns) {
+      require_index_fits<Index>(call, "the number of entries in both triangles", columns.size());
+      rows_ = {{A.num_rows, A.num_cols, clone_as<Index, Space>(ctx, call, offsets),
+                clone_as<Index, Space>(ctx, call, columns)},
+               {ctx, columns.size()}};
+    };
+    if (analysis.part == triangle::both) {
+      take_pattern(A.row_offsets, A.column_indices);
+    } else {
+      take_pattern(analysis.pattern.offsets, analysis.pattern.columns);
+    }
     detail::clear_bytes(ctx, whole(rows_.values));
     std::vector<int> shifts = analysis.row_shifts;
     if (!analysis.is_symmetric())
       shifts.insert(shifts.end(), analysis.column_shifts.begin(), analysis.column_shifts.end());
     first_shifts_ = detail::keep<Space>(ctx, shifts);
-    shifts_ = detail::keep<Space>(ctx, shifts);
+    shifts_ = clone_as<int, Space>(ctx, call, whole(first_shifts_));
+    shifts_.detach();
     rows_.detach();
-    std::vector<std::size_t> in_column(size);
-    for (const node_id column : A.columns)
-      longest_line_ = greater(longest_line_, ++in_column[column]);
-    for (node_id row = 0; row < A.size(); ++row)
-      longest_line_ = greater(longest_line_, A[row].size());
   }
 
   static std::size_t bytes(const pivoted_analysis& analysis) {

@@ -43,15 +43,15 @@ void solve_pivoted(const context& ctx, const pivoted_tree<Space>& tree,
   x.conjugated = b.conjugated = which == conjugated;
   const front_row_id* const equations = tree.row_of_equation.data();
   const front_row_id* const unknowns = tree.row_of_vertex.data();
-  const block_coupling<Space>& coupling = is_transposed ? tree.transposed_coupling : tree.coupling;
+  const grouped_entries<Space>& coupling = is_transposed ? tree.transposed_coupling : tree.coupling;
   const std::vector<block_end>& ends = tree.block_ends;
   const auto solve_blocks = [&](const dense_block<T>& work) {
     for (std::size_t turn = 0; turn < ends.size(); ++turn) {
       const std::size_t block = is_transposed ? ends.size() - 1 - turn : turn;
       const block_end start = block == 0 ? block_end{} : ends[block - 1];
       if (turn != 0 && values != nullptr) {
-        detail::for_each(ctx, stage_runner(Space{}), ends[block].column - start.column,
-                         subtract_coupling<Value, T>{coupling.starts.data() + start.column,
+        detail::for_each(ctx, stage_runner(Space{}), ends[block].row - start.row,
+                         subtract_coupling<Value, T>{coupling.starts.data() + start.row,
                                                      coupling.entries.data(), values, work});
       }
       for (const bool is_forward : {true, false}) {

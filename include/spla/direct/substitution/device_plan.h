@@ -41,15 +41,11 @@ class device_substitution {
   device_substitution(const context& ctx, const front_schedule& schedule,
                       const std::vector<factored_front<T>>& all)
       : fronts(detail::keep<Space>(ctx, all)) {
-    std::vector<std::uint8_t> is_large(all.size());
-    for (std::size_t f = 0; f < all.size(); ++f) {
-      if (all[f].rows > schedule.tuning.rows_for_one_warp) is_large[f] = 1;
-      if (is_large[f] != 0 && schedule.parents[f] != no_node) is_large[schedule.parents[f]] = 1;
-    }
     std::array<std::vector<front_block>, 4> blocks;
     const auto fill = [&](std::size_t k, no_scratch /*unused*/) {
+      const bool is_forward = k / 2 != 0;
+      const std::vector<std::uint8_t> is_large = find_large(schedule, all, is_forward);
       for (std::size_t turn = 0; turn < schedule.stages.size(); ++turn) {
-        const bool is_forward = k / 2 != 0;
         const front_stage& stage =
             schedule.stages[is_forward ? turn : schedule.stages.size() - 1 - turn];
         const std::size_t start = blocks.at(k).size();
@@ -75,12 +71,25 @@ class device_substitution {
 
   [[nodiscard]] bool empty() const { return fronts.size() == 0; }
 
-  // A front counts as large if it or any front under it is.
   [[nodiscard]] const front_block_list<Space>& list(bool is_forward, bool is_large) const {
     return lists_.at((is_forward ? 2 : 0) + (is_large ? 1 : 0));
   }
 
  private:
+  // A front counts as large if it or any front under it is.
+  static std::vector<std::uint8_t> find_large(const front_schedule& schedule,
+                                              const std::vector<factored_front<T>>& all,
+                                              bool is_forward) {
+    std::vector<std::uint8_t> is_large(all.size());
+    for (std::size_t f = 0; f < all.size(); ++f) {
+      if (is_forward ? all[f].pivots > schedule.tuning.pivots_for_one_warp
+                     : all[f].rows > schedule.tuning.rows_for_one_warp)
+        is_large[f] = 1;
+      if (is_large[f] != 0 && schedule.parents[f] != no_node) is_large[schedule.parents[f]] = 1;
+    }
+    return is_large;
+  }
+
   // The fronts of a stage take turns, so that all of them are under way at once.
   static void add_later_blocks(const std::vector<factored_front<T>>& all, std::size_t start,
                                std::vector<front_block>& blocks) {

@@ -27,7 +27,7 @@ inline std::vector<node_id> tree_parents(const host_pattern& graph,
                                          const std::vector<node_id>& order) {
   const std::vector<node_id> column_of = inverse_permutation(order);
   std::vector<node_id> starts(order.size());  // of the shortest such range that ends at each column
-  for_each_node(graph.size(), [&](node_id column) {
+  for_each_row(graph, [&](node_id column, no_scratch /*unused*/) {
     starts[column] = column;
     for (const node_id w : graph[order[column]])
       starts[column] = lesser(starts[column], column_of[w]);
@@ -126,25 +126,21 @@ inline std::vector<node_id> column_lengths(const host_pattern& graph,
   const std::vector<node_id> column_of = inverse_permutation(tree.vertices);
   const common_ancestors ancestors(tree.parents);
   std::vector<std::uint32_t> counts(graph.size());
-  const auto count_rows = [&](std::size_t piece, std::vector<node_id>& entries) {
-    for (auto row = piece * host_piece; row < lesser((piece + 1) * host_piece, counts.size());
-         ++row) {
-      entries.clear();
-      for (const node_id w : graph[tree.vertices[row]]) {
-        if (std::cmp_less(column_of[w], row)) entries.push_back(column_of[w]);
-      }
-      if (entries.empty()) entries.push_back(static_cast<node_id>(row));
-      std::ranges::sort(entries);
-      (void)shared_word(counts[entries[0]]).add(1);
-      for (std::size_t k = 1; k < entries.size(); ++k) {
-        const node_id meeting = ancestors.lowest(entries[k - 1], entries[k]);
-        if (meeting == entries[k]) continue;
-        (void)shared_word(counts[entries[k]]).add(1);
-        (void)shared_word(counts[meeting]).add(-1);
-      }
+  for_each_row<std::vector<node_id>>(graph, [&](node_id row, std::vector<node_id>& entries) {
+    entries.clear();
+    for (const node_id w : graph[tree.vertices[row]]) {
+      if (column_of[w] < row) entries.push_back(column_of[w]);
     }
-  };
-  run_tasks<std::vector<node_id>>(0, ceil_div(counts.size(), host_piece), count_rows);
+    if (entries.empty()) entries.push_back(row);
+    std::ranges::sort(entries);
+    (void)shared_word(counts[entries[0]]).add(1);
+    for (std::size_t k = 1; k < entries.size(); ++k) {
+      const node_id meeting = ancestors.lowest(entries[k - 1], entries[k]);
+      if (meeting == entries[k]) continue;
+      (void)shared_word(counts[entries[k]]).add(1);
+      (void)shared_word(counts[meeting]).add(-1);
+    }
+  });
   for (node_id column = 0; column < graph.size(); ++column) {
     if (tree.parents[column] != no_node) counts[tree.parents[column]] += counts[column] - 1;
   }

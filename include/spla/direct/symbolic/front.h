@@ -5,6 +5,7 @@
 // rows of all fronts, called front rows, are numbered together in the order of the work.
 #pragma once
 
+#include <spla/backend/common/search.h>
 #include <spla/core/checked_size.h>
 #include <spla/core/scalar.h>
 
@@ -42,6 +43,15 @@ struct front_lists {
   const front_row_id* row_in_parent;  // for the rows of an update
   const front_row_id* source_starts;  // the inverse: the children's rows that go to each row
   const front_row_id* sources;
+  const front_row_id* pivot_row;  // where each row's unknown is eliminated; these rise in a front
+
+  // The row of a front that stands for the unknown with this pivot row.
+  [[nodiscard]] SPLA_HOST_DEVICE front_row_id row_in(const front& own, front_row_id pivot) const {
+    const front_row_id update = own.first_row + own.columns;
+    if (pivot < update) return pivot;
+    return update + static_cast<front_row_id>(
+                        detail::count_below(pivot_row + update, own.update_rows(), pivot));
+  }
 };
 
 }  // namespace spla::detail

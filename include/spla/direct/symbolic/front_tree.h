@@ -7,11 +7,11 @@
 #include <spla/primitives/copy_elements.h>
 
 #include <algorithm>
-#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <numeric>
 #include <span>
+#include <string_view>
 #include <utility>
 #include <vector>
 
@@ -26,20 +26,18 @@ class front_indices {
   thread_filled<front_row_id> sources;
   thread_filled<front_row_id> row_of_column;
   thread_filled<front_row_id> row_of_vertex;
-  thread_filled<node_id> column_of_row;  // each front row; they rise within a front
-  std::vector<node_id> column_of;        // each vertex
+  thread_filled<front_row_id> pivot_row;
   std::vector<node_id> first_child;
   std::vector<node_id> next_sibling;
 
-  front_indices(const front_schedule& schedule, const host_pattern& graph)
-      : front_of_row(schedule.front_rows),
+  front_indices(std::string_view call, const front_schedule& schedule, const host_pattern& graph)
+      : front_of_row(checked_rows(call, schedule)),
         row_in_parent(schedule.front_rows),
         source_starts(schedule.front_rows + 1),
         sources(schedule.front_rows - schedule.order.size()),
         row_of_column(schedule.order.size()),
         row_of_vertex(schedule.order.size()),
-        column_of_row(schedule.front_rows),
-        column_of(inverse_permutation(schedule.order)),
+        pivot_row(schedule.front_rows),
         first_child(schedule.fronts.size(), no_node),
         next_sibling(first_child) {
     std::vector<front_start> starts(schedule.fronts.size() + 1);
@@ -54,11 +52,17 @@ class front_indices {
                      [](front_start a, front_start b) {
                        return front_start{a.column + b.column, a.source + b.source};
                      });
+    for_each_node(static_cast<node_id>(schedule.fronts.size()), [&](node_id f) {
+      for (node_id column = starts[f].column; column < starts[f + 1].column; ++column) {
+        const front_row_id row = schedule.fronts[f].first_row + (column - starts[f].column);
+        pivot_row[row] = row_of_column[column] = row_of_vertex[schedule.order[column]] = row;
+      }
+    });
     source_starts[0] = 0;
     for (const front_stage& stage : schedule.stages) {
       const std::size_t count = stage.end - stage.first;
       const std::size_t rows = schedule.rows_before(stage.end) - schedule.rows_before(stage.first);
-      const std::size_t tasks = lesser(count, ceil_div(rows, host_piece / 4));
+      const std::size_t tasks = lesser(count, ceil_div(rows, host_piece / 16));
       run_tasks<row_lists>(0, tasks, [&](std::size_t task, row_lists& scratch) {
         for (auto k = count * task / tasks; k < count * (task + 1) / tasks; ++k) {
           const auto f = static_cast<std::uint32_t>(stage.first + k);
@@ -67,18 +71,12 @@ class front_indices {
         }
       });
     }
-    for_each_node(graph.size(), [&](node_id v) { row_of_vertex[v] = row_of_column[column_of[v]]; });
   }
 
   // An upper bound on the lists that go to the memory space.
   static std::size_t bytes(const front_schedule& schedule) {
     return sizeof(front_row_id) * (5 * schedule.front_rows + 1 + 2 * schedule.order.size()) +
            sizeof(front) * schedule.fronts.size();
-  }
-
-  // The place within a front of the row that stands for a column of the factor.
-  [[nodiscard]] std::size_t row_in(const front& own, node_id column) const {
-    return detail::count_below(column_of_row.data() + own.first_row, own.rows, column);
   }
 
  private:
@@ -88,56 +86,61 @@ class front_indices {
   };
 
   struct row_lists {
-    std::vector<node_id> rows;
-    std::vector<node_id> joined;
+    std::vector<front_row_id> rows;
+    std::vector<front_row_id> joined;
   };
 
-  [[nodiscard]] std::span<const node_id> update_of(const front& own) const {
-    return {column_of_row.data() + own.first_row + own.columns, own.update_rows()};
+  static std::size_t checked_rows(std::string_view call, const front_schedule& schedule) {
+    require_index_fits<front_row_id>(call, "the number of rows in all fronts",
+                                     schedule.front_rows + 1);
+    return schedule.front_rows;
+  }
+
+  [[nodiscard]] std::span<const front_row_id> update_of(const front& own) const {
+    return {pivot_row.data() + own.first_row + own.columns, own.update_rows()};
   }
 
   // An update has the later rows of the children's updates and of the front's entries.
   void list_rows(const front_schedule& schedule, const host_pattern& graph, std::uint32_t f,
                  node_id first_column, row_lists& scratch) const {
     const front& own = schedule.fronts[f];
-    const node_id end_column = first_column + static_cast<node_id>(own.columns);
+    const front_row_id first_of_update = own.first_row + own.columns;
     auto& [rows, joined] = scratch;
     rows.clear();
-    for (node_id column = first_column; column < end_column; ++column) {
-      row_of_column[column] = own.first_row + (column - first_column);
-      column_of_row[row_of_column[column]] = column;
-      for (const node_id w : graph[schedule.order[column]]) {
-        if (column_of[w] >= end_column) rows.push_back(column_of[w]);
+    for (const node_id v : std::span(schedule.order).subspan(first_column, own.columns)) {
+      for (const node_id w : graph[v]) {
+        if (row_of_vertex[w] >= first_of_update) rows.push_back(row_of_vertex[w]);
       }
     }
     // A short update is sorted in, since a hub may have very many.
-    const auto is_long = [&](std::span<const node_id> update) {
+    const auto is_long = [&](std::span<const front_row_id> update) {
       return 8 * update.size() > own.update_rows();
     };
     const auto for_each_update = [&](const auto& visit) {
       for (node_id child = first_child[f]; child != no_node; child = next_sibling[child]) {
-        const std::span<const node_id> update = update_of(schedule.fronts[child]);
-        visit(update.subspan(detail::count_below(update.data(), update.size(), end_column)));
+        const std::span<const front_row_id> update = update_of(schedule.fronts[child]);
+        visit(update.subspan(detail::count_below(update.data(), update.size(), first_of_update)));
       }
     };
-    for_each_update([&](std::span<const node_id> update) {
+    for_each_update([&](std::span<const front_row_id> update) {
       if (!is_long(update)) rows.insert(rows.end(), update.begin(), update.end());
     });
     std::ranges::sort(rows);
     rows.erase(std::ranges::unique(rows).begin(), rows.end());
-    for_each_update([&](std::span<const node_id> update) {
+    for_each_update([&](std::span<const front_row_id> update) {
       if (!is_long(update) || rows.size() == own.update_rows()) return;
       joined.resize(own.update_rows());
       joined.erase(std::ranges::set_union(rows, update, joined.begin()).out, joined.end());
       rows.swap(joined);
     });
-    std::ranges::copy(rows, column_of_row.data() + own.first_row + own.columns);
+    std::ranges::copy(rows, pivot_row.data() + first_of_update);
     std::fill_n(front_of_row.data() + own.first_row, own.rows, f);
     std::fill_n(row_in_parent.data() + own.first_row, own.columns, 0);
   }
 
   void link_children(const front_schedule& schedule, std::uint32_t f, front_row_id source) const {
     const front& own = schedule.fronts[f];
+    const front_lists lists{nullptr, nullptr, nullptr, nullptr, nullptr, pivot_row.data()};
     // Each holds a row's count, then its start, and at last its end.
     front_row_id* const ends = source_starts.data() + 1;
     std::fill_n(ends + own.first_row, own.rows, 0);
@@ -146,9 +149,8 @@ class front_indices {
       const bool is_short = 8 * below.update_rows() < own.rows;
       front_row_id above = own.first_row;
       for (auto id = below.first_row + below.columns; id < below.first_row + below.rows; ++id) {
-        if (is_short)
-          above = own.first_row + static_cast<front_row_id>(row_in(own, column_of_row[id]));
-        while (column_of_row[above] != column_of_row[id]) ++above;
+        if (is_short) above = lists.row_in(own, pivot_row[id]);
+        while (pivot_row[above] != pivot_row[id]) ++above;
         ++ends[row_in_parent[id] = above];
       }
     }
@@ -187,7 +189,7 @@ struct front_tree {
   buffer<front_row_id, Space> sources;
   buffer<front_row_id, Space> row_of_column;
   buffer<front_row_id, Space> row_of_vertex;
-  buffer<front_row_id, Space> pivot_row;  // the front row of each front row's column, on the device
+  buffer<front_row_id, Space> pivot_row;
 
   front_tree() = default;
 
@@ -200,20 +202,14 @@ struct front_tree {
         source_starts(detail::keep<Space>(ctx, indices.source_starts)),
         sources(detail::keep<Space>(ctx, indices.sources)),
         row_of_column(detail::keep<Space>(ctx, indices.row_of_column)),
-        row_of_vertex(detail::keep<Space>(ctx, indices.row_of_vertex)) {
-    if (std::same_as<Space, host_memory>) return;
-    const thread_filled<front_row_id> rows(schedule.front_rows);
-    detail::for_each(default_context(), host_memory{}, rows.size(), [&](std::size_t row) {
-      rows[row] = indices.row_of_column[indices.column_of_row[row]];
-    });
-    pivot_row = detail::keep<Space>(ctx, rows);
-  }
+        row_of_vertex(detail::keep<Space>(ctx, indices.row_of_vertex)),
+        pivot_row(detail::keep<Space>(ctx, indices.pivot_row)) {}
 
   [[nodiscard]] std::size_t size() const { return row_of_column.size(); }
 
   [[nodiscard]] front_lists lists() const {
-    return {fronts.data(), front_of_row.data(), row_in_parent.data(), source_starts.data(),
-            sources.data()};
+    return {fronts.data(),        front_of_row.data(), row_in_parent.data(),
+            source_starts.data(), sources.data(),      pivot_row.data()};
   }
 };
 

@@ -31,7 +31,10 @@ struct front_tuning {
   bool steps_use_blas;
   std::size_t most_blocks;  // of a block triangular form
 
-  std::uint32_t rows_for_one_warp = 0;  // in a solve, each block of a larger front gets several
+  // In a solve, each block of a front gets several warps if the front has more pivots than this in
+  // the forward pass, or more rows in the backward one.
+  std::uint32_t pivots_for_one_warp = 0;
+  std::uint32_t rows_for_one_warp = 0;
 };
 
 // The host keeps to what its caches hold, whereas the device wants each level of the tree at once.
@@ -39,7 +42,7 @@ constexpr front_tuning tuning_for(host_memory /*space*/) {
   return {2e4, 1024, 1U << 18U, 0, 2e4, 2e3, true, 4096};
 }
 constexpr front_tuning tuning_for(device_memory /*space*/) {
-  return {1e9, 0, 1U << 24U, 6, 0, 2e8, false, 16, 192};
+  return {1e9, 0, 1U << 24U, 6, 0, 2e8, false, 16, 64, 192};
 }
 
 // Each list is by vertex, or empty.

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <spla/backend/host/for_each.h>
+#include <spla/backend/host/run_tasks.h>
 #include <spla/core/large_storage.h>
 #include <spla/views/dense_block.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
@@ -55,6 +57,18 @@ void for_each_node(node_id count, const Work& work) {
   });
 }
 
+// Calls work(row, scratch) for each row, on all threads if there are many entries, however few
+// rows.
+template <class Scratch = no_scratch, class Work>
+void for_each_row(const host_pattern& A, const Work& work) {
+  const std::size_t rows = A.size();
+  const std::size_t pieces = lesser(ceil_div(A.columns.size() + rows, 2 * host_piece), rows);
+  run_tasks<Scratch>(0, pieces, [&](std::size_t piece, Scratch& scratch) {
+    for (auto row = rows * piece / pieces; row < rows * (piece + 1) / pieces; ++row)
+      work(static_cast<node_id>(row), scratch);
+  });
+}
+
 // Whether an entry is one of those that are factored. Of a whole matrix, they are the lower ones.
 template <class Index>
 SPLA_HOST_DEVICE bool is_in_part(triangle part, Index row, Index column) {
@@ -97,19 +111,19 @@ host_pattern graph_of_edges(node_id size, const List& list) {
 // If each entry has a mirror, as in most matrices, the graph is the pattern without its diagonal.
 inline std::optional<host_pattern> graph_if_symmetric(const host_pattern& A) {
   host_pattern graph{std::vector<std::int64_t>(A.offsets.size()), {}};
-  const auto lacks_mirror = [&](std::size_t row) {
-    const auto v = static_cast<node_id>(row);
-    return std::ranges::any_of(A[v], [&](node_id w) {
-      graph.offsets[v + 1] += w != v ? 1 : 0;
-      return w != v && !std::ranges::binary_search(A[w], v);
-    });
-  };
-  if (std::cmp_not_equal(find_first(default_context(), host_memory{}, A.size(), lacks_mirror),
-                         A.size()))
-    return std::nullopt;
+  std::atomic<bool> lacks_mirror = false;
+  for_each_row(A, [&](node_id v, no_scratch /*unused*/) {
+    if (lacks_mirror) return;
+    for (const node_id w : A[v]) {
+      if (w == v) continue;
+      ++graph.offsets[v + 1];
+      if (!std::ranges::binary_search(A[w], v)) lacks_mirror = true;
+    }
+  });
+  if (lacks_mirror) return std::nullopt;
   std::partial_sum(graph.offsets.begin(), graph.offsets.end(), graph.offsets.begin());
   graph.columns.resize(graph.offsets.back());
-  for_each_node(A.size(), [&](node_id v) {
+  for_each_row(A, [&](node_id v, no_scratch /*unused*/) {
     std::ranges::remove_copy(A[v], graph.columns.data() + graph.offsets[v], v);
   });
   return graph;
