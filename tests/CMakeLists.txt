@@ -35,7 +35,7 @@ spla_test_files(direct cholesky cholesky_scaling cholesky_files cholesky_device 
 spla_add_suite(direct_tests GROUPS direct NEEDS_DATA direct/cholesky_files_test.cpp
                LINK spla::dense spla::metis)
 
-spla_test_files(pivoting pivoting pivoting_files batch matching)
+spla_test_files(pivoting pivoting pivoting_files schur_complement batch matching)
 spla_add_suite(pivoting_tests GROUPS pivoting NEEDS_DATA direct/pivoting_files_test.cpp
                LINK spla::dense)
 

@@ -18,6 +18,9 @@ struct pivot_rule {
   const std::int8_t* signs;  // if given, the pivots are the diagonal's, and get these signs
 };
 
+inline constexpr float usual_threshold = 0.01F;
+inline constexpr float strict_threshold = 0.4F;
+
 // A pivot of this fraction of the rest of its column is good enough that no better is looked for.
 inline constexpr float good_pivot = 0.25F;
 

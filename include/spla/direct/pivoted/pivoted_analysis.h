@@ -33,6 +33,15 @@ struct store_entry_cost {
   }
 };
 
+// Waits.
+template <class T, class Space>
+std::vector<entry_cost> entry_costs(const context& ctx, array_view<const T, Space> values) {
+  const buffer<entry_cost, Space> costs(ctx, values.size());
+  detail::for_each(ctx, Space{}, costs.size(),
+                   store_entry_cost<T>{values.raw_data(), costs.data()});
+  return detail::download(ctx, costs);
+}
+
 struct pivoted_analysis : analysed_pattern {
   factor_settings settings;
   factor_method method;
@@ -74,10 +83,7 @@ struct pivoted_analysis : analysed_pattern {
            " rows");
     }
     require_finite_part(ctx, call, A.view, part);
-    const buffer<entry_cost, Space> in_space(ctx, A.view.num_entries);
-    detail::for_each(ctx, Space{}, in_space.size(),
-                     store_entry_cost<T>{A.view.values.raw_data(), in_space.data()});
-    std::vector<entry_cost> costs = detail::download(ctx, in_space);
+    std::vector<entry_cost> costs = entry_costs(ctx, A.view.values);
     if (part != triangle::both) add_mirror(costs);
     for (node_id row = 0; row < pattern.size(); ++row)
       longest_line = greater(longest_line, pattern[row].size());
@@ -87,6 +93,30 @@ struct pivoted_analysis : analysed_pattern {
     } else {
       order_general(call, settings.tuning.value_or(tuning_for(Space{})));
     }
+  }
+
+  // For LU of a matrix that is another with a border of rows and columns after it. `inner` must
+  // have one block. The border's shifts are left as 0. Waits.
+  template <class Index, class T, class Space>
+  pivoted_analysis(const context& ctx, const ordered_csr<Index, T, Space>& A,
+                   const pivoted_analysis& inner)
+      : analysed_pattern(ctx, A, triangle::both),
+        method(factor_method::lu),
+        kind(front_kind::general),
+        column_of_row(inner.column_of_row),
+        blocks(pattern.size()),
+        row_shifts(inner.row_shifts),
+        column_shifts(inner.column_shifts),
+        is_matched(true) {
+    std::vector<node_id> order = inner.schedule.order;
+    for (node_id v = inner.pattern.size(); v < pattern.size(); ++v) {
+      order.push_back(v);
+      column_of_row.push_back(v);
+    }
+    row_shifts.resize(order.size());
+    column_shifts.resize(order.size());
+    graph = graph_of_blocks(pattern, column_of_row, blocks);
+    plan_fronts(order, inner.schedule.tuning, {.border = pattern.size() - inner.pattern.size()});
   }
 
   [[nodiscard]] bool is_symmetric() const { return kind != front_kind::general; }
@@ -99,7 +129,6 @@ struct pivoted_analysis : analysed_pattern {
     return size;
   }
 
- private:
   template <class Visit>
   void for_each_entry(const Visit& visit) const {
     for (node_id row = 0; row < pattern.size(); ++row) {
@@ -108,6 +137,7 @@ struct pivoted_analysis : analysed_pattern {
     }
   }
 
+ private:
   // Going through the rows in order leaves each row's columns rising.
   void add_mirror(std::vector<entry_cost>& costs) {
     const auto for_each_place = [&](const auto& visit) {

@@ -82,7 +82,8 @@ class pivoted_factor {
   }
 
   // Factors a matrix that is scaled to entries of about 1; with a threshold of 0, by the tree's
-  // signs. Gives up and returns false once delayed pivots take the size past `most_size`. Waits.
+  // signs. Gives up and returns false once delayed pivots take the size past `most_size`. A
+  // border's front is only assembled, and the factor then serves no solve. Waits.
   template <class Value>
   bool factor(const context& ctx, const pivoted_tree<Space>& tree, const Value* values,
               float threshold, std::size_t most_size) {
@@ -96,6 +97,7 @@ class pivoted_factor {
                       rule, tree.schedule.tuning};
       if (threshold < good_pivot) work.all.dense_weight = 1 / static_cast<float>(tree.size());
       assemble(work, tree, s, values);
+      if (tree.schedule.has_border && s + 1 == tree.schedule.stages.size()) return true;
       eliminate(work);
       update(work);
       bool is_as_before = true;

@@ -9,6 +9,13 @@
 
 namespace spla::detail {
 
+struct analysis_access {
+  template <class Factor>
+  static const pivoted_analysis& of(const Factor& factor) {
+    return factor.factors_.analysis();
+  }
+};
+
 // Only a factor that is not mixed is a `linear_operator`.
 template <class Derived, factor_method Method, class T, class Space, class Index, class Low = T>
 // NOLINTNEXTLINE(bugprone-crtp-constructor-accessibility): Derived inherits the constructors
@@ -91,6 +98,7 @@ class pivoted_factorization
 
  private:
   friend typename pivoted_factorization::factorization;
+  friend analysis_access;
 
   // A solve that needs a safer factor may fail to make one.
   template <operation Which = operation::plain>

@@ -260,9 +260,6 @@ class pivoted_factors {
   }
 
  private:
-  static constexpr float usual_threshold = 0.01F;
-  static constexpr float strict_threshold = 0.4F;
-
   template <class Work>
   void with_factor(const Work& work) const {
     if constexpr (is_mixed) {

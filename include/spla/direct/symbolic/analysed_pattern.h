@@ -8,6 +8,7 @@
 
 #include <cstddef>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace spla::detail {
@@ -32,12 +33,12 @@ struct analysed_pattern {
   // Counts the entries and the flops of one triangular factor.
   void plan_fronts(const std::vector<node_id>& order, const front_tuning& tuning,
                    const front_constraints& constraints = {}) {
-    const elimination_tree tree = analyse_tree(graph, order);
+    elimination_tree tree = analyse_tree(graph, order);
     for (const node_id length : tree.lengths) {
       entries += static_cast<std::size_t>(length);
       flops += static_cast<double>(length) * length;
     }
-    schedule = schedule_fronts(tree, tuning, constraints);
+    schedule = schedule_fronts(std::move(tree), tuning, constraints);
   }
 };
 

@@ -49,6 +49,7 @@ constexpr front_tuning tuning_for(device_memory /*space*/) {
 struct front_constraints {
   std::span<const node_id> partners = {};  // that should share its front
   std::span<const node_id> blocks = {};    // which rise through the order, and share no stage
+  node_id border = 0;  // so many last vertices form the last front, and share it with no other
 };
 
 // Fronts up to `first_large` are factored together, and are sorted by falling width.
@@ -67,6 +68,7 @@ struct front_schedule {
   std::size_t front_rows = 0;
   std::size_t factor_size = 0;
   std::size_t workspace_size = 0;
+  bool has_border = false;
 
   [[nodiscard]] std::size_t rows_before(std::size_t f) const {
     return f < fronts.size() ? fronts[f].first_row : front_rows;
@@ -126,10 +128,33 @@ inline void place_updates(front_schedule& schedule) {
   }
 }
 
-inline front_schedule schedule_fronts(const elimination_tree& tree, const front_tuning& tuning,
+// Makes the border's columns one dense chain, and cuts the others off so that none merges into it.
+inline void set_border_apart(elimination_tree& tree, node_id border) {
+  const auto size = static_cast<node_id>(tree.vertices.size());
+  const auto is_border = [&](node_id column) { return tree.vertices[column] >= size - border; };
+  node_id next = no_node;
+  node_id length = 0;
+  for (node_id column = size - 1; column >= 0; --column) {
+    if (is_border(column)) {
+      tree.parents[column] = std::exchange(next, column);
+      tree.lengths[column] = ++length;
+    } else if (tree.parents[column] != no_node && is_border(tree.parents[column])) {
+      tree.parents[column] = no_node;
+    }
+  }
+}
+
+inline front_schedule schedule_fronts(elimination_tree tree, const front_tuning& tuning,
                                       const front_constraints& constraints) {
-  const auto [supernodes, of_column] = supernode_merger(tree, constraints.partners).forest();
+  if (constraints.border != 0) set_border_apart(tree, constraints.border);
+  auto [supernodes, of_column] = supernode_merger(tree, constraints.partners).forest();
   std::vector<node_id> blocks(supernodes.size());
+  if (constraints.border != 0) {
+    blocks.back() = 1;
+    for (supernode& each : supernodes) {
+      if (each.parent == no_node && each.update_rows() != 0) each.parent = of_column.back();
+    }
+  }
   for (std::size_t column = 0; column < constraints.blocks.size(); ++column) {
     blocks[of_column[column]] = constraints.blocks[tree.vertices[column]];
   }
@@ -153,6 +178,7 @@ inline front_schedule schedule_fronts(const elimination_tree& tree, const front_
 
   front_schedule schedule;
   schedule.tuning = tuning;
+  schedule.has_border = constraints.border != 0;
   std::vector<node_id> front_of(supernodes.size());
   std::vector<node_id> next_column(supernodes.size());
   node_id columns = 0;
