@@ -108,6 +108,20 @@ TEST_CASE_TEMPLATE("property: LU solves with A, its transpose and its adjoint", 
   }
 }
 
+TEST_CASE("a long chain's solution does not underflow in the matching's units") {
+  // Convection by central differences, with x = 1 at the inlet and 0 at the outlet.
+  for (const int size : {1200, 2200, 3000}) {
+    list chain{static_cast<std::size_t>(size), static_cast<std::size_t>(size), {{0, 0, 2}}};
+    for (int i = 1; i < size; ++i)
+      chain.entries.insert(chain.entries.end(), {{i, i - 1, -3}, {i, i, 2}, {i - 1, i, 1}});
+    std::vector<double> b(size);
+    b[0] = 3;
+    array<double> x;
+    direct::lu(chain.csr()).solve(x, array<double>(b));
+    CHECK(to_std(x).back() == doctest::Approx(4.0 / 3).epsilon(1e-11));
+  }
+}
+
 TEST_CASE_TEMPLATE("property: L D L^T solves, with the inertia of the eigenvalues", T, double,
                    complex) {
   std::mt19937 random(2);

@@ -78,10 +78,12 @@ line_prices choose_units(const host_pattern& A, std::span<const entry_cost> cost
   for (std::int64_t& price : matched.columns) price += imbalance;
   if (2 * matched.spread() < matching_evidence::cost_of_noise(digits)) return matched;
 
-  // Along a chain of unknowns the prices can drift past T's range, where b would underflow.
+  // Along a chain of unknowns the prices can drift far from the caller's units. Elements of b or x
+  // that are of ordinary size in those would then underflow, where no check can see them.
   line_prices given = equilibrated_units(A, costs);
-  constexpr std::int64_t range = 2 * (std::numeric_limits<real_t<T>>::max_exponent - digits);
-  if (matched.spread() > range * costs_per_bit) return given;
+  constexpr std::int64_t range =
+      std::int64_t{std::numeric_limits<real_t<T>>::max_exponent - digits} * costs_per_bit;
+  if (matched.spread() > lesser(2 * range, given.spread() + range * 3 / 4)) return given;
 
   matching_evidence evidence(digits, given.spread() / costs_per_bit);
   given.for_each_cost(A, costs, [&](node_id row, node_id column, std::int64_t cost) {
