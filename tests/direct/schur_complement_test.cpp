@@ -53,6 +53,12 @@ TEST_CASE("a Schur complement needs only the rest of A to be nonsingular") {
         std::vector<double>{2, -1, -1, 0, -1, 1, 0, 0, -1, 0, 2, -1, 0, 0, -1, 1});
   CHECK(schur_complement(laplacian<double>(4).csr(), indices{}, S).size() == 4);
   CHECK(S.num_entries == 0);
+
+  // The product of the two tiny entries underflows, and is nothing beside the rest.
+  list faint = laplacian<double>(3);
+  faint.entries.insert(faint.entries.end(), {{0, 2, 1e-200}, {2, 0, 1e-200}});
+  schur_complement(faint.csr(), indices{2}, S);
+  CHECK(distance(to_std(S.values), {4.0 / 3}) < 1e-15);
 }
 
 TEST_CASE_TEMPLATE("property: a Schur complement is the same in any order and units", T, double,

@@ -41,8 +41,9 @@ namespace direct {
 
 /// S = A22 - A21 inverse(A11) A12, where 2 stands for the `chosen` unknowns, in the order given,
 /// and 1 for the others, in rising order. Returns the `lu` of A11, which `order` is for. A is any
-/// square matrix, and only A11 must be nonsingular. `chosen` is a vector of integers and S a dense
-/// matrix, each in either space; S is resized if it is an owner.
+/// square matrix, and only A11 must be nonsingular; it is judged as a whole, not block by block.
+/// `chosen` is a vector of integers and S a dense matrix, each in either space; S is resized if it
+/// is an owner.
 ///
 /// Waits. Throws as `lu` does, with rows in A's numbering; `invalid_input_exception` for an unknown
 /// that is outside A or chosen twice; and `numerical_exception` if S overflows or fails its check.

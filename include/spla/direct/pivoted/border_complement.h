@@ -6,9 +6,11 @@
 #include <spla/direct/lu.h>
 #include <spla/multiply/multiply.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string_view>
 #include <vector>
 
@@ -111,7 +113,13 @@ inline void scale_border(std::string_view call, pivoted_analysis& analysis, node
     int& span = spans[is_below ? 1 : 0];
     span = greater(span, wanted - shift);
   });
-  if (spans[0] + spans[1] > 850) {
+  // What underflows is negligible in the caller's units too, unless those differ widely.
+  const auto is_wide = [&](const std::vector<int>& shifts) {
+    const auto [least, most] = std::ranges::minmax(std::span(shifts).first(inner));
+    return most - least > 400;
+  };
+  if (spans[0] + spans[1] > 850 &&
+      (is_wide(analysis.row_shifts) || is_wide(analysis.column_shifts))) {
     fail_at(call, numerical_cause::overflow, 0, 0,
             "the entries of the chosen rows and columns span too wide a range; scale A");
   }
