@@ -121,9 +121,9 @@ class window_survey {
   window_survey(const context& ctx, const Pattern& pattern, const row_partition<Space>& partition,
                 std::vector<row_block> given, const window_sizes& limits)
       : sizes(limits), blocks(std::move(given)) {
-    // Over half of a workspace is left to the window.
+    // Nearly half of a workspace is left to the window.
     detail::split_blocks(ctx, pattern, partition, blocks, [&](std::size_t b) {
-      return parts_for(b, sizes.workspace_for(blocks[b], 0) * 9 / 4, sizes.workspace_bytes);
+      return parts_for(b, sizes.workspace_for(blocks[b], 0) * 9 / 5, sizes.workspace_bytes);
     });
     count_granules(ctx, pattern);
     for (const std::uint32_t room : {first_room(), sizes.workspace_bytes}) {
