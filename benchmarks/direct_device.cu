@@ -1,9 +1,42 @@
 // The sparse factors on the GPU. Every solution is checked.
+#include <spla/direct/schur_complement.h>
+
 #include <iostream>
+#include <numeric>
 
 #include "batch_timing.h"
 #include "device_timer.h"
 #include "direct_systems.h"
+
+namespace {
+
+// On the last unknowns, which on a grid are a face. S is checked by the sums of its rows.
+void time_schur(const bench::direct_problem& problem, std::size_t count) {
+  using vector = spla::array1d<double, spla::device_memory>;
+  const spla::csr_matrix<int, double, spla::device_memory> A = problem.A;
+  const std::size_t others = A.num_rows - count;
+  std::vector<std::size_t> chosen(count);
+  std::iota(chosen.begin(), chosen.end(), others);
+  spla::array2d<double, spla::device_memory> S;
+  const auto inner = spla::direct::schur_complement(A, chosen, S);
+  const double time = bench::milliseconds(1, [&] { spla::direct::schur_complement(A, chosen, S); });
+
+  // With x = 1 on the chosen unknowns and A x = 0 on the others, A x = S x on the chosen.
+  bench::host_vector x(A.num_rows, 1);
+  std::fill_n(x.begin(), others, 0);
+  bench::direct_problem condensed = problem;
+  spla::multiply(-1, problem.A, x, 0, condensed.b);
+  inner.solve(x.subarray(0, others), condensed.b.subarray(0, others));
+  vector sums(count);
+  spla::multiply(S, vector(count, 1), sums);
+  std::ranges::fill(condensed.b, 0);
+  spla::copy(sums, condensed.b.subarray(others, count));
+  condensed.verify("the Schur complement", x);
+  std::printf("%s: the Schur complement on %zu unknowns takes %.1f ms\n", problem.name.c_str(),
+              count, time);
+}
+
+}  // namespace
 
 int main(int argc, char** argv) try {
   CLI::App app("Times sparse Cholesky, L D L^T and LU.");
@@ -15,10 +48,15 @@ int main(int argc, char** argv) try {
       ->check(CLI::Range(1, 1'000'000));
   app.add_option("--looped", looped, "The members that the batch's rival is timed on")
       ->check(CLI::PositiveNumber);
+  std::size_t chosen = 0;
+  app.add_option("--schur", chosen, "Time the Schur complement on so many last unknowns instead")
+      ->check(CLI::Range(1, 100'000));
   CLI11_PARSE(app, argc, argv);
   std::printf("%s\n", bench::device_and_runtime().c_str());
   choices.for_each([&](const bench::direct_problem& problem) {
-    if (members != 0) {
+    if (chosen != 0) {
+      time_schur(problem, std::min(chosen, problem.A.num_rows));
+    } else if (members != 0) {
       bench::time_batch<spla::device_memory>(problem, members, std::min(looped, members));
     } else {
       bench::time_cheapest_factor<spla::device_memory>(problem, choices.order(), 2);

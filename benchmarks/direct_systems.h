@@ -17,6 +17,7 @@
 #include <vector>
 
 #include "direct_timing.h"
+#include "meshes.h"
 
 namespace bench {
 
@@ -152,6 +153,12 @@ inline host_matrix elasticity(int n) {
   return A;
 }
 
+// On about n^3 random points.
+inline host_matrix tetrahedra(int n) {
+  const auto entries = static_cast<std::size_t>(mesh::entries_a_row(3) * n * n * n);
+  return diffusion_on_mesh(mesh(3, 1, entries), "curve");
+}
+
 // A system is a kind and a size, such as poisson:40, or else a real Matrix Market file.
 inline direct_problem make_system(const std::string& name) {
   using maker = std::pair<std::function<host_matrix(int)>, bool>;  // and whether it is definite
@@ -159,6 +166,7 @@ inline direct_problem make_system(const std::string& name) {
       {"poisson", {[](int n) { return laplacian(n, 3); }, true}},
       {"poisson2d", {[](int n) { return laplacian(n, 2); }, true}},
       {"elasticity", {elasticity, true}},
+      {"tetrahedra", {tetrahedra, true}},
       {"power-law", {power_law, true}},
       {"convection", {[](int n) { return convection(n, 3); }, false}},
       {"convection2d", {[](int n) { return convection(n, 2); }, false}},

@@ -134,9 +134,12 @@ class mesh {
  public:
   static constexpr std::array orders{"curve", "rcm", "shuffled"};
 
+  // With one unknown a node.
+  static double entries_a_row(int dimensions) { return dimensions == 2 ? 7 : 16.3; }
+
   // With about so many entries.
   mesh(int dimensions, int unknowns, std::size_t entries) : unknowns_(unknowns) {
-    const double per_node = (dimensions == 2 ? 7 : 16.3) * unknowns * unknowns;
+    const double per_node = entries_a_row(dimensions) * unknowns * unknowns;
     const auto nodes = static_cast<int>(std::max(static_cast<double>(entries) / per_node, 100.0));
     neighbours_ = point_cloud(dimensions, nodes).neighbours(dimensions == 2 ? 250 : 40);
   }
@@ -168,5 +171,26 @@ class mesh {
   int unknowns_;
   spla::detail::host_pattern neighbours_;
 };
+
+// Diffusion along the edges of a mesh, with random coefficients and a loss.
+inline host_csr diffusion_on_mesh(const mesh& nodes, const std::string& order) {
+  host_csr A = nodes.matrix(order);
+  draw_values(A, true);
+#pragma omp parallel for
+  for (int row = 0; row < static_cast<int>(A.num_rows); ++row) {
+    double sum = 0.01 * uniform_from(row);
+    int diagonal = 0;
+    for (int k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k) {
+      A.values[k] -= 1;
+      if (A.column_indices[k] == row) {
+        diagonal = k;
+      } else {
+        sum -= A.values[k];
+      }
+    }
+    A.values[diagonal] = sum;
+  }
+  return A;
+}
 
 }  // namespace bench

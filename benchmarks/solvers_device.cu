@@ -57,27 +57,6 @@ host_matrix diffusion(std::size_t side, bool varies) {
   return A;
 }
 
-// Diffusion along the edges of 2 million nodes' tetrahedra, with random coefficients and a loss.
-host_matrix diffusion_on_mesh(const bench::mesh& nodes, const std::string& order) {
-  host_matrix A = nodes.matrix(order);
-  bench::draw_values(A, true);
-#pragma omp parallel for
-  for (int row = 0; row < static_cast<int>(A.num_rows); ++row) {
-    double sum = 0.01 * bench::uniform_from(row);
-    int diagonal = 0;
-    for (int k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k) {
-      A.values[k] -= 1;
-      if (A.column_indices[k] == row) {
-        diagonal = k;
-      } else {
-        sum -= A.values[k];
-      }
-    }
-    A.values[diagonal] = sum;
-  }
-  return A;
-}
-
 // Its vectors, descriptors and preprocessing are made beforehand, and are not timed.
 class vendor_cg {
  public:
@@ -191,9 +170,9 @@ void run() {
       time_multigrid<float>(system, label.c_str());
     }
   }
-  const bench::mesh nodes(3, 1, 32'600'000);
+  const bench::mesh nodes(3, 1, 32'600'000);  // 2 million of them
   for (const char* order : bench::mesh::orders) {
-    linear_system system{diffusion_on_mesh(nodes, order)};
+    linear_system system{bench::diffusion_on_mesh(nodes, order)};
     time_cg(system, (std::string("mesh, ") + order).c_str());
   }
   for (const std::size_t side : {20, 40, 60}) {
