@@ -28,9 +28,9 @@ struct small_fronts {
 // others share the product.
 template <class T>
 struct large_fronts {
-  static constexpr int warps = 8;
+  static constexpr int warps = 4;
   static constexpr int tasks = 1;
-  static constexpr int resident_blocks = sizeof(T) > 8 ? 1 : 2;
+  static constexpr int resident_blocks = sizeof(T) > 8 ? 2 : 4;
   using block = streamed_block<T, (sizeof(T) > 8 ? 8 : 16)>;
 
   __device__ static void solve(const block& mine, T* staging) {

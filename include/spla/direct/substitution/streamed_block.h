@@ -119,11 +119,11 @@ class streamed_block {
       const tile row = by_rows(next);
       next = fetch(start + stride);
       if (start >= known) {
-        const mailbox<T>* const box = next_box;
+        const mailbox<T>* const box[] = {next_box};
         known = base + Span;
         base += greater(Span, stride);
         next_box = box_from(base);
-        x = box != nullptr ? await(*box, first_ - known > 3 * warp_size) : T();
+        x = await_sum(box);
       }
       SPLA_UNROLL()
       for (int k = 0; k < Depth; ++k) sum += row.at[k] * from_lane(x, start + Span - known + k);
@@ -153,17 +153,22 @@ class streamed_block {
 
   // The lane's element of the right-hand side.
   [[nodiscard]] __device__ T given() const {
-    if (!has_row()) return T();
     const std::uint32_t row = own_row();
-    const T* const z = elements() + own_.first_summed;
-    if (all_.pass.divides) return divided_by_pivot(own_, all_.pass.conjugates, z, row);
-    if (!all_.pass.is_forward) return z[row];
+    if (!all_.pass.is_forward) {
+      if (!has_row()) return T();
+      const T* const z = elements() + own_.first_summed;
+      return all_.pass.divides ? divided_by_pivot(own_, all_.pass.conjugates, z, row) : z[row];
+    }
     const front_row_id id = row < own_.summed ? id_of(row) : update_row(row);
-    if (id >= own_.first_row) return (row < own_.summed ? elements()[id] : T()) + from_children(id);
+    const bool is_delayed = row < own_.summed && id < own_.first_row;
+    const T own = row < own_.summed && !is_delayed ? elements()[id] : T();
+    const T sum = own + from_children(id, has_row() && !is_delayed);
+    if (!lane_team::any(is_delayed)) return sum;
     const std::size_t place = own_.first_summed - all_.front_rows + row;
-    return await(
-        boxes()[all_.front_rows + all_.delayed_from[2 * place + (all_.pass.reads_u ? 1 : 0)]],
-        false);
+    const std::size_t side = all_.pass.reads_u ? 1 : 0;
+    const mailbox<T>* const box[] = {
+        is_delayed ? boxes() + all_.front_rows + all_.delayed_from[2 * place + side] : nullptr};
+    return sum + await_sum(box);
   }
 
   __device__ void hand_on(T y, std::size_t box) const {
@@ -172,14 +177,24 @@ class streamed_block {
     if (own_row() < own_.pivots) elements()[box] = y;
   }
 
-  // Sleeping leaves the L2 cache to the blocks whose turn is near.
-  __device__ static T await(const mailbox<T>& box, bool is_far) {
-    mailbox<T> found = box.look();
-    while (!found.is_full()) {
-      if (is_far) __nanosleep(200);
-      found = box.look();
+  // The sum of what arrives in those mailboxes that are not null. The warp waits as one: lanes that
+  // left the loop apart would stay apart, which makes each later exchange many times slower.
+  template <int Count>
+  __device__ static T await_sum(const mailbox<T>* const (&awaited)[Count]) {
+    mailbox<T> found[Count] = {};
+    for (bool is_missing = true; is_missing; is_missing = lane_team::any(is_missing)) {
+      SPLA_UNROLL()
+      for (int i = 0; i < Count; ++i) {
+        if (awaited[i] != nullptr) found[i] = awaited[i]->look();
+      }
+      is_missing = false;
+      SPLA_UNROLL()
+      for (const mailbox<T>& each : found) is_missing |= !each.is_full();
     }
-    return found.value();
+    T sum = found[0].value();
+    SPLA_UNROLL()
+    for (int i = 1; i < Count; ++i) sum += found[i].value();
+    return sum;
   }
 
   [[nodiscard]] __device__ T* elements() const { return all_.work.data + first_element_; }
@@ -215,24 +230,23 @@ class streamed_block {
     return row < own_.summed ? id_of(row) : all_.lists.pivot_row[update_row(row)];
   }
 
-  [[nodiscard]] __device__ T from_children(front_row_id row) const {
+  [[nodiscard]] __device__ T from_children(front_row_id row, bool has_any) const {
     // A batch of loads goes first, since each would otherwise wait for the last.
     constexpr front_row_id batch = 4;
-    const front_row_id end = all_.lists.source_starts[row + 1];
+    front_row_id k = has_any ? all_.lists.source_starts[row] : 0;
+    const front_row_id end = has_any ? all_.lists.source_starts[row + 1] : 0;
     T sum{};
-    for (front_row_id k = all_.lists.source_starts[row]; k < end; k += batch) {
-      front_row_id sources[batch];
-      mailbox<T> found[batch];
-      SPLA_UNROLL()
-      for (front_row_id i = 0; i < batch; ++i)
-        sources[i] = all_.lists.sources[lesser(k + i, end - 1)];
-      SPLA_UNROLL()
-      for (front_row_id i = 0; i < batch; ++i) found[i] = boxes()[sources[i]].look();
+    for (; lane_team::any(k < end); k = lesser(k + batch, end)) {
+      front_row_id sources[batch] = {};
+      const mailbox<T>* awaited[batch];
       SPLA_UNROLL()
       for (front_row_id i = 0; i < batch; ++i) {
-        if (k + i < end)
-          sum += found[i].is_full() ? found[i].value() : await(boxes()[sources[i]], true);
+        if (k + i < end) sources[i] = all_.lists.sources[k + i];
       }
+      SPLA_UNROLL()
+      for (front_row_id i = 0; i < batch; ++i)
+        awaited[i] = k + i < end ? boxes() + sources[i] : nullptr;
+      sum += await_sum(awaited);
     }
     return sum;
   }

@@ -28,6 +28,7 @@ struct front {
   std::uint32_t rows;
 
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t update_rows() const { return rows - columns; }
+  [[nodiscard]] std::size_t update_size() const { return update_rows() * update_rows(); }
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t panel_size() const {
     return std::size_t{rows} * columns;
   }

@@ -7,6 +7,7 @@
 #include <spla/direct/symbolic/supernodes.h>
 
 #include <algorithm>
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -42,7 +43,7 @@ constexpr front_tuning tuning_for(host_memory /*space*/) {
   return {2e4, 1024, 1U << 18U, 0, 2e4, 2e3, true, 4096};
 }
 constexpr front_tuning tuning_for(device_memory /*space*/) {
-  return {1e9, 0, 1U << 24U, 6, 0, 2e8, false, 16, 64, 192};
+  return {1e9, 0, 1U << 24U, 6, 0, 2e8, false, 16, 64, 128};
 }
 
 // Each list is by vertex, or empty.
@@ -100,31 +101,43 @@ inline std::vector<node_id> stage_numbers(const std::vector<supernode>& supernod
 }
 
 // A stage's updates lie together, in the first gap that holds them, until the last has been used.
+// Most are used by the next stage, so the stages take turns at the two ends of the workspace.
 inline void place_updates(front_schedule& schedule) {
   struct range {
     std::size_t end;
     node_id last_reader;
   };
-  std::map<std::size_t, range> in_use;
-  for (const front_stage& stage : schedule.stages) {
-    std::erase_if(in_use, [&](const auto& entry) {
-      return static_cast<std::size_t>(entry.second.last_reader) < stage.first;
-    });
+  std::array<std::map<std::size_t, range>, 2> in_use;  // by the distance from each end
+  for (std::size_t s = 0; s < schedule.stages.size(); ++s) {
+    const front_stage& stage = schedule.stages[s];
     std::size_t size = 0;
     node_id last_reader = 0;
     for (std::size_t f = stage.first; f < stage.end; ++f) {
       schedule.fronts[f].update = size;
-      size += schedule.fronts[f].update_rows() * schedule.fronts[f].update_rows();
+      size += schedule.fronts[f].update_size();
       last_reader = greater(last_reader, schedule.parents[f]);
     }
     if (size == 0) continue;
-    std::size_t start = 0;
-    for (auto at = in_use.begin(); at != in_use.end() && at->first < start + size; ++at) {
-      start = at->second.end;
+    for (auto& ranges : in_use) {
+      std::erase_if(ranges, [&](const auto& entry) {
+        return static_cast<std::size_t>(entry.second.last_reader) < stage.first;
+      });
     }
-    in_use[start] = {start + size, last_reader};
+    auto& mine = in_use.at(s % 2);
+    std::size_t start = 0;
+    for (auto at = mine.begin(); at != mine.end() && at->first < start + size; ++at)
+      start = at->second.end;
+    mine[start] = {start + size, last_reader};
     for (std::size_t f = stage.first; f < stage.end; ++f) schedule.fronts[f].update += start;
-    schedule.workspace_size = greater(schedule.workspace_size, start + size);
+    std::size_t both = 0;
+    for (const auto& ranges : in_use) both += ranges.empty() ? 0 : ranges.rbegin()->second.end;
+    schedule.workspace_size = greater(schedule.workspace_size, both);
+  }
+  for (std::size_t s = 1; s < schedule.stages.size(); s += 2) {
+    for (std::size_t f = schedule.stages[s].first; f < schedule.stages[s].end; ++f) {
+      front& own = schedule.fronts[f];
+      own.update = schedule.workspace_size - own.update - own.update_size();
+    }
   }
 }
 
