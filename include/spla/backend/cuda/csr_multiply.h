@@ -39,7 +39,10 @@ struct csr_product {
   static constexpr int threads = 512;
   static constexpr int per_thread = sizeof(Sum) > 8 ? 4 : 8;
   static constexpr int chunk = threads * per_thread;
-  static constexpr int resident_blocks = complex_value<Sum> || sizeof(Sum) > 8 || sizeof(Offset) > 4
+  // Wide offsets leave registers for four blocks only if the entries are narrow.
+  static constexpr bool is_narrow = sizeof(Sum) + sizeof(Column) <= 8;
+  static constexpr int resident_blocks = complex_value<Sum> || sizeof(Sum) > 8 ||
+                                                 (sizeof(Offset) > 4 && !is_narrow)
                                              ? 3
                                              : 4;
   static constexpr int per_load = sizeof(Value) == 8 ? 2 : 1;
@@ -124,7 +127,7 @@ struct csr_product {
       detail::load<reuse::once, per_load>(my_values + k, values + start + place_of_load(k));
     }
     // Keeps the compiler from delaying those loads, where there are registers for them all.
-    if constexpr (sizeof(Sum) + sizeof(Column) <= 8) __syncwarp();
+    if constexpr (is_narrow) __syncwarp();
     meanwhile();
     SPLA_UNROLL()
     for (int k = 0; k < per_thread; ++k) {
