@@ -24,7 +24,7 @@ struct reduce_share {
     const std::size_t j = by_rows ? team.task % cols : team.task / parts;
     const std::size_t part = by_rows ? team.task / cols : team.task % parts;
     const std::size_t length = ceil_div(rows, parts);
-    const std::size_t end = lesser(rows, (part + 1) * length);
+    const std::size_t end = team.has_task ? lesser(rows, (part + 1) * length) : 0;
     Result total{};
     SPLA_UNROLL(4)
     for (std::size_t i = part * length + team.member; i < end; i += team.size)
