@@ -69,20 +69,21 @@ function(spla_keep_files_that_hide_cases list)
   set(${list} ${kept} PARENT_SCOPE)
 endfunction()
 
-# Adds the test <program> and, for the cases in <data file> if there is one, <program>_data.
-function(spla_add_suite_tests program data_file)
+# Adds the test <program> and, for the cases in <data files> if there are any, <program>_data.
+function(spla_add_suite_tests program data_files)
   set(tests ${program})
   set(command $<TARGET_FILE:${program}>)
-  if(data_file)
-    cmake_path(GET data_file FILENAME data_file)
+  if(data_files)
+    list(TRANSFORM data_files REPLACE ".*/" "*/")
+    list(JOIN data_files , patterns)
     spla_add_test(${program}_data ${ARGN} COMMAND "${PROJECT_SOURCE_DIR}/tests/build/with-data"
-                  ${command} "--source-file=*/${data_file}")
+                  ${command} "--source-file=${patterns}")
     if(SPLA_TEST_DATA)
       set_property(TEST ${program}_data APPEND PROPERTY ENVIRONMENT
                    "SPLA_TEST_DATA=${SPLA_TEST_DATA}")
     endif()
     list(APPEND tests ${program}_data)
-    list(APPEND command "--source-file-exclude=*/${data_file}")
+    list(APPEND command "--source-file-exclude=${patterns}")
   endif()
   spla_add_test(${program} ${ARGN} COMMAND ${command})
   set_tests_properties(${tests} PROPERTIES FAIL_REGULAR_EXPRESSION "assertions: +0 ")
@@ -92,7 +93,7 @@ function(spla_add_suite_tests program data_file)
 endfunction()
 
 # Adds a program and a test, named after the file, for each of <files>. The rest are libraries.
-function(spla_add_programs_of_one_file files data_file)
+function(spla_add_programs_of_one_file files data_files)
   set(large ${files})
   spla_keep_files_that_hide_cases(large)
   set_source_files_properties(${large} PROPERTIES COMPILE_OPTIONS -O2)
@@ -100,7 +101,7 @@ function(spla_add_programs_of_one_file files data_file)
     cmake_path(GET file STEM program)
     spla_add_program(${program} ${file} LINK host_main ${ARGN})
     set(command $<TARGET_FILE:${program}>)
-    if(file STREQUAL data_file)
+    if(file IN_LIST data_files)
       list(PREPEND command "${PROJECT_SOURCE_DIR}/tests/build/with-data")
     endif()
     spla_add_test(${program} COMMAND ${command})
@@ -110,37 +111,33 @@ function(spla_add_programs_of_one_file files data_file)
   endforeach()
 endfunction()
 
-# spla_add_suite(<name> GROUPS <variable>... [HOST <file>...] [NEEDS_DATA <file>]
+# spla_add_suite(<name> FILES <file>... [HOST <file>...] [NEEDS_DATA <file>...]
 #                [LINK <library>...] [DEVICE_LINK <library>...])
 # Adds the programs and tests sanitized_<name> and device_<name>; optimized_<name>, of the files that
 # hide cases from the sanitizers. Without SPLA_SANITIZE, each file is a host program of its own.
-# Each variable in GROUPS lists files that are compiled as one, so that they share their headers and
-# instantiations; the host gets the .cpp files. HOST files join the first group, for the host only.
-# The cases in the NEEDS_DATA file, which is in a group, are a test of their own that skips without
+# The FILES are compiled as one; the host gets those that end in .cpp, and the HOST files too.
+# The cases in the NEEDS_DATA files, which are among them, are a test of their own that skips without
 # the data.
 function(spla_add_suite name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" NEEDS_DATA "HOST;GROUPS;LINK;DEVICE_LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FILES;HOST;NEEDS_DATA;LINK;DEVICE_LINK")
   set(host_files "")
   set(optimized_files "")
   set(device_files "")
-  foreach(group IN LISTS arg_GROUPS)
-    set(for_host ${${group}} ${arg_HOST})
-    set(arg_HOST "")
-    list(FILTER for_host INCLUDE REGEX "\\.cpp$")
-    if(SPLA_SANITIZE)
-      spla_add_unity_file(host_files ${name}_${group}.cpp ${for_host})
-      spla_keep_files_that_hide_cases(for_host)
-      spla_add_unity_file(optimized_files ${name}_${group}_optimized.cpp ${for_host})
-    else()
-      spla_add_programs_of_one_file("${for_host}" "${arg_NEEDS_DATA}" ${arg_LINK})
-    endif()
-    spla_add_unity_file(device_files ${name}_${group}.cu ${${group}})
-  endforeach()
+  set(for_host ${arg_FILES} ${arg_HOST})
+  list(FILTER for_host INCLUDE REGEX "\\.cpp$")
+  if(SPLA_SANITIZE)
+    spla_add_unity_file(host_files ${name}.cpp ${for_host})
+    spla_keep_files_that_hide_cases(for_host)
+    spla_add_unity_file(optimized_files ${name}_optimized.cpp ${for_host})
+  else()
+    spla_add_programs_of_one_file("${for_host}" "${arg_NEEDS_DATA}" ${arg_LINK})
+  endif()
+  spla_add_unity_file(device_files ${name}.cu ${arg_FILES})
 
   set(optimized_data ${arg_NEEDS_DATA})
   spla_keep_files_that_hide_cases(optimized_data)
   set(sanitized_data ${arg_NEEDS_DATA})
-  list(REMOVE_ITEM sanitized_data "${optimized_data}")
+  list(REMOVE_ITEM sanitized_data "" ${optimized_data})
 
   if(host_files)
     spla_add_program(sanitized_${name} ${host_files} LINK sanitized_main ${arg_LINK})

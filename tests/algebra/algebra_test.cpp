@@ -23,8 +23,8 @@ using wide_csr = spla::csr_matrix<std::int64_t, complex, space>;
 // Calls visit(place, a, b) for each term of the product.
 template <class T, class Visit>
 void for_each_term(const entry_list<T>& left, const entry_list<T>& right, const Visit& visit) {
-  const auto b = merged(right);
-  for (const auto& [at, a] : merged(left)) {
+  const auto b = summed(right);
+  for (const auto& [at, a] : summed(left)) {
     for (auto j = b.lower_bound({at.second, 0}); j != b.end() && j->first.first == at.second; ++j) {
       visit(std::pair{at.first, j->first.second}, a, j->second);
     }
@@ -79,7 +79,7 @@ TEST_CASE("property: a transpose has each entry at its mirrored place") {
     spla::transpose(list.shuffled(random).coo(), At);
     CHECK(stores(At, list.cols, list.rows, expected));
     spla::transpose(At, At);
-    CHECK(stores(At, list.rows, list.cols, merged(list)));
+    CHECK(stores(At, list.rows, list.cols, summed(list)));
   }
 }
 
@@ -101,8 +101,8 @@ TEST_CASE("property: sums and element-wise operations work on the union of the p
     auto a = random_list<double>(random, rows, cols, 6);
     auto b = random_list<double>(random, rows, cols, below(random, 9));
     const auto is_result = [&](const csr& C, const auto& operation) {
-      auto left = merged(a);
-      auto right = merged(b);
+      auto left = summed(a);
+      auto right = summed(b);
       entry_map<double> expected = left;
       expected.insert(right.begin(), right.end());
       for (auto& [at, value] : expected) value = operation(left[at], right[at]);
@@ -251,7 +251,7 @@ TEST_CASE("products, sums and their plans refuse what does not fit, and leave th
   broken = S;
   broken.row_offsets[2] = 900;
   check_throws<spla::format_exception>([&] { spla::add(S, broken, C); }, {"row_offsets"});
-  CHECK(stores(C, 4, 3, merged(sample<double>())));
+  CHECK(stores(C, 4, 3, summed(sample<double>())));
 }
 
 TEST_CASE("property: products over a semiring, on their own pattern and on a given one") {
@@ -265,7 +265,7 @@ TEST_CASE("property: products over a semiring, on their own pattern and on a giv
     auto mask = random_list<double>(random, static_cast<int>(a.rows), cols, 12);
     for (int j = 0; seed == 0 && j < 140'000; ++j) mask.entries.push_back({1, j, 0});  // a long row
     entry_map<double> whole;
-    auto masked = merged(mask);
+    auto masked = summed(mask);
     for (auto& entry : masked) entry.second += 1;
     for_each_term(a, b, [&](auto place, double x, double y) {
       double& best = whole.try_emplace(place, 1).first->second;
@@ -351,7 +351,7 @@ TEST_CASE("property: re-assembly gives the bits of assembly, in the matrix's own
     const spla::assembly_plan plan(list.rows, list.cols, places.row_indices, places.column_indices);
     csr A;
     plan.assemble(A, places.values);
-    CHECK(stores(A, list.rows, list.cols, merged(list)));
+    CHECK(stores(A, list.rows, list.cols, summed(list)));
 
     const double* const storage = A.values.raw_data();
     const array<double> values = spla::random_array<double>(list.entries.size(), seed);

@@ -14,6 +14,7 @@
 #include <cmath>
 #include <vector>
 
+#include "square_reference.h"
 #include "systems.h"
 
 namespace krylov_methods_test {
@@ -35,16 +36,6 @@ using jacobi = spla::precond::diagonal<double, space>;
 using refused = spla::invalid_input_exception;
 using exact_vector = std::vector<exact>;
 namespace krylov = spla::krylov;
-
-template <class T>
-entry_list<T> adjoint_of(entry_list<T> list) {
-  std::swap(list.rows, list.cols);
-  for (auto& entry : list.entries) {
-    std::swap(entry.row, entry.column);
-    if constexpr (test::is_complex<T>) entry.value = std::conj(entry.value);
-  }
-  return list;
-}
 
 template <class T>
 entry_list<T> plus_shift(entry_list<T> list, T shift) {

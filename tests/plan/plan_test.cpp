@@ -56,13 +56,6 @@ entry_list<T> with_new_values(std::mt19937& random, entry_list<T> list) {
   return list;
 }
 
-template <class T>
-entry_list<T> flipped(entry_list<T> list) {
-  std::swap(list.rows, list.cols);
-  for (auto& e : list.entries) std::swap(e.row, e.column);
-  return list;
-}
-
 TEST_CASE("a plan gives the product of the sample, and overwrites NaN") {
   const auto A = sample<double>().csr();
   const spla::spmv_plan plan(A);

@@ -13,17 +13,6 @@ namespace test::algebra {
 using doubles = std::vector<double>;
 using csr = spla::csr_matrix<int, double, space>;
 
-// A matrix by its places, in order.
-template <class T>
-using entry_map = std::map<std::pair<int, int>, T>;
-
-template <class T>
-entry_map<T> merged(const entry_list<T>& list) {
-  entry_map<T> entries;
-  for (const auto& e : list.entries) entries[{e.row, e.column}] += e.value;
-  return entries;
-}
-
 // Whether a CSR matrix stores exactly these entries, sorted.
 template <class Matrix, class T>
 bool stores(const Matrix& A, std::size_t rows, std::size_t cols, const entry_map<T>& expected) {
@@ -44,7 +33,7 @@ bool stores(const Matrix& A, std::size_t rows, std::size_t cols, const entry_map
 template <class T>
 entry_list<T> in_order(const entry_list<T>& list) {
   entry_list<T> ordered{list.rows, list.cols, {}};
-  for (const auto& [at, value] : merged(list))
+  for (const auto& [at, value] : summed(list))
     ordered.entries.push_back({at.first, at.second, value});
   return ordered;
 }

@@ -8,7 +8,6 @@
 #include <spla/hyb_matrix.h>
 
 #include <limits>
-#include <map>
 #include <utility>
 
 #include "reference.h"
@@ -20,16 +19,6 @@ T junk() {
   return T(std::numeric_limits<typename spla::norm_type<T>::type>::quiet_NaN());
 }
 
-template <class T>
-using entry_map = std::map<std::pair<int, int>, T>;
-
-template <class T>
-entry_map<T> summed(const entry_list<T>& list) {
-  entry_map<T> sums;
-  for (const auto& e : list.entries) sums[{e.row, e.column}] += e.value;
-  return sums;
-}
-
 // Sorted and unique.
 template <class T>
 entry_list<T> merged(const entry_list<T>& list) {
@@ -37,13 +26,6 @@ entry_list<T> merged(const entry_list<T>& list) {
   for (const auto& [at, value] : summed(list))
     result.entries.push_back({at.first, at.second, value});
   return result;
-}
-
-template <class T>
-entry_list<T> flipped(entry_list<T> list) {
-  std::swap(list.rows, list.cols);
-  for (auto& e : list.entries) std::swap(e.row, e.column);
-  return list;
 }
 
 // What DIA holds of a list.

@@ -8,8 +8,10 @@
 #include <complex>
 #include <cstddef>
 #include <cstring>
+#include <map>
 #include <numeric>
 #include <random>
+#include <utility>
 #include <vector>
 
 #include "support.h"
@@ -138,5 +140,23 @@ class shifted {
   array<T> storage_;
   typename array<T>::view view_;
 };
+
+// A matrix by its places, in order.
+template <class T>
+using entry_map = std::map<std::pair<int, int>, T>;
+
+template <class T>
+entry_map<T> summed(const entry_list<T>& list) {
+  entry_map<T> sums;
+  for (const auto& e : list.entries) sums[{e.row, e.column}] += e.value;
+  return sums;
+}
+
+template <class T>
+entry_list<T> flipped(entry_list<T> list) {
+  std::swap(list.rows, list.cols);
+  for (auto& e : list.entries) std::swap(e.row, e.column);
+  return list;
+}
 
 }  // namespace test
