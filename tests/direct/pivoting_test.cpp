@@ -108,16 +108,41 @@ TEST_CASE_TEMPLATE("property: LU solves with A, its transpose and its adjoint", 
   }
 }
 
+list tridiagonal(int size, double below, double diagonal, double above) {
+  list A{static_cast<std::size_t>(size), static_cast<std::size_t>(size), {{0, 0, diagonal}}};
+  for (int i = 1; i < size; ++i)
+    A.entries.insert(A.entries.end(), {{i, i - 1, below}, {i, i, diagonal}, {i - 1, i, above}});
+  return A;
+}
+
+TEST_CASE("a refactor is right even if the first values had very different units") {
+  std::mt19937 random(1);
+  list wild = tridiagonal(100, -3, 2, 1);
+  std::vector<int> shifts(200);
+  for (int& shift : shifts) shift = below(random, 201) - 100;
+  for (auto& e : wild.entries)
+    e.value = std::ldexp(e.value, shifts[e.row] + shifts[100 + e.column]);
+  for (const auto& [first, second] :
+       {std::pair{wild, tridiagonal(100, -3, 2, 1)},
+        std::pair{tridiagonal(700, -3, 2, 1), tridiagonal(700, -11, 2, 9)}}) {
+    direct::lu factor(first.csr());
+    const matrix A = second.csr();
+    factor.refactor(A);
+    array<double> b(A.num_rows);
+    b[0] = 1;
+    array<double> x;
+    factor.solve(x, b);
+    CHECK(backward_error(exact_entries(A), x, b) < 4e-15);
+  }
+}
+
 TEST_CASE("a long chain's solution does not underflow in the matching's units") {
   // Convection by central differences, with x = 1 at the inlet and 0 at the outlet.
   for (const int size : {1200, 2200, 3000}) {
-    list chain{static_cast<std::size_t>(size), static_cast<std::size_t>(size), {{0, 0, 2}}};
-    for (int i = 1; i < size; ++i)
-      chain.entries.insert(chain.entries.end(), {{i, i - 1, -3}, {i, i, 2}, {i - 1, i, 1}});
     std::vector<double> b(size);
     b[0] = 3;
     array<double> x;
-    direct::lu(chain.csr()).solve(x, array<double>(b));
+    direct::lu(tridiagonal(size, -3, 2, 1).csr()).solve(x, array<double>(b));
     CHECK(to_std(x).back() == doctest::Approx(4.0 / 3).epsilon(1e-11));
   }
 }

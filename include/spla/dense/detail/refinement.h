@@ -116,6 +116,20 @@ struct clear_settled_residual {
   }
 };
 
+// The size beside which an element of x counts as nothing, both as it is and in the caller's units.
+template <class T>
+struct write_size_of_solution {
+  const column_sizes* sizes;
+  const exponent_range* given;
+  const int* shifts;
+  dense_block<T> to;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i, std::size_t j) const {
+    const double in_given_units = times_two_to(1.0, given[j].most - shifts[i]);
+    detail::write(to(i, j), 4 * lesser(sizes[j].solution, in_given_units));
+  }
+};
+
 // The largest of |r| / (weight * sizes + |b|), where an absent b counts as 0.
 template <class T>
 struct residual_over_terms {
@@ -214,6 +228,7 @@ class refinement {
  public:
   bool needs_every_row = false;  // to meet the target, however small its terms
   double enough_at_first = 0;  // a first solution with no larger error in any row is not corrected
+  const int* solution_shifts = nullptr;  // the powers of two that take x to the caller's units
 
   // Overwrites b with the solution and returns true, or leaves b and returns false. The sums of
   // A x have at most `terms` terms.
@@ -253,6 +268,7 @@ class refinement {
              (needs_every_row ? 0 : attainable * sizes.given_solution);
     });
     if (!is_negligible || backward_error() > attainable) return false;
+    if (!is_negligible_to_caller(ctx, moduli, attainable)) return false;
     copy_block(ctx, Space{}, solution().read_only(), b);
     return true;
   }
@@ -352,6 +368,26 @@ class refinement {
       if (!improves || steps == most_settling_steps) return steps;
       correct(ctx, solve, subtract);
     }
+  }
+
+  // Where x has died away in the scaled units, it may still be large in the caller's.
+  template <class Moduli>
+  bool is_negligible_to_caller(const context& ctx, const Moduli& moduli, double tolerance) {
+    const auto has_settled = [&] {
+      return std::ranges::all_of(latest_, [](const column_sizes& s) { return s.residual == 0; });
+    };
+    if (solution_shifts == nullptr || has_settled()) return true;
+    const auto* const given = row_reducer_.template each<exponent_range>(
+        ctx, b_.rows, b_.cols, false,
+        element_exponent<T>{{solution().read_only(), solution_shifts}});
+    probe_.reshape_to_keep(ctx, b_.rows, b_.cols);
+    for_each_element(ctx, Space{}, b_.rows, b_.cols,
+                     write_size_of_solution<T>{sizes_, given, solution_shifts, probe_.block()});
+    moduli(probe_.input(), moduli_.block());
+    for_each_element(ctx, Space{}, b_.rows, b_.cols,
+                     clear_settled_residual<T>{b_, moduli_.input(), tolerance, residual()});
+    measure(ctx);
+    return has_settled();
   }
 
   void measure(const context& ctx) {

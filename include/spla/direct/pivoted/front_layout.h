@@ -245,8 +245,8 @@ class front_layout {
       if (front_work(own.rows, own.summed) <= tuning.product_flops)
         cover(update_tiles, {f, own.summed, own.summed}, own.rows, own.rows);
     }
-    std::ranges::stable_sort(numbers, std::greater(), [&](std::uint32_t f) {
-      return ceil_div(fronts[f].summed, std::uint32_t{front::step});
+    std::ranges::sort(numbers, std::greater(), [&](std::uint32_t f) {
+      return std::pair(ceil_div(fronts[f].summed, std::uint32_t{front::step}), ~f);
     });
     for (const std::uint32_t f : numbers) {
       const pivoted_front<T>& own = fronts[f];

@@ -66,6 +66,7 @@ struct pivoted_analysis : analysed_pattern {
   // Many scalings suit one matching. Where they span a wide range, the one that was found may make
   // a sound matrix look singular in norm.
   bool has_wide_units = false;
+  bool has_drifted = false;  // as `line_prices` says
 
   // With signs the diagonal stays where it is, unless it `must_match`. Waits.
   template <class Index, class T, class Space>
@@ -184,6 +185,7 @@ struct pivoted_analysis : analysed_pattern {
     }
     const line_prices prices = choose_units<T>(pattern, costs, matching);
     rests_on_noise = prices.rest_on_noise;
+    has_drifted = prices.have_drifted;
     has_wide_units = !rests_on_noise && size != 0 &&
                      prices.spread() > matching_evidence::cost_of_noise(precision<T>::digits);
     column_of_row = std::move(matching.column_of_row);

@@ -118,7 +118,11 @@ class pivoted_factors {
     // Old pivots that double the factor cost more than a new analysis.
     const std::size_t most_size =
         is_best_analysis ? SIZE_MAX : 2 * greater(good_size_, analysis_->factor_size()) + 100'000;
-    if (factor_cheaply(ctx, call, most_size) || factor_fully(ctx, call, usual_threshold, most_size))
+    // Equilibration cannot undo units that were chosen for very different values.
+    const int most_movement = analysis_->has_drifted ? 0 : 2 * precision<T>::digits;
+    const bool has_stale_units = !is_analysed && matrix_.movement() > most_movement;
+    if (!has_stale_units && (factor_cheaply(ctx, call, most_size) ||
+                             factor_fully(ctx, call, usual_threshold, most_size)))
       return;
     if (!is_best_analysis) {
       factor_settings settings = analysis_->settings;
@@ -155,6 +159,7 @@ class pivoted_factors {
     const std::size_t terms = greater<std::size_t>(products.longest_row, 16) *
                               greater<std::size_t>(products.longest_row, 8);
     const auto with = [&](auto& refinement, const auto& factor) {
+      refinement.solution_shifts = units(Which).column_shifts;
       return refinement.run(ctx, nullptr, solver_for(ctx, factor, Which), products.subtracter(ctx),
                             products.moduli(ctx), terms, columns, report.steps);
     };

@@ -56,6 +56,15 @@ struct correct_shift {
   }
 };
 
+struct change_of_shift {
+  const int* before;
+  const int* after;
+
+  SPLA_HOST_DEVICE exponent_range operator()(std::size_t i, std::size_t /*j*/) const {
+    return {after[i] - before[i], after[i] - before[i]};
+  }
+};
+
 template <class Index, class T>
 struct breaks_symmetry {
   sparse_elements<Index, T> elements;
@@ -147,6 +156,9 @@ class scaled_matrix {
     return most - least > precision<float>::digits;
   }
 
+  // How many powers of two the latest values' changes to the shifts span; 0 if there were none.
+  [[nodiscard]] int movement() const { return movement_; }
+
   // The sum of all rows' and columns' shifts. Waits.
   [[nodiscard]] std::int64_t total_shift(const context& ctx) const {
     std::int64_t total = 0;
@@ -162,7 +174,8 @@ class scaled_matrix {
     const buffer<std::uint32_t, Space> exponents(ctx, shifts_.size());
     const auto columns_from = static_cast<std::size_t>(column_shifts() - row_shifts());
     detail::copy_elements(ctx, call, input_of(call, whole(first_shifts_)), whole(shifts_));
-    for (int step = 0;; ++step) {
+    int step = 0;
+    for (;; ++step) {
       detail::clear_bytes(ctx, whole(exponents));
       detail::for_each_entry(
           ctx, Space{}, slots_of(view()),
@@ -174,6 +187,12 @@ class scaled_matrix {
                                   correct_shift{exponents.data(), shifts_.data()}) == 0)
         break;
     }
+    const call_scope scope(ctx);
+    column_reducer<Space> reducer;
+    const auto changes =
+        reducer.template all<exponent_range>(ctx, step == 0 ? 0 : shifts_.size(), 1, false,
+                                             change_of_shift{first_shifts_.data(), shifts_.data()});
+    movement_ = changes.empty() ? 0 : changes.most - changes.least + 1;
     if (!std::exchange(has_had_values_, true))
       detail::copy_elements(ctx, call, input_of(call, whole(shifts_)), whole(first_shifts_));
     if (kind_ == front_kind::general) return;
@@ -202,6 +221,7 @@ class scaled_matrix {
   buffer<int, Space> shifts_;  // of the rows, and then of the columns unless they are the same
   buffer<int, Space> first_shifts_;
   std::size_t longest_line_ = 0;
+  int movement_ = 0;
   bool has_had_values_ = false;
 };
 

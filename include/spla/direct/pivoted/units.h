@@ -18,6 +18,7 @@ struct line_prices {
   std::vector<std::int64_t> rows;
   std::vector<std::int64_t> columns;
   bool rest_on_noise = false;
+  bool have_drifted = false;  // far from the caller's units, in a way that suits these values alone
 
   [[nodiscard]] std::int64_t spread() const {
     const auto [low, high] = std::ranges::minmax(rows);
@@ -84,6 +85,8 @@ line_prices choose_units(const host_pattern& A, std::span<const entry_cost> cost
   constexpr std::int64_t range =
       std::int64_t{std::numeric_limits<real_t<T>>::max_exponent - digits} * costs_per_bit;
   if (matched.spread() > lesser(2 * range, given.spread() + range * 3 / 4)) return given;
+
+  matched.have_drifted = matched.spread() > given.spread() + std::int64_t{digits} * costs_per_bit;
 
   matching_evidence evidence(digits, given.spread() / costs_per_bit);
   given.for_each_cost(A, costs, [&](node_id row, node_id column, std::int64_t cost) {
