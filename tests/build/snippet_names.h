@@ -7,6 +7,7 @@
 #include <spla/direct/batch.h>
 #include <spla/direct/cholesky.h>
 #include <spla/direct/metis_ordering.h>
+#include <spla/direct/schur_complement.h>
 #include <spla/distributed.h>
 #include <spla/interop/eigen.h>
 #include <spla/solve.h>
