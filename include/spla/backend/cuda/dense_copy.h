@@ -157,10 +157,15 @@ __global__ void __launch_bounds__(tile_threads)
 }
 
 template <class T>
-std::size_t copying_blocks(const dense_block<T>& block) {
-  if (block.cols <= most_narrow_columns) return ceil_div<std::size_t>(block.rows, tile_threads);
+std::size_t tile_count(const dense_block<T>& block) {
   return ceil_div<std::size_t>(block.rows, tile_side) *
          ceil_div<std::size_t>(block.cols, tile_side);
+}
+
+template <class T>
+std::size_t copying_blocks(const dense_block<T>& to) {
+  return to.cols <= most_narrow_columns ? ceil_div<std::size_t>(to.rows, tile_threads)
+                                        : tile_count(to);
 }
 
 template <class T, class... Parameters, class... Args>

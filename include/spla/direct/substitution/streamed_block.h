@@ -294,10 +294,10 @@ class streamed_block {
     SPLA_UNROLL()
     for (T& element : loaded.at) element = conjugated(element);
     if (!is_transposed()) return loaded;
-    T* const column = staging_ + lane_index() / Depth * Depth * (Depth + 1) + lane_index() % Depth;
+    const int first = lane_index() / Depth * Depth * (Depth + 1) + lane_index() % Depth;
     __syncwarp();
     SPLA_UNROLL()
-    for (int k = 0; k < Depth; ++k) column[k * (Depth + 1)] = loaded.at[k];
+    for (int k = 0; k < Depth; ++k) staging_[first + k * (Depth + 1)] = loaded.at[k];
     __syncwarp();
     SPLA_UNROLL()
     for (int k = 0; k < Depth; ++k) loaded.at[k] = staging_[lane_index() * (Depth + 1) + k];
