@@ -49,8 +49,8 @@ entry_list<T> scaled(entry_list<T> A, double factor) {
 
 template <class T>
 entry_list<T> adjoint_of(entry_list<T> A) {
-  for (auto& e : A.entries) e = {e.column, e.row, conjugate(e.value)};
-  return A;
+  for (auto& e : A.entries) e.value = conjugate(e.value);
+  return flipped(A);
 }
 
 // Diagonally dominant, unsorted and with duplicates. If Hermitian it is positive definite.
