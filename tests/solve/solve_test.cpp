@@ -279,8 +279,7 @@ TEST_CASE("solve: a rectangular matrix gives least squares, and a wide one the l
 
     // The least x is in the range of the transpose.
     const reals least = tall.times(random_vector<double>(random, tall.cols));
-    list wide = adjoint_of(tall);
-    std::swap(wide.rows, wide.cols);
+    const list wide = adjoint_of(tall);
     x.clear();
     CHECK(spla::solve(wide.csr(), x, array<double>(wide.times(least)), options).method == expected);
     CHECK(distance(to_std(x), least) < 1e-9);
