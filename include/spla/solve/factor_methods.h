@@ -95,13 +95,8 @@ class factor_method_of final : public solution_method<Index, T, Space> {
         vector y(ctx, A.rows());
         (*factor_)(ctx, b.view(), y.view());
         blas::scal(ctx, y.view(), 1 / blas::nrmmax(ctx, y.view()));
-        try {
-          factor_->solve_adjoint(ctx, y.view(), y.view());
-          return y;
-        } catch (const numerical_exception& error) {
-          // Refinement with a singular factor may fail. That proves nothing about b.
-          if (error.cause() != numerical_cause::no_convergence) throw;
-        }
+        factor_->solve_adjoint(ctx, y.view(), y.view());
+        return y;
       }
     }
     return std::nullopt;

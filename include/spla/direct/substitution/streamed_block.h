@@ -142,6 +142,8 @@ class streamed_block {
       const T lower = from_lane(y, lane + 1) - link * upper;
       y -= row.at[k] * upper;
       y -= row.at[k + 1] * lower;
+      // Its own sum may round differently, and the rows below must get the very value that is kept.
+      if (lane_index() == lane + 1) y = lower;
     }
   }
 
