@@ -1,6 +1,6 @@
 // What is left of a sparse system when all but some unknowns are eliminated; link `spla::dense`.
-//   spla::array2d<double, space> S;
-//   auto inner = spla::direct::schur_complement(A, indices, S);
+//   spla::array2d<double, spla::host_memory> S;
+//   auto inner = spla::direct::schur_complement(A, rows, S);
 #pragma once
 
 #include <spla/algebra/submatrix.h>
