@@ -22,7 +22,7 @@ inline plan_hardware hardware_of(const context& /*ctx*/, host_memory /*space*/) 
 }
 
 template <class T>
-void prefetch_run_ahead(const T* first, std::size_t count) {
+[[gnu::always_inline]] inline void prefetch_run_ahead(const T* first, std::size_t count) {
   for (std::size_t k = 0; k < count; k += ceil_div<std::size_t>(64, sizeof(T))) {
     prefetch_ahead(first + k);
   }
@@ -75,20 +75,28 @@ void multiply_strips(const context& /*ctx*/, host_memory /*space*/, const diagon
 template <class Input>
 const compute_t<Input>* load_window(const window_layout& layout, const window_layout::block& block,
                                     const Input* x) {
-  constexpr std::size_t run = 4;  // a fixed count makes vector moves
+  constexpr std::size_t run = 4;     // a fixed count makes vector moves
+  constexpr std::size_t lead = 128;  // scattered granules miss the cache, so ask early
   auto* const window = thread_workspace<compute_t<Input>, window_layout>(layout.widest_window);
+  const std::uint32_t* const firsts = layout.granules + block.first_granule;
   const std::size_t granule = std::size_t{1} << layout.granule_bits;
-  for (std::size_t i = 0; i < block.granules * granule; i += run) {
-    const std::size_t first =
-        layout.granules[block.first_granule + (i >> layout.granule_bits)] + (i & (granule - 1));
-    const auto copy = [&](std::size_t count) {
-      for (std::size_t k = 0; k < count; ++k) window[i + k] = detail::read(x[first + k]);
-    };
-    if (first + run <= layout.cols) {
-      copy(run);
-    } else if (first < layout.cols) {
-      copy(layout.cols - first);
+  const std::size_t cols = layout.cols;
+  for (std::size_t ahead = 0; ahead < block.granules + lead; ++ahead) {
+    if (ahead < block.granules) {
+      __builtin_prefetch(x + firsts[ahead]);
+      __builtin_prefetch(x + lesser(firsts[ahead] + granule, cols) - 1);
     }
+    if (ahead < lead) continue;
+    const std::size_t g = ahead - lead;
+    const Input* const from = x + firsts[g];
+    auto* const to = window + g * granule;
+    const std::size_t count = lesser(granule, cols - firsts[g]);
+    std::size_t k = 0;
+    for (; k + run <= count; k += run) {
+      SPLA_OMP(simd)
+      for (std::size_t i = 0; i < run; ++i) to[k + i] = detail::read(from[k + i]);
+    }
+    for (; k < count; ++k) to[k] = detail::read(from[k]);
   }
   return window;
 }
@@ -170,6 +178,7 @@ template <class Stored, class Input, class Ring, class Sum = typename Ring::sum_
 sweep_ends<Sum> multiply_sweep(const sweep_layout layout, const sweep_layout::block block,
                                const Stored* values, const Input* x, const Ring ring) {
   constexpr std::uint32_t group = sweep_layout::group;
+  constexpr std::uint32_t lead = 4 * group;  // how far ahead x is prefetched
   auto* const sums = thread_workspace<Sum, sweep_layout>(layout.largest_block);
   std::fill_n(sums, block.sums, ring.zero());
   for (std::uint32_t first = 0; first < block.entries; first += group) {
@@ -177,6 +186,11 @@ sweep_ends<Sum> multiply_sweep(const sweep_layout layout, const sweep_layout::bl
     const std::uint32_t base = layout.bases[at / group];
     prefetch_run_ahead(values + at, group);
     prefetch_run_ahead(layout.entries + at, group);
+    if (first + lead + group <= block.entries) {
+      const std::uint32_t later = layout.bases[(at + lead) / group];
+      for (std::uint32_t i = 0; i < group; ++i)
+        __builtin_prefetch(x + layout.column(later, layout.entries[at + lead + i], i));
+    }
     for (std::uint32_t i = 0; i < lesser(group, block.entries - first); ++i) {
       const sweep_layout::entry entry = layout.entries[at + i];
       const Sum term = ring.term(values[at + i], detail::read(x[layout.column(base, entry, i)]));

@@ -35,9 +35,10 @@ void require_rising_offsets(const Offset* offsets, std::size_t rows, std::size_t
 }
 
 // The hardware's prefetcher stops at each page boundary; this does not. The address may be past
-// the array's end, so it is worked out as an integer.
+// the array's end, so it is worked out as an integer. GCC drops a call that only prefetches, unless
+// it is inlined first.
 template <class T>
-void prefetch_ahead(const T* element) {
+[[gnu::always_inline]] inline void prefetch_ahead(const T* element) {
   constexpr std::uintptr_t distance = 512 * sizeof(T);
   const std::uintptr_t ahead = reinterpret_cast<std::uintptr_t>(element) + distance;
   // NOLINTNEXTLINE(performance-no-int-to-ptr): it is never dereferenced
@@ -58,16 +59,24 @@ struct entry_sums {
     return detail::times<Sum>(values[k], x[columns[k]]);
   }
 
+  [[gnu::always_inline]] void prefetch(std::size_t k) const {
+    prefetch_ahead(values + k);
+    prefetch_ahead(columns + k);
+  }
+
   Sum operator()(std::size_t first, std::size_t last) const {
+    constexpr std::size_t run = 8;  // a cache line of doubles
     Sum even{};
     Sum odd{};
-    for (; first + 1 < last; first += 2) {
-      prefetch_ahead(values + first);
-      prefetch_ahead(columns + first);
-      even += term(first);
-      odd += term(first + 1);
+    prefetch(first);
+    for (; first + run <= last; first += run) {
+      prefetch(first + run);
+      for (std::size_t k = 0; k < run; k += 2) {
+        even += term(first + k);
+        odd += term(first + k + 1);
+      }
     }
-    if (first < last) even += term(first);
+    for (; first < last; ++first) even += term(first);
     return static_cast<Sum>(even + odd);
   }
 };
