@@ -185,18 +185,21 @@ TEST_CASE("a product has rows of every length, short and long") {
   CHECK(stores(C, a.rows, b.cols, product_of(renewed, b)));
 }
 
-TEST_CASE("property: long rows give the product, however they are sliced") {
+TEST_CASE("property: long rows give the product, however they are found and sliced") {
   namespace detail = spla::detail;
-  for (int seed = 0; seed < 8; ++seed) {
+  for (int seed = 0; seed < 12; ++seed) {
     CAPTURE(seed);
     std::mt19937 random(seed);
     auto a = random_list<double>(random, 40, 60, 10);
     const auto b = random_list<double>(random, 60, 3000, 20);
+    // With no bitmap, the host finds columns as the device does.
+    const detail::product_limits<test::space> limits{
+        .row_capacity = seed < 8 ? 32U : 512U,
+        .slice_terms = std::size_t{1} << (2U * seed),
+        .bitmap_columns = seed % 4 == 3 ? SIZE_MAX : 0};
     csr C;
-    detail::multiply_sparse<double>(
-        spla::default_context(), "", a.csr(), b.csr(), C, false,
-        detail::plain_sums_for<double, double>{},
-        {.row_capacity = 32, .slice_terms = std::size_t{1} << (2U * seed)});
+    detail::multiply_sparse<double>(spla::default_context(), "", a.csr(), b.csr(), C, false,
+                                    detail::plain_sums_for<double, double>{}, limits);
     CHECK(stores(C, a.rows, b.cols, product_of(a, b)));
   }
 }

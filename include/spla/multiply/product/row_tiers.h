@@ -4,6 +4,7 @@
 #include <spla/backend/cuda/for_each_team.h>
 #include <spla/backend/host/for_each_team.h>
 #include <spla/formats/csr_adapter.h>
+#include <spla/multiply/product/column_bitmap.h>
 #include <spla/multiply/product/long_rows.h>
 #include <spla/multiply/product/row_columns.h>
 #include <spla/multiply/product/term_places.h>
@@ -62,8 +63,9 @@ struct has_unknown_length {
 template <class Space>
 struct product_limits {
   std::uint32_t row_capacity = most_row_capacity(Space{});
-  std::size_t slice_terms = std::size_t{1} << 24U;  // about 500 MB
-  std::size_t sum_bytes = sizeof(complex<double>);  // the most for a plain product
+  std::size_t slice_terms = std::size_t{1} << 24U;     // about 500 MB
+  std::size_t sum_bytes = sizeof(complex<double>);     // the most for a plain product
+  std::size_t bitmap_columns = std::size_t{1} << 26U;  // each host thread keeps 12 MB for so many
 };
 
 // `A` and `B` are ordered const CSR views with one index type.
@@ -90,8 +92,26 @@ class row_tiers {
   template <class A, class B>
   result_pattern<Index, Space> find_pattern(const context& ctx, std::string_view call, const A& a,
                                             const B& b) {
+    return find_pattern(ctx, call, a, b, find_offsets(ctx, a, b));
+  }
+
+  // The two halves of that, for a caller who may turn down a large product. Each waits.
+  template <class A, class B>
+  buffer<std::uint64_t, Space> find_offsets(const context& ctx, const A& a, const B& b) const {
     const factor_patterns<key> factors = patterns_of(a, b);
-    const auto offsets = count_columns(ctx, factors);
+    buffer<std::uint64_t, Space> lengths(ctx, rows_ + 1);
+    detail::clear_bytes(ctx, whole(lengths));
+    if (!has_terms()) return lengths;
+    if (!uses_bitmap(ctx, {factors, lengths.data(), nullptr, nullptr}))
+      count_columns(ctx, factors, lengths);
+    detail::exclusive_scan(ctx, Space{}, whole(lengths));
+    return lengths;
+  }
+
+  template <class A, class B>
+  result_pattern<Index, Space> find_pattern(const context& ctx, std::string_view call, const A& a,
+                                            const B& b, buffer<std::uint64_t, Space> offsets) {
+    const factor_patterns<key> factors = patterns_of(a, b);
     const std::size_t entries = detail::element_at(ctx, whole(offsets), rows_);
     require_index_fits<Index>(call, "the number of entries in the product", entries);
     result_pattern<Index, Space> pattern{rows_,
@@ -101,6 +121,8 @@ class row_tiers {
     const csr_keys<key> result = detail::keys_of(pattern.offsets.data(), pattern.columns.data());
     auto* const columns = reinterpret_cast<key*>(pattern.columns.data());
     sort_rows(ctx, result);
+    if (!has_terms() || uses_bitmap(ctx, {factors, nullptr, result.offsets, columns}))
+      return pattern;
     for (const auto& [rows, capacity] : tiers_) {
       run_tier(ctx, rows.data(), rows.size(), capacity,
                collect_columns<key>{factors, nullptr, result.offsets, columns});
@@ -172,6 +194,7 @@ class row_tiers {
     }
   }
 
+  [[nodiscard]] std::size_t terms() const { return terms_; }
   [[nodiscard]] bool has_terms() const { return terms_ != 0; }
   [[nodiscard]] bool has_long_rows() const { return long_.size() != 0; }
 
@@ -217,12 +240,20 @@ class row_tiers {
     return {ctx, factors, rows, limits_.slice_terms};
   }
 
-  // Tries each row in a workspace of likely size, and retries overflows in larger. Returns offsets.
-  buffer<std::uint64_t, Space> count_columns(const context& ctx,
-                                             const factor_patterns<key>& factors) const {
-    buffer<std::uint64_t, Space> lengths(ctx, rows_ + 1);
-    detail::clear_bytes(ctx, whole(lengths));
-    if (!has_terms()) return lengths;
+  // Runs `work` on every row, if it suits. Clearing a bitmap must cost less than the terms do.
+  bool uses_bitmap(const context& ctx, const mark_columns<key>& work) const {
+    if constexpr (std::same_as<Space, host_memory>) {
+      if (work.factors.cols <= lesser(limits_.bitmap_columns, terms_ * mark_columns<key>::run)) {
+        detail::for_each_team(ctx, Space{}, lane_tasks{rows_, 1}, work);
+        return true;
+      }
+    }
+    return false;
+  }
+
+  // Tries each row in a workspace of likely size, and retries overflows in larger.
+  void count_columns(const context& ctx, const factor_patterns<key>& factors,
+                     buffer<std::uint64_t, Space>& lengths) const {
     std::uint32_t capacity = row_tier::least_capacity;
     while (capacity <
            lesser<std::size_t>(limits_.row_capacity, lesser(terms_ / rows_, 4 * b_length_))) {
@@ -237,8 +268,6 @@ class row_tiers {
       left = rows.size();
     }
     if (left != 0) list_long_rows(ctx, factors, rows).count_columns(lengths);
-    detail::exclusive_scan(ctx, Space{}, whole(lengths));
-    return lengths;
   }
 
   product_limits<Space> limits_;

@@ -5,6 +5,7 @@
 #include <spla/core/scalar.h>
 #include <spla/primitives/primitives.h>
 
+#include <array>
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
@@ -23,11 +24,16 @@ constexpr std::uint32_t most_row_capacity(device_memory /*space*/) {
   return row_tier::most_device_capacity;
 }
 
-// The last place whose key is at most `key`, or 0. Past `count`, and up to `capacity`, the keys
-// must be larger than any. `hint` is the place found last.
+// Where this host thread last saw a key, or one with the same hash. It spares most searches.
+inline std::uint32_t& likely_place(std::uint64_t key) {
+  constexpr unsigned bits = 12;
+  thread_local std::array<std::uint32_t, 1U << bits> places{};
+  return places[static_cast<std::uint32_t>(key) * 0x9e3779b1U >> (32 - bits)];
+}
+
+// The last place whose key is at most `key`, or 0. The keys come from `load_row_keys`.
 template <class Key>
-SPLA_HOST_DEVICE std::uint32_t find_key(const Key* keys, std::uint32_t capacity, Key key,
-                                        [[maybe_unused]] std::uint32_t hint) {
+SPLA_HOST_DEVICE std::uint32_t find_key(const Key* keys, std::uint32_t capacity, Key key) {
 #if defined(__CUDA_ARCH__)
   std::uint32_t at = 0;  // in bytes; a pointer would lose the address space and take 64 bits
   const auto step = [&](std::uint32_t gap) {
@@ -45,7 +51,8 @@ SPLA_HOST_DEVICE std::uint32_t find_key(const Key* keys, std::uint32_t capacity,
   for (std::uint32_t gap = row_tier::least_capacity / 2; gap != 0; gap /= 2) step(gap);
   return at / sizeof(Key);
 #else
-  if (hint + 1 < capacity && keys[hint + 1] == key) return hint + 1;
+  const std::uint32_t guess = likely_place(key) & (capacity - 1);
+  if (keys[guess] == key) return guess;
   std::uint32_t at = 0;
   for (std::uint32_t gap = capacity / 2; gap != 0; gap /= 2) at += keys[at + gap] <= key ? gap : 0;
   return at;
@@ -74,8 +81,19 @@ struct factor_patterns {
   // one sum between barriers. It ends early if stop(the next entry of A) is true. B must have an
   // entry.
   template <class OfA, class OfB, class Visit, class Stop>
-  SPLA_HOST_DEVICE void for_each_term(const lane_team& team, Key first, Key last, const OfA& of_a,
-                                      const OfB& of_b, const Visit& visit, const Stop& stop) const {
+  SPLA_HOST_DEVICE void for_each_term([[maybe_unused]] const lane_team& team, Key first, Key last,
+                                      const OfA& of_a, const OfB& of_b, const Visit& visit,
+                                      const Stop& stop) const {
+#if !defined(__CUDA_ARCH__)
+    // One thread has no loads to share, and is much faster without that bookkeeping.
+    for (Key terms = 0; first < last;) {
+      const Key column = a.columns[first];
+      const auto factor = of_a(first);
+      const Key end = b.offsets[column + 1];
+      for (Key j = b.offsets[column]; j < end; ++j) visit(factor, of_b(j, terms++));
+      if (stop(++first)) break;
+    }
+#else
     struct b_row {
       Key first;
       Key length;
@@ -112,16 +130,20 @@ struct factor_patterns {
       if (stop(first + team.size)) last = 0;
       lane_team::meet();
     }
+#endif
   }
 };
 
-// Copies the columns of the team's row as `find_key` needs them, and returns their number.
+// Copies the columns of the team's row, pads them with the largest key, and returns their number.
 template <class Key>
 SPLA_HOST_DEVICE Key load_row_keys(const lane_team& team, const csr_keys<Key>& matrix, Key* keys) {
   const Key start = matrix.offsets[team.task];
   const Key count = team.has_task ? matrix.length(team.task) : 0;
   for (std::uint32_t i = team.member; i < team.capacity; i += team.size)
     keys[i] = i < count ? matrix.columns[start + i] : ~Key{};
+#if !defined(__CUDA_ARCH__)
+  for (std::uint32_t i = 0; i < count; ++i) likely_place(keys[i]) = i;
+#endif
   return count;
 }
 
@@ -153,7 +175,6 @@ struct add_terms {
     const Key count = detail::load_row_keys(team, result, columns);
     for (std::uint32_t i = team.member; i < count; i += team.size) sums[i] = ring.zero();
     lane_team::meet();
-    std::uint32_t at = 0;
     factors.for_each_term(
         team, factors.a.offsets[team.task], count != 0 ? factors.a.offsets[team.task + 1] : 0,
         [&](Key k) { return detail::read(a_values[k]); },
@@ -161,7 +182,7 @@ struct add_terms {
           return b_entry{factors.b.columns[j], detail::read(b_values[j])};
         },
         [&](const compute_t<ValueA>& factor, const b_entry& entry) {
-          at = detail::find_key(columns, team.capacity, entry.column, at);
+          const std::uint32_t at = detail::find_key(columns, team.capacity, entry.column);
           if (columns[at] == entry.column)
             sums[at] = ring.add(sums[at], ring.term(factor, entry.value));
         },

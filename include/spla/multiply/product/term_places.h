@@ -49,14 +49,13 @@ struct record_places {
     const Key count = detail::load_row_keys(team, result, columns);
     std::uint8_t* const places = all.places + all.first_terms[team.task];
     lane_team::meet();
-    std::uint32_t at = 0;
     factors.for_each_term(
         team, factors.a.offsets[team.task], count != 0 ? factors.a.offsets[team.task + 1] : 0,
         [](Key /*k*/) { return false; },
         [&](Key j, Key term) { return b_entry{factors.b.columns[j], term}; },
         [&](bool /*factor*/, const b_entry& entry) {
-          at = detail::find_key(columns, team.capacity, entry.column, at);
-          places[entry.term] = static_cast<std::uint8_t>(at);
+          places[entry.term] =
+              static_cast<std::uint8_t>(detail::find_key(columns, team.capacity, entry.column));
         },
         [](Key /*next*/) { return false; });
   }
