@@ -15,7 +15,7 @@ cmake_minimum_required(VERSION 3.22)
 
 set(patterns "${root}/spla/*.h")
 foreach(folder dense direct eigen gallery graph interop io krylov precond precond/aggregation
-               relaxation)
+               precond/classical precond/fields relaxation)
   list(APPEND patterns "${root}/spla/${folder}/*.h")
 endforeach()
 file(GLOB headers RELATIVE "${root}" ${patterns})

@@ -17,6 +17,7 @@ extern std::size_t n;
 extern spla::csr_matrix<int, double, spla::host_memory> A, B, C;
 extern spla::csr_matrix<int, double, spla::device_memory> device_A;
 extern spla::array2d<double, spla::host_memory> D, X, member_values, sides;
+extern spla::array2d<int, spla::host_memory> elements;
 extern spla::permutation_matrix<int, spla::host_memory> P;
 extern spla::array1d<double, spla::host_memory> x, y, b, values, shifts;
 extern spla::array1d<int, spla::host_memory> rows, columns, offsets, labels;

@@ -9,6 +9,7 @@
 #include <spla/direct/metis_ordering.h>
 #include <spla/direct/schur_complement.h>
 #include <spla/distributed.h>
+#include <spla/eigen/shift_invert.h>
 #include <spla/interop/eigen.h>
 #include <spla/solve.h>
 
@@ -91,7 +92,17 @@ matrix assemble_my_rows(const std::string& path);
 }  // namespace page_distributed
 
 namespace page_multigrid {
-extern block modes;
+extern block modes, coordinates;
+}
+
+namespace page_block_systems {
+extern spla::array2d<int, spla::device_memory> elements;
+extern reals values;
+extern integers boundary, pressures;
+}  // namespace page_block_systems
+
+namespace page_eigen {
+extern matrix mass;
 }
 
 namespace page_preconditioners {

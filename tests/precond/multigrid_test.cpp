@@ -1,11 +1,13 @@
 // Smoothed aggregation: its algebra, its convergence, and what it refuses.
 #include <spla/array2d.h>
 #include <spla/blas.h>
+#include <spla/drop.h>
 #include <spla/gallery/diffusion.h>
 #include <spla/gallery/elasticity.h>
 #include <spla/gallery/poisson.h>
 #include <spla/krylov/cg.h>
 #include <spla/krylov/gmres.h>
+#include <spla/precond/aggregation/rigid_body_modes.h>
 #include <spla/precond/aggregation/smoothed_aggregation.h>
 
 #include <array>
@@ -15,13 +17,14 @@
 #include <thread>
 #include <utility>
 
-#include "systems.h"
+#include "flow_systems.h"
 
 namespace multigrid_test {
 namespace {
 
 using spla::precond::aggregation::multigrid_options;
 using spla::precond::aggregation::smoothed_aggregation;
+using test::applied;
 using test::array;
 using test::exact;
 using test::relative_residual;
@@ -48,13 +51,6 @@ std::size_t steps_with(const Matrix& A, const Preconditioner& M, double toleranc
   CHECK(result.reason == spla::stop_reason::converged);
   CHECK(relative_residual(A, x, b) <= 1.05 * tolerance);
   return result.iterations;
-}
-
-template <class Preconditioner, class T>
-std::vector<T> applied(const Preconditioner& M, const array<T>& b) {
-  array<T> y(b.size(), T(NAN));
-  M(b, y);
-  return to_std(y);
 }
 
 exact inner_product(const std::vector<exact>& a, const std::vector<exact>& b) {
@@ -172,12 +168,100 @@ TEST_CASE("multigrid: rigid-body modes serve elasticity, even when one is given 
   const multigrid M(A, modes);
   CHECK(M.levels().at(1).rows % 6 == 0);
   const std::size_t steps = steps_with(A, M);
-  CHECK(2 * steps < steps_with(A, multigrid(A)));
+  CHECK(2 * steps < steps_with(A, multigrid(A, array<double>(A.num_rows, 1.0))));
 
   spla::array2d<double, space> repeated(A.num_rows, 7);
   for (std::size_t j = 0; j < 7; ++j) spla::copy(modes.column(j % 6), repeated.column(j));
   CHECK(steps_with(A, multigrid(A, repeated)) <= steps + 1);
   CHECK(steps_with(A, multigrid(A, repeated, deep)) <= 3 * steps);
+}
+
+TEST_CASE("multigrid: it finds a node's unknowns, with or without the zeros of their blocks") {
+  matrix A;
+  spla::gallery::elasticity3d(A, 7, 6, 6);
+  const std::size_t scalar_steps =
+      steps_with(A, multigrid(A, array<double>(A.num_rows, 1.0), deep));
+  const auto check = [&](const matrix& K) {
+    const multigrid M(K, deep);
+    CHECK(to_std(M.prolongator(1).row_offsets).at(1) % 3 == 0);
+    CHECK(steps_with(K, M) + 4 <= scalar_steps);
+  };
+  check(A);
+  auto by_unknown = test::entry_list<double>{A.num_rows, A.num_rows, {}};
+  const auto place = [](int row) { return row % 3 * 252 + row / 3; };
+  for (const auto& e : test::exact_entries(A).entries)
+    by_unknown.entries.push_back(
+        {place(e.row), place(e.column), static_cast<double>(e.value.real())});
+  check(by_unknown.csr());
+  spla::drop_small_entries(A, A);
+  check(A);
+  spla::drop_small_entries(by_unknown.csr(), A);
+  check(A);
+}
+
+TEST_CASE("multigrid: modes from coordinates are the null space of a floating body, and serve it") {
+  matrix A;
+  spla::gallery::elasticity3d(A, 10, 4, 4, {.clamped = false});
+  spla::array2d<double, spla::host_memory> places(160, 3);
+  for (int node = 0; node < 160; ++node) {
+    const std::array at{node % 10, node / 10 % 4, node / 40};
+    for (int axis = 0; axis < 3; ++axis) places(node, axis) = 1e6 + at.at(axis);
+  }
+  using spla::precond::aggregation::rigid_body_modes;
+  const auto modes = rigid_body_modes(spla::array2d<double, space>(places));
+  const auto entries = test::exact_entries(A);
+  for (std::size_t j = 0; j < 6; ++j) {
+    const auto mode = test::exact_elements(modes.column(j));
+    CHECK(test::norm_of(entries.times(mode)) < 1e-14 * test::norm_of(mode));
+  }
+  std::mt19937 random(1);
+  array<double> b(480);
+  spla::multiply(A, test::random_right_side<double>(random, 480), b);
+  array<double> x(480);
+  CHECK(spla::krylov::cg(A, x, b, spla::monitor(b, 15, 1e-8), multigrid(A, modes)).converged());
+  CHECK(relative_residual(A, x, b) <= 1e-8);
+  CHECK(spla::blas::nrmmax(x) < 100);
+
+  places = spla::array2d<double, spla::host_memory>(2, 2);
+  places.values = std::vector<double>{1, 1, 3, 4};
+  CHECK(to_std(rigid_body_modes(spla::array2d<double, space>(places)).values) ==
+        std::vector<double>{1, 0, 0, 0, 1, 0, 1, 0, -3, 0, 1, 2});
+  test::check_throws<spla::invalid_input_exception>([&] { rigid_body_modes(modes); }, {"480 x 6"});
+}
+
+TEST_CASE("multigrid: anisotropy across the grid takes few steps, also after an update") {
+  matrix A;
+  spla::gallery::diffusion<spla::gallery::FE>(A, 60, 60, 1e-3, 1.0);
+  multigrid M(A, deep);
+  CHECK(M.operator_complexity() < 1.6);
+  const std::size_t steps = steps_with(A, M);
+  CHECK(steps <= 20);
+  M.update_values(A);
+  CHECK(steps_with(A, M) == steps);
+}
+
+TEST_CASE(
+    "property: the levels of a graph with hubs or short paths have under 3 times its entries") {
+  for (int seed = 0; seed < 4; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    constexpr int size = 2500;
+    auto graph = test::diagonal_matrix(std::vector<double>(size, 1e-3));
+    std::vector<int> ends{0};
+    for (int v = 1; v < size; ++v) {
+      for (int k = 0; k <= seed / 2; ++k) {
+        const int other = seed % 2 == 0 ? ends[random() % ends.size()] : test::below(random, v);
+        test::join(graph, v, other);
+        ends.insert(ends.end(), {v, other});
+      }
+    }
+    const matrix A = spla::coo_matrix<int, double, space>(graph.csr());
+    multigrid M(A, deep);
+    CHECK(M.levels().size() > 1);
+    CHECK(M.operator_complexity() < 3);
+    M.update_values(A);
+    CHECK(steps_with(A, M) <= 30);
+  }
 }
 
 TEST_CASE("multigrid: a near-null vector undoes a scaling of the unknowns") {

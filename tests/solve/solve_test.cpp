@@ -4,6 +4,7 @@
 #include <complex>
 #include <sstream>
 
+#include "flow_systems.h"
 #include "pivoting_reference.h"
 #include "square_reference.h"
 
@@ -111,7 +112,13 @@ TEST_CASE("solve: the method follows the matrix") {
   CHECK(methods_of(check_known(random, with_wind(grid))) == methods{lu});
   CHECK(methods_of(check_known(random, grid, no_factor)) == methods{multigrid_cg});
   CHECK(methods_of(check_known(random, scaled(grid, -1), no_factor)) == methods{multigrid_cg});
-  CHECK(methods_of(check_known(random, with_wind(grid), no_factor)) == methods{ilu_bicgstab});
+  CHECK(methods_of(check_known(random, with_wind(grid), no_factor)) == methods{multigrid_bicgstab});
+  CHECK(methods_of(check_known(random, dominant_matrix<double>(random, 300, false), no_factor)) ==
+        methods{ilu_bicgstab});
+  for (const double peclet : {0, 3}) {
+    CHECK(methods_of(check_known(random, staggered_flow(10, {.peclet = peclet}), no_factor)) ==
+          methods{saddle_bicgstab});
+  }
   CHECK(
       check_known(random, random_matrix<complex>(1, random, shape::symmetric, 80, 3, 20)).method ==
       ldlt);
@@ -165,7 +172,8 @@ TEST_CASE("solve: bad input is named, and x is left as it was") {
         spla::solve(with_wind(laplacian<double>(30, 30)).csr(), y, array<double>(900, 1),
                     {.iteration_limit = 2, .max_factor_flops = 0});
       },
-      {"ilu_bicgstab: iteration_limit", "lu: its factor", "cgls"});
+      {"multigrid_bicgstab: iteration_limit", "ilu_bicgstab: iteration_limit", "lu: its factor",
+       "cgls"});
 }
 
 TEST_CASE("property: solve is right in any units and order") {

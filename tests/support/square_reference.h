@@ -112,8 +112,8 @@ T inner_product(const std::vector<T>& x, const std::vector<T>& y) {
 }
 
 // M x, into a vector that starts as NaN.
-template <class Preconditioner, class T>
-std::vector<T> applied(const Preconditioner& M, const std::vector<T>& x) {
+template <class Preconditioner, class Vector, class T = typename Vector::value_type>
+std::vector<T> applied(const Preconditioner& M, const Vector& x) {
   array<T> y(x.size(), T(NAN));
   M(array<T>(x), y);
   return to_std(y);

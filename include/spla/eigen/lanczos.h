@@ -3,10 +3,8 @@
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
-#include <spla/eigen/detail/operands.h>
-#include <spla/eigen/detail/pair_judge.h>
+#include <spla/eigen/detail/band_lanczos.h>
 
-#include <algorithm>
 #include <cmath>
 #include <concepts>
 #include <cstddef>
@@ -14,7 +12,6 @@
 #include <iterator>
 #include <optional>
 #include <string_view>
-#include <vector>
 
 namespace spla {
 namespace eigen {
@@ -76,170 +73,26 @@ inline constexpr bool is_lanczos_options = false;
 template <class T>
 inline constexpr bool is_lanczos_options<eigen::lanczos_options<T>> = true;
 
-struct lanczos_settings : eigen::lanczos_options<> {
-  bool ends_with_extreme = false;
-};
-
-inline lanczos_settings settings_of(const eigen::lanczos_options<>& options) { return {options}; }
+inline lanczos_settings settings_of(const eigen::lanczos_options<>& options, std::size_t wanted) {
+  return {options.largest ? pair_order::largest : pair_order::smallest, options.tolerance,
+          options.iteration_limit, options.basis_size.value_or(30 + 8 * wanted)};
+}
 
 template <std::floating_point T>
-lanczos_settings settings_of(const eigen::lanczos_options<T>& options) {
-  lanczos_settings settings;
-  settings.largest = settings.ends_with_extreme = options.eigPart == eigen::LA;
+lanczos_settings settings_of(const eigen::lanczos_options<T>& options, std::size_t wanted) {
+  const bool largest = options.eigPart == eigen::LA;
+  lanczos_settings settings = settings_of({.largest = largest}, wanted);
+  settings.ends_with_extreme = largest;
   if (std::isnan(options.tol) || options.tol >= 0) settings.tolerance = options.tol;
   if (options.maxIter != 0) settings.iteration_limit = options.maxIter;
   return settings;
 }
 
-// It starts from one vector for each wanted pair. With a single vector it would find a multiple
-// eigenvalue only once, and report the next eigenvalue in place of its copies.
-template <class T, class Space>
-class band_lanczos {
-  using basis = column_basis<T, Space>;
-
- public:
-  band_lanczos(const context& ctx, const square_map<T, Space>& A, std::size_t wanted,
-               const lanczos_settings& options)
-      : ctx_(ctx),
-        A_(A),
-        options_(checked(options, wanted, A.size)),
-        wanted_(wanted),
-        full_(full_basis(options, wanted, A.size)),
-        kept_(wanted + (full_ - wanted) / 3),
-        V_(ctx, lanczos_call, A.size, full_ + wanted + 1),
-        ritz_vectors_(ctx, lanczos_call, A.size, kept_),
-        H_(full_ + wanted, full_),
-        judge_(ctx, A.size) {}
-
-  eigen::result run() {
-    eigen::result result;
-    result.reason = stop_reason::converged;
-    if (wanted_ == 0) return result;
-    judge_.size_rows(A_, V_[0], V_[1]);
-    while (known_ < wanted_) V_.draw(known_++);
-    double norm = 0;
-    while (true) {
-      while (multiplied_ < full_) extend();
-      ++result.iterations;
-      // H = V^H A V; H y = theta y; the Ritz pairs are (theta, V y)
-      const auto ritz = hermitian_pairs(lanczos_call, H_.corner(full_, full_), options_.largest);
-      norm = std::max({norm, std::fabs(ritz.values.front()), std::fabs(ritz.values.back())});
-      values_ = ritz.values;
-      V_.combine(ritz.vectors.corner(full_, kept_), ritz_vectors_.columns(0, kept_));
-      const bool is_settled = looks_settled(ritz.vectors, epsilon<T> * norm);
-      if (is_settled || result.iterations >= options_.iteration_limit) {
-        judge_.see(norm);
-        if (!measure_residuals(result)) {
-          result.reason = is_settled ? stop_reason::stagnation : stop_reason::iteration_limit;
-        }
-        if (options_.ends_with_extreme) reverse(result);
-        return result;
-      }
-      restart();
-    }
-  }
-
-  [[nodiscard]] auto values() const { return spla::host_view(values_.data(), wanted_); }
-  [[nodiscard]] auto vectors() const {
-    return view_of_block<Space>(ritz_vectors_.columns(0, wanted_).read_only());
-  }
-
- private:
-  static lanczos_settings checked(lanczos_settings options, std::size_t wanted, std::size_t size) {
-    if (wanted > size) {
-      fail(lanczos_call, "values has ", wanted, " elements but A is only ", size, " x ", size);
-    }
-    if (options.tolerance && (!std::isfinite(*options.tolerance) || *options.tolerance < 0)) {
-      fail(lanczos_call, "the tolerance must be finite and not negative");
-    }
-    require_size(lanczos_call, "the iteration limit", options.iteration_limit);
-    return options;
-  }
-
-  static std::size_t full_basis(const lanczos_settings& options, std::size_t wanted,
-                                std::size_t size) {
-    const std::size_t asked = options.basis_size.value_or(30 + 8 * wanted);
-    require_size(lanczos_call, "the basis size", asked);
-    const std::size_t enough = greater(asked, 3 * wanted);
-    return enough + wanted >= size ? size : enough;
-  }
-
-  [[nodiscard]] double tolerance() const {
-    return options_.tolerance.value_or(precision<T>::is_single ? 1e-5 : 1e-10);
-  }
-
-  void extend() {
-    const std::size_t j = multiplied_++;
-    // w = A v_j; h_ij = <v_i, w> for i < known; h_(known)j v_known = w - sum of h_ij v_i
-    A_.apply(V_[j], V_[known_]);
-    const double left = V_.orthonormalize(known_, &H_(0, j));
-    if (known_ == A_.size) return;
-    H_(known_, j) = left;
-    if (left == 0) V_.draw(known_);
-    ++known_;
-  }
-
-  // Estimates each residual A V y - theta V y from the rows of H below its square part.
-  [[nodiscard]] bool looks_settled(const typename basis::weights& Y, double rounding) const {
-    for (std::size_t pair = 0; pair < wanted_; ++pair) {
-      double length = 0;
-      for (std::size_t i = full_; i < known_; ++i) {
-        typename basis::wide along{};
-        for (std::size_t j = 0; j < full_; ++j) along += H_(i, j) * Y(j, pair);
-        length = std::hypot(length, spla::abs(along));
-      }
-      if (length > std::max(tolerance() / 4 * std::fabs(values_[pair]), rounding)) return false;
-    }
-    return true;
-  }
-
-  // V = [the kept Ritz vectors, the vectors not yet multiplied]; H = diag(theta)
-  void restart() {
-    V_.copy_columns(0, ritz_vectors_, 0, kept_);
-    V_.copy_columns(kept_, V_, full_, wanted_);
-    multiplied_ = kept_;
-    known_ = kept_ + wanted_;
-    H_ = {H_.rows, H_.cols};
-    for (std::size_t j = 0; j < kept_; ++j) H_(j, j) = values_[j];
-  }
-
-  // Returns whether every pair passes.
-  bool measure_residuals(eigen::result& result) const {
-    bool all_pass = true;
-    for (std::size_t j = 0; j < wanted_; ++j) {
-      ritz_vectors_.orthonormalize(j);
-      A_.apply(ritz_vectors_[j], V_[0]);
-      blas::axpy(ctx_, ritz_vectors_[j], V_[0], -values_[j]);
-      result.residual_norms.push_back(V_.length(0));
-      result.residual_norm = std::max(result.residual_norm, result.residual_norms.back());
-      all_pass =
-          all_pass && judge_.passes(values_[j], V_[0], result.residual_norms.back(), {tolerance()});
-    }
-    return all_pass;
-  }
-
-  void reverse(eigen::result& result) {
-    V_.copy_columns(0, ritz_vectors_, 0, wanted_);
-    for (std::size_t j = 0; j < wanted_; ++j) ritz_vectors_.copy_columns(j, V_, wanted_ - 1 - j, 1);
-    values_.resize(wanted_);
-    std::ranges::reverse(values_);
-    std::ranges::reverse(result.residual_norms);
-  }
-
-  context ctx_;
-  square_map<T, Space> A_;
-  lanczos_settings options_;
-  std::size_t wanted_;
-  std::size_t full_;
-  std::size_t kept_;            // the Ritz vectors that a restart keeps
-  std::size_t known_ = 0;       // the orthonormal columns of V
-  std::size_t multiplied_ = 0;  // those of them whose products with A are in H
-  basis V_;
-  basis ritz_vectors_;
-  typename basis::weights H_;
-  std::vector<double> values_;
-  pair_judge<T, Space> judge_;
-};
+template <class T, class Space, class Options>
+band_lanczos<T, Space> plain_lanczos(const context& ctx, const square_map<T, Space>& A,
+                                     std::size_t wanted, const Options& options) {
+  return {ctx, lanczos_call, {A}, {A}, wanted, settings_of(options, wanted)};
+}
 
 }  // namespace detail
 
@@ -261,15 +114,10 @@ template <operator_operand Operator, vector_operand Values, dense_operand Vector
   using output = bare<Vectors>;
   const auto map = detail::map_of<typename output::value_type>(ctx, lanczos_call, A);
   const std::size_t wanted = std::size(values);
-  if (!owner<output> && !has_shape(vectors, map.size, wanted)) {
-    fail(lanczos_call, "vectors is ", vectors.num_rows, " x ", vectors.num_cols, " but must be ",
-         map.size, " x ", wanted);
-  }
-  band_lanczos method(ctx, map, wanted, settings_of(options));
+  require_vectors_shape(lanczos_call, "vectors", vectors, map.size, wanted);
+  auto method = plain_lanczos(ctx, map, wanted, options);
   result outcome = method.run();
-  detail::store_dense(ctx, lanczos_call, method.vectors(), vectors);
-  detail::store_eigenvalues(ctx, lanczos_call, method.values(), values);
-  wait_for_stream(ctx, typename output::memory_space{});
+  store_pairs(ctx, lanczos_call, method, values, vectors);
   return outcome;
 }
 
@@ -284,8 +132,8 @@ template <operator_operand Operator, vector_operand Values, class T = void>
 [[nodiscard]] result lanczos(const context& ctx, Operator&& A, Values&& values,
                              const lanczos_options<T>& options) {
   using namespace detail;
-  band_lanczos method(ctx, detail::map_of(ctx, lanczos_call, A), std::size(values),
-                      settings_of(options));
+  auto method =
+      plain_lanczos(ctx, detail::map_of(ctx, lanczos_call, A), std::size(values), options);
   result outcome = method.run();
   detail::store_eigenvalues(ctx, lanczos_call, method.values(), values);
   return outcome;

@@ -5,6 +5,7 @@
 #include <spla/algebra/norms.h>
 #include <spla/algebra/usual_containers.h>
 #include <spla/eigen/arnoldi.h>
+#include <spla/eigen/detail/schur_form.h>
 #include <spla/iterative/inverse_diagonal.h>
 
 #include <algorithm>
@@ -62,7 +63,7 @@ template <class T, class Space>
 double arnoldi_radius(const context& ctx, std::string_view call, const square_map<T, Space>& A,
                       std::size_t k) {
   const auto H = detail::arnoldi_projection(ctx, call, A, k);
-  return hessenberg_spectral_radius(call, H.template corner<complex<double>>(H.cols, H.cols));
+  return projected_spectral_radius(call, H.template corner<complex<double>>(H.cols, H.cols));
 }
 
 // Splits each reciprocal into two factors of one modulus.

@@ -5,6 +5,7 @@
 #include <spla/formats/store_triplets.h>
 
 #include <cstddef>
+#include <cstdint>
 #include <string_view>
 #include <utility>
 
@@ -81,6 +82,24 @@ struct owned_csr : result_pattern<Index, Space> {
     return {{A.num_rows, A.num_cols, detail::clone_as<Index, Space>(ctx, call, A.row_offsets),
              detail::clone_as<Index, Space>(ctx, call, A.column_indices)},
             detail::clone_as<Value, Space>(ctx, call, A.values)};
+  }
+
+  // The same, but with values that are not set.
+  template <class Matrix>
+  static owned_csr with_pattern_of(const context& ctx, std::string_view call, const Matrix& A) {
+    return {{A.num_rows, A.num_cols, detail::clone_as<Index, Space>(ctx, call, A.row_offsets),
+             detail::clone_as<Index, Space>(ctx, call, A.column_indices)},
+            {ctx, A.num_entries}};
+  }
+
+  // From the running sums of the rows' lengths. The columns and values are not set. Waits.
+  static owned_csr with_offsets(const context& ctx, std::string_view call, std::size_t cols,
+                                const buffer<std::uint64_t, Space>& sums) {
+    const std::size_t rows = sums.size() - 1;
+    const std::size_t entries = detail::element_at(ctx, whole(sums), rows);
+    require_index_fits<Index>(call, "the number of entries in a matrix that it needs", entries);
+    return {{rows, cols, detail::clone_as<Index, Space>(ctx, call, whole(sums)), {ctx, entries}},
+            {ctx, entries}};
   }
 
   [[nodiscard]] view_type view() const {

@@ -5,6 +5,7 @@
 #include <spla/formats/array2d.h>
 #include <spla/formats/dense_operands.h>
 #include <spla/gallery/detail/generate.h>
+#include <spla/gallery/detail/rigid_motion.h>
 
 #include <cmath>
 #include <concepts>
@@ -86,23 +87,13 @@ struct elasticity_rule {
   }
 };
 
-template <class T>
-struct write_rigid_body_mode {
+// From the block's centre.
+struct place_in_block {
   std::size_t sizes[3];
-  dense_block<T> modes;
 
-  SPLA_HOST_DEVICE void operator()(std::size_t row, std::size_t mode) const {
-    const std::size_t along = row % 3;
-    double value = mode == along ? 1 : 0;
-    if (const std::size_t about = mode % 3; mode >= 3 && about != along) {
-      const std::size_t across = 3 - about - along;
-      std::size_t place = row / 3;
-      for (std::size_t axis = 0; axis < across; ++axis) place /= sizes[axis];
-      const double arm =
-          static_cast<double>(place % sizes[across]) - static_cast<double>(sizes[across] - 1) / 2;
-      value = along == (about + 1) % 3 ? -arm : arm;
-    }
-    detail::write(modes(row, mode), value);
+  SPLA_HOST_DEVICE double operator()(std::size_t node, std::size_t axis) const {
+    for (std::size_t before = 0; before < axis; ++before) node /= sizes[before];
+    return static_cast<double>(node % sizes[axis]) - static_cast<double>(sizes[axis] - 1) / 2;
   }
 };
 
@@ -165,8 +156,9 @@ void rigid_body_modes(const context& ctx, Modes&& B, std::size_t m, std::size_t 
   const std::size_t size = elastic_unknowns(call, m, n, k);
   overwrite_as(ctx, B, size, 6, [&](auto& modes) {
     require_shape(call, "B", modes, size, 6);
-    for_each_element(ctx, space{}, size, 6,
-                     write_rigid_body_mode<value>{{m, n, k}, block_of(view_of(call, modes))});
+    for_each_element(
+        ctx, space{}, size, 6,
+        write_rigid_motion<place_in_block, value>{{{m, n, k}}, 3, block_of(view_of(call, modes))});
     wait_for_stream(ctx, space{});
   });
 }

@@ -28,6 +28,7 @@ constexpr bool is_least_squares(solve_method method) { return method >= solve_me
 
 constexpr bool is_iterative(solve_method method) {
   return method == solve_method::multigrid_cg || method == solve_method::ilu_bicgstab ||
+         method == solve_method::multigrid_bicgstab || method == solve_method::saddle_bicgstab ||
          method >= solve_method::augmented_ldlt;
 }
 

@@ -5,8 +5,8 @@
 #include <spla/blas/blas.h>
 #include <spla/dense/detail/refinement.h>
 #include <spla/dense/detail/singularity.h>
+#include <spla/direct/detail/entry_counts.h>
 #include <spla/direct/detail/row_products.h>
-#include <spla/direct/detail/value_checks.h>
 #include <spla/formats/csr_adapter.h>
 
 #include <cmath>
@@ -16,45 +16,6 @@
 #include <string_view>
 
 namespace spla::detail {
-
-// Counts over the entries of a square matrix.
-struct entry_counts {
-  std::uint64_t not_hermitian;
-  std::uint64_t not_symmetric;
-  std::uint64_t positive_diagonal;
-  std::uint64_t negative_diagonal;
-  std::uint64_t full_diagonal;
-
-  SPLA_HOST_DEVICE friend entry_counts operator+(const entry_counts& a, const entry_counts& b) {
-    return {a.not_hermitian + b.not_hermitian, a.not_symmetric + b.not_symmetric,
-            a.positive_diagonal + b.positive_diagonal, a.negative_diagonal + b.negative_diagonal,
-            a.full_diagonal + b.full_diagonal};
-  }
-};
-
-// Takes one entry. Assembly leaves rounding errors, which refinement against A itself makes good.
-template <class Index, class T>
-struct count_entry {
-  sparse_elements<Index, T> A;
-  std::size_t rows;
-
-  SPLA_HOST_DEVICE entry_counts operator()(std::size_t k) const {
-    const std::size_t i = count_at_most(A.pattern.offsets + 1, rows, k);
-    const auto j = static_cast<std::size_t>(A.pattern.columns[k]);
-    const T value = A.values[k];
-    const T mirror = i == j ? value : A(j, i);
-    const auto differs = [&](T other) -> std::uint64_t {
-      const double gap = magnitude(value - other) / (4096 * epsilon<T>);
-      return gap > magnitude(value) && gap > std::sqrt(double{magnitude(A(i, i))}) *
-                                                 std::sqrt(double{magnitude(A(j, j))})
-                 ? 1
-                 : 0;
-    };
-    const real_t<T> diagonal = i == j ? spla::real(value) : 0;
-    return {differs(spla::conj(mirror)), differs(mirror), diagonal > 0 ? 1U : 0U,
-            diagonal < 0 ? 1U : 0U, i == j && value != T() ? 1U : 0U};
-  }
-};
 
 template <class T>
 struct values_differ {
@@ -171,6 +132,8 @@ class kept_matrix {
   bool has_positive_diagonal = false;
   bool has_negative_diagonal = false;
   bool has_full_diagonal = false;
+  bool is_like_transport = false;  // its diagonal has one sign, and most rows add up to about zero
+  bool is_like_saddle = false;     // some of its diagonal is zero, and at least half has one sign
 
   [[nodiscard]] const_csr_view<Index, T, Space> view() const { return rows_.view(); }
   [[nodiscard]] std::size_t rows() const { return mark_.num_rows; }
@@ -306,15 +269,15 @@ class kept_matrix {
     rows_.detach();
     row_sizes_.detach();
     if (!is_square()) return;
-    const auto counts = detail::reduce<entry_counts>(
-        ctx, Space{}, entries(),
-        count_entry<Index, T>{{{rows_.offsets.data(), rows_.columns.data()}, rows_.values.data()},
-                              rows()},
-        sum_of_two{});
+    const entry_counts counts = detail::count_entries(ctx, view());
     is_hermitian = counts.not_hermitian == 0;
     is_symmetric = counts.not_symmetric == 0;
     has_positive_diagonal = counts.positive_diagonal == rows();
     has_negative_diagonal = counts.negative_diagonal == rows();
+    is_like_transport = (has_positive_diagonal || has_negative_diagonal) && !may_be_definite() &&
+                        !detail::most_row_sums_reach(ctx, view(), 0.01);
+    is_like_saddle = counts.full_diagonal != rows() &&
+                     2 * greater(counts.positive_diagonal, counts.negative_diagonal) >= rows();
     has_full_diagonal = counts.full_diagonal == rows();
   }
 

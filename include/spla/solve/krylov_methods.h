@@ -3,11 +3,12 @@
 
 #include <spla/krylov/bicgstab.h>
 #include <spla/krylov/cg.h>
-#include <spla/precond/aggregation/smoothed_aggregation.h>
+#include <spla/precond/fields/saddle_point.h>
 #include <spla/precond/ilu0.h>
 #include <spla/solve/method.h>
 
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <optional>
 
@@ -94,32 +95,39 @@ class multigrid_cg_method final : public solution_method<Index, T, Space> {
   precond::aggregation::smoothed_aggregation<Index, T, Space> M_;
 };
 
-template <class Index, class T, class Space>
-class ilu_bicgstab_method final : public solution_method<Index, T, Space> {
+template <class Index, class T, class Space, class Preconditioner>
+class bicgstab_method_of final : public solution_method<Index, T, Space> {
   using matrix = kept_matrix<Index, T, Space>;
   using vector = work_vector<T, Space>;
 
  public:
+  // A multigrid's patterns follow the flow, which new values may have turned, so it starts afresh.
   void set_up(const context& ctx, matrix& A, const solve_options& /*options*/) override {
-    if (M_.num_rows != 0) {
-      M_.update_values(ctx, A.view());
+    if constexpr (is_ilu) {
+      if (M_.num_rows != 0) return M_.update_values(ctx, A.view());
+    }
+    M_ = {};
+    if constexpr (std::same_as<Preconditioner, precond::block_preconditioner<T, Space, Index>>) {
+      M_ = precond::saddle_point(ctx, A.view());
     } else {
       M_ = {ctx, A.view()};
     }
   }
 
-  // Its residual often rests for a while and then drops, so its early steps foretell nothing.
+  // With ILU the residual often rests for a while and then drops, so early steps foretell nothing.
   stop_reason correct(const context& ctx, matrix& A, const vector& r, const vector& change,
                       const correction_goal& goal) override {
-    correction_goal patient = goal;
-    patient.may_give_up = false;
-    return iterate_towards(ctx, r, patient, [&](monitor<T>& watch) {
+    correction_goal own = goal;
+    own.may_give_up = goal.may_give_up && !is_ilu;
+    return iterate_towards(ctx, r, own, [&](monitor<T>& watch) {
       return krylov::bicgstab(ctx, A.view(), change.view(), r.view(), watch, M_);
     });
   }
 
  private:
-  precond::ilu0<T, Space, Index> M_;
+  static constexpr bool is_ilu = std::same_as<Preconditioner, precond::ilu0<T, Space, Index>>;
+
+  Preconditioner M_;
 };
 
 }  // namespace spla::detail

@@ -27,6 +27,8 @@ template <class Index, class T, class Space>
 class method_chooser {
   using vector = work_vector<T, Space>;
   using method = solution_method<Index, T, Space>;
+  template <class Preconditioner>
+  using bicgstab_with = bicgstab_method_of<Index, T, Space, Preconditioner>;
 
  public:
   solve_options options;
@@ -92,6 +94,8 @@ class method_chooser {
     if (kind == solve_method::ldlt) return A_.is_hermitian || A_.is_symmetric;
     if (kind == solve_method::multigrid_cg) return A_.may_be_definite();
     if (kind == solve_method::ilu_bicgstab) return A_.has_full_diagonal;
+    if (kind == solve_method::multigrid_bicgstab) return A_.is_like_transport;
+    if (kind == solve_method::saddle_bicgstab) return A_.is_like_saddle;
     return is_least_squares(kind) != A_.is_square();
   }
 
@@ -113,7 +117,11 @@ class method_chooser {
       case solve_method::multigrid_cg:
         return std::make_unique<multigrid_cg_method<Index, T, Space>>();
       case solve_method::ilu_bicgstab:
-        return std::make_unique<ilu_bicgstab_method<Index, T, Space>>();
+        return std::make_unique<bicgstab_with<precond::ilu0<T, Space, Index>>>();
+      case solve_method::multigrid_bicgstab:
+        return std::make_unique<bicgstab_with<precond::classical_multigrid<Index, T, Space>>>();
+      case solve_method::saddle_bicgstab:
+        return std::make_unique<bicgstab_with<precond::block_preconditioner<T, Space, Index>>>();
       case solve_method::dense_qr:
         return std::make_unique<dense_qr_method<Index, T, Space>>();
       case solve_method::augmented_ldlt:
@@ -239,18 +247,24 @@ class method_chooser {
     std::string seen = suits(ldlt) ? "A is symmetric" : "A is not symmetric";
     if (A_.is_hermitian && complex_value<T>) seen = "A is Hermitian";
     if (A_.may_be_definite()) seen += " with a diagonal of one sign";
+    if (A_.is_like_transport) seen += " with rows that add up to about zero";
     if (!A_.has_full_diagonal) seen += " with a zero on its diagonal";
     const solve_method pivoted = suits(ldlt) ? ldlt : lu;
     const solve_method first =
         suits(cholesky) && !kept(cholesky).setup_failure ? cholesky : pivoted;
-    const solve_method iterative = suits(multigrid_cg) ? multigrid_cg : ilu_bicgstab;
+    solve_method iterative = ilu_bicgstab;
+    for (const solve_method better : {multigrid_cg, multigrid_bicgstab, saddle_bicgstab}) {
+      if (suits(better)) iterative = better;
+    }
     if (suits(iterative) && !is_cheap(work, first) && iterate_before(work, iterative, first, seen))
       return true;
     if (attempt(work, first, seen) ||
         attempt(work, pivoted, "A is not positive definite, or is singular"))
       return true;
-    return suits(iterative) && !kept(pivoted).is_set_up &&
-           attempt(work, iterative, "no factor could be made");
+    if (!suits(iterative) || kept(pivoted).is_set_up) return false;
+    const std::string why = "no factor could be made";
+    return attempt(work, iterative, why) ||
+           (iterative == multigrid_bicgstab && attempt(work, ilu_bicgstab, why));
   }
 
   bool solve_least_squares(const job& work) {
@@ -276,7 +290,7 @@ class method_chooser {
   }
 
   kept_matrix<Index, T, Space> A_;
-  std::array<kept_method, 8> methods_;  // by solve_method
+  std::array<kept_method, 10> methods_;  // by solve_method
   std::optional<choice> last_good_;
 };
 

@@ -24,6 +24,10 @@ enum class solve_method : std::uint8_t {
   multigrid_cg,
   /// BiCGStab with ILU(0).
   ilu_bicgstab,
+  /// BiCGStab with classical multigrid.
+  multigrid_bicgstab,
+  /// BiCGStab with `precond::saddle_point`.
+  saddle_bicgstab,
   /// `dense::least_squares`, on a dense copy.
   dense_qr,
   /// `ldlt` of [I A; A^H 0]. If that is singular, CGLS with a factor of the slightly damped
@@ -34,9 +38,16 @@ enum class solve_method : std::uint8_t {
 
 /// The enumerator's name, such as "cholesky".
 constexpr std::string_view name_of(solve_method method) {
-  constexpr std::array<std::string_view, 8> names{"cholesky",       "ldlt",         "lu",
-                                                  "multigrid_cg",   "ilu_bicgstab", "dense_qr",
-                                                  "augmented_ldlt", "cgls"};
+  constexpr std::array<std::string_view, 10> names{"cholesky",
+                                                   "ldlt",
+                                                   "lu",
+                                                   "multigrid_cg",
+                                                   "ilu_bicgstab",
+                                                   "multigrid_bicgstab",
+                                                   "saddle_bicgstab",
+                                                   "dense_qr",
+                                                   "augmented_ldlt",
+                                                   "cgls"};
   return names.at(static_cast<std::size_t>(method));
 }
 

@@ -28,6 +28,25 @@ SPLA_HOST_DEVICE inline entry_cost cost_of_entry(double size) {
   return static_cast<entry_cost>(1023 * costs_per_bit - static_cast<int>(bits >> 50U));
 }
 
+template <class T>
+struct store_entry_cost {
+  const T* values;
+  entry_cost* costs;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
+    costs[k] = cost_of_entry(magnitude(detail::read(values[k])));
+  }
+};
+
+// Waits.
+template <class T, class Space>
+std::vector<entry_cost> entry_costs(const context& ctx, array_view<const T, Space> values) {
+  const buffer<entry_cost, Space> costs(ctx, values.size());
+  detail::for_each(ctx, Space{}, costs.size(),
+                   store_entry_cost<T>{values.raw_data(), costs.data()});
+  return detail::download(ctx, costs);
+}
+
 // The Hungarian method, by shortest augmenting paths. No cost is less than the sum of its row's and
 // its column's price, and a matched one equals it.
 class sparse_matching {
@@ -309,5 +328,26 @@ class sparse_matching {
   std::vector<node_id> ends_;   // the free columns found, nearest first
   std::vector<std::pair<std::int64_t, std::size_t>> queue_;  // a distance and a place in `reached_`
 };
+
+// Each row's column. Leaving the diagonal spoils a symmetric pattern, so if `best` does, A is
+// matched again with its diagonal entries counted fourfold. Those prices would make bad units,
+// since the excess compounds along every path.
+inline std::vector<node_id> preferring_diagonal(const host_pattern& A,
+                                                std::span<const entry_cost> costs,
+                                                const sparse_matching& best) {
+  if (std::ranges::is_sorted(best.column_of_row)) return best.column_of_row;
+  std::vector<entry_cost> favoured(costs.begin(), costs.end());
+  for (node_id row = 0; row < A.size(); ++row) {
+    for (auto k = A.offsets[row]; k < A.offsets[row + 1]; ++k) {
+      if (costs[k] == cost_of_zero) continue;
+      const node_id column = A.columns[k];
+      const std::int64_t scaled = costs[k] - best.row_prices[row] - best.column_prices[column] -
+                                  (row == column ? 2 * costs_per_bit : 0);
+      favoured[k] =
+          static_cast<entry_cost>(std::clamp<std::int64_t>(scaled, INT16_MIN, cost_of_zero - 1));
+    }
+  }
+  return sparse_matching(A, favoured).column_of_row;
+}
 
 }  // namespace spla::detail

@@ -23,25 +23,6 @@
 
 namespace spla::detail {
 
-template <class T>
-struct store_entry_cost {
-  const T* values;
-  entry_cost* costs;
-
-  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
-    costs[k] = cost_of_entry(magnitude(detail::read(values[k])));
-  }
-};
-
-// Waits.
-template <class T, class Space>
-std::vector<entry_cost> entry_costs(const context& ctx, array_view<const T, Space> values) {
-  const buffer<entry_cost, Space> costs(ctx, values.size());
-  detail::for_each(ctx, Space{}, costs.size(),
-                   store_entry_cost<T>{values.raw_data(), costs.data()});
-  return detail::download(ctx, costs);
-}
-
 struct pivoted_analysis : analysed_pattern {
   factor_settings settings;
   factor_method method;
@@ -188,8 +169,7 @@ struct pivoted_analysis : analysed_pattern {
     has_drifted = prices.have_drifted;
     has_wide_units = !rests_on_noise && size != 0 &&
                      prices.spread() > matching_evidence::cost_of_noise(precision<T>::digits);
-    column_of_row = std::move(matching.column_of_row);
-    if (!std::ranges::is_sorted(column_of_row)) prefer_diagonal(costs, matching);
+    column_of_row = preferring_diagonal(pattern, costs, matching);
     const auto shift_for = [](std::int64_t twice) {
       return static_cast<int>(std::lround(static_cast<double>(twice) / (2 * costs_per_bit)));
     };
@@ -199,20 +179,6 @@ struct pivoted_analysis : analysed_pattern {
       row_shifts[v] = shift_for(row + (is_symmetric() ? column : row));
       column_shifts[v] = shift_for(column + (is_symmetric() ? row : column));
     });
-  }
-
-  // Leaving the diagonal spoils a symmetric pattern, so it is matched again with its entries
-  // counted fourfold. Those prices would make bad units, since the excess compounds along every
-  // path.
-  void prefer_diagonal(std::vector<entry_cost> costs, const sparse_matching& best) {
-    for_each_entry([&](std::size_t k, node_id row, node_id column) {
-      if (costs[k] == cost_of_zero) return;
-      const std::int64_t scaled = costs[k] - best.row_prices[row] - best.column_prices[column] -
-                                  (row == column ? 2 * costs_per_bit : 0);
-      costs[k] =
-          static_cast<entry_cost>(std::clamp<std::int64_t>(scaled, INT16_MIN, cost_of_zero - 1));
-    });
-    column_of_row = sparse_matching(pattern, costs).column_of_row;
   }
 
   void order_general(std::string_view call, const front_tuning& tuning) {

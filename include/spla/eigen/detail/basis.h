@@ -3,6 +3,7 @@
 
 #include <spla/blas/elementwise.h>
 #include <spla/blas/reductions.h>
+#include <spla/eigen/detail/operands.h>
 #include <spla/eigen/detail/small_problems.h>
 #include <spla/formats/array1d.h>
 #include <spla/primitives/primitives.h>
@@ -12,6 +13,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace spla::detail {
@@ -85,14 +87,21 @@ struct draw_centred {
 };
 
 // The columns start undefined. Whatever returns a number waits. Sums are in double precision.
+// With a metric M, "unit" and "orthogonal" refer to the inner product x^H M y.
 template <class T, class Space>
 class column_basis {
  public:
   using wide = common_t<T, double>;
   using weights = projected_matrix<wide>;
 
-  column_basis(const context& ctx, std::string_view call, std::size_t rows, std::size_t columns)
-      : ctx_(ctx), call_(call), rows_(rows), storage_(ctx, checked_product(call, rows, columns)) {}
+  column_basis(const context& ctx, std::string_view call, std::size_t rows, std::size_t columns,
+               square_map<T, Space> metric = {})
+      : ctx_(ctx),
+        call_(call),
+        rows_(rows),
+        storage_(ctx, checked_product(call, rows, columns)),
+        metric_(std::move(metric)),
+        image_(ctx, metric_.apply ? rows : 0) {}
 
   [[nodiscard]] array_view<T, Space> operator[](std::size_t j) const { return flat(j, 1); }
 
@@ -106,20 +115,29 @@ class column_basis {
     blas::copy(ctx_, source.flat(source_first, count), flat(first, count));
   }
 
-  // Throws `numerical_exception` if it is not finite.
+  // In the 2-norm. Throws `numerical_exception` if it is not finite.
   [[nodiscard]] double length(std::size_t j) const {
     const double root = detail::measure<sum_of_squares>(ctx_, (*this)[j]).root();
-    if (std::isfinite(root)) return root;
-    fail_at(call_, numerical_cause::not_finite, 0, 0, "a vector or a product is not finite");
+    if (!std::isfinite(root)) fail_not_finite();
+    return root;
   }
 
   // Returns the original length, and leaves a zero column unchanged.
   double normalize(std::size_t j) const {
     const double found = length(j);
-    if (found != 0) {
-      detail::for_each(ctx_, Space{}, rows_, divide_by_length<T>{(*this)[j].raw_data(), found});
+    divide((*this)[j], found);
+    if (found == 0 || !metric_.apply) return found;
+    metric_.apply((*this)[j], whole(image_));
+    const double squared = spla::real(inner_products(j, 1, image_of(j))(0, 0));
+    if (!std::isfinite(squared)) fail_not_finite();
+    largest_squared_ = greater(largest_squared_, squared);
+    if (squared < -std::sqrt(epsilon<T>) * largest_squared_) {
+      fail_at(call_, numerical_cause::not_positive_definite, 0, 0, "M is not positive definite");
     }
-    return found;
+    const double root = std::sqrt(greater(squared, 0.0));
+    divide((*this)[j], root);
+    divide(whole(image_), root);
+    return found * root;
   }
 
   // Element (i, j) is the inner product of column first + i with column j of `others`.
@@ -156,7 +174,7 @@ class column_basis {
     const double original = normalize(j);
     if (original == 0 || j == 0) return original;
     for (double left = 1; left > 32 * epsilon<T>;) {
-      const weights parts = inner_products(0, j, columns(j, 1));
+      const weights parts = inner_products(0, j, image_of(j));
       combine(parts, columns(j, 1), true);
       if (along != nullptr) {
         small_add_multiple(along, wide(left * original), parts.elements.data(), j);
@@ -171,14 +189,37 @@ class column_basis {
   // Sets column j to a pseudo-random unit vector orthogonal to the earlier ones; j must be below
   // the number of rows. Host and device get the same vectors.
   void draw(std::size_t j) {
-    do {
+    if (try_to_draw(j)) return;
+    fail_at(call_, numerical_cause::singular, 0, 0, "M has a rank of only about ", j,
+            ", so there are no more finite eigenvalues");
+  }
+
+  // Fails only if the metric is singular, and the earlier columns span all that it can see.
+  bool try_to_draw(std::size_t j) {
+    constexpr int most_tries = 8;
+    for (int tries = 0; tries < most_tries || !metric_.apply; ++tries) {
       detail::for_each(
           ctx_, Space{}, rows_,
           draw_centred<T>{random_array<T>(rows_, next_seed_++), (*this)[j].raw_data()});
-    } while (orthonormalize(j) == 0);
+      if (orthonormalize(j) != 0) return true;
+    }
+    return false;
   }
 
  private:
+  [[noreturn]] void fail_not_finite() const {
+    fail_at(call_, numerical_cause::not_finite, 0, 0, "a vector or a product is not finite");
+  }
+
+  void divide(array_view<T, Space> vector, double by) const {
+    if (by != 0) detail::for_each(ctx_, Space{}, rows_, divide_by_length<T>{vector.raw_data(), by});
+  }
+
+  // The metric times column j, which must be the last that was normalised.
+  [[nodiscard]] dense_block<T> image_of(std::size_t j) const {
+    return metric_.apply ? packed_block(image_.data(), rows_, 1) : columns(j, 1);
+  }
+
   [[nodiscard]] array_view<T, Space> flat(std::size_t first, std::size_t count) const {
     return {storage_.data() + first * rows_, count * rows_};
   }
@@ -187,6 +228,9 @@ class column_basis {
   std::string_view call_;
   std::size_t rows_;
   buffer<T, Space> storage_;
+  square_map<T, Space> metric_;
+  buffer<T, Space> image_;
+  mutable double largest_squared_ = 0;    // of x^H M x / x^H x
   std::uint64_t next_seed_ = 0x5eed0000;  // away from the seeds of a caller's own guesses
 };
 

@@ -6,20 +6,23 @@
 #include <spla/iterative/linear_operator.h>
 #include <spla/iterative/solve_result.h>
 
+#include <cmath>
 #include <concepts>
 #include <cstddef>
 #include <functional>
+#include <optional>
 #include <string_view>
 #include <type_traits>
 #include <vector>
 
 namespace spla::eigen {
 
-/// What `lanczos` and `lobpcg` return. It has converged only if every pair has, and `residual_norm`
+/// What the eigensolvers return. It has converged only if every pair has, and `residual_norm`
 /// is the largest of `residual_norms`.
 struct result : solve_result {
   /// For each pair, the 2-norm of A x - value x for the unit vector x, from a fresh product. A
-  /// Hermitian A has an eigenvalue within that distance of the value.
+  /// Hermitian A has an eigenvalue within that distance of the value. For K x = value M x, it is
+  /// the norm of K x - value M x over that of M x.
   std::vector<double> residual_norms;
 };
 
@@ -30,7 +33,7 @@ namespace spla::detail {
 // An operator with its type hidden, so that each method is compiled once for all of them.
 template <class T, class Space>
 struct square_map {
-  std::size_t size;
+  std::size_t size = 0;
   std::function<void(array_view<const T, Space> x, array_view<T, Space> y)> apply;
 };
 
@@ -60,14 +63,63 @@ auto map_of(const context& ctx, std::string_view call, Operator& A) {
   return detail::map_of_type<value>(ctx, call, "A", A);
 }
 
+// The problem K x = value M x. An M with no `apply` is the identity.
+template <class T, class Space>
+struct pencil {
+  square_map<T, Space> K;
+  square_map<T, Space> M = {};
+};
+
+// The result holds references to ctx, K and M.
+template <class Value, class Stiffness, class Mass>
+auto pencil_of(const context& ctx, std::string_view call, Stiffness& K, Mass& M) {
+  using space = typename Stiffness::memory_space;
+  static_assert(std::same_as<typename Mass::memory_space, space>,
+                "spla: K and M must be in the same memory space");
+  pencil<Value, space> both{detail::map_of_type<Value>(ctx, call, "K", K),
+                            detail::map_of_type<Value>(ctx, call, "M", M)};
+  if (both.M.size != both.K.size)
+    fail(call, "M has ", both.M.size, " rows but K has ", both.K.size);
+  return both;
+}
+
+inline void require_eigen_settings(std::string_view call, std::size_t wanted, std::size_t size,
+                                   std::optional<double> tolerance, std::size_t iteration_limit) {
+  if (wanted > size)
+    fail(call, "values has ", wanted, " elements but A is only ", size, " x ", size);
+  if (tolerance && (!std::isfinite(*tolerance) || *tolerance < 0)) {
+    fail(call, "the tolerance must be finite and not negative");
+  }
+  require_size(call, "the iteration limit", iteration_limit);
+}
+
+// An `array2d` of any shape will do, since it is resized.
+template <class Vectors>
+void require_vectors_shape(std::string_view call, std::string_view name, const Vectors& vectors,
+                           std::size_t rows, std::size_t wanted) {
+  if (owner<Vectors> || has_shape(vectors, rows, wanted)) return;
+  fail(call, name, " is ", vectors.num_rows, " x ", vectors.num_cols, " but must be ", rows, " x ",
+       wanted);
+}
+
 // Stores eigenvalues that are on the host.
 template <class Found, class Values>
 void store_eigenvalues(const context& ctx, std::string_view call, const Found& found,
                        Values& values) {
-  if constexpr (require_storable<double, typename view_t<Values>::element_type>()) {
+  if constexpr (require_storable<typename input_t<Found>::value_type,
+                                 typename view_t<Values>::element_type>()) {
     detail::store_vector(ctx, call, input_of(call, found), values);
     wait_for_stream(ctx, typename view_t<Values>::memory_space{});
   }
+}
+
+// Stores what a method has found, and waits.
+template <class Method, class Values, class Vectors>
+void store_pairs(const context& ctx, std::string_view call, const Method& method, Values& values,
+                 Vectors& vectors) {
+  detail::store_dense(ctx, call, method.vectors(), vectors);
+  detail::store_eigenvalues(ctx, call, method.values(), values);
+  wait_for_stream(ctx, typename Vectors::memory_space{});
 }
 
 }  // namespace spla::detail

@@ -10,6 +10,7 @@
 #include <cfloat>
 #include <cmath>
 #include <cstddef>
+#include <optional>
 
 namespace spla::detail {
 
@@ -103,6 +104,39 @@ class pair_judge {
                                      greater(share, limit.roundings * epsilon<T> * spread),
                                      is_zero ? HUGE_VAL : limit.most_of_row};
     return detail::reduce<double>(ctx_, Space{}, sizes_.size(), term, plus{}) <= 1;
+  }
+
+  struct measured_pair {
+    double value;
+    double residual_norm;  // as `eigen::result` gives it
+    double length;         // of `residual`, which is for an x with a 2-norm of 1
+    double mass;           // the 2-norm of M x for that x, which turns a value into K's units
+  };
+
+  // From column j of X, which is a unit vector in its metric, and K times it. Writes `residual`.
+  // Unless it is given, the value is x^H K x. Waits.
+  [[nodiscard]] measured_pair measure_pair(const pencil<T, Space>& problem,
+                                           const column_basis<T, Space>& X, dense_block<T> Kx,
+                                           std::size_t j, vector residual,
+                                           std::optional<double> given = {}) const {
+    const double value = given ? *given : spla::real(X.inner_products(j, 1, Kx)(0, 0));
+    const vector product(Kx.data, Kx.rows);
+    const auto norm_of = [&](vector v) { return detail::measure<sum_of_squares>(ctx_, v).root(); };
+    double size = 1;
+    double mass = 1;
+    if (problem.M.apply) {
+      problem.M.apply(X[j], residual);
+      size = X.length(j);
+      mass = norm_of(residual) / size;
+    }
+    blas::axpby(ctx_, product, problem.M.apply ? residual : X[j], residual, 1 / size,
+                -value / size);
+    const double length = norm_of(residual);
+    return {value, length / mass, length, mass};
+  }
+
+  [[nodiscard]] bool passes(const measured_pair& pair, vector residual, tolerance limit) const {
+    return passes(pair.value * pair.mass, residual, pair.length, limit);
   }
 
   // Used when there is no preconditioner: scales down rows that are far larger than both a typical

@@ -8,9 +8,10 @@
 #include <algorithm>
 #include <cmath>
 #include <cstddef>
-#include <limits>
+#include <cstdint>
 #include <numeric>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 namespace spla::detail {
@@ -103,16 +104,26 @@ void reflect_below_column(projected_matrix<T>& A, projected_matrix<T>& Q, std::s
   }
 }
 
+// Which eigenvalues come first. The first two go by the real part.
+enum class pair_order : std::uint8_t { smallest, largest, largest_modulus };
+
+// A number that is least for the eigenvalue that comes first.
+template <class T>
+double rank_in(pair_order order, T value) {
+  if (order == pair_order::largest_modulus) return -spla::abs(value);
+  return order == pair_order::largest ? -spla::real(value) : spla::real(value);
+}
+
 template <class T>
 struct projected_pairs {
   std::vector<double> values;
   projected_matrix<T> vectors;
 };
 
-// The eigenpairs of the Hermitian matrix that has A's upper triangle, in descending order if
-// `largest` and otherwise ascending.
+// The eigenpairs of the Hermitian matrix that has A's upper triangle.
 template <class T>
-projected_pairs<T> hermitian_pairs(std::string_view call, projected_matrix<T> A, bool largest) {
+projected_pairs<T> hermitian_pairs(std::string_view call, projected_matrix<T> A,
+                                   pair_order wanted) {
   const std::size_t size = A.rows;
   projected_matrix<T> Q(size, size);
   for (std::size_t j = 0; j < size; ++j) {
@@ -150,7 +161,7 @@ projected_pairs<T> hermitian_pairs(std::string_view call, projected_matrix<T> A,
   std::vector<std::size_t> order(size);
   std::iota(order.begin(), order.end(), 0);
   std::sort(order.begin(), order.end(), [&](std::size_t a, std::size_t b) {
-    return values[a] == values[b] ? a < b : (values[a] > values[b]) == largest;
+    return std::pair(rank_in(wanted, values[a]), a) < std::pair(rank_in(wanted, values[b]), b);
   });
   projected_pairs<T> pairs{std::vector<double>(size), {size, size}};
   for (std::size_t j = 0; j < size; ++j) {
@@ -158,66 +169,6 @@ projected_pairs<T> hermitian_pairs(std::string_view call, projected_matrix<T> A,
     std::copy_n(&Q(0, order[j]), size, &pairs.vectors(0, j));
   }
   return pairs;
-}
-
-// One shifted QR step on rows first to last of a Hessenberg matrix.
-inline void hessenberg_qr_step(projected_matrix<complex<double>>& H, std::size_t first,
-                               std::size_t last, complex<double> shift) {
-  using value = complex<double>;
-  const auto rotate = [](value& u, value& v, value c, value s) {
-    const value turned = c * u + s * v;
-    v = spla::conj(c) * v - spla::conj(s) * u;
-    u = turned;
-  };
-  std::vector<value> cosines(last);
-  std::vector<value> sines(last);
-  for (std::size_t i = first; i <= last; ++i) H(i, i) -= shift;
-  for (std::size_t i = first; i < last; ++i) {
-    const double length = std::hypot(spla::abs(H(i, i)), spla::abs(H(i + 1, i)));
-    cosines[i] = H(i, i) / length;
-    sines[i] = H(i + 1, i) / length;
-    for (std::size_t j = i; j <= last; ++j) {
-      rotate(H(i, j), H(i + 1, j), spla::conj(cosines[i]), spla::conj(sines[i]));
-    }
-  }
-  for (std::size_t j = first; j < last; ++j) {
-    for (std::size_t i = first; i <= j + 1; ++i) rotate(H(i, j), H(i, j + 1), cosines[j], sines[j]);
-  }
-  for (std::size_t i = first; i <= last; ++i) H(i, i) += shift;
-}
-
-// The largest modulus of an eigenvalue of a square Hessenberg matrix.
-inline double hessenberg_spectral_radius(std::string_view call,
-                                         projected_matrix<complex<double>> H) {
-  constexpr double epsilon = std::numeric_limits<double>::epsilon();
-  const double scale = H.normalize();
-  const auto joins_previous = [&](std::size_t i) {
-    const double neighbours = spla::abs(H(i - 1, i - 1)) + spla::abs(H(i, i));
-    return spla::abs(H(i, i - 1)) > epsilon * std::max(neighbours, 1.0);
-  };
-  double radius = 0;
-  std::size_t steps = 0;
-  for (std::size_t end = H.rows; end > 0;) {
-    const std::size_t last = end - 1;
-    std::size_t first = last;
-    while (first > 0 && joins_previous(first)) --first;
-    if (first == last) {
-      radius = std::max(radius, spla::abs(H(last, last)));
-      steps = 0;
-      --end;
-      continue;
-    }
-    if (++steps > 300) fail_for_projected_problem(call);
-    // Wilkinson's shift, perturbed every tenth step in case the iteration cycles.
-    const complex<double> half_gap = (H(last - 1, last - 1) - H(last, last)) / 2.0;
-    const complex<double> square = half_gap * half_gap + H(last - 1, last) * H(last, last - 1);
-    complex<double> root = std::sqrt(std::complex<double>(square.real(), square.imag()));
-    if (spla::abs(half_gap - root) < spla::abs(half_gap + root)) root = -root;
-    const double push = steps % 10 == 0 ? spla::abs(H(last, last - 1)) : 0;
-    hessenberg_qr_step(H, first, last,
-                       H(last, last) + half_gap + root + complex<double>(0.6, 0.3) * push);
-  }
-  return radius * scale;
 }
 
 }  // namespace spla::detail

@@ -3,41 +3,20 @@
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
-#include <spla/core/description.h>
-#include <spla/core/exclusive_use.h>
-#include <spla/iterative/solve.h>
-#include <spla/iterative/stationary.h>
 #include <spla/precond/aggregation/detail/parts.h>
-#include <spla/precond/aggregation/detail/tentative.h>
 #include <spla/precond/aggregation/options.h>
-#include <spla/precond/detail/preconditioner.h>
+#include <spla/precond/multigrid/multigrid_method.h>
 
-#include <cmath>
 #include <cstddef>
-#include <iomanip>
-#include <iostream>
-#include <sstream>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 namespace spla::detail {
 
 inline precond::aggregation::multigrid_options checked_options(
     std::string_view call, const precond::aggregation::multigrid_options& options) {
-  const auto require_within = [&](const char* name, std::size_t given, std::size_t least,
-                                  std::size_t most) {
-    if (given < least || given > most) {
-      fail(call, name, " is ", given, " but must be from ", least, " to ", most);
-    }
-  };
-  const double threshold = options.strength_threshold.value_or(0);
-  if (std::isnan(threshold) || threshold < 0 || threshold > 1) {
-    fail(call, "strength_threshold must be from 0 to 1");
-  }
-  require_within("smoother_degree", options.smoother_degree, 1, 8);
-  require_within("coarsest_rows", options.coarsest_rows, 0, 4096);
-  require_at_least_one(call, "max_levels", options.max_levels);
+  require_level_options(call, options.strength_threshold.value_or(0), options.coarsest_rows,
+                        options.max_levels);
+  require_option_within(call, "smoother_degree", options.smoother_degree, 1, 8);
   return options;
 }
 
@@ -94,21 +73,16 @@ namespace spla::precond::aggregation {
 /// but does not copy. `update_values` keeps the aggregates, and so every pattern; it needs CSR to
 /// list its entries in the same order as before.
 template <class Index, class T, class Space>
-class smoothed_aggregation
-    : public detail::preconditioner<smoothed_aggregation<Index, T, Space>, T, Space, Index,
-                                    detail::unsorted_csr<Index, detail::compute_t<T>, Space>>,
-      public detail::prefers_compute_type {
+class smoothed_aggregation : public detail::multigrid_method<
+                                 smoothed_aggregation<Index, T, Space>, Index, T, Space,
+                                 detail::aggregation_parts<Index, detail::compute_t<T>, Space>> {
   using value = detail::compute_t<T>;
-  using parts_type = detail::aggregation_parts<Index, value, Space>;
 
  public:
-  /// What `coarse_matrix` and `prolongator` return: a read-only CSR view.
-  using matrix_view = detail::const_csr_view<Index, value, Space>;
-
   smoothed_aggregation() = default;
 
-  /// From any square matrix or view in `Space`, with a vector of ones as its near-null space.
-  /// Waits.
+  /// From any square matrix or view in `Space`. The near-null space is a vector of ones, or one
+  /// such vector for each unknown of a node, if A is seen to have several. Waits.
   ///
   /// Throws `invalid_input_exception` if A is not square or an option is out of range,
   /// `format_exception` for broken indices, and `numerical_exception`, with the first such row, for
@@ -139,27 +113,6 @@ class smoothed_aggregation
                        const multigrid_options& options = {})
       : smoothed_aggregation(detail::after_all_streams(Space{}), A, near_null_space, options) {}
 
-  /// Solves A x = b by repeated V-cycles. Otherwise as `krylov::cg`, which needs fewer cycles with
-  /// this as its M.
-  template <operator_operand Operator, vector_operand X, vector_operand B, monitor_operand Monitor>
-  solve_result iterate(const context& ctx, Operator&& A, X&& x, const B& b,
-                       Monitor&& monitor) const {
-    constexpr const char* call = "precond::aggregation::smoothed_aggregation::iterate";
-    return detail::solve_once<detail::stationary_method>(ctx, call, A, x, b, monitor, *this);
-  }
-
-  template <operator_operand Operator, vector_operand X, vector_operand B, monitor_operand Monitor>
-  solve_result iterate(Operator&& A, X&& x, const B& b, Monitor&& monitor) const {
-    return iterate(default_context(), A, x, b, monitor);
-  }
-
-  /// The same with a default monitor.
-  template <class... Operands>
-    requires without_monitor<Operands...>
-  [[nodiscard]] solve_result iterate(Operands&&... operands) const {
-    return iterate(operands..., detail::no_monitor());
-  }
-
   /// Does not compile, because CUSP's takes b before x while every other solve takes x first.
   template <class... Operands>
   solve_result solve(Operands&&... /*operands*/) const {
@@ -169,109 +122,19 @@ class smoothed_aggregation
     return {};
   }
 
-  /// The size of each level, from A's own down.
-  [[nodiscard]] std::vector<multigrid_level> levels() const {
-    std::vector<multigrid_level> sizes;
-    for (const auto& level : hierarchy_.levels()) sizes.push_back({level.rows, level.entries});
-    return sizes;
-  }
-
-  /// The matrix P^H A P of a level from 1 on, and the P that leads from it to the level above. They
-  /// last until `update_values`. Each throws `invalid_input_exception` if there is no such level.
-  [[nodiscard]] matrix_view coarse_matrix(std::size_t level) const& {
-    return hierarchy_.levels()[checked_coarse(level)].A.rows();
-  }
-  [[nodiscard]] matrix_view prolongator(std::size_t level) const& {
-    return hierarchy_.levels()[checked_coarse(level) - 1].prolongator.rows();
-  }
-  void coarse_matrix(std::size_t) const&& = delete;  // the view would dangle
-  void prolongator(std::size_t) const&& = delete;
-
-  /// The total entries, or rows, of all levels, divided by those of A.
-  [[nodiscard]] double operator_complexity() const { return complexity(&multigrid_level::entries); }
-  [[nodiscard]] double grid_complexity() const { return complexity(&multigrid_level::rows); }
-
-  /// The size of A, the entries of all levels' matrices, and the memory held. Does not wait.
-  [[nodiscard]] description describe() const {
-    description own{"multigrid", this->size(), this->size(), 0,
-                    hierarchy_.bytes() + vectors_.elements.bytes()};
-    for (const auto& level : hierarchy_.levels()) own.entries += level.entries;
-    for (const auto& choice : choices_)
-      own.bytes += choice.tentative.bytes() + choice.is_weak.bytes();
-    return own;
-  }
-
-  /// Writes a table of the levels. Does not wait.
-  void print(std::ostream& stream = std::cout) const {
-    std::ostringstream text;
-    text << std::fixed << std::setprecision(2) << "level        rows       entries  in a row\n";
-    const auto sizes = levels();
-    for (std::size_t k = 0; k < sizes.size(); ++k) {
-      const auto [rows, entries] = sizes[k];
-      text << std::setw(5) << k << std::setw(12) << rows << std::setw(14) << entries
-           << std::setw(10) << static_cast<double>(entries) / static_cast<double>(rows) << '\n';
-    }
-    text << "operator complexity " << operator_complexity() << ", grid complexity "
-         << grid_complexity() << '\n';
-    stream << text.str();
-  }
-
  private:
   friend detail::method_access;
   static constexpr std::string_view name = "precond::aggregation::smoothed_aggregation";
 
   void build(const context& ctx, std::string_view call,
              const detail::unsorted_csr<Index, value, Space>& A, bool keeps_pattern) {
-    decltype(choices_) fresh;
-    parts_type parts(ctx, call, options_, vectors_, keeps_pattern ? choices_ : fresh,
-                     keeps_pattern);
-    decltype(hierarchy_) built(ctx, call, A.view, options_.coarsest_rows, parts);
-    for (auto& choice : fresh) choice.detach();
+    this->build_levels(ctx, call, A.view, keeps_pattern, options_.coarsest_rows, options_,
+                       vectors_);
     vectors_.elements.detach();
-    hierarchy_ = std::move(built);
-    if (!keeps_pattern) choices_ = std::move(fresh);
-  }
-
-  template <class X, class Y>
-  void apply(const context& ctx, const X& x, const Y& y) const {
-    const auto turn = vectors_in_use_.turn(ctx);
-    constexpr bool is_same_type =
-        std::same_as<typename X::value_type, value> && std::same_as<typename Y::value_type, value>;
-    if constexpr (is_same_type) {
-      hierarchy_.cycle(ctx, x.raw_data(), y.raw_data());
-    } else {
-      const auto& first = hierarchy_.levels().front();
-      const bool has_own = first.b.size() != 0;
-      const detail::buffer<value, Space> both(ctx, has_own ? 0 : 2 * x.size());
-      value* const from = has_own ? first.b.data() : both.data();
-      value* const to = has_own ? first.x.data() : both.data() + x.size();
-      detail::copy_elements(ctx, name, x, array_view<value, Space>(from, x.size()));
-      hierarchy_.cycle(ctx, from, to);
-      detail::copy_elements(ctx, name, array_view<const value, Space>(to, y.size()), y);
-    }
-  }
-
-  [[nodiscard]] std::size_t checked_coarse(std::size_t level) const {
-    if (level == 0 || level >= hierarchy_.levels().size()) {
-      detail::fail(name, "level ", level, " is not a coarse one; there are ",
-                   hierarchy_.levels().size(), " levels, and 0 is A's own");
-    }
-    return level;
-  }
-
-  [[nodiscard]] double complexity(std::size_t multigrid_level::* count) const {
-    const auto sizes = levels();
-    if (sizes.empty()) return 1;
-    double sum = 0;
-    for (const auto& level : sizes) sum += static_cast<double>(level.*count);
-    return sum / static_cast<double>(sizes.front().*count);
   }
 
   multigrid_options options_;
   detail::near_null_vectors<value, Space> vectors_;
-  std::vector<detail::level_aggregates<Index, value, Space>> choices_;
-  typename parts_type::levels hierarchy_;
-  detail::exclusive_use<Space> vectors_in_use_;
 };
 
 template <matrix_operand Matrix>

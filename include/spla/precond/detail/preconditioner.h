@@ -41,10 +41,12 @@ class preconditioner : public refreshable<Method, linear_operator<T, Space, Inde
     (*this)(default_context(), x, y);
   }
 
+ protected:
+  preconditioner() = default;  // NOLINT(bugprone-crtp-constructor-accessibility): bases share it
+
  private:
   using linear_operator<T, Space, Index>::resize;
   friend Method;
-  preconditioner() = default;
 };
 
 }  // namespace spla::detail

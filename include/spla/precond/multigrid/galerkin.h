@@ -8,22 +8,63 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <utility>
 
 namespace spla::detail {
 
-// Only B has to be ordered. Waits.
+// The most work and memory that a product may take.
+struct product_budget {
+  std::size_t terms = SIZE_MAX;
+  std::size_t entries = SIZE_MAX;
+};
+
+template <class Index, class T, class Space>
+buffer<T, Space> product_values(const context& ctx, const row_tiers<Index, Space>& tiers,
+                                const const_csr_view<Index, T, Space>& A,
+                                const const_csr_view<Index, T, Space>& B,
+                                const result_pattern<Index, Space>& pattern) {
+  buffer<T, Space> values(ctx, pattern.columns.size());
+  tiers.add_terms(ctx, A, B, detail::keys_of(pattern.offsets.data(), pattern.columns.data()),
+                  plus_times<T, T>{{values.data(), 1, 0}});
+  return values;
+}
+
+// The values of A B on a given pattern; other terms are left out. Only B has to be ordered. Waits.
+template <class Index, class T, class Space>
+buffer<T, Space> product_on(const context& ctx, const result_pattern<Index, Space>& pattern,
+                            const const_csr_view<Index, T, Space>& A,
+                            const const_csr_view<Index, T, Space>& B) {
+  row_tiers<Index, Space> tiers(ctx, A, B);
+  tiers.sort_rows(ctx, detail::keys_of(pattern.offsets.data(), pattern.columns.data()));
+  return detail::product_values<Index>(ctx, tiers, A, B, pattern);
+}
+
+// Nothing if it is past the budget. Only B has to be ordered. Waits.
+template <class Index, class T, class Space>
+std::optional<owned_csr<Index, T, Space>> product_within(const context& ctx, std::string_view call,
+                                                         const const_csr_view<Index, T, Space>& A,
+                                                         const owned_csr<Index, T, Space>& B,
+                                                         const product_budget& budget) {
+  row_tiers<Index, Space> tiers(ctx, A, B.view());
+  if (tiers.terms() > budget.terms) return {};
+  auto offsets = tiers.find_offsets(ctx, A, B.view());
+  if (tiers.terms() > budget.entries &&
+      detail::element_at(ctx, whole(offsets), A.num_rows) > budget.entries) {
+    return {};
+  }
+  auto pattern = tiers.find_pattern(ctx, call, A, B.view(), std::move(offsets));
+  auto values = detail::product_values<Index>(ctx, tiers, A, B.view(), pattern);
+  return owned_csr<Index, T, Space>{std::move(pattern), std::move(values)};
+}
+
 template <class Index, class T, class Space>
 owned_csr<Index, T, Space> owned_product(const context& ctx, std::string_view call,
                                          const const_csr_view<Index, T, Space>& A,
                                          const owned_csr<Index, T, Space>& B) {
-  row_tiers<Index, Space> tiers(ctx, A, B.view());
-  owned_csr<Index, T, Space> C{tiers.find_pattern(ctx, call, A, B.view()), {}};
-  C.values = {ctx, C.columns.size()};
-  tiers.add_terms(ctx, A, B.view(), detail::keys_of(C.offsets.data(), C.columns.data()),
-                  plus_times<T, T>{{C.values.data(), 1, 0}});
-  return C;
+  auto C = detail::product_within(ctx, call, A, B, {});
+  return std::move(*C);  // NOLINT(bugprone-unchecked-optional-access): there is no budget
 }
 
 // P must have an entry.
@@ -38,11 +79,37 @@ owned_csr<Index, T, Space> owned_adjoint(const context& ctx, std::string_view ca
   return R;
 }
 
-// Estimates the rounding error of each diagonal entry of R A R^H from its terms, which may cancel.
+template <class Index, class T>
+struct gather_adjoint_row {
+  csr_slots<Index, Index, T> P;
+  csr_slots<Index, Index, T> R;
+  T* values;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t row) const {
+    for (std::size_t k = R.row_start(row); k < R.row_end(row); ++k) {
+      std::size_t from = P.row_start(R.column(k));
+      for (std::size_t left = P.row_end(R.column(k)) - from; left > 1; left -= left / 2)
+        from += P.column(from + left / 2) <= row ? left / 2 : 0;
+      values[k] = spla::conj(P.values[from]);
+    }
+  }
+};
+
+// Gives R, which has the pattern of P^H, its values.
+template <class Index, class T, class Space>
+void take_adjoint(const context& ctx, const owned_csr<Index, T, Space>& P,
+                  owned_csr<Index, T, Space>& R) {
+  detail::for_each(
+      ctx, Space{}, R.rows,
+      gather_adjoint_row<Index, T>{slots_of(P.view()), slots_of(R.view()), R.values.data()});
+}
+
+// Estimates the rounding error of each diagonal entry of R A P from its terms, which may cancel.
 template <class Index, class T>
 struct carry_rounding {
   csr_slots<Index, Index, T> R;
   const T* inverse_diagonal;
+  bool is_adjoint;     // of P; otherwise P's entries are taken to be about 1
   const double* fine;  // null on the finest level
   double* coarse;
 
@@ -51,7 +118,7 @@ struct carry_rounding {
     for (std::size_t k = R.row_start(team.task) + team.member; k < R.row_end(team.task);
          k += team.size) {
       const std::size_t i = R.column(k);
-      sum += squared(R.values[k]) *
+      sum += (is_adjoint ? squared(R.values[k]) : spla::abs(R.values[k])) *
              (fine != nullptr ? fine[i] : epsilon<T> / spla::abs(inverse_diagonal[i]));
     }
     sum = team.sum(sum);
@@ -61,12 +128,13 @@ struct carry_rounding {
 
 template <class Index, class T, class Space>
 buffer<double, Space> coarse_rounding(const context& ctx, const owned_csr<Index, T, Space>& R,
-                                      const inspected_rows<T, Space>& fine) {
+                                      const inspected_rows<T, Space>& fine, bool is_adjoint) {
   constexpr std::uint32_t lanes = 8;
   buffer<double, Space> rounding(ctx, R.rows);
-  detail::for_each_team(ctx, Space{}, lane_tasks{R.rows, lanes},
-                        carry_rounding<Index, T>{slots_of(R.view()), fine.inverse_diagonal.data(),
-                                                 fine.rounding.data(), rounding.data()});
+  detail::for_each_team(
+      ctx, Space{}, lane_tasks{R.rows, lanes},
+      carry_rounding<Index, T>{slots_of(R.view()), fine.inverse_diagonal.data(), is_adjoint,
+                               fine.rounding.data(), rounding.data()});
   return rounding;
 }
 
@@ -78,18 +146,55 @@ struct level_transfer {
   owned_csr<Index, T, Space> coarse;
 };
 
-// The restriction R = P^H, for a Hermitian A. Waits.
+// The pattern of A P, which `update_values` needs. The host keeps it from the set-up on. Device
+// memory is scarcer, so there the first update finds it again, and keeps it.
+template <class Index, class Space>
+class kept_product {
+ public:
+  void offer(result_pattern<Index, Space> pattern) {
+    if constexpr (std::same_as<Space, host_memory>) pattern_ = std::move(pattern);
+  }
+
+  // Calls use(A P). Waits.
+  template <class T, class Use>
+  void with_product(const context& ctx, std::string_view call,
+                    const const_csr_view<Index, T, Space>& A, const owned_csr<Index, T, Space>& P,
+                    const Use& use) {
+    if (pattern_.offsets.size() == 0) {
+      auto found = row_tiers<Index, Space>(ctx, A, P.view()).find_pattern(ctx, call, A, P.view());
+      found.detach();
+      pattern_ = std::move(found);
+    }
+    const auto values = detail::product_on(ctx, pattern_, A, P.view());
+    use(const_csr_view<Index, T, Space>(A.num_rows, P.cols, values.size(), whole(pattern_.offsets),
+                                        whole(pattern_.columns), whole(values)));
+  }
+
+  [[nodiscard]] std::size_t bytes() const { return pattern_.bytes(); }
+
+ private:
+  result_pattern<Index, Space> pattern_;
+};
+
+// The transfer with R = P^H, for a Hermitian A. Nothing if a product has more terms than the
+// budget, or the coarse matrix more entries. Waits.
 template <class Index, class T, class Space>
-level_transfer<Index, T, Space> restrict_by_adjoint(const context& ctx, std::string_view call,
-                                                    const const_csr_view<Index, T, Space>& A,
-                                                    owned_csr<Index, T, Space> P) {
+std::optional<level_transfer<Index, T, Space>> restrict_by_adjoint(
+    const context& ctx, std::string_view call, const const_csr_view<Index, T, Space>& A,
+    owned_csr<Index, T, Space> P, const product_budget& budget, kept_product<Index, Space>& kept) {
+  constexpr bool saves_memory = std::same_as<Space, device_memory>;
   auto R = detail::owned_adjoint(ctx, call, P);
-  auto product = detail::owned_product(ctx, call, A, P);
+  // An entry of A P is in several terms of the next product.
+  auto product = detail::product_within(ctx, call, A, P, {budget.terms, budget.terms / 4});
+  if (!product) return {};
   // Memory peaks in the next product, so P is freed now and rebuilt from R afterwards.
-  P = {};
-  product = detail::owned_product(ctx, call, R.view(), product);
-  P = detail::owned_adjoint(ctx, call, R);
-  return {std::move(P), std::move(R), std::move(product)};
+  if (saves_memory) P = {};
+  auto coarse = detail::product_within(ctx, call, R.view(), *product, budget);
+  if (!coarse) return {};
+  kept.offer(std::move(*product));
+  product.reset();
+  if (saves_memory) P = detail::owned_adjoint(ctx, call, R);
+  return level_transfer<Index, T, Space>{std::move(P), std::move(R), std::move(*coarse)};
 }
 
 }  // namespace spla::detail

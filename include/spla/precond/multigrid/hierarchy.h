@@ -1,15 +1,14 @@
 // The levels of an algebraic multigrid, and the V-cycle over them. A method is a set of parts:
 //
-//   coarsening     coarsens(A, rows, level) says whether there is to be a next level, and
-//                  prolongator(A, rows, radius, level) returns the P that leads from it
-//   restriction    restriction(A, P) returns a `level_transfer`
-//   smoother       smoother(rows, radius) returns a Smoother, such as `chebyshev_smoother`
-//   coarse solve   a CoarseSolve, such as `dense_inverse`, takes the last level if that is small
+//   coarsen(A, rows, level)            returns the `level_transfer` to the next level, if any
+//   refresh(A, rows, level, transfer)  writes new values into a transfer that has its patterns
+//   smoother(A, rows, level)           returns a `smoother_type`, such as `chebyshev_smoother`
+//   is_hermitian                       says whether R = P^H, and the coarse solve needs no pivoting
 #pragma once
 
 #include <spla/plan/solver_matrix.h>
+#include <spla/precond/multigrid/dense_inverse.h>
 #include <spla/precond/multigrid/galerkin.h>
-#include <spla/precond/multigrid/jacobi_radius.h>
 
 #include <cstddef>
 #include <optional>
@@ -19,7 +18,7 @@
 
 namespace spla::detail {
 
-template <class Index, class T, class Space, class Smoother, class CoarseSolve>
+template <class Index, class T, class Space, class Smoother>
 class hierarchy {
   using view = const_csr_view<Index, T, Space>;
   using matrix = solver_matrix<Index, T, Space, layout_set::diagonals>;
@@ -39,11 +38,12 @@ class hierarchy {
 
   hierarchy() = default;
 
-  // A last level of more than `coarsest_rows` is only smoothed. The result may outlive the
-  // context's stream. Waits.
+  // A last level of more than `coarsest_rows` is only smoothed. Given an `earlier`
+  // hierarchy, it takes all its patterns from that. The result may outlive the context's stream.
+  // Waits.
   template <class Parts>
   hierarchy(const context& ctx, std::string_view call, const view& finest,
-            std::size_t coarsest_rows, Parts& parts) {
+            std::size_t coarsest_rows, Parts& parts, const hierarchy* earlier) {
     if (finest.num_rows == 0) return;
     matrix next(finest);
     buffer<double, Space> rounding;
@@ -55,20 +55,23 @@ class hierarchy {
       made.rows = A.num_rows;
       made.entries = A.num_entries;
       inspected_rows<T, Space> rows(ctx, call, A, number, std::exchange(rounding, {}));
-      is_last = !parts.coarsens(A, rows, number);
-      if (is_last && A.num_rows <= coarsest_rows) {
-        coarse_solve_.emplace(ctx, A, rows);
+      std::optional<level_transfer<Index, T, Space>> transfer;
+      if (earlier == nullptr) {
+        if (A.num_rows > coarsest_rows) transfer = parts.coarsen(A, rows, number);
+      } else if (number + 1 < earlier->levels_.size()) {
+        parts.refresh(A, rows, number, transfer.emplace(earlier->patterns_from(ctx, call, number)));
+      }
+      is_last = !transfer;
+      if (transfer) {
+        rounding = detail::coarse_rounding(ctx, transfer->restrictor, rows, Parts::is_hermitian);
+        made.prolongator = matrix(std::move(transfer->prolongator));
+        made.restrictor = matrix(std::move(transfer->restrictor));
+        next = matrix(std::move(transfer->coarse));
+      } else if (A.num_rows <= coarsest_rows) {
+        coarse_solve_.emplace(ctx, A, rows, !Parts::is_hermitian);
         break;
       }
-      const double radius = detail::jacobi_radius(ctx, A, rows);
-      if (!is_last) {
-        auto [P, R, coarse] = parts.restriction(A, parts.prolongator(A, rows, radius, number));
-        rounding = detail::coarse_rounding(ctx, R, rows);
-        made.prolongator = matrix(std::move(P));
-        made.restrictor = matrix(std::move(R));
-        next = matrix(std::move(coarse));
-      }
-      made.smoother = parts.smoother(std::move(rows), radius);
+      made.smoother = parts.smoother(A, std::move(rows), number);
     }
     // Planned only now, so that this memory is not held together with the products' temporaries.
     if (matrix& A = levels_.front().A; !A.plan(ctx)) A.copy_unless_planned(ctx, call);
@@ -115,6 +118,16 @@ class hierarchy {
   }
 
  private:
+  [[nodiscard]] level_transfer<Index, T, Space> patterns_from(const context& ctx,
+                                                              std::string_view call,
+                                                              std::size_t number) const {
+    const auto like = [&](const matrix& kept) {
+      return owned_csr<Index, T, Space>::with_pattern_of(ctx, call, kept.rows());
+    };
+    const level& own = levels_[number];
+    return {like(own.prolongator), like(own.restrictor), like(levels_[number + 1].A)};
+  }
+
   template <class Self, class Visit>
   static void for_each_part(Self& self, const Visit& visit) {
     for (auto& each : self.levels_) {
@@ -126,7 +139,7 @@ class hierarchy {
   }
 
   std::vector<level> levels_;
-  std::optional<CoarseSolve> coarse_solve_;
+  std::optional<dense_inverse<Index, T, Space>> coarse_solve_;
 };
 
 }  // namespace spla::detail

@@ -57,6 +57,9 @@ inline std::vector<double> chebyshev_weights(std::size_t degree, double bound) {
 template <class T, class Space>
 class chebyshev_smoother {
  public:
+  // The steps stay stable up to a little past the end of their interval.
+  static constexpr double margin = 1.1;
+
   chebyshev_smoother() = default;
 
   // `radius` estimates the largest eigenvalue of inv(D) A from below, and `bound` is above it.
@@ -83,9 +86,6 @@ class chebyshev_smoother {
   void detach() { inverse_diagonal_.detach(); }
 
  private:
-  // The steps stay stable up to a little past the end of their interval.
-  static constexpr double margin = 1.1;
-
   template <class Matrix>
   void step(const context& ctx, const Matrix& A, double weight, const T* b, T*& x,
             T*& spare) const {

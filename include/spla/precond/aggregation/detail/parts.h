@@ -1,11 +1,11 @@
 // Smoothed aggregation, as the parts of a `hierarchy`.
 #pragma once
 
+#include <spla/precond/aggregation/detail/nodes.h>
 #include <spla/precond/aggregation/detail/strength.h>
-#include <spla/precond/aggregation/detail/tentative.h>
 #include <spla/precond/aggregation/options.h>
-#include <spla/precond/multigrid/dense_inverse.h>
-#include <spla/precond/multigrid/hierarchy.h>
+#include <spla/precond/multigrid/galerkin.h>
+#include <spla/precond/multigrid/jacobi_radius.h>
 
 #include <cstddef>
 #include <optional>
@@ -35,25 +35,16 @@ struct smooth_prolongator_row {
   }
 };
 
-// P = (I - omega inv(D) A) T with omega = 4 / (3 radius): one Jacobi step on each column of T.
-template <class Index, class T, class Space>
-owned_csr<Index, T, Space> smoothed_prolongator(const context& ctx, std::string_view call,
-                                                const const_csr_view<Index, T, Space>& A,
-                                                const owned_csr<Index, T, Space>& tentative,
-                                                const T* inverse_diagonal, double radius) {
-  auto P = detail::owned_product(ctx, call, A, tentative);
-  detail::for_each(ctx, Space{}, P.rows,
-                   smooth_prolongator_row<Index, T>{
-                       slots_of(tentative.view()), slots_of(P.view()), inverse_diagonal,
-                       static_cast<real_t<T>>(4 / (3 * radius)), P.values.data()});
-  return P;
-}
-
-// One level's aggregation. `update_values` reuses it, so all the patterns stay the same.
+// What was decided for one level. `update_values` follows it, so all the patterns stay the same.
 template <class Index, class T, class Space>
 struct level_aggregates {
   owned_csr<Index, T, Space> tentative;
   buffer<bool, Space> is_weak;  // the entries left out when smoothing it; empty if there are none
+  std::size_t smoothings = 1;
+  double radius_over_disk = 0;
+  kept_product<Index, Space> product;
+
+  [[nodiscard]] std::size_t bytes() const { return bytes_of(tentative, is_weak, product); }
 
   void detach() {
     tentative.detach();
@@ -64,57 +55,105 @@ struct level_aggregates {
 template <class Index, class T, class Space>
 class aggregation_parts {
   using view = const_csr_view<Index, T, Space>;
-  using choice = level_aggregates<Index, T, Space>;
+  using csr = owned_csr<Index, T, Space>;
+  using transfer = level_transfer<Index, T, Space>;
   using filtered = filtered_matrix<Index, T, Space>;
   using options = precond::aggregation::multigrid_options;
 
  public:
-  using levels =
-      hierarchy<Index, T, Space, chebyshev_smoother<T, Space>, dense_inverse<Index, T, Space>>;
+  using reader = unsorted_csr<Index, T, Space>;
+  using choice = level_aggregates<Index, T, Space>;
+  using smoother_type = chebyshev_smoother<T, Space>;
+  static constexpr bool is_hermitian = true;
 
-  // Reuses `choices` if `keeps_choices`, and otherwise appends to them.
-  aggregation_parts(const context& ctx, std::string_view call, const options& settings,
-                    const near_null_vectors<T, Space>& vectors, std::vector<choice>& choices,
-                    bool keeps_choices)
-      : ctx_(&ctx),
-        call_(call),
-        options_(settings),
-        vectors_(&vectors),
-        choices_(&choices),
-        keeps_choices_(keeps_choices) {}
+  aggregation_parts(const context& ctx, std::string_view call, std::vector<choice>& choices,
+                    const options& settings, const near_null_vectors<T, Space>& vectors)
+      : ctx_(&ctx), call_(call), options_(settings), vectors_(&vectors), choices_(&choices) {}
 
-  bool coarsens(const view& A, const inspected_rows<T, Space>& rows, std::size_t number) {
-    if (!keeps_choices_) {
-      if (auto chosen = choose(A, rows, number)) choices_->push_back(std::move(*chosen));
+  std::optional<transfer> coarsen(const view& A, const inspected_rows<T, Space>& rows,
+                                  std::size_t number) {
+    if (number + 1 == options_.max_levels) return {};
+    if (number == 0) survey(A, rows);
+    std::optional<choice> chosen = aggregate(A, rows);
+    if (!chosen) return {};
+    radii_.push_back(detail::jacobi_radius(*ctx_, A, rows));
+    chosen->radius_over_disk = radii_.back() / rows.disk;
+    const std::size_t squares = vectors_->count * vectors_->count;
+    // On a graph with short paths, each smoothing fills the coarse matrix. With none it is never
+    // larger than A, for one near-null vector.
+    for (std::size_t smoothings = most_smoothings_ + 1; smoothings-- > 0;) {
+      chosen->smoothings = smoothings;
+      const product_budget budget{smoothings == 0 ? SIZE_MAX : most_terms_ * squares,
+                                  smoothings == 0 ? entries_left_ : entries_left_ * 2 / 3};
+      std::optional<csr> P = prolongator(A, rows, *chosen, budget, nullptr);
+      if (!P) continue;
+      if (smoothings == 2 && number == 0 && P->values.size() > few_in_a_row * P->rows) {
+        most_smoothings_ = 1;
+        continue;
+      }
+      auto found =
+          detail::restrict_by_adjoint(*ctx_, call_, A, std::move(*P), budget, chosen->product);
+      if (!found) continue;
+      entries_left_ -= found->coarse.values.size();
+      choices_->push_back(std::move(*chosen));
+      return found;
     }
-    return number < choices_->size();
+    return {};
   }
 
-  [[nodiscard]] auto prolongator(const view& A, const inspected_rows<T, Space>& rows, double radius,
-                                 std::size_t number) const {
-    const choice& chosen = (*choices_)[number];
-    return detail::smoothed_prolongator(*ctx_, call_, filtered(*ctx_, A, chosen.is_weak).view,
-                                        chosen.tentative, rows.inverse_diagonal.data(), radius);
+  void refresh(const view& A, const inspected_rows<T, Space>& rows, std::size_t number,
+               transfer& to) {
+    choice& chosen = (*choices_)[number];
+    // Gershgorin's bound is always safe, and good enough where it was close.
+    const bool is_close = chosen.radius_over_disk * smoother_type::margin >= 1;
+    radii_.push_back(is_close ? chosen.radius_over_disk * rows.disk
+                              : detail::jacobi_radius(*ctx_, A, rows));
+    if (auto P = prolongator(A, rows, chosen, {}, &to.prolongator)) to.prolongator = std::move(*P);
+    detail::take_adjoint(*ctx_, to.prolongator, to.restrictor);
+    chosen.product.with_product(*ctx_, call_, A, to.prolongator, [&](const view& product) {
+      to.coarse.values = detail::product_on(*ctx_, to.coarse, to.restrictor.view(), product);
+    });
   }
 
-  [[nodiscard]] auto restriction(const view& A, owned_csr<Index, T, Space> P) const {
-    return detail::restrict_by_adjoint(*ctx_, call_, A, std::move(P));
-  }
-
-  [[nodiscard]] chebyshev_smoother<T, Space> smoother(inspected_rows<T, Space> rows,
-                                                      double radius) const {
+  [[nodiscard]] smoother_type smoother(const view& A, inspected_rows<T, Space> rows,
+                                       std::size_t number) const {
+    const double radius =
+        number < radii_.size() ? radii_[number] : detail::jacobi_radius(*ctx_, A, rows);
     return {std::move(rows.inverse_diagonal), radius, rows.disk, options_.smoother_degree};
   }
 
  private:
-  // Nothing if the level is to be the last.
-  std::optional<choice> choose(const view& A, const inspected_rows<T, Space>& rows,
-                               std::size_t number) {
-    if (A.num_rows <= options_.coarsest_rows || number + 1 == options_.max_levels) return {};
+  // A prolongator that is smoothed twice has about so many entries a row in 2D, and far more in 3D.
+  static constexpr std::size_t few_in_a_row = 6;
+
+  [[nodiscard]] entry_strength<Index, T> strength(const view& A,
+                                                  const inspected_rows<T, Space>& rows) const {
+    return {slots_of(A), rows.inverse_diagonal.data(),
+            vectors_->count == 1 ? vectors_->elements.data() : nullptr};
+  }
+
+  // The decisions that the finest level makes for all.
+  void survey(const view& A, const inspected_rows<T, Space>& rows) {
+    entries_left_ = 2 * A.num_entries * vectors_->count * vectors_->count - 1;
+    most_terms_ = 64 * A.num_entries;
+    if (vectors_->elements.size() == 0) {
+      own_vectors_ = detail::guess_near_null<Index>(*ctx_, A);
+      vectors_ = &own_vectors_;
+    }
+    if (vectors_->count > 1) return;
+    // Repelling entries are the mark of anisotropy that does not follow the mesh. No aggregate has
+    // the right shape for that, but a smoother prolongator makes up for it.
+    const has_repelling_entries<Index, T> is_marked{strength(A, rows)};
+    if (2 * detail::total_of<Space>(*ctx_, A.num_rows, is_marked) > A.num_rows)
+      most_smoothings_ = 2;
+  }
+
+  // Nothing if aggregation makes too little progress.
+  std::optional<choice> aggregate(const view& A, const inspected_rows<T, Space>& rows) {
     choice chosen;
     constexpr double scalar_threshold = 0.15;
-    chosen.is_weak = detail::find_weak_entries(
-        *ctx_, A, rows.inverse_diagonal,
+    chosen.is_weak = detail::find_weak_entries<Space>(
+        *ctx_, strength(A, rows),
         options_.strength_threshold.value_or(vectors_->count == 1 ? scalar_threshold : 0));
     const auto aggregates = detail::find_aggregates(
         *ctx_, filtered(*ctx_, A, chosen.is_weak).graph(), rows.is_coupled.data());
@@ -126,18 +165,51 @@ class aggregation_parts {
     near_null_vectors<T, Space> coarse;
     chosen.tentative = detail::tentative_prolongator<Index>(*ctx_, call_, aggregates,
                                                             rows.is_coupled, *vectors_, coarse);
-    coarse_vectors_ = std::move(coarse);
-    vectors_ = &coarse_vectors_;
+    own_vectors_ = std::move(coarse);
+    vectors_ = &own_vectors_;
     return chosen;
+  }
+
+  // P = (I - weight inv(D) A) T, once for each smoothing, with the weights of the Chebyshev
+  // smoother of that degree; the first is 4 / (3 radius). `known` has the result's pattern, or is
+  // null.
+  std::optional<csr> prolongator(const view& A, const inspected_rows<T, Space>& rows,
+                                 const choice& chosen, const product_budget& budget,
+                                 csr* known) const {
+    if (chosen.smoothings == 0) return csr::copy_of(*ctx_, call_, chosen.tentative.view());
+    const filtered strong(*ctx_, A, chosen.is_weak);
+    const std::vector<double> weights = chebyshev_weights(chosen.smoothings, radii_.back());
+    std::optional<csr> P;
+    for (std::size_t step = 0; step < weights.size(); ++step) {
+      const csr& from = P ? *P : chosen.tentative;
+      std::optional<csr> next;
+      if (known != nullptr && step + 1 == weights.size()) {
+        known->values = detail::product_on(*ctx_, *known, strong.view, from.view());
+        next = std::move(*known);
+      } else {
+        next = detail::product_within(*ctx_, call_, strong.view, from, {budget.terms});
+      }
+      if (!next) return {};
+      detail::for_each(
+          *ctx_, Space{}, A.num_rows,
+          smooth_prolongator_row<Index, T>{
+              slots_of(from.view()), slots_of(next->view()), rows.inverse_diagonal.data(),
+              static_cast<real_t<T>>(weights[step]), next->values.data()});
+      P = std::move(next);
+    }
+    return P;
   }
 
   const context* ctx_;
   std::string_view call_;
   options options_;
   const near_null_vectors<T, Space>* vectors_;  // of the level that is being coarsened
-  near_null_vectors<T, Space> coarse_vectors_;
+  near_null_vectors<T, Space> own_vectors_;
   std::vector<choice>* choices_;
-  bool keeps_choices_;
+  std::vector<double> radii_;  // of inv(D) A, on each level so far
+  std::size_t most_smoothings_ = 1;
+  std::size_t most_terms_ = 0;    // in one product, for each pair of near-null vectors
+  std::size_t entries_left_ = 0;  // for coarse matrices; this bounds the operator complexity
 };
 
 }  // namespace spla::detail

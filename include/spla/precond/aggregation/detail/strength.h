@@ -6,6 +6,7 @@
 
 #include <cmath>
 #include <cstddef>
+#include <cstdint>
 
 namespace spla::detail {
 
@@ -13,14 +14,43 @@ template <class Index, class T>
 struct entry_strength {
   csr_slots<Index, Index, T> A;
   const T* inverse_diagonal;
+  const T* near_null;  // one vector; null for all ones
 
   // The entry's size once A is scaled to a unit diagonal; 0 on that diagonal.
-  SPLA_HOST_DEVICE real_t<T> operator()(std::size_t row, std::size_t k) const {
+  [[nodiscard]] SPLA_HOST_DEVICE real_t<T> size(std::size_t row, std::size_t k) const {
     const std::size_t column = A.column(k);
-    const real_t<T> size = spla::abs(A.values[k]);
-    const real_t<T> squared =
-        (size * spla::abs(inverse_diagonal[row])) * (size * spla::abs(inverse_diagonal[column]));
+    const real_t<T> modulus = spla::abs(A.values[k]);
+    const real_t<T> squared = (modulus * spla::abs(inverse_diagonal[row])) *
+                              (modulus * spla::abs(inverse_diagonal[column]));
     return column == row ? 0 : std::sqrt(squared);
+  }
+
+  // An entry with the diagonal's sign pushes its two unknowns apart, so smooth errors need not be
+  // alike there.
+  [[nodiscard]] SPLA_HOST_DEVICE bool repels(std::size_t row, std::size_t k) const {
+    const T ratio = A.values[k] * inverse_diagonal[row];
+    if (near_null == nullptr) return spla::real(ratio) > 0;
+    return spla::real(inner(near_null[row], near_null[A.column(k)]) * cast<wide_t<T>>(ratio)) > 0;
+  }
+
+  SPLA_HOST_DEVICE real_t<T> operator()(std::size_t row, std::size_t k) const {
+    return size(row, k) / (repels(row, k) ? 10 : 1);
+  }
+};
+
+template <class Index, class T>
+struct has_repelling_entries {
+  entry_strength<Index, T> strength;
+
+  SPLA_HOST_DEVICE std::uint64_t operator()(std::size_t row) const {
+    real_t<T> all = 0;
+    real_t<T> repelling = 0;
+    for (std::size_t k = strength.A.row_start(row); k < strength.A.row_end(row); ++k) {
+      const real_t<T> size = strength.size(row, k);
+      all += size;
+      repelling += strength.repels(row, k) ? size : 0;
+    }
+    return 20 * repelling > all ? 1 : 0;
   }
 };
 
@@ -56,20 +86,20 @@ struct mark_weak_entries {
 };
 
 // One flag for each entry, or none at all if no entry is weak. Waits.
-template <class Matrix, class T, class Space>
-buffer<bool, Space> find_weak_entries(const context& ctx, const Matrix& A,
-                                      const buffer<T, Space>& inverse_diagonal, double threshold) {
-  using index = typename Matrix::index_type;
+template <class Space, class Index, class T>
+buffer<bool, Space> find_weak_entries(const context& ctx, const entry_strength<Index, T>& strength,
+                                      double threshold) {
   if (threshold == 0) return {};
-  const entry_strength<index, T> strength{slots_of(A), inverse_diagonal.data()};
-  const buffer<real_t<T>, Space> strongest(ctx, A.num_rows);
-  buffer<bool, Space> is_weak(ctx, A.num_entries);
-  detail::for_each(ctx, Space{}, A.num_rows, find_strongest<index, T>{strength, strongest.data()});
-  detail::for_each(ctx, Space{}, A.num_rows,
-                   mark_weak_entries<index, T>{strength, strongest.data(),
+  const std::size_t rows = strength.A.rows;
+  const std::size_t entries = strength.A.count;
+  const buffer<real_t<T>, Space> strongest(ctx, rows);
+  buffer<bool, Space> is_weak(ctx, entries);
+  detail::for_each(ctx, Space{}, rows, find_strongest<Index, T>{strength, strongest.data()});
+  detail::for_each(ctx, Space{}, rows,
+                   mark_weak_entries<Index, T>{strength, strongest.data(),
                                                static_cast<real_t<T>>(threshold), is_weak.data()});
   const array_holds<bool> is_set{is_weak.data(), true};
-  if (detail::find_first(ctx, Space{}, A.num_entries, is_set) == A.num_entries) is_weak = {};
+  if (detail::find_first(ctx, Space{}, entries, is_set) == entries) is_weak = {};
   return is_weak;
 }
 

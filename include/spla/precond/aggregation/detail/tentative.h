@@ -91,13 +91,9 @@ owned_csr<Index, T, Space> tentative_prolongator(
     const near_null_vectors<T, Space>& fine, near_null_vectors<T, Space>& coarse) {
   const std::size_t rows = is_coupled.size();
   const std::size_t cols = aggregates.count() * fine.count;
-  const auto offsets =
-      running_sums<Space>(ctx, rows, entries_of_tentative_row{is_coupled.data(), fine.count});
-  const std::size_t entries = detail::element_at(ctx, whole(offsets), rows);
-  require_index_fits<Index>(call, "the number of entries in a prolongator", entries);
-  owned_csr<Index, T, Space> tentative{
-      {rows, cols, detail::clone_as<Index, Space>(ctx, call, whole(offsets)), {ctx, entries}},
-      {ctx, entries}};
+  auto tentative = owned_csr<Index, T, Space>::with_offsets(
+      ctx, call, cols,
+      running_sums<Space>(ctx, rows, entries_of_tentative_row{is_coupled.data(), fine.count}));
   coarse = {{ctx, cols * fine.count}, fine.count};
   detail::clear_bytes(ctx, whole(coarse.elements));
   detail::for_each(ctx, Space{}, aggregates.count(),

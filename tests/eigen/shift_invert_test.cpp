@@ -1,0 +1,99 @@
+// The eigensolvers that use a factor, against spectra that are known.
+#include <spla/eigen/shift_invert.h>
+
+#include "spectra.h"
+
+namespace shift_invert_test {
+namespace {
+
+namespace eigen = spla::eigen;
+using test::first_by;
+using reals = std::vector<double>;
+using refused = spla::invalid_input_exception;
+using columns = spla::array2d<double, test::space, spla::column_major>;
+
+TEST_CASE("property: shift-invert finds the nearest modes, also from a shift that is one of them") {
+  for (int seed = 0; seed < 9; ++seed) {
+    CAPTURE(seed);
+    std::mt19937 random(seed);
+    const auto problem = test::strings(random, 3, 25, seed % 2 == 1, seed % 4);
+    const double shift = reals{0, 1.3, problem.values[30]}[seed % 3];
+    reals values(6);
+    columns X;
+    const auto result =
+        eigen::shift_invert(problem.K.csr(), problem.M.csr(), values, X, {.shift = shift});
+    test::check_modes(problem, result, values, X, first_by(problem.values, 6, [&](double value) {
+                        return std::abs(value - shift);
+                      }));
+  }
+}
+
+TEST_CASE("generalized Lanczos finds both ends") {
+  std::mt19937 random(1);
+  const auto problem = test::strings(random, 2, 30, false, 1);
+  for (const bool largest : {true, false}) {
+    reals values(4);
+    columns X;
+    const auto result = eigen::lanczos(problem.K.csr(), problem.M.csr(), values, X,
+                                       {.largest = largest, .basis_size = 40});
+    test::check_modes(problem, result, values, X, first_by(problem.values, 4, [&](double value) {
+                        return largest ? -value : value;
+                      }));
+  }
+}
+
+TEST_CASE("shift-invert takes unknowns without mass, and no M at all") {
+  // A massless node halves the stiffness between its neighbours.
+  constexpr int masses = 8;
+  test::known_pencil chain{test::diagonal_matrix(reals(2 * masses + 1)), {}, {}};
+  chain.M = chain.K;
+  for (int i = 0; i <= 2 * masses; ++i) {
+    if (i != 0) test::join(chain.K, i, i - 1);
+    if (i % (2 * masses) == 0) chain.K.entries.push_back({i, i, 1});
+    chain.M.entries[i].value = i % 2;
+    if (i < masses) chain.values.push_back(1 - std::cos(std::numbers::pi * (i + 1) / (masses + 1)));
+  }
+  reals values(3);
+  columns X;
+  auto result = eigen::shift_invert(chain.K.csr(), chain.M.csr(), values, X);
+  test::check_modes(chain, result, values, X, first_by(chain.values, 3, std::identity()));
+  values.resize(masses + 1);
+  test::check_throws<spla::numerical_exception>(
+      [&] { result = eigen::shift_invert(chain.K.csr(), chain.M.csr(), values, X); },
+      {"rank", "8"});
+
+  const test::known_pencil plain{
+      test::diagonal_matrix(reals{4, -1, 9, 2.5, 4}), test::diagonal_matrix(reals(5, 1)), {}};
+  values.resize(3);
+  result = eigen::shift_invert(plain.K.csr(), values, X, {.shift = 3.5});
+  test::check_modes(plain, result, values, X, {4, 4, 2.5});
+}
+
+TEST_CASE("shift-invert of a matrix that is not Hermitian needs complex values") {
+  std::mt19937 random(2);
+  test::complex_values all;
+  const auto A = test::rings(random, 2, 30, all);
+  test::complex_values found(6);
+  spla::array2d<std::complex<double>, test::space, spla::column_major> Z;
+  for (const double shift : {-0.3, 1.5}) {
+    const auto result = eigen::shift_invert(A.csr(), found, Z, {.shift = shift});
+    test::check_complex_pairs(A, result, found, Z, first_by(all, 6, [&](std::complex<double> z) {
+                                return std::abs(z - shift);
+                              }));
+  }
+  reals values(2, 7);
+  columns X;
+  test::check_throws<refused>([&] { static_cast<void>(eigen::shift_invert(A.csr(), values, X)); },
+                              {"not Hermitian", "complex"});
+  test::check_throws<refused>(
+      [&] { static_cast<void>(eigen::shift_invert(A.csr(), found, Z, {.shift = {0, 1}})); },
+      {"not real"});
+  const auto deficient = test::diagonal_matrix(reals{1, 0, 2}).csr();
+  test::check_throws<spla::numerical_exception>(
+      [&] { static_cast<void>(eigen::shift_invert(deficient, deficient, values, X)); },
+      {"null vector"});
+  CHECK(values == reals(2, 7));
+}
+
+}  // namespace
+}  // namespace shift_invert_test
