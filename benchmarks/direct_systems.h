@@ -1,8 +1,9 @@
-// The systems of the direct solvers' benchmarks, and their command line.
+// The systems of the solvers' benchmarks, and their command line.
 #pragma once
 
 #include <spla/convert.h>
 #include <spla/direct/metis_ordering.h>
+#include <spla/gallery/diffusion.h>
 #include <spla/gallery/elasticity.h>
 #include <spla/io/matrix_market.h>
 #include <spla/transpose.h>
@@ -13,6 +14,8 @@
 #include <functional>
 #include <iostream>
 #include <map>
+#include <numbers>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -36,8 +39,7 @@ class matrix_builder {
 
   // Second differences on a grid with these sides, in a block whose corner is (top, left).
   void add_laplacian(const std::vector<int>& sides, int top, int left) {
-    int size = 1;
-    for (const int side : sides) size *= side;
+    const int size = std::reduce(sides.begin(), sides.end(), 1, std::multiplies());
     for (int at = 0; at < size; ++at) {
       int stride = 1;
       for (const int side : sides) {
@@ -45,6 +47,26 @@ class matrix_builder {
         if (at / stride % side != 0) add(top + at, left + at - stride, -1);
         if (at / stride % side != side - 1) add(top + at, left + at + stride, -1);
         stride *= side;
+      }
+    }
+  }
+
+  // Upwind differences on such a grid, for a wind that circles. The Peclet number is a cell's.
+  void add_wind(const std::vector<int>& sides, int corner, double peclet) {
+    const int size = std::reduce(sides.begin(), sides.end(), 1, std::multiplies());
+    for (int at = 0; at < size; ++at) {
+      const int line = at / sides[0] % sides[1];
+      const double x = 2.0 * (at % sides[0] + 1) / (sides[0] + 1) - 1;
+      const double y = 2.0 * (line + 1) / (sides[1] + 1) - 1;
+      const std::array wind{y * (1 - x * x), -x * (1 - y * y), 0.1};
+      int stride = 1;
+      for (std::size_t axis = 0; axis < sides.size(); stride *= sides[axis++]) {
+        const double speed = peclet * std::abs(wind.at(axis));
+        const int back = wind.at(axis) > 0 ? -1 : 1;
+        const int upwind = at / stride % sides[axis] + back;
+        add(corner + at, corner + at, speed);
+        if (upwind >= 0 && upwind < sides[axis])
+          add(corner + at, corner + at + back * stride, -speed);
       }
     }
   }
@@ -65,23 +87,10 @@ class matrix_builder {
   std::vector<double> values_;
 };
 
-// Diffusion, and upwind differences for a wind that circles, with a Peclet number of 10 a cell.
-inline host_matrix convection(int n, int dimensions) {
+inline host_matrix convection(int n, int dimensions, double peclet = 10) {
   matrix_builder A;
   A.add_laplacian(std::vector<int>(dimensions, n), 0, 0);
-  for (int at = 0; at < n * n * (dimensions == 3 ? n : 1); ++at) {
-    const int line = at / n % n;
-    const double x = 2.0 * (at % n + 1) / (n + 1) - 1;
-    const double y = 2.0 * (line + 1) / (n + 1) - 1;
-    const std::array wind{y * (1 - x * x), -x * (1 - y * y), 0.1};
-    for (int axis = 0, stride = 1; axis < dimensions; ++axis, stride *= n) {
-      const double speed = 10 * std::abs(wind.at(axis));
-      const int back = wind.at(axis) > 0 ? -1 : 1;
-      const int upwind = at / stride % n + back;
-      A.add(at, at, speed);
-      if (upwind >= 0 && upwind < n) A.add(at, at + back * stride, -speed);
-    }
-  }
+  A.add_wind(std::vector<int>(dimensions, n), 0, peclet);
   return A.matrix();
 }
 
@@ -92,12 +101,15 @@ inline host_matrix helmholtz(int n) {
   return A.matrix();
 }
 
-// A staggered grid of n x n cells, with the first pressure left out.
-inline host_matrix stokes(int n) {
+// A staggered grid of n x n cells, with the first pressure left out. With a wind, it is
+// Oseen's problem.
+inline host_matrix stokes(int n, double peclet = 0) {
   const int faces = n * (n - 1);
   matrix_builder A;
   A.add_laplacian({n - 1, n}, 0, 0);
   A.add_laplacian({n, n - 1}, faces, faces);
+  A.add_wind({n - 1, n}, 0, peclet);
+  A.add_wind({n, n - 1}, faces, peclet);
   for (int cell = 1; cell < n * n; ++cell) {
     const int pressure = 2 * faces + cell - 1;
     const int i = cell % n;
@@ -153,14 +165,25 @@ inline host_matrix elasticity(int n) {
   return A;
 }
 
+// Bilinear elements for diffusion that is a thousand times stronger at 30 degrees to the grid.
+inline host_matrix rotated(int n) {
+  host_matrix A;
+  spla::gallery::diffusion<spla::gallery::FE>(A, n, n, 1e-3, std::numbers::pi / 3);
+  return A;
+}
+
 // On about n^3 random points.
 inline host_matrix tetrahedra(int n) {
   const auto entries = static_cast<std::size_t>(mesh::entries_a_row(3) * n * n * n);
   return diffusion_on_mesh(mesh(3, 1, entries), "curve");
 }
 
-// A system is a kind and a size, such as poisson:40, or else a real Matrix Market file.
+// A system is a kind and a size, such as poisson:40, or else a real Matrix Market file. The kinds
+// `recirculating` and `oseen` also take the diffusion on a unit square, as in oseen:108:1e-2.
 inline direct_problem make_system(const std::string& name) {
+  const auto peclet = [&](int n) {
+    return 1 / (std::stod(name.substr(name.rfind(':') + 1)) * (n + 1));
+  };
   using maker = std::pair<std::function<host_matrix(int)>, bool>;  // and whether it is definite
   const std::map<std::string, maker> makers{
       {"poisson", {[](int n) { return laplacian(n, 3); }, true}},
@@ -170,15 +193,18 @@ inline direct_problem make_system(const std::string& name) {
       {"power-law", {power_law, true}},
       {"convection", {[](int n) { return convection(n, 3); }, false}},
       {"convection2d", {[](int n) { return convection(n, 2); }, false}},
+      {"recirculating", {[&](int n) { return convection(n, 2, peclet(n)); }, false}},
+      {"rotated", {rotated, true}},
       {"helmholtz", {helmholtz, false}},
-      {"stokes", {stokes, false}},
+      {"stokes", {[](int n) { return stokes(n); }, false}},
+      {"oseen", {[&](int n) { return stokes(n, peclet(n)); }, false}},
       {"control", {control, false}}};
   direct_problem problem;
   const std::size_t colon = name.find(':');
   if (const auto kind = makers.find(name.substr(0, colon));
       kind != makers.end() && colon != std::string::npos) {
     const int size = std::stoi(name.substr(colon + 1));
-    if (size < 2 || size > (kind->first == "power-law" ? 10'000'000 : 1200))
+    if (size < 2 || size > (kind->first == "power-law" ? 10'000'000 : 2000))
       throw std::runtime_error("the size of " + name + " is out of range");
     problem.name = name;
     problem.A = kind->second.first(size);
@@ -224,6 +250,10 @@ struct system_choices {
 inline std::vector<std::string> large_systems() {
   return {"poisson:40",        "poisson:64",   "poisson:100", "poisson2d:1000", "convection:64",
           "convection2d:1000", "helmholtz:64", "stokes:500",  "control:40"};
+}
+
+inline std::vector<std::string> multigrid_systems() {
+  return {"poisson:200", "rotated:1500", "convection:160", "convection2d:2000"};
 }
 
 }  // namespace bench

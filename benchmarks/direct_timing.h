@@ -45,6 +45,20 @@ struct direct_problem {
     if (std::isfinite(x_norm) && std::ranges::all_of(residuals, is_small)) return;
     throw std::runtime_error(who + " gave a wrong solution for " + name);
   }
+
+  // |b - A x| / |b|, in the 2-norm.
+  [[nodiscard]] double relative_residual(const host_vector& x) const {
+    double squares = 0;
+    double b_squares = 0;
+    for (std::size_t row = 0; row < A.num_rows; ++row) {
+      double left = b[row];
+      for (int k = A.row_offsets[row]; k < A.row_offsets[row + 1]; ++k)
+        left -= A.values[k] * x[A.column_indices[k]];
+      squares += left * left;
+      b_squares += b[row] * b[row];
+    }
+    return std::sqrt(squares / b_squares);
+  }
 };
 
 // The median, for a call that waits for its own work.

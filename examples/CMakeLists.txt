@@ -19,20 +19,33 @@ if(TARGET spla::mpi)
   endif()
 endif()
 
-# Three whole applications. SPLA_CHECK_DEVICE_TESTS leaves two unoptimized and only checks heat.
-list(FILTER examples EXCLUDE REGEX "/(heat\\.cu|damped_least_squares\\.cpp|pagerank\\.cpp)$")
+# Whole applications. SPLA_CHECK_DEVICE_TESTS leaves them unoptimized, and only checks heat.
+list(FILTER examples EXCLUDE REGEX "/(heat|damped_least_squares|pagerank|cavity|drum)\\.")
 
-# add_file_example(<name> MATRIX <file> [ARGUMENTS <word>...] PRINTS <regex> [LINK <library>...])
-function(add_file_example name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MATRIX;PRINTS" "ARGUMENTS;LINK")
-  spla_add_program(${name} ${name}.cpp LINK ${arg_LINK})
+# add_application(<name> [<library>...]) also adds the target <name>_gpu, which is built on request.
+function(add_application name)
+  spla_add_program(${name} ${name}.cpp LINK ${ARGN})
   target_compile_options(${name} PRIVATE $<$<BOOL:${SPLA_CHECK_DEVICE_TESTS}>:-O0>)
   if(spla_has_nvcc)
     file(CONFIGURE OUTPUT ${name}_gpu.cu
          CONTENT "#include \"${CMAKE_CURRENT_SOURCE_DIR}/${name}.cpp\"\n")
     spla_add_program(${name}_gpu EXCLUDE_FROM_ALL "${CMAKE_CURRENT_BINARY_DIR}/${name}_gpu.cu"
-                     LINK ${arg_LINK})
+                     LINK ${ARGN})
   endif()
+endfunction()
+
+add_application(cavity)
+add_application(drum spla::dense)
+if(SPLA_BUILD_TESTS)
+  spla_add_test(example_cavity COMMAND cavity 32 cavity.svg)
+  spla_add_test(example_drum COMMAND drum 12 drum.svg)
+  set_property(TEST example_cavity example_drum APPEND PROPERTY ENVIRONMENT OMP_WAIT_POLICY=passive)
+endif()
+
+# add_file_example(<name> MATRIX <file> [ARGUMENTS <word>...] PRINTS <regex> [LINK <library>...])
+function(add_file_example name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "MATRIX;PRINTS" "ARGUMENTS;LINK")
+  add_application(${name} ${arg_LINK})
   if(SPLA_BUILD_TESTS)
     set(helpers "${PROJECT_SOURCE_DIR}/tests/build")
     # A shell finds the file, since the folder may be named only when the test runs.
