@@ -7,7 +7,9 @@ import subprocess
 import tempfile
 import time
 import timeit
+from collections.abc import Callable
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import scipy
@@ -24,7 +26,9 @@ def main() -> None:
         command = [str(arguments.program.resolve()), str(arguments.side), "--save", folder]
         lines = subprocess.run(command, check=True, capture_output=True, text=True).stdout
         stiffness, mass = (mmread(Path(folder) / name).tocsr() for name in ("K.mtx", "M.mtx"))
-    own = {name: [float(word) for word in rest] for name, *rest in map(str.split, lines.splitlines())}
+    own = {
+        name: [float(word) for word in rest] for name, *rest in map(str.split, lines.splitlines())
+    }
 
     def report(name: str, rival: float) -> None:
         print(f"{name}: {rival:.1f} / {own[name][0]:.1f} ms = {rival / own[name][0]:.2f}x")
@@ -39,7 +43,7 @@ def main() -> None:
         report(name, taken)
 
     listed = np.arange(0, size, 3)
-    blocks = {
+    blocks: dict[str, Callable[[], Any]] = {
         "range": lambda: stiffness[: size // 2, : size // 2],
         "list": lambda: stiffness[listed][:, listed],
     }

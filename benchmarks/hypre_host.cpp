@@ -43,6 +43,7 @@ class shared_system {
     rows_.resize(last + 1 - first);
     std::iota(rows_.begin(), rows_.end(), first);
     std::vector<int> lengths;
+    lengths.reserve(rows_.size());
     for (const int row : rows_) lengths.push_back(A.row_offsets[row + 1] - A.row_offsets[row]);
     HYPRE_IJMatrixCreate(MPI_COMM_WORLD, first, last, first, last, &A_);
     HYPRE_IJMatrixSetObjectType(A_, HYPRE_PARCSR);

@@ -7,7 +7,6 @@
 #include <spla/precond/fields/saddle_point.h>
 
 #include <iostream>
-#include <optional>
 
 #include "direct_systems.h"
 
@@ -28,14 +27,14 @@ void time_method(const bench::direct_problem& problem, const char* method, const
   const matrix A = problem.A;
   const vector b = problem.b;
   vector x(A.num_rows);
-  std::optional<decltype(make(A))> M;
-  const double set_up = bench::milliseconds(1, [&] { M.emplace(make(A)); });
+  decltype(make(A)) M;
+  const double set_up = bench::milliseconds(1, [&] { M = make(A); });
   spla::monitor monitor(b, 500, tolerance);
   const double solve = bench::milliseconds(1, [&] {
     if (problem.is_definite) {
-      spla::krylov::cg(A, x, b, monitor, *M);
+      spla::krylov::cg(A, x, b, monitor, M);
     } else {
-      spla::krylov::gmres(A, x, b, 50, monitor, *M);
+      spla::krylov::gmres(A, x, b, 50, monitor, M);
     }
   });
   if (!(problem.relative_residual(x) <= 1.05 * tolerance))
@@ -43,10 +42,10 @@ void time_method(const bench::direct_problem& problem, const char* method, const
   std::printf("%-26s %-12s %3zu steps; set-up %7.0f, solve %7.0f, both %7.0f ms",
               problem.name.c_str(), method, monitor.iteration_count(), set_up, solve,
               set_up + solve);
-  if constexpr (requires { M->update_values(A); }) {
+  if constexpr (requires { M.update_values(A); }) {
     std::printf("; update %.2f of a set-up; complexity %.2f",
-                bench::milliseconds(1, [&] { M->update_values(A); }) / set_up,
-                M->operator_complexity());
+                bench::milliseconds(1, [&] { M.update_values(A); }) / set_up,
+                M.operator_complexity());
   }
   std::printf("\n");
 }

@@ -108,7 +108,7 @@ TEST_CASE("property: element matrices add up at their nodes' unknowns") {
     CAPTURE(seed);
     std::mt19937 random(seed);
     const int unknowns = 1 + seed % 3;
-    spla::array2d<int, spla::host_memory> nodes(2 * seed, 3);
+    spla::array2d<int, spla::host_memory> nodes(std::size_t{2} * seed, 3);
     list expected;
     doubles values;
     for (std::size_t e = 0; e < nodes.num_rows; ++e) {

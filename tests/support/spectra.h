@@ -52,7 +52,7 @@ inline known_pencil strings(std::mt19937& random, int count, int nodes, bool is_
 // The `count` values for which rank(value) is least, in that order.
 template <class T, class Rank>
 std::vector<T> first_by(std::vector<T> values, std::size_t count, const Rank& rank) {
-  std::ranges::stable_sort(values, {}, rank);
+  std::ranges::sort(values, {}, rank);
   values.resize(count);
   return values;
 }

@@ -58,17 +58,17 @@ template <sparse_operand Matrix, vector_operand Values, dense_operand Left, dens
     outcome.reason = stop_reason::converged;  // judged below
   for (std::size_t j = 0; j < wanted; ++j) {
     // The halves of a vector for a value of zero may be zero, or lie along earlier ones.
-    const auto take = [&](column_basis<T, space>& half, std::size_t first) {
-      blas::copy(ctx, method.vectors().column(j).subarray(first, half[j].size()), half[j]);
-      if (half.orthonormalize(j) < std::sqrt(epsilon<T>)) half.draw(j);
-      blas::copy(ctx, half[j], spare[0].subarray(first, half[j].size()));
+    const auto take = [&](column_basis<T, space>& side, std::size_t first) {
+      blas::copy(ctx, method.vectors().column(j).subarray(first, side[j].size()), side[j]);
+      if (side.orthonormalize(j) < std::sqrt(epsilon<T>)) side.draw(j);
+      blas::copy(ctx, side[j], spare[0].subarray(first, side[j].size()));
     };
     take(left, 0);
     take(right, m);
     found[j] = greater(method.values()[j], 0.0);
     both.apply(spare[0], spare[1]);
     blas::axpy(ctx, spare[0], spare[1], -found[j]);
-    const double length = greater<double>(blas::nrm2(ctx, spare[1].subarray(0, m)),
+    const auto length = greater<double>(blas::nrm2(ctx, spare[1].subarray(0, m)),
                                           blas::nrm2(ctx, spare[1].subarray(m, n)));
     outcome.residual_norms[j] = length;
     outcome.residual_norm = greater(outcome.residual_norm, length);

@@ -88,7 +88,7 @@ struct elasticity_rule {
 };
 
 // From the block's centre.
-struct place_in_block {
+struct place_from_centre {
   std::size_t sizes[3];
 
   SPLA_HOST_DEVICE double operator()(std::size_t node, std::size_t axis) const {
@@ -156,9 +156,9 @@ void rigid_body_modes(const context& ctx, Modes&& B, std::size_t m, std::size_t 
   const std::size_t size = elastic_unknowns(call, m, n, k);
   overwrite_as(ctx, B, size, 6, [&](auto& modes) {
     require_shape(call, "B", modes, size, 6);
-    for_each_element(
-        ctx, space{}, size, 6,
-        write_rigid_motion<place_in_block, value>{{{m, n, k}}, 3, block_of(view_of(call, modes))});
+    for_each_element(ctx, space{}, size, 6,
+                     write_rigid_motion<place_from_centre, value>{
+                         {{m, n, k}}, 3, block_of(view_of(call, modes))});
     wait_for_stream(ctx, space{});
   });
 }

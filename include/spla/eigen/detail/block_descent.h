@@ -206,6 +206,7 @@ class block_descent {
 
   [[nodiscard]] std::vector<double> residual_norms() const {
     std::vector<double> norms;
+    norms.reserve(pairs_.size());
     for (const auto& pair : pairs_) norms.push_back(pair.residual_norm);
     return norms;
   }
