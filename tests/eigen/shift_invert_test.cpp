@@ -28,6 +28,15 @@ TEST_CASE("property: shift-invert finds the nearest modes, also from a shift tha
   }
 }
 
+TEST_CASE("shift-invert moves off an eigenvalue by little, even beside a huge row") {
+  const test::known_pencil penalised{
+      test::diagonal_matrix(reals{1, 2, 3, 4, 4.5, 1e16}), test::diagonal_matrix(reals(6, 1)), {}};
+  reals values(2);
+  columns X;
+  const auto result = eigen::shift_invert(penalised.K.csr(), values, X, {.shift = 4});
+  test::check_modes(penalised, result, values, X, {4, 4.5});
+}
+
 TEST_CASE("generalized Lanczos finds both ends") {
   std::mt19937 random(1);
   const auto problem = test::strings(random, 2, 30, false, 1);
@@ -81,6 +90,20 @@ TEST_CASE("shift-invert of a matrix that is not Hermitian needs complex values")
                                 return std::abs(z - shift);
                               }));
   }
+  // The same eigenvalues, with unknowns in very different units.
+  auto mixed = A;
+  for (auto& e : mixed.entries) e.value *= std::pow(1e12, e.row % 2 - e.column % 2);
+  CHECK(eigen::shift_invert(mixed.csr(), found, Z, {.shift = 1.4}).converged());
+  CHECK(std::abs(found[1] - 1.5) < 1e-12);
+
+  // A Jordan block has three copies of its eigenvalue, and no more.
+  auto defective = test::diagonal_matrix(reals{1, 1, 1, 2, 3, 4});
+  defective.entries.insert(defective.entries.end(), {{0, 1, 1}, {1, 2, 1}});
+  found.resize(4);
+  CHECK(eigen::shift_invert(defective.csr(), found, Z, {.shift = 1}).converged());
+  CHECK(std::abs(found[2] - 1.0) < 1e-3);
+  CHECK(std::abs(found[3] - 2.0) < 1e-9);
+
   reals values(2, 7);
   columns X;
   test::check_throws<refused>([&] { static_cast<void>(eigen::shift_invert(A.csr(), values, X)); },

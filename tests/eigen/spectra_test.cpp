@@ -46,7 +46,7 @@ TEST_CASE("generalized LOBPCG refuses an M that is indefinite or of another size
   const auto solve = [&](const reals& masses) {
     static_cast<void>(eigen::lobpcg(K, test::diagonal_matrix(masses).csr(), values, X, {}));
   };
-  test::check_throws<spla::numerical_exception>([&] { solve({1, -1, 1}); },
+  test::check_throws<spla::numerical_exception>([&] { solve({1, -1e-9, 1}); },
                                                 {"not positive definite"});
   test::check_throws<refused>([&] { solve({1, 1}); }, {"M has 2 rows"});
   CHECK(values == reals(3, 7));
@@ -73,6 +73,24 @@ TEST_CASE("Krylov-Schur finds each edge of a spectrum, with double eigenvalues t
   test::check_throws<refused>(
       [&] { static_cast<void>(eigen::krylov_schur(test::sample<double>().csr(), values, X)); },
       {"4 x 3"});
+}
+
+TEST_CASE("Krylov-Schur does not take an outlier for the rightmost eigenvalue") {
+  list oscillators{200, 200, {}};
+  for (int k = 0; k < 100; ++k) {
+    double growth = -0.1 - 0.9 * std::fmod(0.618 * k, 1);
+    if (k % 50 == 0) growth = k == 0 ? -0.01 : 0.05;
+    const double frequency = k == 0 ? 300 : k;
+    oscillators.entries.insert(oscillators.entries.end(), {{2 * k, 2 * k, growth},
+                                                           {2 * k, 2 * k + 1, frequency},
+                                                           {2 * k + 1, 2 * k, -frequency},
+                                                           {2 * k + 1, 2 * k + 1, growth}});
+  }
+  complex_values values(1);
+  columns<std::complex<double>> X;
+  const auto result = eigen::krylov_schur(oscillators.csr(), values, X,
+                                          {.part = spectrum_part::rightmost, .iteration_limit = 2});
+  CHECK(result.reason == spla::stop_reason::iteration_limit);
 }
 
 TEST_CASE("property: singular values come out with their vectors, tiny, repeated or zero") {

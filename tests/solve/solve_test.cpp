@@ -176,6 +176,18 @@ TEST_CASE("solve: bad input is named, and x is left as it was") {
        "cgls"});
 }
 
+TEST_CASE("solve: an iteration does not pass off a huge x for an inconsistent flow") {
+  std::mt19937 random(3);
+  const list K = staggered_flow(8, {.fixes_pressure = false});
+  for (const double leak : {1e-4, 1e-3}) {
+    reals b = K.times(random_vector<double>(random, K.rows));
+    b.back() += leak;
+    array<double> x;
+    CHECK_THROWS_AS(spla::solve(K.csr(), x, array<double>(b), no_factor),
+                    spla::numerical_exception);
+  }
+}
+
 TEST_CASE("property: solve is right in any units and order") {
   std::mt19937 random(2);
   for (unsigned seed = 0; seed < 12; ++seed) {

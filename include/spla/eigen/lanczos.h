@@ -73,15 +73,15 @@ inline constexpr bool is_lanczos_options = false;
 template <class T>
 inline constexpr bool is_lanczos_options<eigen::lanczos_options<T>> = true;
 
-inline lanczos_settings settings_of(const eigen::lanczos_options<>& options, std::size_t wanted) {
+inline krylov_settings settings_of(const eigen::lanczos_options<>& options, std::size_t wanted) {
   return {options.largest ? pair_order::largest : pair_order::smallest, options.tolerance,
           options.iteration_limit, options.basis_size.value_or(30 + 8 * wanted)};
 }
 
 template <std::floating_point T>
-lanczos_settings settings_of(const eigen::lanczos_options<T>& options, std::size_t wanted) {
+krylov_settings settings_of(const eigen::lanczos_options<T>& options, std::size_t wanted) {
   const bool largest = options.eigPart == eigen::LA;
-  lanczos_settings settings = settings_of({.largest = largest}, wanted);
+  krylov_settings settings = settings_of(eigen::lanczos_options<>{.largest = largest}, wanted);
   settings.ends_with_extreme = largest;
   if (std::isnan(options.tol) || options.tol >= 0) settings.tolerance = options.tol;
   if (options.maxIter != 0) settings.iteration_limit = options.maxIter;

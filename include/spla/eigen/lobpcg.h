@@ -2,6 +2,7 @@
 //   auto result = spla::eigen::lobpcg(A, values, X, monitor, M, /*largest=*/false);
 #pragma once
 
+#include <spla/algebra/format_utils.h>
 #include <spla/algebra/usual_containers.h>
 #include <spla/eigen/detail/block_descent.h>
 #include <spla/formats/dense_operands.h>
@@ -12,6 +13,7 @@
 #include <iterator>
 #include <optional>
 #include <string_view>
+#include <vector>
 
 namespace spla::eigen {
 
@@ -133,6 +135,15 @@ template <operator_operand Stiffness, operator_operand Mass, vector_operand Valu
   const std::size_t wanted = std::size(values);
   require_eigen_settings(call, wanted, size, options.tolerance, options.iteration_limit);
   require_vectors_shape(call, "vectors", vectors, size, wanted);
+  if constexpr (sparse_operand<Mass>) {
+    std::vector<value> diagonal;
+    spla::extract_diagonal(ctx, M, diagonal);
+    for (std::size_t i = 0; i < size; ++i) {
+      if (spla::real(diagonal[i]) >= 0) continue;
+      fail_at(call, numerical_cause::not_positive_definite, i, i,
+              "M is not positive definite: see its diagonal in row ", i);
+    }
+  }
   square_map<value, typename bare<Stiffness>::memory_space> inverse{size, nullptr};
   if constexpr (operator_operand<Preconditioner>) {
     inverse = map_of_type<value>(ctx, call, "the preconditioner", preconditioner);

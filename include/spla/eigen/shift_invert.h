@@ -3,24 +3,17 @@
 //   auto result = spla::eigen::shift_invert(A, values, V, {.shift = 0.5});  // values.size() pairs
 #pragma once
 
-#include <spla/algebra/elementwise.h>
-#include <spla/algebra/norms.h>
 #include <spla/direct/cholesky.h>
-#include <spla/direct/detail/entry_counts.h>
 #include <spla/direct/ldlt.h>
 #include <spla/direct/lu.h>
+#include <spla/eigen/detail/shifted_matrices.h>
 #include <spla/eigen/krylov_schur.h>
 #include <spla/eigen/lanczos.h>
 
-#include <cmath>
 #include <cstddef>
 #include <iterator>
-#include <memory>
-#include <numeric>
 #include <optional>
 #include <string_view>
-#include <utility>
-#include <vector>
 
 namespace spla {
 namespace eigen {
@@ -42,118 +35,10 @@ struct shift_invert_options {
 
 namespace detail {
 
-inline constexpr std::string_view shift_invert_call = "eigen::shift_invert";
-
-// inverse(factor) M, where an M with no `apply` is the identity. The result owns the factor.
-template <class Factor, class T, class Space>
-spectral_transform<T, Space> inverse_times(const context& ctx, Factor factor,
-                                           const square_map<T, Space>& M) {
-  const std::size_t size = factor.num_rows;
-  const auto kept = std::make_shared<Factor>(std::move(factor));
-  const auto image = std::make_shared<buffer<T, Space>>(ctx, M.apply ? size : 0);
-  const auto map = [&](bool is_exact) {
-    return square_map<T, Space>{size, [&ctx, kept, image, M, is_exact](array_view<const T, Space> x,
-                                                                       array_view<T, Space> y) {
-                                  if (M.apply) {
-                                    M.apply(x, whole(*image));
-                                    x = whole(*image);
-                                  }
-                                  if (is_exact) {
-                                    kept->solve(ctx, y, x);
-                                  } else {
-                                    (*kept)(ctx, x, y);
-                                  }
-                                }};
-  };
-  return {map(false), map(true)};
+inline krylov_settings settings_of(const eigen::shift_invert_options& options, std::size_t wanted) {
+  return {pair_order::largest_modulus, options.tolerance, options.iteration_limit,
+          options.basis_size.value_or(20 + 4 * wanted)};
 }
-
-// K and M as checked CSR, for forming K - shift M.
-template <class Index, class T, class Space>
-class shifted_matrices {
-  using matrix = csr_matrix<Index, T, Space>;
-
- public:
-  matrix K;
-  matrix M;
-
-  template <class Stiffness>
-  shifted_matrices(const context& ctx, const Stiffness& A) : K(finite(ctx, A)) {
-    std::vector<Index> places(K.num_rows + 1);
-    std::iota(places.begin(), places.end(), 0);
-    const std::vector<T> ones(K.num_rows, T(1));
-    const auto offsets = spla::make_array1d_view(places);
-    M = matrix(ctx, spla::make_csr_matrix_view(K.num_rows, K.num_rows, K.num_rows, offsets,
-                                               offsets.subarray(0, K.num_rows),
-                                               spla::make_array1d_view(ones)));
-  }
-
-  template <class Stiffness, class Mass>
-  shifted_matrices(const context& ctx, const Stiffness& stiffness, const Mass& mass)
-      : K(finite(ctx, stiffness)), M(finite(ctx, mass)) {}
-
-  void require_hermitian(const context& ctx, const char* advice) const {
-    for (const matrix* each : {&K, &M}) {
-      if (count_entries(ctx, input_of(shift_invert_call, *each)).not_hermitian == 0) continue;
-      fail(shift_invert_call, each == &K ? "the first matrix" : "M", " is not Hermitian", advice);
-    }
-  }
-
-  // Calls solve(factor of K - shift M, shift), which returns a method that has run and its result.
-  // A shift that is nearly an eigenvalue drowns the other pairs in rounding errors, so it is then
-  // moved a little.
-  template <class Factor, class Solve>
-  auto near_shift(const context& ctx, complex<double> wanted_shift, const Solve& solve) const {
-    constexpr int most_tries = 4;
-    const double fraction = std::sqrt(std::sqrt(epsilon<T>));
-    const double masses = blas::nrmmax(ctx, M.values);
-    const double stiffness = blas::nrmmax(ctx, K.values);
-    const double scale =
-        (stiffness != 0 && masses != 0 ? stiffness / masses : 1) + spla::abs(wanted_shift);
-    double move = 0;
-    for (int tries = 1;; ++tries) {
-      const complex<double> shift = wanted_shift - move;
-      matrix shifted;
-      spla::add(ctx, 1, K, -scalar(shift), M, shifted);
-      bool has_factored = false;
-      try {
-        Factor factor(ctx, shifted);
-        has_factored = true;
-        auto found = solve(std::move(factor), shift);
-        const auto values = found.first.values();
-        if (found.second.reason != stop_reason::stagnation || tries == most_tries) return found;
-        const double range = spla::abs(values[values.size() - 1] - wanted_shift);
-        if (spla::abs(values[0] - shift) >= fraction * range / 2) return found;
-        move = fraction * range;
-      } catch (const numerical_exception& error) {
-        if (error.cause() != numerical_cause::singular || has_factored) throw;
-        if (tries == most_tries) {
-          fail_at(shift_invert_call, numerical_cause::singular, error.row(), error.column(),
-                  "K - shift M is singular for every shift tried; do K and M share a null vector?");
-        }
-        move = greater(64 * move, 4096 * epsilon<T> * scale);
-      }
-    }
-  }
-
- private:
-  template <class Matrix>
-  static matrix finite(const context& ctx, const Matrix& A) {
-    require_square(shift_invert_call, A);
-    const ordered_csr<Index, T, Space> checked(ctx, shift_invert_call,
-                                               input_of(shift_invert_call, A));
-    require_finite_part(ctx, shift_invert_call, checked.view, triangle::both);
-    return matrix(ctx, checked.view);
-  }
-
-  static T scalar(complex<double> shift) {
-    if constexpr (complex_value<T>) {
-      return cast<T>(shift);
-    } else {
-      return static_cast<T>(shift.real());
-    }
-  }
-};
 
 inline void require_shift(complex<double> shift, bool must_be_real) {
   if (!is_finite(shift)) fail(shift_invert_call, "the shift is not finite");
@@ -175,45 +60,40 @@ eigen::result nearest_hermitian_pairs(const context& ctx,
   require_vectors_shape(call, "vectors", vectors, problem.K.size, wanted);
   both.require_hermitian(ctx,
                          has_mass ? "" : "; give complex values and vectors for its eigenpairs");
-  const auto [method, outcome] = both.template near_shift<direct::ldlt<T, Space, Index>>(
-      ctx, options.shift, [&](auto factor, complex<double> shift) {
-        auto transform = inverse_times(ctx, std::move(factor), problem.M);
-        transform.shift = shift;
-        band_lanczos<T, Space> lanczos(
-            ctx, call, problem, transform, wanted,
-            {pair_order::largest_modulus, options.tolerance, options.iteration_limit,
-             options.basis_size.value_or(20 + 4 * wanted)});
-        eigen::result result = lanczos.run();
-        return std::pair(std::move(lanczos), std::move(result));
+  const auto found = both.template nearest<direct::ldlt<T, Space, Index>>(
+      ctx, options.shift, wanted, problem.M, [&](const auto& transform, std::size_t count) {
+        return found_pairs<T, Space, double>(
+            ctx, call,
+            band_lanczos<T, Space>(ctx, call, problem, transform, count,
+                                   settings_of(options, count)));
       });
-  store_pairs(ctx, call, method, values, vectors);
-  return outcome;
+  store_pairs(ctx, call, found, values, vectors);
+  return found.result;
 }
 
 template <class Index, class T, class Space, class Values, class Vectors>
-eigen::result nearest_pairs(const context& ctx, const shifted_matrices<Index, T, Space>& both,
+eigen::result nearest_pairs(const context& ctx, const balanced_matrix<Index, T, Space>& balanced,
                             Values& values, Vectors& vectors,
                             const eigen::shift_invert_options& options) {
   constexpr std::string_view call = shift_invert_call;
   const std::size_t wanted = std::size(values);
+  const shifted_matrices<Index, T, Space> both(ctx, balanced.view());
   const auto A = complex_map(ctx, call, map_of(ctx, call, both.K));
   require_shift(options.shift, !complex_value<T>);
   require_eigen_settings(call, wanted, A.size, options.tolerance, options.iteration_limit);
   require_vectors_shape(call, "vectors", vectors, A.size, wanted);
-  const auto [method, outcome] = both.template near_shift<direct::lu<T, Space, Index>>(
-      ctx, options.shift, [&](auto factor, complex<double> shift) {
-        const auto inverse = inverse_times(ctx, std::move(factor), square_map<T, Space>{});
-        band_arnoldi arnoldi(
-            ctx, call, A,
-            {complex_map(ctx, call, inverse.quick), complex_map(ctx, call, inverse.exact), shift},
-            wanted,
-            {eigen::spectrum_part::largest_modulus, options.tolerance, options.iteration_limit,
-             options.basis_size.value_or(20 + 4 * wanted)});
-        eigen::result result = arnoldi.run();
-        return std::pair(std::move(arnoldi), std::move(result));
+  auto found = both.template nearest<direct::lu<T, Space, Index>>(
+      ctx, options.shift, wanted, {}, [&](const auto& inverse, std::size_t count) {
+        return found_pairs<complex<real_t<T>>, Space, complex<double>>(
+            ctx, call,
+            band_arnoldi(ctx, call, A,
+                         {complex_map(ctx, call, inverse.quick),
+                          complex_map(ctx, call, inverse.exact), inverse.shift},
+                         count, settings_of(options, count)));
       });
-  store_pairs(ctx, call, method, values, vectors);
-  return outcome;
+  balanced.restore(ctx, call, A, found);
+  store_pairs(ctx, call, found, values, vectors);
+  return found.result;
 }
 
 }  // namespace detail
@@ -224,20 +104,22 @@ namespace eigen {
 /// as `values` has elements. With real `values`, A must be Hermitian, and the rest is as for
 /// `lanczos`. With complex ones it may be any square matrix, and the rest is as for `krylov_schur`.
 ///
-/// It factors A - shift I. If the shift is nearly an eigenvalue, it is moved down by about 1e-4 of
-/// the distance to the farthest value found, or 2e-2 in single precision, and "nearest" then refers
-/// to that. Waits. Throws as `lanczos` and `direct::lu`, and `invalid_input_exception` for a shift
+/// It factors A - shift I. A shift that is nearly an eigenvalue costs a few more factors, at shifts
+/// nearby. Waits. Throws as `lanczos` and `direct::lu`, and `invalid_input_exception` for a shift
 /// or a matrix that does not suit the type of `values`.
 template <sparse_operand Matrix, vector_operand Values, dense_operand Vectors>
 [[nodiscard]] result shift_invert(const context& ctx, const Matrix& A, Values&& values,
                                   Vectors&& vectors, const shift_invert_options& options = {}) {
   using namespace detail;
   using T = eigen_value_t<typename Matrix::value_type, real_t<typename bare<Vectors>::value_type>>;
-  const shifted_matrices<own_index_t<Matrix>, T, typename Matrix::memory_space> both(ctx, A);
+  using index = own_index_t<Matrix>;
+  using space = typename Matrix::memory_space;
   if constexpr (complex_value<typename view_t<Values>::value_type>) {
-    return nearest_pairs(ctx, both, values, vectors, options);
+    return nearest_pairs(ctx, balanced_matrix<index, T, space>(ctx, shift_invert_call, A), values,
+                         vectors, options);
   } else {
-    return nearest_hermitian_pairs(ctx, both, false, values, vectors, options);
+    return nearest_hermitian_pairs(ctx, shifted_matrices<index, T, space>(ctx, A), false, values,
+                                   vectors, options);
   }
 }
 

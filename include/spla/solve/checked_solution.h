@@ -74,6 +74,12 @@ class checked_solution {
       return join("the backward error stays at ", two_digits(backward_error),
                   ", and the residual at ", two_digits(relative_residual), " of b");
     }
+    // An iteration on an inconsistent system can grow x along a null vector until it passes.
+    if (is_iterative(kind()) && !is_least_squares(kind()) && !is_singular &&
+        error_estimate >= 0.1 && A_->scaled_residual(*ctx_, *b_, r_) > half_digits) {
+      return join("no digit of x is sure, and the residual is ", two_digits(relative_residual),
+                  " of b");
+    }
     if (is_least_squares(kind()) && A_->is_square()) {
       if (A_->strict_residual(*ctx_, *b_, r_) > half_digits) {
         if (!A_->annuls_adjoint(*ctx_, r_, half_digits)) return "A is too near to singular";

@@ -13,6 +13,20 @@
 
 namespace spla::detail {
 
+struct krylov_settings {
+  pair_order order;
+  std::optional<double> tolerance;
+  std::size_t iteration_limit;
+  std::size_t basis_size;
+  bool ends_with_extreme = false;
+
+  [[nodiscard]] krylov_settings checked(std::string_view call, std::size_t wanted,
+                                        std::size_t size) const {
+    require_eigen_settings(call, wanted, size, tolerance, iteration_limit);
+    return *this;
+  }
+};
+
 // The operator that a method iterates with, which has the problem's eigenvectors. For inverse(K -
 // shift M) M, `exact` applies it to the last digit.
 template <class T, class Space>
@@ -22,6 +36,10 @@ struct spectral_transform {
   complex<double> shift = 0;
 
   [[nodiscard]] bool is_inverted() const { return static_cast<bool>(exact.apply); }
+
+  [[nodiscard]] complex<double> eigenvalue_for(complex<double> theta) const {
+    return is_inverted() ? shift + 1.0 / theta : theta;
+  }
 
   // For a Ritz pair that is to meet a relative tolerance in the problem itself. An inverted pair's
   // error counts there times its distance from the shift, over its own value.

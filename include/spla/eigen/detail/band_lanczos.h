@@ -13,14 +13,6 @@
 
 namespace spla::detail {
 
-struct lanczos_settings {
-  pair_order order;
-  std::optional<double> tolerance;
-  std::size_t iteration_limit;
-  std::size_t basis_size;
-  bool ends_with_extreme = false;
-};
-
 template <class T, class Space>
 class band_lanczos {
   using weights = typename column_basis<T, Space>::weights;
@@ -28,11 +20,11 @@ class band_lanczos {
  public:
   band_lanczos(const context& ctx, std::string_view call, const pencil<T, Space>& problem,
                const spectral_transform<T, Space>& transform, std::size_t wanted,
-               const lanczos_settings& options)
+               const krylov_settings& options)
       : call_(call),
         problem_(problem),
         transform_(transform),
-        options_(checked(call, options, wanted, problem.K.size)),
+        options_(options.checked(call, wanted, problem.K.size)),
         wanted_(wanted),
         space_(ctx, call, transform.quick, problem.M, wanted, options.basis_size),
         judge_(ctx, problem.K.size) {}
@@ -71,12 +63,6 @@ class band_lanczos {
   }
 
  private:
-  static lanczos_settings checked(std::string_view call, lanczos_settings options,
-                                  std::size_t wanted, std::size_t size) {
-    require_eigen_settings(call, wanted, size, options.tolerance, options.iteration_limit);
-    return options;
-  }
-
   [[nodiscard]] double tolerance() const { return default_tolerance<T>(options_.tolerance); }
 
   [[nodiscard]] bool looks_settled(const weights& Y, double rounding) const {
@@ -89,10 +75,23 @@ class band_lanczos {
     return true;
   }
 
+  // Rounding errors excuse a residual as large as its value only if that value stands well clear of
+  // all but its own copies, as the zeros of a floating body do. Otherwise the precision is too low.
+  static bool is_resolved(double value, double residual, const std::vector<double>& estimates) {
+    constexpr double margin = 100;
+    return margin * residual <= std::fabs(value) ||
+           std::ranges::none_of(estimates, [&](double other) {
+             return std::fabs(other - value) > 4 * residual &&
+                    std::fabs(other - value) < margin * residual;
+           });
+  }
+
   // Returns whether every pair passes.
   bool measure_residuals(eigen::result& result) {
     const auto& spare = space_.scratch();
     auto& X = space_.ritz_vectors();
+    std::vector<double> estimates = values_;
+    for (double& value : estimates) value = transform_.eigenvalue_for(value).real();
     bool all_pass = true;
     for (std::size_t j = 0; j < wanted_; ++j) {
       // One more inverse step damps the errors that K would magnify, and those that M cannot see.
@@ -108,7 +107,8 @@ class band_lanczos {
       values_[j] = pair.value;
       result.residual_norms.push_back(pair.residual_norm);
       result.residual_norm = std::max(result.residual_norm, pair.residual_norm);
-      all_pass = all_pass && judge_.passes(pair, spare[1], {tolerance()});
+      all_pass = all_pass && judge_.passes(pair, spare[1], {tolerance()}) &&
+                 is_resolved(pair.value, pair.residual_norm, estimates);
     }
     return all_pass;
   }
@@ -126,7 +126,7 @@ class band_lanczos {
   std::string_view call_;
   pencil<T, Space> problem_;
   spectral_transform<T, Space> transform_;
-  lanczos_settings options_;
+  krylov_settings options_;
   std::size_t wanted_;
   band_krylov<T, Space> space_;
   std::vector<double> values_;
