@@ -86,9 +86,7 @@ eigen::result nearest_pairs(const context& ctx, const balanced_matrix<Index, T, 
       ctx, options.shift, wanted, {}, [&](const auto& inverse, std::size_t count) {
         return found_pairs<complex<real_t<T>>, Space, complex<double>>(
             ctx, call,
-            band_arnoldi(ctx, call, A,
-                         {complex_map(ctx, call, inverse.quick),
-                          complex_map(ctx, call, inverse.exact), inverse.shift},
+            band_arnoldi(ctx, call, A, {complex_map(ctx, call, inverse.map), true, inverse.shift},
                          count, settings_of(options, count)));
       });
   balanced.restore(ctx, call, A, found);
@@ -170,7 +168,7 @@ template <operator_operand Stiffness, sparse_operand Mass, vector_operand Values
   require_vectors_shape(lanczos_call, "vectors", vectors, problem.K.size, wanted);
   const auto inverse =
       inverse_times(ctx, direct::cholesky<T, space, own_index_t<Mass>>(ctx, M), problem.K);
-  band_lanczos<T, space> method(ctx, lanczos_call, problem, {inverse.quick}, wanted,
+  band_lanczos<T, space> method(ctx, lanczos_call, problem, {inverse}, wanted,
                                 settings_of(options, wanted));
   result outcome = method.run();
   store_pairs(ctx, lanczos_call, method, values, vectors);

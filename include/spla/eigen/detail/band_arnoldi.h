@@ -57,7 +57,7 @@ class band_arnoldi {
         transform_(transform),
         options_(options.checked(call, wanted, A.size)),
         wanted_(wanted),
-        space_(ctx, call, transform.quick, {}, wanted, options.basis_size),
+        space_(ctx, call, transform.map, {}, wanted, options.basis_size),
         judge_(ctx, A.size) {}
 
   eigen::result run() {
@@ -76,12 +76,12 @@ class band_arnoldi {
         space_.restart(form.Q, form.S);
         continue;
       }
-      if (!transform_.is_inverted()) judge_.see(norm);
+      if (!transform_.is_inverted) judge_.see(norm);
       space_.combine(form.eigenvectors(wanted_, tolerance() / 4), wanted_);
       // Near a defective eigenvalue the inverse is so large that its rounding errors look like
       // eigenvalues.
       const bool is_drowned =
-          transform_.is_inverted() &&
+          transform_.is_inverted &&
           1024 * epsilon<T> * norm > spla::abs(form.S(wanted_ - 1, wanted_ - 1));
       const bool all_pass = measure_residuals(form, result) && !is_drowned;
       if (!is_settled) result.reason = stop_reason::iteration_limit;
@@ -129,8 +129,8 @@ class band_arnoldi {
     const auto& X = space_.ritz_vectors();
     bool all_pass = true;
     for (std::size_t j = 0; j < wanted_; ++j) {
-      if (transform_.is_inverted()) {
-        transform_.exact.apply(X[j], spare[0]);
+      if (transform_.is_inverted) {
+        transform_.map.apply(X[j], spare[0]);
         X.copy_columns(j, spare, 0, 1);
       }
       X.normalize(j);

@@ -27,18 +27,15 @@ struct krylov_settings {
   }
 };
 
-// The operator that a method iterates with, which has the problem's eigenvectors. For inverse(K -
-// shift M) M, `exact` applies it to the last digit.
+// The operator that a method iterates with, which has the problem's eigenvectors.
 template <class T, class Space>
 struct spectral_transform {
-  square_map<T, Space> quick;
-  square_map<T, Space> exact = {};
+  square_map<T, Space> map;
+  bool is_inverted = false;  // if so, it is inverse(K - shift M) M
   complex<double> shift = 0;
 
-  [[nodiscard]] bool is_inverted() const { return static_cast<bool>(exact.apply); }
-
   [[nodiscard]] complex<double> eigenvalue_for(complex<double> theta) const {
-    return is_inverted() ? shift + 1.0 / theta : theta;
+    return is_inverted ? shift + 1.0 / theta : theta;
   }
 
   // For a Ritz pair that is to meet a relative tolerance in the problem itself. An inverted pair's
@@ -81,14 +78,20 @@ class band_krylov {
   // Extends the basis, and returns the square part of H.
   [[nodiscard]] weights fill() {
     while (known_ < wanted_) V_.draw(known_++);
-    for (; multiplied_ < lesser(full_, known_); ++multiplied_) {
-      const std::size_t j = multiplied_;
-      // w = A v_j; h_ij = <v_i, w> for i < known; h_(known)j v_known = w - sum of h_ij v_i
-      A_.apply(V_[j], V_[known_]);
-      const double left = V_.orthonormalize(known_, &H_(0, j));
-      if (known_ == A_.size) continue;
-      H_(known_, j) = left;
-      if (left != 0 || V_.try_to_draw(known_)) ++known_;
+    while (multiplied_ < lesser(full_, known_)) {
+      // All the waiting vectors are multiplied at once, into the spare Ritz vectors.
+      const std::size_t count = lesser(full_, known_) - multiplied_;
+      A_.apply_to_columns(V_.columns(multiplied_, count).read_only(),
+                          ritz_vectors_.columns(0, count));
+      for (std::size_t k = 0; k < count; ++k) {
+        // w = A v_j; h_ij = <v_i, w> for i < known; h_(known)j v_known = w - sum of h_ij v_i
+        const std::size_t j = multiplied_++;
+        V_.copy_columns(known_, ritz_vectors_, k, 1);
+        const double left = V_.orthonormalize(known_, &H_(0, j));
+        if (known_ == A_.size) continue;
+        H_(known_, j) = left;
+        if (left != 0 || V_.try_to_draw(known_)) ++known_;
+      }
     }
     full_ = multiplied_;  // less only if a singular metric has left no more room
     return H_.corner(full_, full_);

@@ -26,7 +26,7 @@ class band_lanczos {
         transform_(transform),
         options_(options.checked(call, wanted, problem.K.size)),
         wanted_(wanted),
-        space_(ctx, call, transform.quick, problem.M, wanted, options.basis_size),
+        space_(ctx, call, transform.map, problem.M, wanted, options.basis_size),
         judge_(ctx, problem.K.size) {}
 
   eigen::result run() {
@@ -43,7 +43,7 @@ class band_lanczos {
       values_ = ritz.values;
       const bool is_settled = looks_settled(ritz.vectors, epsilon<T> * norm);
       if (is_settled || result.iterations >= options_.iteration_limit) {
-        if (!transform_.is_inverted() && !problem_.M.apply) judge_.see(norm);
+        if (!transform_.is_inverted && !problem_.M.apply) judge_.see(norm);
         space_.combine(ritz.vectors, wanted_);
         if (!measure_residuals(result)) {
           result.reason = is_settled ? stop_reason::stagnation : stop_reason::iteration_limit;
@@ -95,15 +95,15 @@ class band_lanczos {
     bool all_pass = true;
     for (std::size_t j = 0; j < wanted_; ++j) {
       // One more inverse step damps the errors that K would magnify, and those that M cannot see.
-      if (transform_.is_inverted()) {
-        transform_.exact.apply(X[j], spare[0]);
+      if (transform_.is_inverted) {
+        transform_.map.apply(X[j], spare[0]);
         X.copy_columns(j, spare, 0, 1);
       }
       if (X.orthonormalize(j) == 0) X.draw(j);
       problem_.K.apply(X[j], spare[0]);
       const auto pair =
           judge_.measure_pair(problem_, X, spare.columns(0, 1), j, spare[1],
-                              transform_.is_inverted() ? std::nullopt : std::optional(values_[j]));
+                              transform_.is_inverted ? std::nullopt : std::optional(values_[j]));
       values_[j] = pair.value;
       result.residual_norms.push_back(pair.residual_norm);
       result.residual_norm = std::max(result.residual_norm, pair.residual_norm);

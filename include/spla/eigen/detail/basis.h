@@ -10,6 +10,7 @@
 #include <spla/views/dense_block.h>
 
 #include <cmath>
+#include <concepts>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -18,8 +19,12 @@
 
 namespace spla::detail {
 
+// The rows that one thread takes at a time. On the host, several make vector instructions.
+template <class Space>
+inline constexpr std::size_t basis_width = std::same_as<Space, host_memory> ? 16 : 1;
+
 // Each task sums `stretch` terms of one inner product.
-template <class T, class Wide>
+template <class T, class Wide, std::size_t Width>
 struct partial_inner_products {
   static constexpr std::uint32_t stretch = 2048;
 
@@ -34,17 +39,23 @@ struct partial_inner_products {
     const auto end = lesser<std::size_t>(first + stretch, left.rows);
     const T* const x = &left(0, pair % left.cols);
     const T* const y = &right(0, pair / left.cols);
-    Wide sum{};
-    for (std::size_t i = first + team.member; i < end; i += team.size) {
-      sum += detail::times<Wide>(spla::conj(x[i]), y[i]);
+    Wide sums[Width] = {};
+    std::size_t i = first + std::size_t{team.member} * Width;
+    for (; i + Width <= end; i += std::size_t{team.size} * Width) {
+      SPLA_OMP(simd)
+      for (std::size_t k = 0; k < Width; ++k)
+        sums[k] += detail::times<Wide>(spla::conj(x[i + k]), y[i + k]);
     }
+    Wide sum{};
+    for (; i < end; ++i) sum += detail::times<Wide>(spla::conj(x[i]), y[i]);
+    for (const Wide& part : sums) sum += part;
     sum = team.sum(sum);
     if (team.member == 0) partial[team.task] = sum;
   }
 };
 
 // Neighbouring tasks share their rows of `from`, which then stay in the cache.
-template <class T, class Wide>
+template <class T, class Wide, std::size_t Width>
 struct combine_basis_columns {
   static constexpr std::size_t stretch = 256;
 
@@ -54,14 +65,28 @@ struct combine_basis_columns {
   bool subtracts;
 
   SPLA_HOST_DEVICE void operator()(std::size_t task) const {
-    const std::size_t i = task / stretch / to.cols * stretch + task % stretch;
-    const std::size_t j = task / stretch % to.cols;
-    if (i >= to.rows) return;
-    Wide sum{};
-    for (std::size_t k = 0; k < from.cols; ++k) {
-      sum += detail::times<Wide>(from.data[k * from.pitch + i], weights[j * from.cols + k]);
+    const std::size_t first = task * Width / stretch / to.cols * stretch + task * Width % stretch;
+    const std::size_t j = task * Width / stretch % to.cols;
+    if (first + Width <= to.rows) {
+      combine<Width>(first, j);
+    } else {
+      for (std::size_t i = first; i < to.rows; ++i) combine<1>(i, j);
     }
-    detail::write(to(i, j), subtracts ? detail::cast<Wide>(to(i, j)) - sum : sum);
+  }
+
+  template <std::size_t Count>
+  SPLA_HOST_DEVICE void combine(std::size_t first, std::size_t j) const {
+    Wide sums[Count] = {};
+    for (std::size_t k = 0; k < from.cols; ++k) {
+      const T* const part = from.data + k * from.pitch + first;
+      const Wide weight = weights[j * from.cols + k];
+      SPLA_OMP(simd)
+      for (std::size_t i = 0; i < Count; ++i) sums[i] += detail::times<Wide>(part[i], weight);
+    }
+    for (std::size_t i = 0; i < Count; ++i) {
+      T& element = to(first + i, j);
+      detail::write(element, subtracts ? detail::cast<Wide>(element) - sums[i] : sums[i]);
+    }
   }
 };
 
@@ -143,7 +168,7 @@ class column_basis {
   // Element (i, j) is the inner product of column first + i with column j of `others`.
   [[nodiscard]] weights inner_products(std::size_t first, std::size_t count,
                                        dense_block<T> others) const {
-    using work = partial_inner_products<T, wide>;
+    using work = partial_inner_products<T, wide, basis_width<Space>>;
     weights products(count, others.cols);
     const std::size_t pairs = products.elements.size();
     const buffer<wide, Space> partial(ctx_, ceil_div<std::size_t>(rows_, work::stretch) * pairs);
@@ -159,9 +184,10 @@ class column_basis {
 
   // Sets `to` to the first columns times C, or subtracts that from it.
   void combine(const weights& C, dense_block<T> to, bool subtracts = false) const {
-    using work = combine_basis_columns<T, wide>;
+    using work = combine_basis_columns<T, wide, basis_width<Space>>;
     const auto sent = detail::clone_as<wide, Space>(ctx_, call_, input_of(call_, C.elements));
-    detail::for_each(ctx_, Space{}, ceil_div(rows_, work::stretch) * work::stretch * to.cols,
+    detail::for_each(ctx_, Space{},
+                     ceil_div(rows_, work::stretch) * (work::stretch / basis_width<Space>)*to.cols,
                      work{columns(0, C.rows).read_only(), sent.data(), to, subtracts});
   }
 

@@ -5,6 +5,7 @@
 #include <spla/formats/verify.h>
 #include <spla/iterative/linear_operator.h>
 #include <spla/iterative/solve_result.h>
+#include <spla/views/dense_block.h>
 
 #include <cmath>
 #include <concepts>
@@ -35,6 +36,13 @@ template <class T, class Space>
 struct square_map {
   std::size_t size = 0;
   std::function<void(array_view<const T, Space> x, array_view<T, Space> y)> apply;
+  // For packed columns, where that is faster than one at a time; otherwise empty.
+  std::function<void(dense_block<const T> X, dense_block<T> Y)> apply_to_block = nullptr;
+
+  void apply_to_columns(dense_block<const T> X, dense_block<T> Y) const {
+    if (apply_to_block) return apply_to_block(X, Y);
+    for (std::size_t j = 0; j < X.cols; ++j) apply({&X(0, j), size}, {&Y(0, j), size});
+  }
 };
 
 // The type of an eigensolver's vectors: the widest of these, or double for integers.

@@ -24,26 +24,23 @@ inline constexpr std::string_view shift_invert_call = "eigen::shift_invert";
 
 // inverse(factor) M, where an M with no `apply` is the identity. The result owns the factor.
 template <class Factor, class T, class Space>
-spectral_transform<T, Space> inverse_times(const context& ctx, Factor factor,
-                                           const square_map<T, Space>& M) {
+square_map<T, Space> inverse_times(const context& ctx, Factor factor,
+                                   const square_map<T, Space>& M) {
   const std::size_t size = factor.num_rows;
   const auto kept = std::make_shared<Factor>(std::move(factor));
-  const auto image = std::make_shared<buffer<T, Space>>(ctx, M.apply ? size : 0);
-  const auto map = [&](bool is_exact) {
-    return square_map<T, Space>{size, [&ctx, kept, image, M, is_exact](array_view<const T, Space> x,
-                                                                       array_view<T, Space> y) {
-                                  if (M.apply) {
-                                    M.apply(x, whole(*image));
-                                    x = whole(*image);
-                                  }
-                                  if (is_exact) {
-                                    kept->solve(ctx, y, x);
-                                  } else {
-                                    (*kept)(ctx, x, y);
-                                  }
-                                }};
+  const auto solve = [&ctx, kept, M](dense_block<const T> X, dense_block<T> Y) {
+    const buffer<T, Space> images(ctx, M.apply ? X.rows * X.cols : 0);
+    if (M.apply) {
+      M.apply_to_columns(X, packed_block(images.data(), X.rows, X.cols));
+      X.data = images.data();
+    }
+    kept->solve(ctx, view_of_block<Space>(Y), view_of_block<Space>(X));
   };
-  return {map(false), map(true)};
+  return {size,
+          [solve, size](array_view<const T, Space> x, array_view<T, Space> y) {
+            solve(packed_block(x.raw_data(), size, 1), packed_block(y.raw_data(), size, 1));
+          },
+          solve};
 }
 
 // K and M as checked CSR, for forming K - shift M.
@@ -101,8 +98,8 @@ class shifted_matrices {
         }
         move = greater(growth * move, 4 * rounding);
       }
-      auto transform = inverse_times(ctx, std::move(*factor), mass);
-      transform.shift = target - move;
+      const spectral_transform<T, Space> transform{inverse_times(ctx, std::move(*factor), mass),
+                                                   true, target - move};
       auto found = nearest_by(ctx, transform, target, wanted, rounding, solve);
       if (found.result.reason != stop_reason::stagnation || run == most_runs) return found;
       const double range = found.farthest_from(target);
