@@ -10,13 +10,8 @@ foreach(library cholmod amd umfpack klu dmumps_seq scotch scotcherr)
 endforeach()
 find_package(OpenMP REQUIRED COMPONENTS CXX)
 
-# Host programs are unoptimized, and kept apart so that nobody times them.
 if(NOT SPLA_BUILD_BENCHMARKS)
-  set(spla_check_cuda_only TRUE)
-  string(TOUPPER "${CMAKE_BUILD_TYPE}" config)
-  set(CMAKE_CXX_FLAGS_${config} "")
-  set(CMAKE_CUDA_FLAGS_${config} "")
-  set(spla_host_dir "${CMAKE_CURRENT_BINARY_DIR}/unoptimized")
+  set(spla_check_briefly TRUE)
 endif()
 
 spla_add_program(multiply_host multiply_host.cpp LINK ${harness_libraries} Eigen3::Eigen)

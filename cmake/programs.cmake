@@ -21,18 +21,24 @@ set(spla_device_dir "${PROJECT_BINARY_DIR}/device")
 # Stops a target's .cu files at unoptimized PTX and at g++'s front end. -fdevice-syntax-only would
 # miss a kernel that calls a host function. -Xpreprocessor hides -fsyntax-only from the g++ driver,
 # which then writes the empty object that Ninja and ccache expect.
+# Where the caller has set spla_check_briefly, .cu files skip g++, and .cpp files stop at its front end.
 function(spla_only_check_cuda target)
   target_compile_options(${target} PRIVATE
     "$<$<COMPILE_LANGUAGE:CUDA>:--Ofast-compile=max;-Xcompiler=-Xpreprocessor,-fsyntax-only>")
   set_target_properties(${target} PROPERTIES CUDA_ARCHITECTURES 90-virtual)
+  if(spla_check_briefly)
+    set_target_properties(${target} PROPERTIES CUDA_PTX_COMPILATION ON)
+    target_compile_options(${target} PRIVATE
+      "$<$<COMPILE_LANG_AND_ID:CXX,GNU>:SHELL:-Xpreprocessor -fsyntax-only>")
+  endif()
 endfunction()
 
 # spla_add_program(<name> [DEVICE] <source>... [LINK <library>...])
 # DEVICE marks a program whose CUDA code comes from objects or libraries. Where the caller has set
-# spla_check_cuda_only, .cu files are checked and make no program.
+# spla_check_cuda_only, .cu files are checked and make no program; with spla_check_briefly, so are all.
 function(spla_add_program name)
   cmake_parse_arguments(PARSE_ARGV 1 arg DEVICE "" LINK)
-  if(spla_check_cuda_only AND arg_UNPARSED_ARGUMENTS MATCHES "\\.cu(;|$)")
+  if(spla_check_briefly OR (spla_check_cuda_only AND arg_UNPARSED_ARGUMENTS MATCHES "\\.cu(;|$)"))
     add_library(${name} OBJECT ${arg_UNPARSED_ARGUMENTS})
     spla_only_check_cuda(${name})
   else()

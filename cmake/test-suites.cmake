@@ -14,6 +14,10 @@ function(spla_add_variant variant)
 endfunction()
 
 set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+option(SPLA_TRAP_UNDEFINED "Stop at undefined behaviour without saying what it was" OFF)
+if(SPLA_TRAP_UNDEFINED)
+  list(APPEND sanitizers -fsanitize-undefined-trap-on-error)
+endif()
 # Optimizing the tests takes far longer than running them. The examples are built at -O3.
 spla_add_variant(host OPTIONS -DSPLA_HOST_ONLY -O0)
 spla_add_variant(sanitized OPTIONS -DSPLA_HOST_ONLY -D_GLIBCXX_ASSERTIONS -O0 -g1 ${sanitizers}

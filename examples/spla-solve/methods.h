@@ -33,7 +33,10 @@ enum class preconditioner : std::uint8_t {
   gauss_seidel,
   ainv,
   amg,
-  factor  // only `spla::solve` chooses it
+  // Only `spla::solve` chooses these.
+  factor,
+  classical,
+  saddle
 };
 
 // In the order of the enumerators.
@@ -48,9 +51,10 @@ constexpr std::string_view name_of(solver method) {
 }
 
 constexpr std::string_view name_of(preconditioner method) {
-  return method == preconditioner::factor
-             ? "ldlt"
-             : preconditioner_names.at(static_cast<std::size_t>(method));
+  if (method == preconditioner::factor) return "ldlt";
+  if (method == preconditioner::classical) return "classical-amg";
+  if (method == preconditioner::saddle) return "saddle-point";
+  return preconditioner_names.at(static_cast<std::size_t>(method));
 }
 
 constexpr bool is_least_squares(solver method) { return method >= solver::lsqr; }

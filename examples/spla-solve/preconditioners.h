@@ -89,6 +89,8 @@ any_preconditioner<T, Space> set_up(method_pair methods, const spla::csr_matrix<
   switch (methods.helper) {
     case preconditioner::none:
     case preconditioner::factor:
+    case preconditioner::classical:
+    case preconditioner::saddle:
       break;
     case preconditioner::norms:
       return any(precond::diagonal<T, Space>(spla::csr_matrix<int, T, Space>(

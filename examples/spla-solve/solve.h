@@ -96,9 +96,12 @@ inline outcome outcome_of(const spla::solve_attempt& made) {
                                                      {solver::lu, preconditioner::none},
                                                      {solver::cg, preconditioner::amg},
                                                      {solver::bicgstab, preconditioner::ilu0},
+                                                     {solver::bicgstab, preconditioner::classical},
+                                                     {solver::bicgstab, preconditioner::saddle},
                                                      {solver::qr, preconditioner::none},
                                                      {solver::cgls, preconditioner::factor},
                                                      {solver::cgls, preconditioner::norms}});
+  static_assert(pairs.size() == static_cast<std::size_t>(spla::solve_method::cgls) + 1);
   outcome done{pairs.at(static_cast<std::size_t>(made.method)),
                std::nullopt,
                {made.steps, 0, made.reason},

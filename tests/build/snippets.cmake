@@ -7,7 +7,9 @@ add_custom_command(OUTPUT snippets.cu DEPENDS "${extractor}" ${pages} VERBATIM
                    COMMAND Python3::Interpreter "${extractor}" snippets.cu ${pages})
 
 add_library(snippets OBJECT "${CMAKE_CURRENT_BINARY_DIR}/snippets.cu")
+set(spla_check_briefly TRUE)
 spla_only_check_cuda(snippets)
+unset(spla_check_briefly)
 target_include_directories(snippets PRIVATE "${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(snippets PRIVATE spla::dense spla::metis spla::mpi Eigen3::Eigen)
 # A snippet leaves its results unused.

@@ -1,8 +1,7 @@
 // A few eigenpairs of any square operator, by Arnoldi's method with Krylov-Schur restarts.
 //   std::vector<std::complex<double>> found(3);
 //   spla::array2d<std::complex<double>, spla::host_memory> V;
-//   auto result = spla::eigen::krylov_schur(A, found, V, {.part =
-//   spla::eigen::spectrum_part::rightmost});
+//   auto result = spla::eigen::krylov_schur(A, found, V);  // those of largest modulus
 #pragma once
 
 #include <spla/algebra/usual_containers.h>

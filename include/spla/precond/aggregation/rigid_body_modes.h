@@ -2,7 +2,7 @@
 //   auto rigid = spla::precond::aggregation::rigid_body_modes(X);
 #pragma once
 
-#include <spla/formats/array2d.h>
+#include <spla/algebra/usual_containers.h>
 #include <spla/formats/dense_operands.h>
 #include <spla/gallery/detail/rigid_motion.h>
 #include <spla/primitives/primitives.h>

@@ -30,8 +30,8 @@ enum class schur_method : std::uint8_t {
   /// The diagonal of L. It suits an A like a Laplacian, as in Stokes flow.
   diagonal,
   /// The blend of Cahouet and Chabard: inverse(S) = m inverse(L) + (1 - m) inverse(diagonal of L),
-  /// with
-  /// multigrid for L. m is the median of the row sums of inverse(Q) A. It suits an A with a mass
+  /// with multigrid for L. m is the median of the row sums of inverse(Q) A. It suits an A with a
+  /// mass
   /// matrix in it, as in Darcy flow or a time step.
   sparse,
   /// The least-squares commutator: inverse(S) = inverse(L) (D - C inverse(Q) A inverse(Q) B)
