@@ -29,7 +29,8 @@ set(DOXYGEN_SHOW_FILES NO)
 set(DOXYGEN_MACRO_EXPANSION YES)
 set(DOXYGEN_INCLUDE_PATH "${PROJECT_SOURCE_DIR}/include")
 set(DOXYGEN_PREDEFINED __cplusplus=202002L SPLA_HOST_DEVICE= SPLA_HAS_CUDA=1 SPLA_HAS_THRUST=1
-    SPLA_HAS_KERNELS=1 SPLA_WITH_BLAS SPLA_WITH_ZLIB "__has_include(header)=1")
+    SPLA_HAS_KERNELS=1 SPLA_WITH_BLAS SPLA_WITH_ZLIB "__has_include(header)=1"
+    "SPLA_OCCUPANCY(threads,blocks)=")
 # Doxygen takes a friend class for a member that it cannot find.
 set(DOXYGEN_INPUT_FILTER "sed -e '/^ *friend [^(]*$/d'")
 doxygen_add_docs(reference include COMMENT "Writing reference/namespacespla.html")

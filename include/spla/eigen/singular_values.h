@@ -69,7 +69,7 @@ template <sparse_operand Matrix, vector_operand Values, dense_operand Left, dens
     both.apply(spare[0], spare[1]);
     blas::axpy(ctx, spare[0], spare[1], -found[j]);
     const auto length = greater<double>(blas::nrm2(ctx, spare[1].subarray(0, m)),
-                                          blas::nrm2(ctx, spare[1].subarray(m, n)));
+                                        blas::nrm2(ctx, spare[1].subarray(m, n)));
     outcome.residual_norms[j] = length;
     outcome.residual_norm = greater(outcome.residual_norm, length);
     const double tolerance = default_tolerance<T>(options.tolerance);

@@ -42,8 +42,7 @@ struct rank_by_influence {
   std::uint64_t* standings;
 
   SPLA_HOST_DEVICE void operator()(std::size_t v) const {
-    const auto count =
-        lesser<std::uint64_t>(dependents.end(v) - dependents.first(v), 0xfffe);
+    const auto count = lesser<std::uint64_t>(dependents.end(v) - dependents.first(v), 0xfffe);
     const bool is_useful = count != 0 && sources.end(v) != sources.first(v);
     standings[v] = is_useful ? count << 48U | split_mix(0, v) >> 16U : outside_set;
   }
