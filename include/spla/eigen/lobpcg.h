@@ -85,7 +85,7 @@ template <operator_operand Operator, vector_operand Values, columns_operand Gues
   using value =
       eigen_value_t<typename bare<Operator>::value_type, typename view_t<Guesses>::value_type>;
   monitor<value> defaults(ctx, array_view<const value, host_memory>(), 1000,
-                          detail::precision<value>::is_single ? 1e-5 : 1e-8);
+                          lobpcg_tolerance<value>);
   return eigen::lobpcg(ctx, A, values, X, defaults, largest);
 }
 
@@ -153,7 +153,7 @@ template <operator_operand Stiffness, operator_operand Mass, vector_operand Valu
   block_descent method(ctx, problem, inverse, wanted, options.largest);
   clear_bytes(ctx, method.iterates().values);
   monitor<value> limits(ctx, array_view<const value, host_memory>(), options.iteration_limit,
-                        options.tolerance.value_or(precision<value>::is_single ? 1e-5 : 1e-8));
+                        options.tolerance.value_or(lobpcg_tolerance<value>));
   result outcome = method.run(limits);
   store_pairs(ctx, call, method, values, vectors);
   return outcome;

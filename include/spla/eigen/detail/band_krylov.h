@@ -116,8 +116,7 @@ class band_krylov {
     const std::size_t count = kept();
     const std::size_t waiting = known_ - full_;
     combine(Y, count);
-    weights H = H_;
-    H.elements.assign(H.elements.size(), {});
+    weights H(H_.rows, H_.cols);
     for (std::size_t j = 0; j < count; ++j) {
       for (std::size_t i = 0; i < count; ++i) H(i, j) = S(i, j);
       for (std::size_t i = 0; i < waiting; ++i) H(count + i, j) = below(full_ + i, Y, j);

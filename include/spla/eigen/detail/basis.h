@@ -141,11 +141,12 @@ class column_basis {
   }
 
   // In the 2-norm. Throws `numerical_exception` if it is not finite.
-  [[nodiscard]] double length(std::size_t j) const {
-    const double root = detail::measure<sum_of_squares>(ctx_, (*this)[j]).root();
+  [[nodiscard]] double length_of(array_view<T, Space> vector) const {
+    const double root = detail::measure<sum_of_squares>(ctx_, vector).root();
     if (!std::isfinite(root)) fail_not_finite();
     return root;
   }
+  [[nodiscard]] double length(std::size_t j) const { return length_of((*this)[j]); }
 
   // Returns the original length, and leaves a zero column unchanged.
   double normalize(std::size_t j) const {

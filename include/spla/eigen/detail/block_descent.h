@@ -14,6 +14,9 @@ namespace spla::detail {
 
 inline constexpr std::string_view lobpcg_call = "eigen::lobpcg";
 
+template <class T>
+inline constexpr double lobpcg_tolerance = precision<T>::is_single ? 1e-5 : 1e-8;
+
 // The coefficients of the first `count` Ritz vectors, followed by orthonormal coefficients for the
 // search directions P: the part of each vector's step that is orthogonal to those before it.
 template <class T>

@@ -121,17 +121,16 @@ class pair_judge {
                                            std::optional<double> given = {}) const {
     const double value = given ? *given : spla::real(X.inner_products(j, 1, Kx)(0, 0));
     const vector product(Kx.data, Kx.rows);
-    const auto norm_of = [&](vector v) { return detail::measure<sum_of_squares>(ctx_, v).root(); };
     double size = 1;
     double mass = 1;
     if (problem.M.apply) {
       problem.M.apply(X[j], residual);
       size = X.length(j);
-      mass = norm_of(residual) / size;
+      mass = X.length_of(residual) / size;
     }
     blas::axpby(ctx_, product, problem.M.apply ? residual : X[j], residual, 1 / size,
                 -value / size);
-    const double length = norm_of(residual);
+    const double length = X.length_of(residual);
     return {value, length / mass, length, mass};
   }
 
