@@ -33,6 +33,23 @@ struct result_pattern {
   buffer<Index, Space> offsets;
   buffer<Index, Space> columns;
 
+  // Takes a const CSR view that has offsets.
+  template <class Matrix>
+  static result_pattern of(const context& ctx, std::string_view call, const Matrix& A) {
+    return {A.num_rows, A.num_cols, detail::clone_as<Index, Space>(ctx, call, A.row_offsets),
+            detail::clone_as<Index, Space>(ctx, call, A.column_indices)};
+  }
+
+  // From the running sums of the rows' lengths. The columns are not set. An error speaks of the
+  // entries as `counted`. Waits.
+  static result_pattern of_sums(const context& ctx, std::string_view call, std::string_view counted,
+                                std::size_t cols, const buffer<std::uint64_t, Space>& sums) {
+    const std::size_t rows = sums.size() - 1;
+    const std::size_t entries = detail::element_at(ctx, whole(sums), rows);
+    require_index_fits<Index>(call, counted, entries);
+    return {rows, cols, detail::clone_as<Index, Space>(ctx, call, whole(sums)), {ctx, entries}};
+  }
+
   void detach() {
     offsets.detach();
     columns.detach();
@@ -79,27 +96,22 @@ struct owned_csr : result_pattern<Index, Space> {
   // Takes a const CSR view that has offsets.
   template <class Matrix>
   static owned_csr copy_of(const context& ctx, std::string_view call, const Matrix& A) {
-    return {{A.num_rows, A.num_cols, detail::clone_as<Index, Space>(ctx, call, A.row_offsets),
-             detail::clone_as<Index, Space>(ctx, call, A.column_indices)},
-            detail::clone_as<Value, Space>(ctx, call, A.values)};
+    return {owned_csr::of(ctx, call, A), detail::clone_as<Value, Space>(ctx, call, A.values)};
   }
 
   // The same, but with values that are not set.
   template <class Matrix>
   static owned_csr with_pattern_of(const context& ctx, std::string_view call, const Matrix& A) {
-    return {{A.num_rows, A.num_cols, detail::clone_as<Index, Space>(ctx, call, A.row_offsets),
-             detail::clone_as<Index, Space>(ctx, call, A.column_indices)},
-            {ctx, A.num_entries}};
+    return {owned_csr::of(ctx, call, A), {ctx, A.num_entries}};
   }
 
   // From the running sums of the rows' lengths. The columns and values are not set. Waits.
   static owned_csr with_offsets(const context& ctx, std::string_view call, std::size_t cols,
                                 const buffer<std::uint64_t, Space>& sums) {
-    const std::size_t rows = sums.size() - 1;
-    const std::size_t entries = detail::element_at(ctx, whole(sums), rows);
-    require_index_fits<Index>(call, "the number of entries in a matrix that it needs", entries);
-    return {{rows, cols, detail::clone_as<Index, Space>(ctx, call, whole(sums)), {ctx, entries}},
-            {ctx, entries}};
+    auto pattern = owned_csr::of_sums(ctx, call, "the number of entries in a matrix that it needs",
+                                      cols, sums);
+    const std::size_t entries = pattern.columns.size();
+    return {std::move(pattern), {ctx, entries}};
   }
 
   [[nodiscard]] view_type view() const {

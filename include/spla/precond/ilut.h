@@ -6,7 +6,7 @@
 #include <spla/direct/detail/value_checks.h>
 #include <spla/direct/ordering.h>
 #include <spla/direct/pivoted/units.h>
-#include <spla/precond/detail/held_operator.h>
+#include <spla/precond/detail/composite_operator.h>
 #include <spla/precond/detail/preconditioner.h>
 #include <spla/precond/detail/threshold_factors.h>
 #include <spla/triangular/triangular_solve.h>

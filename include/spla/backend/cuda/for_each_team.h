@@ -78,12 +78,6 @@ void for_each_team(const context& ctx, device_memory /*space*/, const lane_tasks
   const std::size_t warps =
       lesser(greater<std::size_t>(without_asking / warp_bytes, 1), lane_team_threads / warp);
   const device_scope scope(ctx);
-  // Always the maximum, since another thread may launch the kernel with a larger workspace.
-  if (warp_bytes > without_asking) {
-    check(cudaFuncSetAttribute(lane_teams_kernel<Work>, cudaFuncAttributeMaxDynamicSharedMemorySize,
-                               static_cast<int>(scope.resources().shared_bytes())),
-          "reserving shared memory");
-  }
   detail::launch(scope,
                  {ceil_div(tasks.count * tasks.lanes, warps * warp), static_cast<int>(warps * warp),
                   false, warps * warp_bytes},

@@ -73,6 +73,12 @@ void launch(const device_scope& scope, grid shape, void (*kernel)(Parameters...)
                                     " bytes of shared memory but the device has ",
                                     scope.resources().shared_bytes());
   }
+  // Always the maximum, since another thread may launch the kernel with more.
+  if (constexpr std::size_t without_asking = 48 << 10; shape.shared_bytes > without_asking) {
+    check(cudaFuncSetAttribute(kernel, cudaFuncAttributeMaxDynamicSharedMemorySize,
+                               static_cast<int>(scope.resources().shared_bytes())),
+          "reserving shared memory");
+  }
   cudaLaunchAttribute early{};
   early.id = cudaLaunchAttributeProgrammaticStreamSerialization;
   early.val.programmaticStreamSerializationAllowed = 1;

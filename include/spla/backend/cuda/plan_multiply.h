@@ -46,17 +46,9 @@ class plan_launcher {
   template <class Product>
   void launch(std::size_t blocks, int threads, const Product& product,
               const block_workspace<MaySpill>& workspace = {}) {
-    constexpr std::size_t without_asking = 48 << 10;
     if (blocks == 0) return;
     const bool spills = workspace.spilled != nullptr;
     const std::size_t shared_bytes = spills ? 0 : workspace.bytes;
-    // Always the maximum, since another thread may launch the kernel for a larger plan.
-    if (shared_bytes > without_asking) {
-      check(cudaFuncSetAttribute(plan_kernel<Early, Product>,
-                                 cudaFuncAttributeMaxDynamicSharedMemorySize,
-                                 static_cast<int>(hardware_.workspace_bytes)),
-            "reserving shared memory");
-    }
     const bool starts_early = Early && follows_another_ && !spills;
     detail::launch(*scope_, {blocks + (starts_early ? 1 : 0), threads, starts_early, shared_bytes},
                    plan_kernel<Early, Product>, product, static_cast<unsigned>(blocks));

@@ -102,7 +102,7 @@ class row_tiers {
     buffer<std::uint64_t, Space> lengths(ctx, rows_ + 1);
     detail::clear_bytes(ctx, whole(lengths));
     if (!has_terms()) return lengths;
-    if (!uses_bitmap(ctx, {factors, lengths.data(), nullptr, nullptr}))
+    if (!try_with_bitmap(ctx, {factors, lengths.data(), nullptr, nullptr}))
       count_columns(ctx, factors, lengths);
     detail::exclusive_scan(ctx, Space{}, whole(lengths));
     return lengths;
@@ -112,16 +112,12 @@ class row_tiers {
   result_pattern<Index, Space> find_pattern(const context& ctx, std::string_view call, const A& a,
                                             const B& b, buffer<std::uint64_t, Space> offsets) {
     const factor_patterns<key> factors = patterns_of(a, b);
-    const std::size_t entries = detail::element_at(ctx, whole(offsets), rows_);
-    require_index_fits<Index>(call, "the number of entries in the product", entries);
-    result_pattern<Index, Space> pattern{rows_,
-                                         b.num_cols,
-                                         detail::clone_as<Index, Space>(ctx, call, whole(offsets)),
-                                         {ctx, entries}};
+    auto pattern = result_pattern<Index, Space>::of_sums(
+        ctx, call, "the number of entries in the product", b.num_cols, offsets);
     const csr_keys<key> result = detail::keys_of(pattern.offsets.data(), pattern.columns.data());
     auto* const columns = reinterpret_cast<key*>(pattern.columns.data());
     sort_rows(ctx, result);
-    if (!has_terms() || uses_bitmap(ctx, {factors, nullptr, result.offsets, columns}))
+    if (!has_terms() || try_with_bitmap(ctx, {factors, nullptr, result.offsets, columns}))
       return pattern;
     for (const auto& [rows, capacity] : tiers_) {
       run_tier(ctx, rows.data(), rows.size(), capacity,
@@ -241,7 +237,7 @@ class row_tiers {
   }
 
   // Runs `work` on every row, if it suits. Clearing a bitmap must cost less than the terms do.
-  bool uses_bitmap(const context& ctx, const mark_columns<key>& work) const {
+  bool try_with_bitmap(const context& ctx, const mark_columns<key>& work) const {
     if constexpr (std::same_as<Space, host_memory>) {
       if (work.factors.cols <= lesser(limits_.bitmap_columns, terms_ * mark_columns<key>::run)) {
         detail::for_each_team(ctx, Space{}, lane_tasks{rows_, 1}, work);

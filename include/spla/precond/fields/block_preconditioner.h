@@ -4,6 +4,7 @@
 //                                         spla::precond::ilu0(split.block(A, 0, 0)), M);
 #pragma once
 
+#include <spla/precond/detail/composite_operator.h>
 #include <spla/precond/detail/held_operator.h>
 #include <spla/precond/fields/field_split.h>
 

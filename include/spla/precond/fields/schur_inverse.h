@@ -10,6 +10,7 @@
 #include <spla/iterative/inverse_diagonal.h>
 #include <spla/precond/aggregation/smoothed_aggregation.h>
 #include <spla/precond/classical/classical_multigrid.h>
+#include <spla/precond/detail/composite_operator.h>
 #include <spla/precond/detail/held_operator.h>
 #include <spla/precond/fields/field_split.h>
 
@@ -31,8 +32,7 @@ enum class schur_method : std::uint8_t {
   diagonal,
   /// The blend of Cahouet and Chabard: inverse(S) = m inverse(L) + (1 - m) inverse(diagonal of L),
   /// with multigrid for L. m is the median of the row sums of inverse(Q) A. It suits an A with a
-  /// mass
-  /// matrix in it, as in Darcy flow or a time step.
+  /// mass matrix in it, as in Darcy flow or a time step.
   sparse,
   /// The least-squares commutator: inverse(S) = inverse(L) (D - C inverse(Q) A inverse(Q) B)
   /// inverse(L), with multigrid for L. It suits an A with convection, as in Oseen flow.
