@@ -159,6 +159,23 @@ TEST_CASE("a transposed product keeps the last bits of many terms") {
   CHECK(y == doubles{value * rows / 2});
 }
 
+TEST_CASE_TEMPLATE("a transposed product adds up columns that are a power of two apart", T, float,
+                   double) {
+  std::mt19937 random(7);
+  entry_list<T> list{5000, 1 << 16, {}};
+  for (int row = 0; row < 5000; ++row) {
+    // The largest terms that there are, all of one sign, and then ones that compete for a cache.
+    if (row < 3000) list.entries.push_back({row, 5, row < 2500 ? T(-15.5) : T(15.5)});
+    for (int k = 0; row >= 2500 && k < 6; ++k)
+      list.entries.push_back({row, 1024 * (8 * k + row % 8 + 1) + 5, T(below(random, 19) - 9)});
+  }
+  const std::vector<T> x(list.rows, 1);
+  array<T> y(list.cols);
+  const auto A = list.csr();
+  spla::multiply(spla::transposed(A), array<T>(x), y);
+  CHECK((to_std(y) == flipped(list).times(x)));
+}
+
 TEST_CASE("the adjoint conjugates, and its transpose is the conjugate") {
   using T = std::complex<float>;
   std::mt19937 random(4);

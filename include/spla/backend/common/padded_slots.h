@@ -44,6 +44,8 @@ struct dia_columns {
 // Numbered as they are stored, down each column of the table.
 template <class Columns, class Value>
 struct table_slots : direct_slots {
+  using value_type = compute_t<Value>;
+
   static constexpr bool has_padding = true;
 
   std::size_t rows;
@@ -91,6 +93,8 @@ auto slots_of(const View& matrix) {
 
 template <class Ell, class Coo>
 struct hyb_slots : direct_slots {
+  using value_type = typename Coo::value_type;
+
   static constexpr bool has_padding = true;
 
   Ell ell;
@@ -115,6 +119,8 @@ auto slots_of(const View& matrix) {
 
 template <class Offset, class Column, class Value>
 struct bsr_slots {
+  using value_type = compute_t<Value>;
+
   static constexpr std::size_t run = 4;
   static constexpr bool has_padding = false;
 
@@ -129,9 +135,10 @@ struct bsr_slots {
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t row_of(std::size_t k) const {
     return blocks.row_of(k / (height * width));
   }
-  SPLA_HOST_DEVICE void keep_rows(std::size_t first, std::size_t last) {
-    blocks.keep_rows(first, last);
+  [[nodiscard]] SPLA_HOST_DEVICE bool starts_by(std::size_t i, std::size_t k) const {
+    return blocks.starts_by(i, k / (height * width));
   }
+  SPLA_HOST_DEVICE void keep_row(std::size_t i) { blocks.keep_row(i); }
 
   template <class Visit>
   SPLA_HOST_DEVICE void visit(std::size_t first, std::size_t last, const Visit& action) const {

@@ -2,13 +2,15 @@
 // as gathering triplets or a transposed product, is written once over these.
 //
 // `slots_of(view)` gives an object for host and device code with:
+//   value_type            the type in which values are visited
 //   count                 the number of slots
 //   run                   how many consecutive slots one device thread should take
 //   has_padding           false if every slot is an entry
 //   is_sound()            false if the offsets do not run from 0 to the number of entries
 //   offset_rows()         the CSR slots that hold its offsets, if it has any
 //   row_of(slot)          with offsets: the row of them that holds the slot
-//   keep_rows(i, j)       with offsets: shortens that search; only rows i to j may then be visited
+//   starts_by(i, slot)    with offsets: whether that row is i or a later one
+//   keep_row(i)           with offsets: spares that search; only row i may then be visited
 //   visit(first, last, f) calls f(slot, row, column, value) for each entry in a non-empty range
 // Unless the matrix has been checked, the row and column may lie outside it.
 #pragma once
@@ -23,6 +25,10 @@ namespace spla::detail {
 
 template <class Offset, class Column, class Value>
 struct csr_slots {
+  using value_type = compute_t<Value>;
+  // Rows and entries fit the offsets' type, and narrow numbers halve a GPU's work.
+  using narrow_size = std::make_unsigned_t<std::common_type_t<Offset, int>>;
+
   static constexpr std::size_t run = 4;  // they share one search for the row
   static constexpr bool has_padding = false;
 
@@ -44,8 +50,7 @@ struct csr_slots {
   [[nodiscard]] SPLA_HOST_DEVICE csr_slots offset_rows() const { return *this; }
 
   [[nodiscard]] SPLA_HOST_DEVICE std::size_t row_of(std::size_t k) const {
-    // Rows and entries fit the offsets' type, and narrow numbers halve a GPU's work.
-    using size = std::make_unsigned_t<std::common_type_t<Offset, int>>;
+    using size = narrow_size;
     const Offset* const ends = offsets + first_row + 1;
     return first_row +
            detail::partition_point<size>(static_cast<size>(rows - first_row), [&](size i) {
@@ -53,10 +58,11 @@ struct csr_slots {
            });
   }
 
-  SPLA_HOST_DEVICE void keep_rows(std::size_t first, std::size_t last) {
-    first_row = first;
-    rows = greater(first, last) + 1;
+  [[nodiscard]] SPLA_HOST_DEVICE bool starts_by(std::size_t i, std::size_t k) const {
+    return static_cast<narrow_size>(offsets[i]) <= static_cast<narrow_size>(k);
   }
+
+  SPLA_HOST_DEVICE void keep_row(std::size_t i) { first_row = rows = i; }
 
   template <class Visit>
   SPLA_HOST_DEVICE void visit(std::size_t first, std::size_t last, const Visit& action) const {
@@ -89,6 +95,8 @@ struct direct_slots {
 
 template <class Row, class Column, class Value>
 struct coo_slots : direct_slots {
+  using value_type = compute_t<Value>;
+
   static constexpr bool has_padding = false;
 
   const Row* rows;
@@ -124,6 +132,8 @@ SPLA_HOST_DEVICE T conjugate_if(const T& value) {
 
 template <class Slots, bool Conjugated, bool Flipped>
 struct transposed_slots : Slots {
+  static constexpr bool is_flipped = Flipped;
+
   template <class Visit>
   SPLA_HOST_DEVICE void visit(std::size_t first, std::size_t last, const Visit& action) const {
     Slots::visit(first, last, [&](std::size_t k, std::size_t i, std::size_t j, const auto& value) {

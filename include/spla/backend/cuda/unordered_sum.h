@@ -17,52 +17,83 @@ namespace spla::detail {
 
 using limb = unsigned long long;
 
+// With no more, `cached_sums` can add up a digit as two 32-bit words.
+inline constexpr int most_digit_bits = 39;
+
 // A whole warp that adds together can send two neighbouring limbs to the cache as one request.
 enum class adding : std::uint8_t { alone, by_warp };
 
 // Refers to one sum, whose two parts start as zero bytes. Every term goes to `prepare`, and once
 // all have, to `add`. The first pass finds the largest exponent. The second adds in fixed point
-// below it, which is exact and so associative. Each of two limbs takes `digit_bits` of a term and
-// leaves the rest to carries, so that no atomic addition has to be waited for.
+// below it, which is exact and so associative. Each limb takes `digit_bits` of a term and leaves
+// the rest to carries, so that no atomic addition has to be waited for.
 template <class T>
 struct unordered_sum {
+  static constexpr int limbs = precision<T>::is_single ? 1 : 2;
+
   using scale_type = int;
-  struct alignas(2 * sizeof(limb)) total_type {
-    limb digits[2];
+  struct alignas(limbs * sizeof(limb)) total_type {
+    limb digits[limbs];
   };
 
   scale_type* scale;
   total_type* total;
   int digit_bits;
 
-  __device__ void prepare(double term) const {
-    // The exponent is rounded up, so that fewer terms raise it.
-    const int mine = isfinite(term) ? (__double2hiint(term) >> 20 & 0x7ff) | 3 : not_finite;
-    if (term != 0 && mine > *scale) atomicMax(scale, mine);
+  // 0 for a zero. It is rounded up, so that fewer terms raise the scale.
+  __device__ static int exponent_of(double term) {
+    if (!isfinite(term)) return not_finite;
+    return term != 0 ? (__double2hiint(term) >> 20 & 0x7ff) | 3 : 0;
+  }
+
+  __device__ void raise_scale(int exponent) const {
+    if (exponent != 0 && exponent > *scale) atomicMax(scale, exponent);
+  }
+
+  __device__ void prepare(double term) const { raise_scale(exponent_of(term)); }
+
+  // The digits to add for a term, given the value of `scale`. A term that is not finite has none,
+  // and is recorded here.
+  [[nodiscard]] __device__ total_type digits_of(double term, int exponent) const {
+    // NaN counts as both infinities.
+    if (!isfinite(term))
+      atomicOr(total->digits, (term < 0 ? 0 : rising) | (term > 0 ? 0 : falling));
+    // Adding this leaves the nearest integer in the low bits, far faster than a conversion does.
+    constexpr double rounder = 0x1.8p52;
+    const int shift = digit_bits + bias - exponent;
+    double rest = exponent == not_finite ? 0 : term * two_to(shift / 2) * two_to(shift - shift / 2);
+    total_type found;
+    SPLA_UNROLL()
+    for (limb& digit : found.digits) {
+      const double rounded = rest + rounder;
+      digit = static_cast<limb>(__double_as_longlong(rounded) - __double_as_longlong(rounder));
+      rest = (rest - (rounded - rounder)) * two_to(digit_bits);
+    }
+    return found;
+  }
+
+  __device__ void add_digit(int place, limb digit) const { add_to(total->digits + place, digit); }
+
+  template <adding How>
+  __device__ void add_digits(const total_type& given) const {
+    if constexpr (How == adding::by_warp && limbs == 2) {
+      // Both lanes of a pair add the even one's term, and then the odd one's.
+      const auto [high, low] = given.digits;
+      const int lane = lane_index();
+      const bool is_odd = lane % 2 != 0;
+      const limb passed = from_lane(is_odd ? high : low, lane ^ 1);
+      total_type* const other = from_lane(total, lane ^ 1);
+      add_to((is_odd ? other : total)->digits + lane % 2, is_odd ? passed : high);
+      add_to((is_odd ? total : other)->digits + lane % 2, is_odd ? low : passed);
+    } else {
+      SPLA_UNROLL()
+      for (int place = 0; place < limbs; ++place) add_digit(place, given.digits[place]);
+    }
   }
 
   template <adding How>
   __device__ void add(double term) const {
-    const int exponent = *scale;
-    // NaN counts as both infinities.
-    if (!isfinite(term))
-      atomicOr(total->digits, (term < 0 ? 0 : rising) | (term > 0 ? 0 : falling));
-    const double scaled = exponent == not_finite ? 0 : ldexp(term, digit_bits - (exponent - bias));
-    const auto high = static_cast<limb>(llrint(scaled));
-    const auto unit = static_cast<double>(limb{1} << digit_bits);
-    const auto low = static_cast<limb>(llrint((scaled - rint(scaled)) * unit));
-    if constexpr (How == adding::by_warp) {
-      // Both lanes of a pair add the even one's term, and then the odd one's.
-      const int lane = lane_index();
-      const bool is_odd = lane % 2 != 0;
-      const limb given = from_lane(is_odd ? high : low, lane ^ 1);
-      total_type* const other = from_lane(total, lane ^ 1);
-      add_digit((is_odd ? other : total)->digits + lane % 2, is_odd ? given : high);
-      add_digit((is_odd ? total : other)->digits + lane % 2, is_odd ? low : given);
-    } else {
-      add_digit(total->digits, high);
-      add_digit(total->digits + 1, low);
-    }
+    add_digits<How>(digits_of(term, *scale));
   }
 
   // Whether a term that was prepared is NaN or infinite.
@@ -77,7 +108,7 @@ struct unordered_sum {
     __int128_t sum = 0;
     for (const limb digit : found.digits)
       sum = sum * (__int128_t{1} << digit_bits) + static_cast<long long>(digit);
-    return static_cast<T>(ldexp(static_cast<double>(sum), *scale - bias - 2 * digit_bits));
+    return static_cast<T>(ldexp(static_cast<double>(sum), *scale - bias - limbs * digit_bits));
   }
 
  private:
@@ -86,7 +117,9 @@ struct unordered_sum {
   static constexpr limb rising = 1;
   static constexpr limb falling = 2;
 
-  __device__ static void add_digit(limb* to, limb digit) {
+  __device__ static double two_to(int power) { return __hiloint2double((power + 1023) << 20, 0); }
+
+  __device__ static void add_to(limb* to, limb digit) {
     if (digit != 0) atomicAdd(to, digit);
   }
 };
@@ -197,7 +230,7 @@ class unordered_sums {
   unordered_sums(std::byte* memory, std::size_t count, std::size_t most_terms)
       : totals_(reinterpret_cast<total_type*>(memory)),
         scales_(reinterpret_cast<scale_type*>(totals_ + count)),
-        digit_bits_(63 - static_cast<int>(std::bit_width(most_terms))) {}
+        digit_bits_(lesser(63 - static_cast<int>(std::bit_width(most_terms)), most_digit_bits)) {}
 
   __device__ unordered_sum<T> operator[](std::size_t i) const {
     return {scales_ + i, totals_ + i, digit_bits_};
