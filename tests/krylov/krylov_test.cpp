@@ -145,6 +145,25 @@ TEST_CASE("krylov: full GMRES ends within n steps and its residual never rises")
   CHECK(std::ranges::is_sorted(watch.residuals, std::ranges::greater()));
 }
 
+TEST_CASE("krylov: GMRES keeps its basis orthogonal where a step nearly cancels") {
+  constexpr int n = 60;
+  // Each new direction is a tiny part of A v, or the eigenvalues span eight decades.
+  for (const bool is_clustered : {true, false}) {
+    test::entry_list<double> list{n, n, {}};
+    for (int i = 0; i < n; ++i) {
+      const double diagonal = is_clustered ? 1 + 1e-9 * i : std::pow(10.0, 8.0 * i / n);
+      list.entries.push_back({i, i, is_clustered && i % 20 == 0 ? 1e-6 * (1 + i) : diagonal});
+    }
+    const auto A = list.csr();
+    const array<double> b(n, 1);
+    array<double> x(n);
+    monitor watch(b, n, 1e-7);
+    CHECK(spla::krylov::gmres(A, x, b, n, watch).converged());
+    CHECK(relative_residual(A, x, b) <= 1e-7);
+    CHECK(watch.iteration_count() <= (is_clustered ? 8 : n));
+  }
+}
+
 // A few steps of CG, which is no linear map.
 struct inner_solve : spla::linear_operator<double, space> {
   explicit inner_solve(const matrix& given)

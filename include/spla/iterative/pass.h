@@ -2,6 +2,7 @@
 // The scalars stay in the vectors' memory space, so the host can queue many steps without waiting.
 // Once a pass has halted the cycle, later ones do nothing. A pass derives from `pass_over<Scalars>`
 // and has:
+//   is_skipped()                     optional; if so, the pass does nothing
 //   before(scalars, dots)            optional; each thread runs it on a copy; returns a `halt`
 //   operator()(scalars, i)           does element i, and returns its sums, or `no_sums`
 //   after(scalars, totals, progress) optional; one thread runs it
@@ -99,6 +100,7 @@ struct pass_work {
   [[nodiscard]] SPLA_HOST_DEVICE kept begin() const {
     kept mine{stored(), halt::none,
               !Pass::runs_when_halted && state->progress.halted != halt::none};
+    if constexpr (requires { pass.is_skipped(); }) mine.is_idle = mine.is_idle || pass.is_skipped();
     if constexpr (has_before) {
       mine.fault = pass.before(mine.values, state->dots);
       if (mine.is_idle) mine.fault = halt::none;

@@ -1,6 +1,9 @@
 // Restarted GMRES with the preconditioner on the right, so that it minimises the true residual.
-// Each vector is orthogonalised twice by classical Gram-Schmidt, which needs fewer passes than the
-// modified kind. Inner products use the frame's row weights.
+// Inner products use the frame's row weights.
+//
+// Classical Gram-Schmidt needs two rounds, and each reads the basis V twice. But unless w nearly
+// cancels, the second round removes only what the first left because V^H V is not quite I. So the
+// first also measures V^H V, and the two are done as one: w -= V (2 I - V^H V) V^H w.
 #pragma once
 
 #include <spla/iterative/concepts.h>
@@ -111,38 +114,93 @@ struct gmres_normalise : pass_over<gmres_scalars> {
   }
 };
 
-// The inner products of w with up to `width` vectors of the basis, from `first`.
+// What the first round of Gram-Schmidt measures.
+template <class T>
+struct basis_products {
+  using number = wide_t<T>;
+
+  number* with_w;  // V^H w, and then w^H w
+  number* gram;    // V^H V above its diagonal, packed by columns
+  bool* cancels;   // so far that a second round is needed
+
+  [[nodiscard]] SPLA_HOST_DEVICE number& above(std::size_t i, std::size_t j) const {
+    return gram[j * (j - 1) / 2 + i];
+  }
+};
+
+// The inner products of w, and of the last vector of the basis, with up to `width` vectors of the
+// basis, from `first`.
 template <class T>
 struct gmres_project : pass_over<no_scalars> {
   static constexpr bool goes_backwards = true;
-  static constexpr int width = 8;
-  using totals = sums<wide_t<T>, width>;
+  static constexpr int width = complex_value<T> ? 4 : 8;
+  using totals = sums<wide_t<T>, 2 * width>;
 
   vector_list<T> basis;
   rotated_hessenberg<T> small;
+  basis_products<T> products;
   std::size_t first;
   std::size_t j;  // the last vector of the basis; w is the next
   bool is_second_round;
   row_weights weights;
 
+  [[nodiscard]] SPLA_HOST_DEVICE bool is_skipped() const {
+    return is_second_round && !*products.cancels;
+  }
+  // In place of the last vector's product with itself, it takes that of w.
   SPLA_HOST_DEVICE totals operator()(no_scalars /*s*/, std::size_t i) const {
-    const auto w = times<wide_t<T>>(weights.squared_at(i), basis[j + 1][i]);
-    totals products;
+    using number = wide_t<T>;
+    const T plain_w = basis[j + 1][i];
+    const auto w = times<number>(weights.squared_at(i), plain_w);
+    const auto last = times<number>(weights.squared_at(i), basis[j][i]);
+    totals found;
     SPLA_UNROLL()
     for (int k = 0; k < width; ++k) {
-      products.at[k] = times<wide_t<T>>(spla::conj(basis[lesser(first + k, j)][i]), w);
+      const T v = basis[lesser(first + k, j)][i];
+      found.at[k] = times<number>(spla::conj(v), w);
+      found.at[width + k] = first + k < j ? times<number>(spla::conj(v), last)
+                                          : times<number>(spla::conj(plain_w), w);
     }
-    return products;
+    return found;
   }
   SPLA_HOST_DEVICE void after(no_scalars /*s*/, const totals& sum,
                               solve_progress& /*progress*/) const {
     SPLA_UNROLL()
     for (int k = 0; k < width; ++k) {
-      if (first + k > j) break;
-      wide_t<T>& entry = small.column(j)[first + k];
-      entry = is_second_round ? entry + sum.at[k] : sum.at[k];
-      small.weights[first + k] = sum.at[k];
+      const std::size_t i = first + k;
+      if (i > j) break;
+      if (is_second_round) {
+        small.column(j)[i] += small.weights[i] = sum.at[k];
+      } else {
+        products.with_w[i] = sum.at[k];
+        (i < j ? products.above(i, j) : products.with_w[j + 1]) = sum.at[width + k];
+      }
     }
+  }
+};
+
+// Element i of h = (2 I - V^H V) V^H w.
+template <class T>
+struct gmres_correct {
+  rotated_hessenberg<T> small;
+  basis_products<T> products;
+  std::size_t j;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const {
+    // If w keeps this share of its squared norm, it ends within 128 roundings of orthogonal.
+    constexpr double safe_share = 0x1p-14;
+    wide_t<T> excess{};
+    double removed = 0;
+    SPLA_UNROLL(4)
+    for (std::size_t k = 0; k <= j; ++k) {
+      const wide_t<T> part = products.with_w[k];
+      removed += squared(part);
+      if (k != i)
+        excess += (k > i ? products.above(i, k) : spla::conj(products.above(k, i))) * part;
+    }
+    small.column(j)[i] = small.weights[i] = products.with_w[i] - excess;
+    if (i == 0)
+      *products.cancels = !(removed < (1 - safe_share) * spla::real(products.with_w[j + 1]));
   }
 };
 
@@ -151,9 +209,10 @@ struct gmres_subtract : pass_over<gmres_scalars> {
   vector_list<T> basis;
   rotated_hessenberg<T> small;
   std::size_t j;
-  bool is_second_round;
+  const bool* only_if;  // null for the last subtraction of a step
   row_weights weights;
 
+  [[nodiscard]] SPLA_HOST_DEVICE bool is_skipped() const { return only_if != nullptr && !*only_if; }
   SPLA_HOST_DEVICE sums<double, 1> operator()(gmres_scalars /*s*/, std::size_t i) const {
     const T w = basis[j + 1][i] - basis.combine(small.weights, j + 1, i);
     basis[j + 1][i] = w;
@@ -161,7 +220,7 @@ struct gmres_subtract : pass_over<gmres_scalars> {
   }
   SPLA_HOST_DEVICE void after(gmres_scalars& s, sums<double, 1> sum,
                               solve_progress& progress) const {
-    if (!is_second_round) return;
+    if (only_if != nullptr) return;
     small.add_column(j, ::sqrt(sum.at[0]), progress);
     s.inverse_norm = 1 / ::sqrt(sum.at[0]);
   }
@@ -225,9 +284,9 @@ class gmres_method : public method_base<T, Space> {
         basis_(take_vectors(restart_ + 1)),
         directions_(frame.M.is_identity() ? basis_
                                           : take_vectors(keeps_directions_ ? restart_ : 1)),
-        small_{take_numbers(checked_product("krylov::gmres", restart_, restart_ + 1) / 2),
-               take_numbers(restart_), take_numbers(restart_), take_numbers(restart_ + 1),
-               take_numbers(restart_)} {}
+        small_{take_triangle(), take_numbers(restart_), take_numbers(restart_),
+               take_numbers(restart_ + 1), take_numbers(restart_)},
+        products_{take_numbers(restart_ + 1), take_triangle(), frame.template take<bool>(1)} {}
 
   [[nodiscard]] std::size_t longest_cycle() const { return restart_; }
 
@@ -239,11 +298,15 @@ class gmres_method : public method_base<T, Space> {
     frame.run(gmres_normalise<T>{{}, j == 0 ? r : basis_[j], basis_[j], {frame.M.diagonal(), z}});
     frame.precondition_unless_fused(basis_[j], z);
     frame.A.apply(frame.ctx, z, basis_[j + 1]);
-    // Twice: h_ij += <v_i, w> and w -= <v_i, w> v_i for i <= j. Then h_(j+1)j = |w|.
+    // h = (2 I - V^H V) V^H w is column j of H
     project(j, false);
-    frame.run_ignoring_sums(gmres_subtract<T>{{}, basis_, small_, j, false, frame.weights});
+    detail::for_each(frame.ctx, Space{}, j + 1, gmres_correct<T>{small_, products_, j});
+    // If w would cancel: w -= V h; h = V^H w, which is added to that column
+    frame.run_ignoring_sums(
+        gmres_subtract<T>{{}, basis_, small_, j, products_.cancels, frame.weights});
     project(j, true);
-    frame.run(gmres_subtract<T>{{}, basis_, small_, j, true, frame.weights});
+    // w -= V h; h_(j+1)j = |w|
+    frame.run(gmres_subtract<T>{{}, basis_, small_, j, nullptr, frame.weights});
   }
 
   void finish(const solve_progress& progress) const {
@@ -270,10 +333,15 @@ class gmres_method : public method_base<T, Space> {
     return frame.template take<number>(count);
   }
 
+  [[nodiscard]] number* take_triangle() const {
+    return take_numbers(checked_product("krylov::gmres", restart_, restart_ + 1) / 2);
+  }
+
   void project(std::size_t j, bool is_second_round) const {
     constexpr std::size_t width = gmres_project<T>::width;
     frame.run_independent(j / width + 1, [&](std::size_t k) {
-      return gmres_project<T>{{}, basis_, small_, k * width, j, is_second_round, frame.weights};
+      return gmres_project<T>{{},        basis_, small_,          products_,
+                              k * width, j,      is_second_round, frame.weights};
     });
   }
 
@@ -286,6 +354,7 @@ class gmres_method : public method_base<T, Space> {
   vector_list<T> basis_;
   vector_list<T> directions_;
   rotated_hessenberg<T> small_;
+  basis_products<T> products_;
 };
 
 }  // namespace spla::detail
