@@ -83,22 +83,35 @@ struct interpolate_row {
   T* values;
 
   SPLA_HOST_DEVICE void operator()(std::size_t row) const {
+    constexpr std::uint32_t most = interpolation_rule<Index, T>::longest_row;
     const std::size_t first = P.row_start(row);
-    const std::size_t end = P.row_end(row);
-    for (std::size_t k = first; k < end; ++k) values[k] = T(rule.split.is_fine(row) ? 0 : 1);
-    if (!rule.split.is_fine(row)) return;
+    const std::size_t length = P.row_end(row) - first;
+    if (!rule.split.is_fine(row)) {
+      values[first] = T(1);
+      return;
+    }
+    // Loops of a fixed length keep these in registers.
+    Index columns[most];
+    T sums[most] = {};
+    SPLA_UNROLL()
+    for (std::uint32_t k = 0; k < most; ++k)
+      columns[k] = k < length ? P.columns[first + k] : static_cast<Index>(-1);
     T all{};
     T diagonal = rule.for_each_term(row, [&](std::size_t column, T value) {
       all += value;
-      for (std::size_t k = first; k < end; ++k) values[k] += P.column(k) == column ? value : T();
+      SPLA_UNROLL()
+      for (std::uint32_t k = 0; k < most; ++k)
+        sums[k] += columns[k] == static_cast<Index>(column) ? value : T();
     });
     T kept{};
-    for (std::size_t k = first; k < end; ++k) kept += values[k];
+    for (const T& sum : sums) kept += sum;
     // Far from diagonal dominance the weak entries can cancel the diagonal.
     if (spla::real(diagonal) < spla::abs(all) / 2) diagonal = -all;
     const T factor = -all / (kept * diagonal);
-    for (std::size_t k = first; k < end; ++k)
-      values[k] = detail::is_finite(factor) ? factor * values[k] : T();
+    SPLA_UNROLL()
+    for (std::uint32_t k = 0; k < most; ++k) {
+      if (k < length) values[first + k] = detail::is_finite(factor) ? factor * sums[k] : T();
+    }
   }
 };
 
