@@ -7,15 +7,17 @@
 #include <spla/formats/store_triplets.h>
 #include <spla/multiply/multiply.h>
 
+#include <algorithm>
 #include <string_view>
 #include <utility>
 
 namespace spla {
 
 /// Repeats C = A B for new values in the same patterns. It holds C's indices and 8 bytes a row, and
-/// no values. If there is room, it also holds 8 more bytes a row and up to 12 for each entry of C,
-/// to save searching. `num_rows`, `num_cols` and `num_entries` are C's. The template arguments are
-/// deduced. A plan moves but does not copy; freeing one waits for the device.
+/// no values. If there is room, it saves searching by holding 8 more bytes a row, and up to 12 for
+/// each entry of C or 4 for each entry of A and B. `num_rows`, `num_cols` and `num_entries` are
+/// C's. The template arguments are deduced. A plan moves but does not copy; freeing one waits for
+/// the device.
 template <class Index, class Space>
 class product_plan : public detail::owner_shape {
  public:
@@ -36,11 +38,11 @@ class product_plan : public detail::owner_shape {
     b_mark_ = b.mark();
     tiers_ = {ctx, a.view, b.view};
     pattern_ = tiers_.find_pattern(ctx, call, a.view, b.view);
-    // The places may take about as much memory as C, and are done without if that is not there.
+    // The places only save time, so they are done without if memory is short.
     detail::fits_in_memory([&] {
-      tiers_.place_terms(ctx, a.view, b.view,
-                         detail::keys_of(pattern_.offsets.data(), pattern_.columns.data()),
-                         12 * pattern_.columns.size());
+      tiers_.place_terms(
+          ctx, a.view, b.view, detail::keys_of(pattern_.offsets.data(), pattern_.columns.data()),
+          std::max(12 * pattern_.columns.size(), 4 * (A.num_entries + B.num_entries)));
     });
     tiers_.detach();
     pattern_.detach();

@@ -5,6 +5,8 @@
 #include <spla/formats/verify.h>
 #include <spla/primitives/primitives.h>
 
+#include <algorithm>
+#include <cmath>
 #include <cstddef>
 #include <cstdint>
 #include <string_view>
@@ -25,43 +27,80 @@ struct csr_survey {
   }
 };
 
-// The first terms, one an entry, count each place where the column fails to rise. The rest, one an
-// offset, subtract those places that are the start of a row.
+// Some terms, each for a run of entries, count the places where the column fails to rise. The rest,
+// one a row, subtract those places that are the start of a row. The two kinds take turns, in tiles,
+// so that a row finds its columns in the cache.
 template <class Offset, class Column, bool Hashes>
 struct csr_survey_term {
+  static constexpr std::size_t run = 4;
+
   const Offset* offsets;
   const Column* columns;
   std::size_t rows;
   std::size_t cols;
   std::size_t entries;
+  std::size_t runs = ceil_div(entries, run);
+  int tile_bits = std::clamp(bits_below(runs + rows), 1, 12);
+  std::size_t tile_runs = std::clamp<std::size_t>(
+      static_cast<std::size_t>(std::ldexp(runs, tile_bits) / static_cast<double>(runs + rows)), 1,
+      (1U << tile_bits) - 1);
+  std::size_t tile_rows = (1U << tile_bits) - tile_runs;
 
-  [[nodiscard]] SPLA_HOST_DEVICE std::uint64_t falls_at(std::size_t k) const {
-    const bool falls = columns[k] <= columns[k - (k != 0 ? 1 : 0)];  // loads under no condition
-    return falls && k != 0 ? 1 : 0;
+  [[nodiscard]] std::size_t count() const {
+    return greater(ceil_div(runs, tile_runs), ceil_div(rows, tile_rows)) << tile_bits;
   }
 
-  [[nodiscard]] SPLA_HOST_DEVICE std::uint64_t hash(std::size_t i, std::size_t number) const {
+  // Hashing takes longer than reading, so two narrow numbers share one hash.
+  template <class Number>
+  SPLA_HOST_DEVICE static std::uint64_t hash(std::size_t i, Number first, Number second) {
     if constexpr (!Hashes) {
       return 0;
     } else if constexpr (sizeof(Offset) == 4 && sizeof(Column) == 4) {
-      return split_mix(number ^ i << 32U, i >> 32U);
+      return split_mix(std::uint64_t{static_cast<std::uint32_t>(first)} << 32U |
+                           static_cast<std::uint32_t>(second),
+                       i);
     } else {
-      return split_mix(split_mix(number, 0), i);
+      return split_mix(
+          split_mix(static_cast<std::uint64_t>(first), i) ^ static_cast<std::uint64_t>(second), i);
     }
   }
 
-  SPLA_HOST_DEVICE csr_survey operator()(std::size_t i) const {
-    if (i < entries) {
-      const auto column = static_cast<std::size_t>(columns[i]);
-      return {hash(i, column), column >= cols ? 1U : 0U, falls_at(i), 0};
+  // Past the end it repeats the last column, so that no load is under a condition.
+  [[nodiscard]] SPLA_HOST_DEVICE csr_survey of_run(std::size_t i) const {
+    const Column* const first = columns + i * run;
+    const auto last = static_cast<std::uint32_t>(lesser(entries - i * run, std::size_t{run}) - 1);
+    Column mine[run + 1] = {first[i != 0 ? -1 : 0]};
+    std::uint32_t faults = 0;
+    std::uint32_t falls = 0;
+    SPLA_UNROLL()
+    for (std::uint32_t k = 0; k < run; ++k) {
+      mine[k + 1] = first[lesser(k, last)];
+      faults += static_cast<std::size_t>(mine[k + 1]) >= cols ? 1 : 0;
+      falls += mine[k + 1] <= mine[k] && k <= last && i + k != 0 ? 1 : 0;
     }
-    const std::size_t row = i - entries;
+    return {hash(2 * i, mine[1], mine[2]) + hash(2 * i + 1, mine[3], mine[4]), faults, falls, 0};
+  }
+
+  [[nodiscard]] SPLA_HOST_DEVICE csr_survey of_row(std::size_t row) const {
     const auto start = static_cast<std::size_t>(offsets[row]);
     const auto end = static_cast<std::size_t>(offsets[row + 1]);
     const bool is_sound = start <= end && end <= entries && (row != 0 || start == 0) &&
                           (row + 1 != rows || end == entries);
-    return {hash(i, start), is_sound ? 0U : 1U, is_sound && start != end ? 0 - falls_at(start) : 0,
-            end - start};
+    const bool falls =
+        is_sound && start != end && start != 0 && columns[start] <= columns[start - 1];
+    return {hash(2 * runs + row, offsets[row], offsets[row + 1]), is_sound ? 0U : 1U,
+            falls ? ~std::uint64_t{0} : 0, end - start};
+  }
+
+  SPLA_HOST_DEVICE csr_survey operator()(std::size_t i) const {
+    const std::size_t tile = i >> tile_bits;
+    const std::size_t place = i - (tile << tile_bits);
+    if (place < tile_runs) {
+      const std::size_t number = tile * tile_runs + place;
+      return number < runs ? of_run(number) : csr_survey{};
+    }
+    const std::size_t row = tile * tile_rows + (place - tile_runs);
+    return row < rows ? of_row(row) : csr_survey{};
   }
 };
 
@@ -70,12 +109,10 @@ template <bool Hashes = true, has_format<csr_format> Matrix>
 csr_survey survey_csr(const context& ctx, std::string_view call, const Matrix& A) {
   csr_survey survey{};
   if (A.num_entries != 0) {
-    survey = detail::reduce<csr_survey>(
-        ctx, space_of<Matrix>{}, A.num_entries + A.num_rows,
-        csr_survey_term<row_array_value<Matrix>, typename Matrix::index_type, Hashes>{
-            A.row_offsets.raw_data(), A.column_indices.raw_data(), A.num_rows, A.num_cols,
-            A.num_entries},
-        sum_of_two{});
+    const csr_survey_term<row_array_value<Matrix>, typename Matrix::index_type, Hashes> term{
+        A.row_offsets.raw_data(), A.column_indices.raw_data(), A.num_rows, A.num_cols,
+        A.num_entries};
+    survey = detail::reduce<csr_survey>(ctx, space_of<Matrix>{}, term.count(), term, sum_of_two{});
   }
   if (A.num_entries == 0 || survey.faults != 0) {
     require_no_fault(call, detail::structure_fault(ctx, A));

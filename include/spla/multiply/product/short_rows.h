@@ -94,6 +94,7 @@ struct factor_patterns {
       if (stop(++first)) break;
     }
 #else
+    constexpr std::uint32_t at_once = 2;  // rows of B, whose loads overlap
     struct b_row {
       Key first;
       Key length;
@@ -106,26 +107,29 @@ struct factor_patterns {
         mine = {b.offsets[column], b.length(column)};
         my_factor = of_a(first + team.member);
       }
-      const auto first_of = [&](const b_row& row) {
-        const bool has_entry = team.member < row.length;
-        return of_b(has_entry ? row.first + team.member : 0, has_entry ? terms + team.member : 0);
-      };
-      b_row next = team.from(mine, 0);
-      auto ahead = first_of(next);
-      for (std::uint32_t i = 0; i < team.size && lane_team::any(first + i < last); ++i) {
-        const b_row row = next;
-        const auto entry = ahead;
-        const auto factor = team.from(my_factor, i);
-        const Key first_term = terms;
-        terms += row.length;
-        next = team.from(mine, i + 1);
-        if (i + 1 == team.size) next = {};
-        ahead = first_of(next);
-        if (team.member < row.length) visit(factor, entry);
-        for (Key j = team.member + team.size; j < row.length; j += team.size) {
-          visit(factor, of_b(row.first + j, first_term + j));
+      for (std::uint32_t i = 0; i < team.size && lane_team::any(first + i < last); i += at_once) {
+        b_row rows[at_once];
+        decltype(of_b(0, 0)) entries[at_once];
+        Key term = terms;
+        SPLA_UNROLL()
+        for (std::uint32_t r = 0; r < at_once; ++r) {
+          rows[r] = team.from(mine, i + r);
+          if (i + r >= team.size) rows[r] = {};
+          const bool has_entry = team.member < rows[r].length;
+          entries[r] =
+              of_b(has_entry ? rows[r].first + team.member : 0, has_entry ? term + team.member : 0);
+          term += rows[r].length;
         }
-        lane_team::meet();
+        SPLA_UNROLL()
+        for (std::uint32_t r = 0; r < at_once; ++r) {
+          const auto factor = team.from(my_factor, i + r);
+          if (team.member < rows[r].length) visit(factor, entries[r]);
+          SPLA_UNROLL(1)
+          for (Key j = team.member + team.size; j < rows[r].length; j += team.size)
+            visit(factor, of_b(rows[r].first + j, terms + j));
+          terms += rows[r].length;
+          lane_team::meet();
+        }
       }
       if (stop(first + team.size)) last = 0;
       lane_team::meet();
