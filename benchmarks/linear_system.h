@@ -44,13 +44,15 @@ struct linear_system {
     throw std::runtime_error("a solver gave a wrong answer");
   }
 
-  // The median of several runs from x = 0, after one that is not timed.
+  // The median of several runs from x = 0, after one that is not timed. A long solve varies little,
+  // and is timed once.
   template <class Solve>
   double milliseconds(const Solve& solve) {
-    std::vector<double> times(A.num_rows < 100'000 ? 22 : 4);
-    for (double& time : times) {
+    const std::size_t most_runs = A.num_rows < 100'000 ? 22 : 4;
+    std::vector<double> times;
+    while (times.size() < 2 || (times.size() < most_runs && times.back() < 250)) {
       spla::copy(spla::constant_array<double>(x.size(), 0), x);
-      time = waiting_microseconds(solve) / 1000;
+      times.push_back(waiting_microseconds(solve) / 1000);
     }
     verify();
     std::sort(times.begin() + 1, times.end());

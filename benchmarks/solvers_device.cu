@@ -1,11 +1,12 @@
-// Times whole solves of diffusion, on cubes and on a mesh: CG against CG written with cuSPARSE and
-// cuBLAS, and CG with multigrid. Every solution is checked on the host.
+// Times whole solves on cubes and on a mesh: CG, BiCGStab and GMRES against the same methods
+// written with cuSPARSE and cuBLAS, and CG with multigrid. Every solution is checked on the host.
 #include <spla/array2d.h>
 #include <spla/csr_matrix.h>
 #include <spla/gallery/elasticity.h>
 #include <spla/gallery/poisson.h>
+#include <spla/krylov/bicgstab.h>
+#include <spla/krylov/gmres.h>
 #include <spla/precond/aggregation/smoothed_aggregation.h>
-#include <spla/vendor.h>
 
 #include <algorithm>
 #include <cmath>
@@ -15,10 +16,10 @@
 #include <string>
 #include <utility>
 
-#include "cusparse_product.h"
 #include "device_timer.h"
 #include "linear_system.h"
-#include "meshes.h"
+#include "model_problems.h"
+#include "vendor_krylov.h"
 
 namespace {
 
@@ -57,64 +58,42 @@ host_matrix diffusion(std::size_t side, bool varies) {
   return A;
 }
 
-// Its vectors, descriptors and preprocessing are made beforehand, and are not timed.
-class vendor_cg {
- public:
-  explicit vendor_cg(linear_system& given)
-      : system_(&given),
-        r_(given.b),
-        p_(given.b),
-        q_(given.b),
-        product_(spla::cusparse::make_descriptor(std::as_const(given.A)), p_, q_,
-                 CUSPARSE_SPMV_CSR_ALG1) {
-    product_.preprocess();
-  }
+struct timed_solve {
+  std::size_t steps = 0;
+  double milliseconds;
 
-  std::size_t operator()() {
-    const auto check = [](cublasStatus_t status) { spla::detail::check(status, "cuBLAS"); };
-    cublasHandle_t blas = spla::cublas::handle();
-    const auto n = static_cast<int>(r_.size());
-    double* const r = r_.raw_data();
-    double* const p = p_.raw_data();
-    check(cublasDcopy(blas, n, system_->b.raw_data(), 1, r, 1));
-    check(cublasDcopy(blas, n, r, 1, p, 1));
-    const double one = 1;
-    double rr = n;
-    std::size_t steps = 0;
-    const double goal = linear_system::tolerance * linear_system::tolerance * n;
-    for (; rr > goal && steps < linear_system::most_steps; ++steps) {
-      double pq = 0;
-      product_();
-      check(cublasDdot(blas, n, p, 1, q_.raw_data(), 1, &pq));
-      const double alpha = rr / pq;
-      const double minus_alpha = -alpha;
-      check(cublasDaxpy(blas, n, &alpha, p, 1, system_->x.raw_data(), 1));
-      check(cublasDaxpy(blas, n, &minus_alpha, q_.raw_data(), 1, r, 1));
-      const double before = rr;
-      check(cublasDdot(blas, n, r, 1, r, 1, &rr));
-      const double beta = rr / before;
-      check(cublasDscal(blas, n, &beta, p, 1));
-      check(cublasDaxpy(blas, n, &one, r, 1, p, 1));
-    }
-    return steps;
-  }
-
- private:
-  linear_system* system_;
-  vector r_;
-  vector p_;
-  vector q_;
-  bench::cusparse_product<double> product_;
+  // `solve` returns its steps.
+  template <class Solve>
+  timed_solve(linear_system& system, Solve solve)
+      : milliseconds(system.milliseconds([&] { steps = solve(); })) {}
 };
 
-void time_cg(linear_system& system, const char* label) {
-  std::size_t steps = 0;
-  std::size_t rival_steps = 0;
-  vendor_cg rival(system);
-  const double theirs = system.milliseconds([&] { rival_steps = rival(); });
-  const double ours = system.milliseconds([&] { steps = system.cg(spla::default_context()); });
-  std::printf("%-16s CG: spla %.3f ms (%zu steps), vendor %.3f ms (%zu steps), %.2fx\n", label,
-              ours, steps, theirs, rival_steps, theirs / ours);
+void report(const std::string& label, const timed_solve& ours, const timed_solve& theirs) {
+  std::printf("%-36s spla %.3f ms (%zu steps), vendor %.3f ms (%zu steps), %.2fx\n", label.c_str(),
+              ours.milliseconds, ours.steps, theirs.milliseconds, theirs.steps,
+              theirs.milliseconds / ours.milliseconds);
+}
+
+void time_cg(linear_system& system, const std::string& label) {
+  report(label + ", CG", {system, [&] { return system.cg(spla::default_context()); }},
+         {system, bench::vendor_cg(system)});
+}
+
+void time_unsymmetric(int side) {
+  constexpr int restart = 30;
+  linear_system system{bench::convection(side, 3)};
+  const std::string label = std::to_string(side) + "^3 convection, ";
+  spla::monitor<double> monitor(system.b, linear_system::most_steps, linear_system::tolerance);
+  const timed_solve bicgstab(system, [&] {
+    return spla::krylov::bicgstab(system.A, system.x, system.b, monitor).iterations;
+  });
+  report(label + "BiCGStab", bicgstab, {system, bench::vendor_bicgstab(system)});
+  const timed_solve gmres(system, [&] {
+    return spla::krylov::gmres(system.A, system.x, system.b, restart, monitor).iterations;
+  });
+  report(label + "GMRES", gmres, {system, bench::vendor_gmres(system, restart, 2)});
+  report(label + "GMRES, rival's one round", gmres,
+         {system, bench::vendor_gmres(system, restart, 1)});
 }
 
 struct peak_meter final : spla::device_allocator {
@@ -165,15 +144,16 @@ void run() {
     for (const bool varies : {true, false}) {
       linear_system system{diffusion(side, varies)};
       const std::string label = std::to_string(side) + (varies ? "^3 varying" : "^3 constant");
-      time_cg(system, label.c_str());
+      time_cg(system, label);
       time_multigrid<double>(system, label.c_str());
       time_multigrid<float>(system, label.c_str());
     }
   }
+  for (const int side : {40, 100, 160}) time_unsymmetric(side);
   const bench::mesh nodes(3, 1, 32'600'000);  // 2 million of them
   for (const char* order : bench::mesh::orders) {
     linear_system system{bench::diffusion_on_mesh(nodes, order)};
-    time_cg(system, (std::string("mesh, ") + order).c_str());
+    time_cg(system, std::string("mesh, ") + order);
   }
   for (const std::size_t side : {20, 40, 60}) {
     host_matrix stiffness;
