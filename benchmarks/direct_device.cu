@@ -1,4 +1,5 @@
 // The sparse factors on the GPU. Every solution is checked.
+#include <spla/direct/queued.h>
 #include <spla/direct/schur_complement.h>
 
 #include <iostream>
@@ -36,6 +37,41 @@ void time_schur(const bench::direct_problem& problem, std::size_t count) {
               count, time);
 }
 
+// A refactor and a solve, by the factor that waits and by a graph of the queued one's calls.
+template <template <class...> class Factor, template <class...> class Queued>
+void time_graph(const bench::direct_problem& problem) {
+  using spla::device_memory;
+  using spla::detail::check;
+  const spla::csr_matrix<int, double, device_memory> A = problem.A;
+  const spla::array1d<double, device_memory> b = problem.b;
+  spla::array1d<double, device_memory> x(b.size());
+  const spla::context ctx(cudaStreamPerThread);
+  Factor<double, device_memory> factor(ctx, A);
+  const double waiting = bench::milliseconds(5, [&] {
+    factor.refactor(ctx, A);
+    factor.solve(ctx, x, b);
+  });
+  Queued<double, device_memory> queued(ctx, A);
+  cudaGraph_t graph = nullptr;
+  cudaGraphExec_t replay = nullptr;
+  check(cudaStreamBeginCapture(ctx.stream(), cudaStreamCaptureModeGlobal), "capturing");
+  queued.refactor(ctx, A);
+  queued.solve(ctx, x, b);
+  check(cudaStreamEndCapture(ctx.stream(), &graph), "capturing");
+  check(cudaGraphInstantiate(&replay, graph), "instantiating the graph");
+  x.assign(b.size(), 0);
+  const double replayed = bench::milliseconds(5, [&] {
+    check(cudaGraphLaunch(replay, ctx.stream()), "launching the graph");
+    if (queued.status(ctx) != spla::direct::queued_status::ok)
+      throw std::runtime_error("the queued factor failed on " + problem.name);
+  });
+  problem.verify("the graph", bench::host_vector(x), 1e-14);
+  std::printf("%s: a refactor and a solve take %.2f ms, and %.2f ms in a graph\n",
+              problem.name.c_str(), waiting, replayed);
+  check(cudaGraphExecDestroy(replay), "freeing the graph");
+  check(cudaGraphDestroy(graph), "freeing the graph");
+}
+
 }  // namespace
 
 int main(int argc, char** argv) try {
@@ -51,11 +87,17 @@ int main(int argc, char** argv) try {
   std::size_t chosen = 0;
   app.add_option("--schur", chosen, "Time the Schur complement on so many last unknowns instead")
       ->check(CLI::Range(1, 100'000));
+  bool in_graph = false;
+  app.add_flag("--graph", in_graph, "Time the queued factors in a CUDA graph instead");
   CLI11_PARSE(app, argc, argv);
   std::printf("%s\n", bench::device_and_runtime().c_str());
   choices.for_each([&](const bench::direct_problem& problem) {
     if (chosen != 0) {
       time_schur(problem, std::min(chosen, problem.A.num_rows));
+    } else if (in_graph && problem.is_symmetric) {
+      time_graph<spla::direct::ldlt, spla::direct::queued_ldlt>(problem);
+    } else if (in_graph) {
+      time_graph<spla::direct::lu, spla::direct::queued_lu>(problem);
     } else if (members != 0) {
       bench::time_batch<spla::device_memory>(problem, members, std::min(looped, members));
     } else {

@@ -26,7 +26,8 @@ spla_test_files(dense dense_factor dense_scaling dense_spectral dense_blas dense
 spla_add_suite(dense_tests FILES ${dense} LINK spla::dense)
 
 spla_test_files(direct cholesky cholesky_scaling cholesky_files cholesky_device ordering stress
-                pivoting pivoting_files schur_complement batch matching solve solve_files shift_invert)
+                pivoting pivoting_files schur_complement batch queued matching solve solve_files
+                shift_invert)
 spla_add_suite(direct_tests FILES ${direct} LINK spla::dense spla::metis
                NEEDS_DATA direct/cholesky_files_test.cpp direct/pivoting_files_test.cpp
                           solve/solve_files_test.cpp)

@@ -320,6 +320,26 @@ TEST_CASE("a sum checks a narrower integer result, and a real weight keeps an in
   CHECK(to_std(A.values) == std::vector<complex>{{infinity, 3}});
 }
 
+TEST_CASE("property: a plan notices any one column that moves") {
+  std::mt19937 random(9);
+  for (const int rows : {1, 2, 7, 3001}) {
+    entry_list<double> list{static_cast<std::size_t>(rows), 20, {}};
+    for (int row = 0; row < rows; ++row) {
+      for (int k = below(random, row == 0 ? 3 : 10); k < 9; ++k)
+        list.entries.push_back({row, 2 * k, 1});
+    }
+    const spla::sum_plan plan(list.csr(), list.csr());
+    const auto count = static_cast<int>(list.entries.size());
+    for (const int k : {0, 1, count - 2, count - 1, below(random, count), below(random, count)}) {
+      auto moved = list;
+      ++moved.entries[k].column;
+      csr C;
+      check_throws<spla::invalid_input_exception>([&] { plan.add(list.csr(), moved.csr(), C); },
+                                                  {"B's pattern"});
+    }
+  }
+}
+
 TEST_CASE("a plan tells apart columns that differ past 32 bits") {
   wide_csr A(2, std::size_t{1} << 33U, 2);
   A.row_offsets = std::vector{0, 1, 2};

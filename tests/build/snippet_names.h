@@ -7,6 +7,7 @@
 #include <spla/direct/batch.h>
 #include <spla/direct/cholesky.h>
 #include <spla/direct/metis_ordering.h>
+#include <spla/direct/queued.h>
 #include <spla/direct/schur_complement.h>
 #include <spla/distributed.h>
 #include <spla/eigen/shift_invert.h>
@@ -55,6 +56,7 @@ extern integers free_nodes;
 
 namespace page_direct {
 extern std::size_t budget;
+extern cudaGraph_t graph;
 extern spla::array2d<double, spla::device_memory> member_values, sides, X;
 }  // namespace page_direct
 

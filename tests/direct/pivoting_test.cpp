@@ -20,17 +20,6 @@ using complex = std::complex<double>;
 using list = entry_list<double>;
 using matrix = spla::csr_matrix<int, double, space>;
 
-template <class T>
-constexpr double rounding = std::numeric_limits<typename spla::norm_type<T>::type>::epsilon();
-
-// This space's own way through the fronts, the device's way with small limits, so that modest
-// fronts reach every path, and one pivot at a time.
-std::vector<spla::detail::front_tuning> tunings() {
-  return {spla::detail::tuning_for(space{}),
-          {1e9, 600, 1U << 12U, 0, 0, 1e5, false, 4, 8, 20},
-          {1e9, 1U << 18U, 1U << 24U, 6, 1e30, 1e30, false, 1, 1000, 1000}};
-}
-
 // The factor alone must be nearly right, so that refinement cannot hide a fault in it.
 template <class Factor, class Matrix>
 void check_solves(std::mt19937& random, const Factor& factor, const Matrix& A,

@@ -308,20 +308,15 @@ TEST_CASE("each format's product is captured in a graph") {
     array<double> y(12);
     const lone_stream stream;
     const spla::context ctx(stream.get());
-    cudaGraph_t graph = nullptr;
-    cudaGraphExec_t replay = nullptr;
-    REQUIRE(cudaStreamBeginCapture(stream.get(), cudaStreamCaptureModeGlobal) == cudaSuccess);
-    spla::multiply(ctx, A, x, y);
-    spla::multiply(ctx, spla::transposed(A), y, x);
-    REQUIRE(cudaStreamEndCapture(stream.get(), &graph) == cudaSuccess);
-    REQUIRE(cudaGraphInstantiate(&replay, graph) == cudaSuccess);
+    const captured graph(stream, [&] {
+      spla::multiply(ctx, A, x, y);
+      spla::multiply(ctx, spla::transposed(A), y, x);
+    });
     for (const double value : {1, 2}) {
       x.assign(6, value);
-      REQUIRE(cudaGraphLaunch(replay, stream.get()) == cudaSuccess);
+      graph.replay();
       CHECK(to_std(array<double>(x)) == flipped(list).times(list.times(doubles(6, value))));
     }
-    cudaGraphExecDestroy(replay);
-    cudaGraphDestroy(graph);
   });
 }
 #endif

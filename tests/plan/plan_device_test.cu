@@ -15,42 +15,6 @@ using doubles = std::vector<double>;
 using plan_type = spla::spmv_plan<int, double, space>;
 using spla::plan_storage;
 
-class captured {
- public:
-  template <class Work>
-  captured(const lone_stream& stream, const Work& work) : stream_(stream.get()) {
-    REQUIRE(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeGlobal) == cudaSuccess);
-    work();
-    REQUIRE(cudaStreamEndCapture(stream_, &graph_) == cudaSuccess);
-    REQUIRE(cudaGraphInstantiate(&replay_, graph_) == cudaSuccess);
-  }
-  captured(const captured&) = delete;
-  captured& operator=(const captured&) = delete;
-  ~captured() {
-    cudaGraphExecDestroy(replay_);
-    cudaGraphDestroy(graph_);
-  }
-
-  void replay() const { REQUIRE(cudaGraphLaunch(replay_, stream_) == cudaSuccess); }
-
-  [[nodiscard]] bool has_only_kernels() const {
-    std::vector<cudaGraphNode_t> nodes(64);
-    std::size_t count = nodes.size();
-    REQUIRE(cudaGraphGetNodes(graph_, nodes.data(), &count) == cudaSuccess);
-    nodes.resize(count);
-    return count != 0 && std::ranges::all_of(nodes, [](cudaGraphNode_t node) {
-             cudaGraphNodeType type{};
-             return cudaGraphNodeGetType(node, &type) == cudaSuccess &&
-                    type == cudaGraphNodeTypeKernel;
-           });
-  }
-
- private:
-  cudaStream_t stream_;
-  cudaGraph_t graph_ = nullptr;
-  cudaGraphExec_t replay_ = nullptr;
-};
-
 TEST_CASE("a planned product is captured as kernels alone, and replays with new x and values") {
   std::mt19937 random(1);
   for (auto list : {sample<double>(), in_every_layout<double>(random)}) {

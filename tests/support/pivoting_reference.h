@@ -1,8 +1,11 @@
 // Random matrices that need pivoting, and plain dense elimination to check their factors by.
 #pragma once
 
+#include <spla/direct/settings.h>
+
 #include <algorithm>
 #include <cmath>
+#include <limits>
 #include <numeric>
 #include <random>
 #include <vector>
@@ -12,6 +15,17 @@
 namespace test::pivoting {
 
 enum class shape : std::uint8_t { general, hermitian, symmetric };
+
+template <class T>
+constexpr double rounding = std::numeric_limits<typename spla::norm_type<T>::type>::epsilon();
+
+// This space's own way through the fronts, the device's way with small limits, so that modest
+// fronts reach every path, and one pivot at a time.
+inline std::vector<spla::detail::front_tuning> tunings() {
+  return {spla::detail::tuning_for(space{}),
+          {1e9, 600, 1U << 12U, 0, 0, 1e5, false, 4, 8, 20},
+          {1e9, 1U << 18U, 1U << 24U, 6, 1e30, 1e30, false, 1, 1000, 1000}};
+}
 
 template <class T>
 T random_value(std::mt19937& random) {

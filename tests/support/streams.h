@@ -3,9 +3,11 @@
 
 #include <spla/memory.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <new>
+#include <vector>
 
 #include "support.h"
 
@@ -34,6 +36,43 @@ class lone_stream {
 
  private:
   cudaStream_t stream_ = nullptr;
+};
+
+// The CUDA graph of some work on a stream.
+class captured {
+ public:
+  template <class Work>
+  captured(const lone_stream& stream, const Work& work) : stream_(stream.get()) {
+    REQUIRE(cudaStreamBeginCapture(stream_, cudaStreamCaptureModeGlobal) == cudaSuccess);
+    work();
+    REQUIRE(cudaStreamEndCapture(stream_, &graph_) == cudaSuccess);
+    REQUIRE(cudaGraphInstantiate(&replay_, graph_) == cudaSuccess);
+  }
+  captured(const captured&) = delete;
+  captured& operator=(const captured&) = delete;
+  ~captured() {
+    cudaGraphExecDestroy(replay_);
+    cudaGraphDestroy(graph_);
+  }
+
+  void replay() const { REQUIRE(cudaGraphLaunch(replay_, stream_) == cudaSuccess); }
+
+  [[nodiscard]] bool has_only_kernels() const {
+    std::vector<cudaGraphNode_t> nodes(64);
+    std::size_t count = nodes.size();
+    REQUIRE(cudaGraphGetNodes(graph_, nodes.data(), &count) == cudaSuccess);
+    nodes.resize(count);
+    return count != 0 && std::ranges::all_of(nodes, [](cudaGraphNode_t node) {
+             cudaGraphNodeType type{};
+             return cudaGraphNodeGetType(node, &type) == cudaSuccess &&
+                    type == cudaGraphNodeTypeKernel;
+           });
+  }
+
+ private:
+  cudaStream_t stream_;
+  cudaGraph_t graph_ = nullptr;
+  cudaGraphExec_t replay_ = nullptr;
 };
 
 // Counts its blocks, and refuses the one numbered `failing`.

@@ -220,6 +220,15 @@ struct draw_scaled_probe {
   }
 };
 
+template <class T>
+inline constexpr double target_error = 4 * epsilon<T>;
+
+// The residual's own rounding error grows with its terms, and may lie above the target.
+template <class T>
+double attainable_error(std::size_t terms) {
+  return target_error<T> * std::sqrt(static_cast<double>(terms));
+}
+
 // The factor, in precision Low, is of D A D, where D is `scales` or, without them, the identity.
 // solve(columns, spare) solves with it in place, subtract(x, r) is r -= A x, and moduli(x, sums)
 // writes |A| |x|. Every member waits.
@@ -235,8 +244,7 @@ class refinement {
   template <class Solve, class Subtract, class Moduli>
   bool run(const context& ctx, const double* scales, const Solve& solve, const Subtract& subtract,
            const Moduli& moduli, std::size_t terms, dense_block<T> b, std::size_t& steps) {
-    // The residual's own rounding error grows with the terms, and may lie above the target.
-    const double attainable = target * std::sqrt(static_cast<double>(terms));
+    const double attainable = attainable_error<T>(terms);
     start(ctx, scales, b.read_only());
     double previous = INFINITY;
     for (steps = 0;; ++steps) {
@@ -305,7 +313,7 @@ class refinement {
   }
 
  private:
-  static constexpr double target = 4 * epsilon<T>;
+  static constexpr double target = target_error<T>;
   static constexpr std::size_t most_steps = 30;
   static constexpr std::size_t most_settling_steps = std::same_as<T, Low> ? 16 : 6;
 

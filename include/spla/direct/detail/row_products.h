@@ -48,12 +48,18 @@ struct sum_row_terms {
   }
 };
 
-// Each member returns a function for `refinement`, which lasts no longer than this and the context.
+// The functions that it makes for `refinement` last no longer than this and the context.
 template <class Index, class T, class Space>
 struct row_products {
   const_csr_view<Index, T, Space> A;  // with offsets
   std::size_t longest_row;
   bool conjugates = false;
+
+  // The `terms` of `refinement`. A long row adds to the matrix's norm as well as to the rounding
+  // error of its sum.
+  [[nodiscard]] std::size_t terms() const {
+    return greater<std::size_t>(longest_row, 16) * greater<std::size_t>(longest_row, 8);
+  }
 
   [[nodiscard]] auto subtracter(const context& ctx) const {
     return [this, &ctx](dense_block<const T> x, dense_block<T> r) { run(ctx, x, r, {}); };

@@ -16,6 +16,7 @@ struct pivot_rule {
   front_kind kind;
   float threshold;           // no element of L exceeds its reciprocal
   const std::int8_t* signs;  // if given, the pivots are the diagonal's, and get these signs
+  bool may_delay = true;     // if not, a front takes the best pivots that it has
 };
 
 inline constexpr float usual_threshold = 0.01F;
@@ -28,7 +29,8 @@ inline constexpr float good_pivot = 0.25F;
 enum class leftovers : std::uint8_t {
   stay,     // they are part of a larger matrix
   delayed,  // they go to the parent, unless they are zero
-  forced    // there is no parent
+  forced,   // there is no parent
+  replaced  // as forced, but a tiny pivot is made large enough to divide the rows below
 };
 
 template <class T>
@@ -51,7 +53,8 @@ class front_eliminator {
     std::uint32_t candidate = k;
     for (std::uint32_t failures = 0; k < F.summed; ++candidate) {
       team_.meet();
-      while (k < F.summed && rule_.signs == nullptr && eliminate_in_place(k)) {
+      while (k < F.summed && rule_.signs == nullptr && fate != leftovers::replaced &&
+             eliminate_in_place(k)) {
         ++k;
         failures = 0;
       }
@@ -65,7 +68,7 @@ class front_eliminator {
       } else if (failures < F.summed - k) {
         width =
             is_symmetric() ? try_symmetric(k, candidate, fate) : try_general(k, candidate, fate);
-      } else if (fate != leftovers::forced) {
+      } else if (fate == leftovers::stay || fate == leftovers::delayed) {
         break;
       }
       failures = width == 0 ? failures + 1 : 0;
@@ -110,6 +113,14 @@ class front_eliminator {
 
   // A column with nothing larger is zero, far below the rounding errors of a scaled matrix.
   static constexpr float negligible = static_cast<float>(epsilon<T> * epsilon<T>);
+
+  [[nodiscard]] SPLA_HOST_DEVICE static bool counts_as_zero(float size, leftovers fate) {
+    return size <= negligible || (fate == leftovers::replaced && size * size <= epsilon<T>);
+  }
+  [[nodiscard]] SPLA_HOST_DEVICE static real_t<T> pivot_for_zero(leftovers fate) {
+    const auto rounding = static_cast<real_t<T>>(epsilon<T>);
+    return fate == leftovers::replaced ? std::sqrt(rounding) : rounding;
+  }
 
   [[nodiscard]] SPLA_HOST_DEVICE bool is_symmetric() const {
     return rule_.kind != front_kind::general;
@@ -168,11 +179,11 @@ class front_eliminator {
                                                            leftovers fate) const {
     const element best = largest(c, k, F.summed, F.rows, F.rows);
     const float most = greater(best.size, largest(c, F.summed, F.rows, F.rows, F.rows).size);
-    const bool is_zero = most <= negligible;
+    const bool is_zero = counts_as_zero(most, fate);
     if (is_zero ? fate == leftovers::stay : best.size < rule_.threshold * most) return 0;
     swap_columns(k, c);
     swap_rows(k, best.index);
-    if (is_zero) set_pivot(k, static_cast<real_t<T>>(epsilon<T>));
+    if (is_zero) set_pivot(k, pivot_for_zero(fate));
     return 1;
   }
 
@@ -181,7 +192,7 @@ class front_eliminator {
     const element partner = largest(c, k, F.summed, c, c);
     const float most = greater(partner.size, largest(c, F.summed, F.rows, c, c).size);
     const float own = size_of(F(c, c));
-    const bool is_zero = greater(own, most) <= negligible;
+    const bool is_zero = counts_as_zero(greater(own, most), fate);
     if (is_zero && fate == leftovers::stay) return 0;
     if (!is_zero && own < good_pivot * partner.size && is_stable_pair(k, c, partner.index)) {
       swap_unknowns(k, lesser(c, partner.index));
@@ -190,7 +201,7 @@ class front_eliminator {
     }
     if (!is_zero && own < rule_.threshold * most) return 0;
     swap_unknowns(k, c);
-    if (is_zero) set_pivot(k, static_cast<real_t<T>>(epsilon<T>));
+    if (is_zero) set_pivot(k, pivot_for_zero(fate));
     return 1;
   }
 
@@ -316,14 +327,21 @@ struct finish_front {
   template <class Team>
   SPLA_HOST_DEVICE void operator()(const Team& team) const {
     const std::size_t f = first + team.task;
-    const front_matrix<T> F = all.matrix(f);
-    const std::uint32_t done = all.progress[f].eliminated();
+    front_matrix<T> F = all.matrix(f);
+    std::uint32_t done = all.progress[f].eliminated();
     if (done == F.summed) return;
     pivot_rule own = rule;
     if (own.signs != nullptr) own.signs += all.lists.fronts[f].first_row;
-    const leftovers fate = F.rows == F.summed ? leftovers::forced : leftovers::delayed;
-    const std::uint32_t end = front_eliminator<Team, T>(team, F, own).run(done, fate);
-    if (team.member == 0) all.progress[f] = {end, end, end, 0, 0, 0, false};
+    SPLA_UNROLL(1)
+    for (leftovers fate = F.rows == F.summed ? leftovers::forced : leftovers::delayed;;) {
+      done = front_eliminator<Team, T>(team, F, own).run(done, fate);
+      if (done == F.summed || rule.may_delay) break;
+      // The rows below no longer count against a pivot.
+      F.first_dense = F.summed;
+      F.dense_weight = 0;
+      fate = leftovers::replaced;
+    }
+    if (team.member == 0) all.progress[f] = {done, done, done, 0, 0, 0, false};
   }
 };
 

@@ -86,31 +86,43 @@ class pivoted_factor {
   // border's front is only assembled, and the factor then serves no solve. Waits.
   template <class Value>
   bool factor(const context& ctx, const pivoted_tree<Space>& tree, const Value* values,
-              float threshold, std::size_t most_size) {
-    const pivot_rule rule{tree.kind, threshold, threshold == 0 ? tree.signs.data() : nullptr};
+              float threshold, std::size_t most_size, bool may_delay = true) {
+    rule_ = {tree.kind, threshold, threshold == 0 ? tree.signs.data() : nullptr, may_delay};
+    steps_.assign(tree.schedule.stages.size(), {});
     for (std::size_t s = 0; s < tree.schedule.stages.size(); ++s) {
       if (s == layout.stages.size()) {
         plan = {};
         if (!layout.add_stage(ctx, tree, most_size)) return false;
       }
-      stage_work work{ctx,  tree.schedule.stages[s], layout.stages[s], layout.for_kernels(tree),
-                      rule, tree.schedule.tuning};
-      if (threshold < good_pivot) work.all.dense_weight = 1 / static_cast<float>(tree.size());
+      const stage_work work = work_of(ctx, tree, s);
       assemble(work, tree, s, values);
       if (tree.schedule.has_border && s + 1 == tree.schedule.stages.size()) return true;
-      eliminate(work);
-      update(work);
+      eliminate(work, steps_[s]);
       bool is_as_before = true;
       for (std::size_t f = work.range.first; f < work.range.end; ++f) {
         const std::uint32_t count = progress_[f - work.range.first].eliminated();
         if (std::exchange(layout.eliminated[f], count) != count) is_as_before = false;
       }
+      update(work);
       if (is_as_before) continue;
       layout.stages.resize(s + 1);
       plan = {};
     }
     plan_solves(ctx, tree);
     return true;
+  }
+
+  // Factors new values by the launches of the last `factor`, which was not allowed to delay. The
+  // pivots are still chosen anew. Does not wait.
+  template <class Value>
+  void repeat(const context& ctx, const pivoted_tree<Space>& tree, const Value* values) const {
+    for (std::size_t s = 0; s < steps_.size(); ++s) {
+      const stage_work work = work_of(ctx, tree, s);
+      assemble(work, tree, s, values);
+      for (const std::size_t count : steps_[s]) take_step(work, count);
+      finish_fronts(work, work.range.first);
+      update(work);
+    }
   }
 
  private:
@@ -124,6 +136,14 @@ class pivoted_factor {
     pivot_rule rule;
     const front_tuning& tuning;
   };
+
+  [[nodiscard]] stage_work work_of(const context& ctx, const pivoted_tree<Space>& tree,
+                                   std::size_t s) const {
+    stage_work work{ctx,   tree.schedule.stages[s], layout.stages[s], layout.for_kernels(tree),
+                    rule_, tree.schedule.tuning};
+    if (rule_.threshold < good_pivot) work.all.dense_weight = 1 / static_cast<float>(tree.size());
+    return work;
+  }
 
   // Waits.
   void plan_solves(const context& ctx, const pivoted_tree<Space>& tree) {
@@ -214,13 +234,13 @@ class pivoted_factor {
   }
 
   // Takes the steps that would do if no pivot failed, then more for as long as much is left, and
-  // leaves the rest to one team for each front. Waits.
-  void eliminate(const stage_work& work) {
+  // leaves the rest to one team for each front. Lists the steps in `taken`. Waits.
+  void eliminate(const stage_work& work, std::vector<std::size_t>& taken) {
     constexpr std::size_t few_elements = 4096;
     const std::vector<stepped_front>& stepped = work.stage.stepped;
     for (std::size_t count = stepped.size(), first = 0; count != 0; first += front::step) {
       while (count != 0 && layout.fronts[stepped[count - 1].front].summed <= first) --count;
-      if (count != 0) take_step(work, count);
+      if (count != 0) take_step(work, taken.emplace_back(count));
     }
     for (;;) {
       read_progress(work);
@@ -235,15 +255,20 @@ class pivoted_factor {
         columns = greater<std::size_t>(columns, next.end - next.done);
       }
       if (count == 0) break;
-      for (std::size_t first = 0; first < columns; first += front::step) take_step(work, count);
+      for (std::size_t first = 0; first < columns; first += front::step)
+        take_step(work, taken.emplace_back(count));
     }
     for (std::size_t k = 0; k < progress_.size(); ++k) {
       if (progress_[k].eliminated() == layout.fronts[work.range.first + k].summed) continue;
-      detail::for_each_team(work.ctx, runner, progress_.size() - k,
-                            finish_front<T>{work.all, work.rule, work.range.first + k});
+      finish_fronts(work, work.range.first + k);
       read_progress(work);
       break;
     }
+  }
+
+  static void finish_fronts(const stage_work& work, std::size_t first) {
+    detail::for_each_team(work.ctx, runner, work.range.end - first,
+                          finish_front<T>{work.all, work.rule, first});
   }
 
   void update(const stage_work& work) const {
@@ -253,12 +278,13 @@ class pivoted_factor {
     for (std::size_t f = range.first; f < range.end; ++f) {
       const pivoted_front<T>& own = layout.fronts[f];
       if (front_work(own.rows, own.summed) <= tuning.product_flops) continue;
-      detail::subtract_by_blas(ctx, Space{},
-                               update_product(all, own, progress_[f - range.first].eliminated()));
+      detail::subtract_by_blas(ctx, Space{}, update_product(all, own, layout.eliminated[f]));
     }
   }
 
-  std::vector<front_progress> progress_;  // of the fronts of one stage
+  pivot_rule rule_{};
+  std::vector<std::vector<std::size_t>> steps_;  // for each stage, the fronts in each of its steps
+  std::vector<front_progress> progress_;         // of the fronts of one stage
 };
 
 }  // namespace spla::detail

@@ -155,13 +155,10 @@ class pivoted_factors {
       }
       products.A = transposed_.view();
     }
-    // A long row adds to the matrix's norm as well as to the rounding error of its sum.
-    const std::size_t terms = greater<std::size_t>(products.longest_row, 16) *
-                              greater<std::size_t>(products.longest_row, 8);
     const auto with = [&](auto& refinement, const auto& factor) {
       refinement.solution_shifts = units(Which).column_shifts;
       return refinement.run(ctx, nullptr, solver_for(ctx, factor, Which), products.subtracter(ctx),
-                            products.moduli(ctx), terms, columns, report.steps);
+                            products.moduli(ctx), products.terms(), columns, report.steps);
     };
     if constexpr (is_mixed) {
       if (wide_) return with(wide_refinement_, *wide_);

@@ -172,16 +172,10 @@ class scaled_matrix {
   void take_values(const context& ctx, std::string_view call, const Value* given) {
     constexpr int most_steps = 40;
     const buffer<std::uint32_t, Space> exponents(ctx, shifts_.size());
-    const auto columns_from = static_cast<std::size_t>(column_shifts() - row_shifts());
     detail::copy_elements(ctx, call, input_of(call, whole(first_shifts_)), whole(shifts_));
     int step = 0;
     for (;; ++step) {
-      detail::clear_bytes(ctx, whole(exponents));
-      detail::for_each_entry(
-          ctx, Space{}, slots_of(view()),
-          equilibrate_entry<Value, T>{given, sources_.data(), kind_, row_shifts(), column_shifts(),
-                                      exponents.data(), exponents.data() + columns_from,
-                                      rows_.values.data()});
+      scale_entries(ctx, given, exponents);
       if (step == most_steps ||
           detail::total_of<Space>(ctx, shifts_.size(),
                                   correct_shift{exponents.data(), shifts_.data()}) == 0)
@@ -214,7 +208,33 @@ class scaled_matrix {
     }
   }
 
+  // The same in a fixed number of steps, for values that are not checked. Does not wait.
+  template <class Value>
+  void queue_values(const context& ctx, std::string_view call, const Value* given) {
+    constexpr int steps = 2;
+    const buffer<std::uint32_t, Space> exponents(ctx, shifts_.size());
+    detail::copy_elements(ctx, call, input_of(call, whole(first_shifts_)), whole(shifts_));
+    for (int step = 0; step < steps; ++step) {
+      scale_entries(ctx, given, exponents);
+      detail::for_each(ctx, Space{}, shifts_.size(),
+                       correct_shift{exponents.data(), shifts_.data()});
+    }
+    scale_entries(ctx, given, exponents);
+  }
+
  private:
+  template <class Value>
+  void scale_entries(const context& ctx, const Value* given,
+                     const buffer<std::uint32_t, Space>& exponents) {
+    const auto columns_from = static_cast<std::size_t>(column_shifts() - row_shifts());
+    detail::clear_bytes(ctx, whole(exponents));
+    detail::for_each_entry(
+        ctx, Space{}, slots_of(view()),
+        equilibrate_entry<Value, T>{given, sources_.data(), kind_, row_shifts(), column_shifts(),
+                                    exponents.data(), exponents.data() + columns_from,
+                                    rows_.values.data()});
+  }
+
   front_kind kind_ = front_kind::general;
   buffer<std::uint64_t, Space> sources_;
   owned_csr<Index, T, Space> rows_;
