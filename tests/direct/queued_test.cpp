@@ -104,6 +104,23 @@ TEST_CASE("a queued factor replaces a pivot of zero that it cannot delay") {
   CHECK(solves(random, factor, grid));
 }
 
+TEST_CASE("a queued factor does not let large rows drown small ones") {
+  const auto ctx = spla::default_context();
+  entry_list<float> A{
+      3, 3, {{0, 0, 4}, {0, 2, 1}, {1, 1, 4}, {1, 2, 1}, {2, 0, 1}, {2, 1, 1}, {2, 2, 4}}};
+  queued_lu factor(A.csr());
+  A.entries = {{0, 0, 0}, {0, 2, 5}, {1, 1, 5e-30F}, {1, 2, -3}, {2, 0, 7}, {2, 1, 0}, {2, 2, -9}};
+  factor.refactor(ctx, A.csr());
+  const array<float> b{-9.0F, -9.0F, 9e28F};
+  array<float> x(3);
+  factor.solve(ctx, x, b, 0);
+  CHECK((factor.status(ctx) != status::ok ||
+         componentwise_error(exact_entries(A.csr()), x, b) < 1e-5));
+  factor.solve(ctx, x, b);
+  CHECK(factor.status(ctx) == status::ok);
+  CHECK(componentwise_error(exact_entries(A.csr()), x, b) < 1e-5);
+}
+
 TEST_CASE("a queued factor takes one triangle, given signs, and several right-hand sides") {
   const auto ctx = spla::default_context();
   const entries lower{3, 3, {{0, 0, 2}, {1, 1, 4}, {2, 0, 1}, {2, 1, 1}, {2, 2, -1}}};

@@ -106,32 +106,77 @@ struct judge_residual {
   }
 };
 
+// An x that is still moving is no yardstick for what counts as nothing.
+template <class T>
+struct write_size_if_settled {
+  write_size_of_solution<T> write;
+  const exponent_range* corrections;  // in the caller's units
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i, std::size_t j) const {
+    write(i, j);
+    if (corrections[j].most > write.given[j].most - precision<T>::digits / 2) write.to(i, j) = T();
+  }
+};
+
+// The blocks of a refinement, in the scaled units.
+template <class T, class Space>
+class refined_columns {
+ public:
+  refined_columns(const context& ctx, std::size_t rows, std::size_t cols)
+      : cols_(cols), all_(ctx, rows, 4 * cols), moduli_(ctx, rows, cols) {}
+
+  [[nodiscard]] dense_block<T> b() const { return block(0); }
+  [[nodiscard]] dense_block<T> solution() const { return block(1); }
+  [[nodiscard]] dense_block<T> residual() const { return block(2); }
+  [[nodiscard]] dense_block<T> correction() const { return block(3); }
+
+  // Zeroes each residual that is within the tolerance of its row's terms, for this x.
+  template <class Products>
+  void clear_settled(const context& ctx, const Products& A, dense_block<T> x,
+                     double tolerance) const {
+    A.moduli(ctx)(x.read_only(), moduli_.block());
+    for_each_element(
+        ctx, Space{}, all_.rows(), cols_,
+        clear_settled_residual<T>{b().read_only(), moduli_.input(), tolerance, residual()});
+  }
+
+ private:
+  [[nodiscard]] dense_block<T> block(std::size_t number) const {
+    return all_.block().part(0, number * cols_, all_.rows(), cols_);
+  }
+
+  std::size_t cols_;
+  dense_storage<T, Space> all_;
+  dense_storage<real_t<T>, Space> moduli_;
+};
+
 // Queues the tests with which `refinement` ends: the residual is small in norm, and in each row it
-// is rounding error, or nothing beside the solution. The residual is overwritten.
-template <class Space, class T, class Moduli>
-void judge_solution(const context& ctx, const Moduli& moduli, std::size_t terms,
-                    dense_block<const T> b, scaled_block<T> x, dense_block<T> residual,
-                    verdict found) {
-  const double tolerance = attainable_error<T>(terms);
-  const dense_storage<real_t<T>, Space> sums(ctx, b.rows, b.cols);
-  const dense_storage<T, Space> size_of_x(ctx, b.rows, b.cols);
-  column_reducer<Space> reducers[2];
+// is rounding error, or nothing beside the solution. The shifts take that to the caller's units.
+// The residual and the correction are overwritten.
+template <class Space, class T, class Products>
+void judge_solution(const context& ctx, const Products& A, const refined_columns<T, Space>& columns,
+                    const int* shifts, verdict found) {
+  const double tolerance = attainable_error<T>(A.terms());
+  const dense_block<T> x = columns.solution();
+  column_reducer<Space> reducers[3];
   const auto judge = [&](double allowed) {
     const auto* const sizes = reducers[0].template each<column_sizes>(
-        ctx, b.rows, b.cols, false, element_sizes<T>{residual.read_only(), x.block, nullptr});
-    detail::for_each(ctx, Space{}, b.cols, judge_residual{sizes, allowed, found});
+        ctx, x.rows, x.cols, false,
+        element_sizes<T>{columns.residual().read_only(), x.read_only(), nullptr});
+    detail::for_each(ctx, Space{}, x.cols, judge_residual{sizes, allowed, found});
     return sizes;
   };
-  const column_sizes* const sizes = judge(tolerance);
-  const auto* const given =
-      reducers[1].template each<exponent_range>(ctx, b.rows, b.cols, false, element_exponent<T>{x});
-  for_each_element(ctx, Space{}, b.rows, b.cols,
-                   write_size_of_solution<T>{sizes, given, x.row_shifts, size_of_x.block()});
-  for (const dense_block<const T>& factors : {x.block, size_of_x.input()}) {
-    moduli(factors, sums.block());
-    for_each_element(ctx, Space{}, b.rows, b.cols,
-                     clear_settled_residual<T>{b, sums.input(), tolerance, residual});
-  }
+  const auto exponents = [&](column_reducer<Space>& reducer, dense_block<T> block) {
+    return reducer.template each<exponent_range>(ctx, x.rows, x.cols, false,
+                                                 element_exponent<T>{{block.read_only(), shifts}});
+  };
+  const dense_block<T> size_of_x = columns.correction();
+  for_each_element(
+      ctx, Space{}, x.rows, x.cols,
+      write_size_if_settled<T>{{judge(tolerance), exponents(reducers[1], x), shifts, size_of_x},
+                               exponents(reducers[2], columns.correction())});
+  columns.clear_settled(ctx, A, x, tolerance);
+  columns.clear_settled(ctx, A, size_of_x, tolerance);
   judge(0);
 }
 

@@ -12,16 +12,17 @@
 
 namespace spla::detail {
 
-// Also puts b back in the correction's place, ready for the product to be taken from it.
+// Also puts b back in the residual's place, ready for the product to be taken from it.
 template <class T>
 struct take_correction {
-  dense_block<const T> b;
-  dense_block<T> solution;
+  dense_block<T> b;
   dense_block<T> correction;
+  dense_block<T> solution;
+  dense_block<T> residual;
 
   SPLA_HOST_DEVICE void operator()(std::size_t i, std::size_t j) const {
     solution(i, j) += correction(i, j);
-    correction(i, j) = b(i, j);
+    residual(i, j) = b(i, j);
   }
 };
 
@@ -81,9 +82,9 @@ class queued_factorization {
            "A's rows must be ordered and have no duplicates, so that its values can be read in "
            "place");
     if (found != status_type::ok) {
-      fail_at(
-          call, numerical_cause::singular, 0, 0,
-          "A is singular to working precision, or needs the delayed pivots of a factor that waits");
+      fail_at(call, numerical_cause::singular, 0, 0,
+              "A is singular to working precision, or needs delayed pivots; try direct::lu, or for "
+              "a symmetric A queued_lu");
     }
   }
 
@@ -159,7 +160,7 @@ class queued_factorization {
   enum verdict_number : std::uint8_t { of_factor, of_solve, since_status, verdict_count };
 
   [[nodiscard]] verdict verdict_at(verdict_number number) const {
-    return {verdicts_.data() + number};
+    return verdict{verdicts_.data() + number};
   }
 
   [[nodiscard]] row_products<Index, T, Space> products() const {
@@ -200,31 +201,30 @@ class queued_factorization {
     detail::for_each(ctx, Space{}, 1, pass_verdict_on{verdict_at(from), verdict_at(to)});
   }
 
-  // In the scaled units.
-  void refine(const context& ctx, dense_block<const T> b, std::size_t corrections,
-              dense_block<T> solution, dense_block<T> residual) const {
-    const auto with_matrix = products();
-    make_diagonal(ctx, Space{}, solution, 0);
-    copy_block(ctx, Space{}, b, residual);
+  void refine(const context& ctx, const refined_columns<T, Space>& columns,
+              std::size_t corrections) const {
+    const auto A = products();
+    const take_correction<T> take{columns.b(), columns.correction(), columns.solution(),
+                                  columns.residual()};
+    make_diagonal(ctx, Space{}, take.solution, 0);
     for (std::size_t step = 0; step <= corrections; ++step) {
-      solve_pivoted(ctx, tree_, factor_, matrix_.values(), operation::plain, residual,
-                    residual.read_only());
-      for_each_element(ctx, Space{}, b.rows, b.cols, take_correction<T>{b, solution, residual});
-      with_matrix.subtracter(ctx)(solution.read_only(), residual);
+      if (step != 0) columns.clear_settled(ctx, A, take.solution, target_error<T>);
+      solve_pivoted(ctx, tree_, factor_, matrix_.values(), operation::plain, take.correction,
+                    (step == 0 ? take.b : take.residual).read_only());
+      for_each_element(ctx, Space{}, take.b.rows, take.b.cols, take);
+      A.subtracter(ctx)(take.solution.read_only(), take.residual);
     }
   }
 
   void try_random_sides(const context& ctx) {
     constexpr std::size_t trials = judge_trial::trials;
-    const buffer<T, Space> memory(ctx, 3 * trials * size());
-    const auto block = [&](std::size_t number) {
-      return packed_block(memory.data() + number * trials * size(), size(), trials);
-    };
-    detail::for_each(ctx, Space{}, trials * size(), draw_probe<T>{memory.data()});
-    refine(ctx, block(0).read_only(), 1, block(1), block(2));
+    const refined_columns<T, Space> columns(ctx, size(), trials);
+    const dense_block<T> b = columns.b();
+    detail::for_each(ctx, Space{}, trials * b.pitch, draw_probe<T>{b.data});
+    refine(ctx, columns, precision<T>::is_single ? 2 : 1);
     column_reducer<Space> reducer;
     const auto* const squares = reducer.template each<running_sum>(
-        ctx, size(), trials, false, squared_in_block<T>{block(2).read_only()});
+        ctx, size(), trials, false, squared_in_block<T>{columns.residual().read_only()});
     detail::for_each(ctx, Space{}, trials, judge_trial{squares, verdict_at(of_factor)});
   }
 
@@ -238,21 +238,15 @@ class queued_factorization {
     require_finite(ctx, scaled_block<B>{b}, of_solve, status_type::not_finite);
 
     const buffer<int, Space> shifts(ctx, 2 * b.cols);
-    const dense_storage<T, Space> sides(ctx, b.rows, b.cols);
-    const dense_storage<T, Space> solution(ctx, b.rows, b.cols);
-    const dense_storage<T, Space> residual(ctx, b.rows, b.cols);
+    const refined_columns<T, Space> columns(ctx, b.rows, b.cols);
     column_reducer<Space> reducer;
     find_side_shifts<T>(ctx, reducer, b, {matrix_.row_shifts(), matrix_.column_shifts()},
                         packed_block(shifts.data(), b.cols, 2));
-    copy_scaled(ctx, Space{}, scaled_block<B>{b, matrix_.row_shifts(), shifts.data()},
-                sides.block());
-    refine(ctx, sides.input(), corrections, solution.block(), residual.block());
-
-    const auto with_matrix = products();
-    judge_solution<Space>(ctx, with_matrix.moduli(ctx), with_matrix.terms(), sides.input(),
-                          scaled_block<T>{solution.input(), matrix_.column_shifts()},
-                          residual.block(), verdict_at(of_solve));
-    const scaled_block<T> result{solution.input(), matrix_.column_shifts(), shifts.data() + b.cols};
+    copy_scaled(ctx, Space{}, scaled_block<B>{b, matrix_.row_shifts(), shifts.data()}, columns.b());
+    refine(ctx, columns, corrections);
+    judge_solution(ctx, products(), columns, matrix_.column_shifts(), verdict_at(of_solve));
+    const scaled_block<T> result{columns.solution().read_only(), matrix_.column_shifts(),
+                                 shifts.data() + b.cols};
     require_finite(ctx, result, of_solve, status_type::overflow);
     for_each_element(ctx, Space{}, b.rows, b.cols,
                      store_unless_failed<T, X>{result, verdict_at(of_solve), x});
