@@ -15,27 +15,53 @@
 namespace spla::detail {
 
 template <class Vertex>
-struct queue_ends {
+struct queued_front {
   Vertex head;
-  Vertex tail;
+  Vertex width;
+};
+
+// The fronts take turns in three places: the one being expanded, the next, and one being cleared.
+// So a step needs no word from the host.
+template <class Vertex>
+struct front_ring {
+  static constexpr std::uint32_t size = 3;
+
+  queued_front<Vertex> fronts[size];
+  std::uint32_t current;  // as of the last time that the fronts were narrow
 };
 
 template <class Graph, class Rule>
 struct front_queue {
   using vertex = typename Graph::vertex;
+  using ring_type = front_ring<vertex>;
 
   Graph graph;
   Rule rule;
   vertex* queue;
-  queue_ends<vertex>* ends;
+  ring_type* ring;
 
-  // Does work item i of the front that starts at `head`; each vertex has `lanes` items.
-  SPLA_HOST_DEVICE void expand(std::size_t head, std::size_t lanes, std::size_t i) const {
-    const vertex v = queue[head + i / lanes];
-    const auto message = rule.open(v);
-    for (std::size_t k = graph.first(v) + i % lanes; k < graph.end(v); k += lanes) {
-      const auto w = static_cast<vertex>(graph.neighbours[k]);
-      if (rule.reach(message, v, w)) queue[shared_word(ends->tail).add(1)] = w;
+  [[nodiscard]] SPLA_HOST_DEVICE std::size_t width_at(std::uint32_t place) const {
+    return shared_word(ring->fronts[place].width).get();
+  }
+
+  // Does one worker's share of the front at this place in the ring.
+  SPLA_HOST_DEVICE void expand(std::uint32_t place, std::size_t worker, std::size_t workers) const {
+    const std::size_t head = shared_word(ring->fronts[place].head).get();
+    const std::size_t width = width_at(place);
+    queued_front<vertex>& next = ring->fronts[(place + 1) % ring_type::size];
+    if (worker == 0) {
+      next.head = static_cast<vertex>(head + width);
+      ring->fronts[(place + 2) % ring_type::size].width = 0;
+    }
+    if (width == 0) return;
+    const auto lanes = greater<std::size_t>(workers / width, 1);
+    for (std::size_t i = worker; i < width * lanes; i += workers) {
+      const vertex v = queue[head + i / lanes];
+      const auto message = rule.open(v);
+      for (std::size_t k = graph.first(v) + i % lanes; k < graph.end(v); k += lanes) {
+        const auto w = static_cast<vertex>(graph.neighbours[k]);
+        if (rule.reach(message, v, w)) queue[head + width + shared_word(next.width).add(1)] = w;
+      }
     }
   }
 };
@@ -43,10 +69,10 @@ struct front_queue {
 template <class Queue>
 struct expand_wide_front {
   Queue queue;
-  std::size_t head;
-  std::size_t lanes;
+  std::uint32_t place;
+  std::size_t workers;
 
-  SPLA_HOST_DEVICE void operator()(std::size_t i) const { queue.expand(head, lanes, i); }
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const { queue.expand(place, i, workers); }
 };
 
 // One team continues for as long as the fronts are narrow, so that a long path costs one launch.
@@ -55,23 +81,17 @@ struct expand_narrow_fronts {
   static constexpr std::uint32_t team_size = 512;
 
   Queue queue;
-  std::size_t start;
+  std::uint32_t start;
 
   template <class Team>
   SPLA_HOST_DEVICE void operator()(const Team& team) const {
-    std::size_t head = start;
-    while (true) {
-      const std::size_t width = shared_word(queue.ends->tail).get() - head;
-      if (width == 0 || width > team_size) break;
-      team.meet();
-      const auto lanes = greater<std::size_t>(Team::size / width, 1);
-      for (std::size_t i = team.member; i < width * lanes; i += Team::size) {
-        queue.expand(head, lanes, i);
-      }
-      head += width;
+    std::uint32_t place = start;
+    for (; queue.width_at(place) != 0 && queue.width_at(place) <= team_size;
+         place = (place + 1) % Queue::ring_type::size) {
+      queue.expand(place, team.member, Team::size);
       team.meet();
     }
-    if (team.member == 0) queue.ends->head = static_cast<typename Queue::vertex>(head);
+    if (team.member == 0) queue.ring->current = place;
   }
 };
 
@@ -81,23 +101,27 @@ void spread(const context& ctx, const Graph& graph, const IsSeed& is_seed, const
   using vertex = typename Graph::vertex;
   using space = typename Graph::memory_space;
   using queue_type = front_queue<Graph, Rule>;
-  constexpr std::size_t lanes = std::same_as<space, device_memory> ? 8 : 1;
+  constexpr bool on_device = std::same_as<space, device_memory>;
 
   const auto seeds = detail::select<vertex>(ctx, space{}, graph.size, is_seed);
   const buffer<vertex, space> vertices(ctx, graph.size);
   detail::copy_elements(ctx, "", input_of("", whole(seeds)),
                         whole(vertices).subarray(0, seeds.size()));
-  queue_ends<vertex> front{0, static_cast<vertex>(seeds.size())};
-  const auto ends =
-      detail::clone_as<queue_ends<vertex>, space>(ctx, "", spla::host_view(&front, 1));
-  const queue_type queue{graph, rule, vertices.data(), ends.data()};
-  while (true) {
-    detail::for_each_team(ctx, space{}, 1, expand_narrow_fronts<queue_type>{queue, front.head});
-    front = detail::element_at(ctx, whole(ends), 0);
-    if (front.head == front.tail) return;
-    detail::for_each(ctx, space{}, (front.tail - front.head) * lanes,
-                     expand_wide_front<queue_type>{queue, front.head, lanes});
-    front.head = front.tail;
+  front_ring<vertex> seen{{{0, static_cast<vertex>(seeds.size())}}, 0};
+  const auto ring = detail::clone_as<front_ring<vertex>, space>(ctx, "", spla::host_view(&seen, 1));
+  const queue_type queue{graph, rule, vertices.data(), ring.data()};
+  // Looking at the device takes as long as several steps, so ever more are queued between looks.
+  for (std::size_t steps = 1;; steps = on_device ? lesser<std::size_t>(2 * steps, 32) : 1) {
+    detail::for_each_team(ctx, space{}, 1, expand_narrow_fronts<queue_type>{queue, seen.current});
+    seen = detail::element_at(ctx, whole(ring), 0);
+    const std::size_t width = seen.fronts[seen.current].width;
+    if (width == 0) return;
+    const std::size_t workers = on_device ? greater<std::size_t>(8 * width, 1U << 16U) : width;
+    for (std::size_t step = 0; step < steps; ++step) {
+      detail::for_each(ctx, space{}, workers,
+                       expand_wide_front<queue_type>{queue, seen.current, workers});
+      seen.current = (seen.current + 1) % seen.size;
+    }
   }
 }
 
