@@ -66,13 +66,14 @@ void measure(const bench::direct_problem& problem) {
     const double time = bench::milliseconds(1, [&] { order = find(graph); });
     order_list sorted = order;
     std::ranges::sort(sorted);
-    if (sorted != spla::detail::natural_order(who, graph))
+    if (sorted != spla::detail::natural_order(graph))
       throw std::runtime_error(std::string(who) + " gave no permutation");
     const auto entries = static_cast<double>(spla::detail::rated_order(graph, order).entries);
     std::printf(" | %s %8.1f ms, %9.3f M", who, time, entries / 1e6);
   };
-  rate("spla", spla::detail::automatic_order);
-  rate("METIS", [](const host_pattern& each) { return spla::detail::metis_order("METIS", each); });
+  rate("spla", [](const host_pattern& each) { return spla::detail::automatic_order(each, {}); });
+  rate("METIS",
+       [](const host_pattern& each) { return spla::detail::metis_order({"METIS", {}}, each); });
   rate("Scotch", by_scotch);
   rate("AMD", by_amd);
   std::printf("\n");

@@ -143,6 +143,37 @@ TEST_CASE("property: nested dissection orders any graph, and the analysis counts
   }
 }
 
+// With its first levels cut as those of a large matrix on the device are.
+ordering cut_level_by_level() {
+  using namespace spla::detail;  // NOLINT(google-build-using-namespace)
+  return ordering_access::make([](const order_request& /*request*/, const host_pattern& pattern) {
+    return dissection_order(pattern, [](const weighted_graph& whole) {
+      return top_levels<space>(spla::default_context(), whole).labels();
+    });
+  });
+}
+
+TEST_CASE("property: cutting all the parts of a level at once fills about as little") {
+  std::mt19937 random(2);
+  std::vector<graph> graphs = awkward_graphs(random);
+  // Large enough to be coarsened, with diagonals that spoil the levels of a search.
+  graph& uneven = graphs.emplace_back(grid({100, 90}));
+  for (int v = 101; v < 9000; ++v) {
+    if (v % 100 != 0 && below(random, 2) == 0) uneven.join(v, v - 101);
+  }
+  for (const graph& given : graphs) {
+    CAPTURE(given.size());
+    const graph each = given.renumbered(random);
+    const auto analysis = each.analysis(cut_level_by_level());
+    CHECK(analysis.cost().entries <= 5 * each.fill(ordering::nested_dissection()) / 4);
+    CHECK(to_std(analysis.permutation().permutation) ==
+          to_std(each.analysis(cut_level_by_level()).permutation().permutation));
+    array<double> x(each.rows, 1);
+    spla::direct::cholesky(each.csr(), analysis).solve(x, x);
+    CHECK(std::ranges::all_of(to_std(x), [](double value) { return std::abs(value - 1) < 1e-11; }));
+  }
+}
+
 TEST_CASE("the orderings avoid the fill that they are meant to") {
   graph arrow(400);
   for (int v = 1; v < 400; ++v) arrow.join(v, 0);
@@ -166,7 +197,7 @@ TEST_CASE("the orderings avoid the fill that they are meant to") {
 #if defined(_OPENMP)
 TEST_CASE("a large analysis is the same on any number of threads, and its factor solves") {
   std::mt19937 random(4);
-  const graph large = grid({300, 240}).renumbered(random);
+  const graph large = grid({420, 240}).renumbered(random);
   const int threads = omp_get_max_threads();
   omp_set_num_threads(1);
   const auto alone = large.analysis(ordering::automatic());

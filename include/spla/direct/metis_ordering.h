@@ -15,8 +15,9 @@
 namespace spla {
 namespace detail {
 
-inline std::vector<node_id> metis_order(std::string_view call, const host_pattern& graph) {
-  if (graph.columns.empty()) return natural_order(call, graph);
+inline std::vector<node_id> metis_order(const order_request& request, const host_pattern& graph) {
+  const std::string_view call = request.call;
+  if (graph.columns.empty()) return natural_order(graph);
   require_index_fits<idx_t>(call, "the number of entries that METIS is given",
                             graph.columns.size());
   idx_t size = graph.size();

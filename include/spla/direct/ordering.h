@@ -4,6 +4,7 @@
 
 #include <spla/algebra/usual_containers.h>
 #include <spla/direct/dissection/automatic_order.h>
+#include <spla/direct/dissection/top_levels.h>
 #include <spla/formats/csr_matrix.h>
 #include <spla/graph/symmetric_rcm.h>
 
@@ -18,10 +19,22 @@
 namespace spla {
 namespace detail {
 
-// Lists a graph's vertices as they are to be eliminated.
-using order_function = std::function<std::vector<node_id>(std::string_view, const host_pattern&)>;
+// Who asks for an order, and the help that its memory space can give.
+struct order_request {
+  std::string_view call;
+  top_cutter cut_top;
 
-inline std::vector<node_id> natural_order(std::string_view /*call*/, const host_pattern& graph) {
+  template <class Space>
+  static order_request in(const context& ctx, std::string_view call) {
+    return {call, top_cutter_for<Space>(ctx)};
+  }
+};
+
+// Lists a graph's vertices as they are to be eliminated.
+using order_function =
+    std::function<std::vector<node_id>(const order_request&, const host_pattern&)>;
+
+inline std::vector<node_id> natural_order(const host_pattern& graph) {
   std::vector<node_id> order(graph.size());
   std::iota(order.begin(), order.end(), 0);
   return order;
@@ -37,7 +50,8 @@ std::vector<node_id> order_from_numbers(const context& ctx, const Numbers& numbe
 
 // A template, so that only the programs that ask for it compile the graph algorithms.
 template <class Index>
-std::vector<node_id> cuthill_mckee_order(std::string_view /*call*/, const host_pattern& graph) {
+std::vector<node_id> cuthill_mckee_order(const order_request& /*request*/,
+                                         const host_pattern& graph) {
   const std::vector<Index> columns(graph.columns.begin(), graph.columns.end());
   const auto indices = spla::make_array1d_view(columns);
   permutation_matrix<Index, host_memory> P;
@@ -62,17 +76,23 @@ class ordering {
   /// that fills less.
   static ordering automatic() { return of(detail::automatic_order); }
 
-  /// Found on all of OpenMP's threads, and the same for any number of them.
+  /// Found on all of OpenMP's threads, and the same for any number of them. The GPU makes the first
+  /// cuts of a large matrix that is on it, so the order may differ between the memory spaces.
   static ordering nested_dissection() { return of(detail::dissection_order); }
 
   /// Approximate minimum degree.
   static ordering minimum_degree() {
-    return of(
-        [](const detail::host_pattern& graph) { return detail::minimum_degree(graph).order(); });
+    return of([](const detail::host_pattern& graph, const detail::top_cutter& /*unused*/) {
+      return detail::minimum_degree(graph).order();
+    });
   }
 
   /// The matrix's own order.
-  static ordering natural() { return ordering(detail::natural_order); }
+  static ordering natural() {
+    return of([](const detail::host_pattern& graph, const detail::top_cutter& /*unused*/) {
+      return detail::natural_order(graph);
+    });
+  }
 
   /// That of `graph::symmetric_rcm`, for long, thin problems.
   template <class Index = std::int64_t>
@@ -87,10 +107,10 @@ class ordering {
     const context& ctx = detail::after_all_streams(typename Permutation::memory_space{});
     const permutation_matrix<detail::node_id, host_memory> checked(ctx, P.num_rows, P.permutation);
     function_ = [order = detail::order_from_numbers(ctx, checked.permutation)](
-                    std::string_view call, const detail::host_pattern& graph) {
+                    const detail::order_request& request, const detail::host_pattern& graph) {
       if (std::cmp_equal(order.size(), graph.size())) return order;
-      detail::fail(call, "A is ", graph.size(), " x ", graph.size(), " but the permutation has ",
-                   order.size(), " elements");
+      detail::fail(request.call, "A is ", graph.size(), " x ", graph.size(),
+                   " but the permutation has ", order.size(), " elements");
     };
   }
 
@@ -99,10 +119,12 @@ class ordering {
 
   explicit ordering(detail::order_function function) : function_(std::move(function)) {}
 
-  static ordering of(std::vector<detail::node_id> (*find)(const detail::host_pattern&)) {
-    return ordering([find](std::string_view /*call*/, const detail::host_pattern& graph) {
-      return find(graph);
-    });
+  static ordering of(std::vector<detail::node_id> (*find)(const detail::host_pattern&,
+                                                          const detail::top_cutter&)) {
+    return ordering(
+        [find](const detail::order_request& request, const detail::host_pattern& graph) {
+          return find(graph, request.cut_top);
+        });
   }
 
   detail::order_function function_;

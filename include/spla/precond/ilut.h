@@ -120,7 +120,8 @@ class ilut
         for (const node_id column : pattern[row]) visit(column_of_row[row], column);
       }
     });
-    const std::vector<node_id> order = ordering_access::function(options_.order)(call, graph);
+    const std::vector<node_id> order =
+        ordering_access::function(options_.order)(order_request::in<Space>(ctx, call), graph);
     const std::vector<node_id> places = inverse_permutation(order);
     std::vector<node_id> rows(order.size());
     for (node_id row = 0; row < pattern.size(); ++row) rows[places[column_of_row[row]]] = row;

@@ -26,8 +26,9 @@ struct cholesky_pattern : analysed_pattern {
         !symmetric_graph(pattern, mirrored(part)).columns.empty()) {
       fail_empty_triangle(call, part);
     }
-    plan_fronts(ordering_access::function(settings.order)(call, graph),
-                settings.tuning.value_or(tuning_for(Space{})));
+    plan_fronts(
+        ordering_access::function(settings.order)(order_request::in<Space>(ctx, call), graph),
+        settings.tuning.value_or(tuning_for(Space{})));
   }
 };
 

@@ -37,13 +37,13 @@ inline bool is_like_network(const host_pattern& graph, std::size_t hub_degree) {
   return 2 * graph.columns.size() < 7 * graph.offsets.size() || at_hubs > graph.columns.size() / 8;
 }
 
-inline std::vector<node_id> automatic_order(const host_pattern& graph) {
+inline std::vector<node_id> automatic_order(const host_pattern& graph, const top_cutter& cut_top) {
   constexpr node_id largest_small = 32768;
   constexpr node_id shallow = 256;
   if (graph.size() <= shallow) return minimum_degree(graph).order();
   const bool is_small = graph.size() <= largest_small;
   const auto hub_degree = greater<std::size_t>(3 * graph.columns.size() / graph.size(), 16);
-  if (!is_small && !is_like_network(graph, hub_degree)) return dissection_order(graph);
+  if (!is_small && !is_like_network(graph, hub_degree)) return dissection_order(graph, cut_top);
 
   // Keeping track of the hubs' degrees would take far more than linear time.
   rated_order by_degree(graph,
@@ -52,7 +52,7 @@ inline std::vector<node_id> automatic_order(const host_pattern& graph) {
   if (by_degree.entries <= 2 * without_fill && by_degree.height <= shallow)
     return std::move(by_degree.order);
   // A tree's levels are worked in turn, so a very deep one is slow however little it fills.
-  rated_order dissected(graph, dissection_order(graph));
+  rated_order dissected(graph, dissection_order(graph, cut_top));
   const bool is_too_deep = (by_degree.height - shallow) / 4 > dissected.height;
   return std::move(
       (by_degree.entries < dissected.entries && !is_too_deep ? by_degree : dissected).order);

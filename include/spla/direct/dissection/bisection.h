@@ -25,6 +25,14 @@ inline double cost_of(const side_weights& weights) {
   return weights[in_separator] * (1 + 0.2 * (left - right) * (left - right) / (left * right));
 }
 
+// Cutting off only a little at a time would take quadratic time.
+inline bool makes_progress(const side_weights& weights) {
+  const node_id larger = greater(weights[left_side], weights[right_side]);
+  const node_id smaller = lesser(weights[left_side], weights[right_side]);
+  const node_id separator = weights[in_separator];
+  return smaller != 0 && (separator == 0 || smaller + separator >= larger / 16);
+}
+
 // No edge joins the left side to the right.
 struct bisection {
   std::vector<vertex_side> sides;
@@ -47,24 +55,20 @@ struct bisection {
   }
 
   [[nodiscard]] double cost() const { return cost_of(weights); }
-
-  // Cutting off only a little at a time would take quadratic time.
-  [[nodiscard]] bool makes_progress() const {
-    const node_id larger = greater(weights[left_side], weights[right_side]);
-    const node_id smaller = lesser(weights[left_side], weights[right_side]);
-    return smaller != 0 && (separator.empty() || smaller + weights[in_separator] >= larger / 16);
-  }
+  [[nodiscard]] bool makes_progress() const { return detail::makes_progress(weights); }
 };
 
 // Gives a vertex of about the highest gain; among those, the one that was added last. A vertex
 // whose gain rises is added again.
 class gain_queue {
  public:
-  void reset(const weighted_graph& graph) {
+  // `scale` is the buckets for each unit of gain.
+  explicit gain_queue(float scale) : scale_(scale) {}
+
+  void reset() {
     heads_.fill(no_entry);
     entries_.clear();
     highest_ = 0;
-    scale_ = 4 * static_cast<float>(graph.size()) / static_cast<float>(graph.total_weight());
   }
 
   void add(node_id v, node_id gain) {
@@ -95,13 +99,20 @@ class gain_queue {
   std::array<std::uint32_t, buckets> heads_{};
   std::vector<entry> entries_;
   int highest_ = 0;
-  float scale_ = 1;
+  float scale_;
 };
 
 class separator_refiner {
  public:
+  // `movable_weight` leaves out any vertices that are too heavy ever to move.
+  separator_refiner(const weighted_graph& graph, node_id movable_weight)
+      : graph_(&graph),
+        gains_(default_context(), graph.size()),
+        queue_(4 * static_cast<float>(graph.size()) /
+               static_cast<float>(greater(movable_weight, 1))) {}
+
   explicit separator_refiner(const weighted_graph& graph)
-      : graph_(&graph), gains_(default_context(), graph.size()) {}
+      : separator_refiner(graph, graph.total_weight()) {}
 
   // Lets the left side grow from one vertex.
   bisection grow(node_id seed) {
@@ -133,7 +144,7 @@ class separator_refiner {
     const vertex_side from = opposite(to);
     vertex_side* const sides = cut.sides.data();
     node_id* const gains = gains_.data();
-    queue_.reset(graph);
+    queue_.reset();
     for (const node_id v : cut.separator) {
       node_id gain = graph.weight(v);
       for (const node_id w : graph[v]) gain -= sides[w] == from ? graph.weight(w) : 0;

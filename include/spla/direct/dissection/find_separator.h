@@ -8,6 +8,8 @@
 #include <cmath>
 #include <cstddef>
 #include <cstdint>
+#include <numeric>
+#include <span>
 #include <utility>
 #include <vector>
 
@@ -63,18 +65,23 @@ struct level_cut {
   node_id level = 0;
 };
 
-// Needs a connected graph.
-inline level_cut best_level(const weighted_graph& graph, const level_structure& found) {
-  std::vector<node_id> widths(found.levels[found.last()] + std::size_t{1});
-  for (node_id v = 0; v < graph.size(); ++v) widths[found.levels[v]] += graph.weight(v);
+inline level_cut best_level(std::span<const node_id> widths) {
   level_cut best;
   node_id before = 0;
+  node_id after = std::reduce(widths.begin(), widths.end());
   for (node_id level = 0; std::cmp_less(level, widths.size()); before += widths[level++]) {
-    const node_id after = graph.total_weight() - before - widths[level];
+    after -= widths[level];
     const double cost = cost_of({before, after, widths[level]});
     if (cost < best.cost) best = {cost, level};
   }
   return best;
+}
+
+// Needs a connected graph.
+inline level_cut best_level(const weighted_graph& graph, const level_structure& found) {
+  std::vector<node_id> widths(found.levels[found.last()] + std::size_t{1});
+  for (node_id v = 0; v < graph.size(); ++v) widths[found.levels[v]] += graph.weight(v);
+  return best_level(widths);
 }
 
 // The best level of a search, or of a second one from where that ended. On a regular grid these run
@@ -118,8 +125,23 @@ inline bisection multilevel_separator(const weighted_graph& graph) {
   return best;
 }
 
+// Whether a level is of no use as a separator, or wide enough to add much fill.
+inline bool calls_for_multilevel(const side_weights& flat) {
+  const double width = flat[in_separator];
+  return width * width > 50.0 * std::reduce(flat.begin(), flat.end()) || !makes_progress(flat);
+}
+
+inline bool wins_clearly(const side_weights& flat, const side_weights& multilevel) {
+  return cost_of(flat) < 0.95 * cost_of(multilevel);
+}
+
+inline bool is_preferred(const side_weights& flat, const side_weights& multilevel) {
+  return (makes_progress(flat) && cost_of(flat) <= cost_of(multilevel)) ||
+         !makes_progress(multilevel);
+}
+
 // The multilevel search takes several times as long as the other. It is made if `tries_both`, or if
-// the separator turns out wide enough to add much fill. Clears `tries_both` if it loses clearly.
+// the other calls for it. Clears `tries_both` if it loses clearly.
 inline bisection find_separator(const weighted_graph& graph, bool& tries_both) {
   level_structure found(graph.size());
   bisection flat;
@@ -134,12 +156,9 @@ inline bisection find_separator(const weighted_graph& graph, bool& tries_both) {
   };
   run_tasks(0, tries_both ? 2 : 1, find, graph.size() < 2048 ? SIZE_MAX : 2);
   if (std::cmp_less(found.count, graph.size())) return split_components(graph, std::move(found));
-  const double width = flat.weights[in_separator];
-  const bool is_wide = width * width > 50.0 * graph.total_weight();
-  if (!tries_both && (is_wide || !flat.makes_progress())) multilevel = multilevel_separator(graph);
-  if (flat.cost() < 0.95 * multilevel.cost()) tries_both = false;
-  const bool takes_flat = flat.makes_progress() && flat.cost() <= multilevel.cost();
-  return std::move(takes_flat || !multilevel.makes_progress() ? flat : multilevel);
+  if (!tries_both && calls_for_multilevel(flat.weights)) multilevel = multilevel_separator(graph);
+  if (wins_clearly(flat.weights, multilevel.weights)) tries_both = false;
+  return std::move(is_preferred(flat.weights, multilevel.weights) ? flat : multilevel);
 }
 
 }  // namespace spla::detail

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <functional>
 #include <iterator>
 #include <numeric>
@@ -16,14 +17,28 @@
 
 namespace spla::detail {
 
+// The first levels of a dissection. A vertex of a separator has -1 minus its depth in the tree. Any
+// other has a vertex's number that it shares with the rest of its part.
+using top_labels = std::vector<node_id>;
+
+// May decline a graph, by giving no labels.
+using top_cutter = std::function<top_labels(const weighted_graph&)>;
+
 class nested_dissection {
  public:
-  explicit nested_dissection(const weighted_graph& graph)
+  static constexpr node_id largest_leaf = 160;
+  static constexpr node_id top_share = 16;  // the top parts have over one in so many vertices
+
+  nested_dissection(const weighted_graph& graph, const top_labels& labels)
       : whole_(&graph), order_(graph.size()), places_(graph.size()) {
     std::vector<node_id> all(graph.size());
     std::iota(all.begin(), all.end(), 0);
     std::vector<part> parts;
-    divide(graph, all, 0, true, parts);
+    if (labels.empty()) {
+      divide(graph, all, 0, true, parts);
+    } else {
+      parts = take_labels(labels, all);
+    }
     while (!parts.empty()) parts = divide_each(std::move(parts));
   }
 
@@ -38,7 +53,48 @@ class nested_dissection {
     bool tries_both;                // ways to find a separator
   };
 
-  static constexpr node_id largest_leaf = 160;
+  static std::vector<part> joined(std::vector<std::vector<part>> lists) {
+    std::vector<part> parts;
+    for (std::vector<part>& some : lists) std::ranges::move(some, std::back_inserter(parts));
+    return parts;
+  }
+
+  // Places the separators, the deepest first, after all the parts. Tiny parts are taken as one.
+  std::vector<part> take_labels(const top_labels& labels, const std::vector<node_id>& all) {
+    std::vector<node_id> numbers(labels.size());  // at first the size of each part
+    std::vector<node_id> separators;
+    for (const node_id v : all) {
+      if (labels[v] < 0) {
+        separators.push_back(v);
+      } else {
+        ++numbers[labels[v]];
+      }
+    }
+    std::ranges::stable_sort(separators, {}, [&](node_id v) { return labels[v]; });
+    place_last(separators, all, whole_->size());
+    std::vector<std::vector<node_id>> members(1);
+    std::vector<node_id> list_of(labels.size());
+    for (const node_id v : all) {
+      if (numbers[v] <= largest_leaf) continue;
+      list_of[v] = static_cast<node_id>(members.size());
+      members.emplace_back().reserve(numbers[v]);
+    }
+    for (const node_id v : all) {
+      numbers[v] = no_node;
+      if (labels[v] < 0) continue;
+      std::vector<node_id>& list = members[list_of[labels[v]]];
+      numbers[v] = static_cast<node_id>(list.size());
+      list.push_back(v);
+    }
+    std::vector<node_id> firsts{0};
+    for (const auto& list : members)
+      firsts.push_back(firsts.back() + static_cast<node_id>(list.size()));
+    std::vector<std::vector<part>> made(members.size());
+    run_tasks(0, members.size(), [&](std::size_t k, no_scratch /*unused*/) {
+      add_part(*whole_, all, std::move(members[k]), numbers, firsts[k], false, made[k]);
+    });
+    return joined(std::move(made));
+  }
 
   // One level of the tree. The parts that are small beside the whole wait until all are, and are
   // then ordered to the end.
@@ -57,9 +113,7 @@ class nested_dissection {
       } while (goes_to_end && !left[k].empty());
     };
     run_tasks(0, parts.size(), work, whole_->size() < 2048 ? SIZE_MAX : 2);
-    parts.clear();
-    for (std::vector<part>& some : left) std::ranges::move(some, std::back_inserter(parts));
-    return parts;
+    return joined(std::move(left));
   }
 
   // Places a separator, and the parts that are small. Adds the others to the list.
@@ -79,23 +133,35 @@ class nested_dissection {
       numbers[v] = cut.sides[v] == in_separator ? no_node : static_cast<node_id>(list.size());
       list.push_back(v);
     }
-    node_id place = first + graph.size() - static_cast<node_id>(members[in_separator].size());
-    for (const node_id v : members[in_separator]) {
+    place_last(members[in_separator], vertices, first + graph.size());
+    for (const vertex_side side : {left_side, right_side}) {
+      const auto size = static_cast<node_id>(members.at(side).size());
+      add_part(graph, vertices, std::move(members.at(side)), numbers, first,
+               tries_both && size > whole_->size() / top_share, parts);
+      first += size;
+    }
+  }
+
+  void place_last(const std::vector<node_id>& separator, const std::vector<node_id>& vertices,
+                  node_id end) {
+    node_id place = end - static_cast<node_id>(separator.size());
+    for (const node_id v : separator) {
       places_[vertices[v]] = place;
       order_[place++] = vertices[v];
     }
-    for (const vertex_side side : {left_side, right_side}) {
-      std::vector<node_id>& list = members.at(side);
-      const auto size = static_cast<node_id>(list.size());
-      weighted_graph half = size > largest_leaf ? graph.subgraph(list, numbers) : weighted_graph();
-      for (node_id& v : list) v = vertices[v];
-      if (size > largest_leaf) {
-        parts.push_back(
-            {std::move(half), std::move(list), first, tries_both && size > whole_->size() / 16});
-      } else {
-        order_leaf(list, first);
-      }
-      first += size;
+  }
+
+  // Orders these members of a graph if they are few, and otherwise adds them to the list.
+  void add_part(const weighted_graph& graph, const std::vector<node_id>& vertices,
+                std::vector<node_id> members, const std::vector<node_id>& numbers, node_id first,
+                bool tries_both, std::vector<part>& parts) {
+    const bool is_leaf = std::ssize(members) <= largest_leaf;
+    weighted_graph own = is_leaf ? weighted_graph() : graph.subgraph(members, numbers);
+    for (node_id& v : members) v = vertices[v];
+    if (!is_leaf) {
+      parts.push_back({std::move(own), std::move(members), first, tries_both});
+    } else if (!members.empty()) {
+      order_leaf(members, first);
     }
   }
 
@@ -134,7 +200,8 @@ class nested_dissection {
 };
 
 // Twins are ordered as one, and the vertices that meet very many go last.
-inline std::vector<node_id> dissection_order(const host_pattern& pattern) {
+inline std::vector<node_id> dissection_order(const host_pattern& pattern,
+                                             const top_cutter& cut_top) {
   weighted_graph graph(pattern);
   const vertex_groups twins = group_twins(pattern);
   if (twins.size() < graph.size()) graph = graph.contracted(twins);
@@ -152,7 +219,10 @@ inline std::vector<node_id> dissection_order(const host_pattern& pattern) {
   const auto add = [&](node_id v) {
     for (const node_id twin : twins[v]) order.push_back(twin);
   };
-  for (const node_id k : nested_dissection(graph).order()) add(kept[k]);
+  const bool may_cut_top = cut_top && pattern.columns.size() <= INT32_MAX;
+  for (const node_id k :
+       nested_dissection(graph, may_cut_top ? cut_top(graph) : top_labels()).order())
+    add(kept[k]);
   for (const node_id v : dense) add(v);
   return order;
 }

@@ -39,6 +39,18 @@ class weighted_graph {
     });
   }
 
+  // The same with weights, and with strengths unless there are none.
+  weighted_graph(const host_pattern& graph, std::span<const std::uint32_t> weights,
+                 std::span<const float> strengths)
+      : weighted_graph(graph) {
+    total_weight_ = 0;
+    for (node_id v = 0; v < size(); ++v)
+      total_weight_ += vertices_[v].weight = static_cast<node_id>(weights[v]);
+    strengths_ = thread_filled<std::uint32_t>(strengths.size());
+    for (std::size_t k = 0; k < strengths.size(); ++k)
+      strengths_[k] = static_cast<std::uint32_t>(strengths[k]);
+  }
+
   [[nodiscard]] node_id size() const { return static_cast<node_id>(vertices_.size()); }
   [[nodiscard]] node_id weight(node_id v) const { return vertices_[v].weight; }
   [[nodiscard]] node_id total_weight() const { return total_weight_; }
@@ -55,17 +67,21 @@ class weighted_graph {
   // Of the `kept` vertices. `numbers` gives their places in that list, and is negative for each of
   // their neighbours that is not in it.
   [[nodiscard]] weighted_graph subgraph(std::span<const node_id> kept,
-                                        std::span<const node_id> numbers) const {
+                                        std::span<const node_id> numbers,
+                                        bool with_strengths = false) const {
     weighted_graph part;
     const auto members = [&](node_id v) { return kept.subspan(v, 1); };
     const std::vector<std::int64_t> starts = part.make_room(*this, kept.size(), members);
+    if (with_strengths) part.strengths_ = thread_filled<std::uint32_t>(starts.back());
     run_tasks(0, starts.size() - 1, [&](std::size_t piece, no_scratch /*unused*/) {
       node_id* const out = part.own_ends_.data();
       std::int64_t at = starts[piece];
       part.for_each_in_piece(piece, [&](node_id v, vertex& made) {
         made.first = at;
+        const std::uint32_t* strength = with_strengths ? strengths(kept[v]) : nullptr;
         for (const node_id w : (*this)[kept[v]]) {
           out[at] = numbers[w];
+          if (strength != nullptr) part.strengths_[at] = *strength++;
           at += numbers[w] >= 0 ? 1 : 0;
         }
         made.degree = static_cast<node_id>(at - made.first);

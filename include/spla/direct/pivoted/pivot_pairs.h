@@ -37,7 +37,7 @@ inline std::vector<node_id> pair_vertices(const std::vector<node_id>& column_of_
 }
 
 // Lists the vertices as they are to be eliminated. Of a pair, the larger diagonal entry goes first.
-inline std::vector<node_id> order_pairs(std::string_view call, const host_pattern& graph,
+inline std::vector<node_id> order_pairs(const order_request& request, const host_pattern& graph,
                                         const std::vector<node_id>& partners,
                                         const std::vector<std::int64_t>& diagonal_costs,
                                         const direct::ordering& order) {
@@ -50,17 +50,17 @@ inline std::vector<node_id> order_pairs(std::string_view call, const host_patter
   }
   const order_function& find_order = ordering_access::function(order);
   const auto count = static_cast<node_id>(members.size());
-  if (count == graph.size()) return find_order(call, graph);
+  if (count == graph.size()) return find_order(request, graph);
 
   std::vector<node_id> pairs;
   if (ordering_access::is_given(order)) {
     std::vector<bool> is_seen(graph.size());
-    for (const node_id v : find_order(call, graph)) {
+    for (const node_id v : find_order(request, graph)) {
       is_seen[v] = true;
       if (is_seen[partners[v]]) pairs.push_back(pair_of[v]);
     }
   } else {
-    pairs = find_order(call, graph_of_edges(count, [&](const auto& visit) {
+    pairs = find_order(request, graph_of_edges(count, [&](const auto& visit) {
                          for (node_id v = 0; v < graph.size(); ++v) {
                            for (const node_id w : graph[v]) {
                              if (w < v) visit(pair_of[v], pair_of[w]);

@@ -70,10 +70,11 @@ struct pivoted_analysis : analysed_pattern {
     for (node_id row = 0; row < pattern.size(); ++row)
       longest_line = greater(longest_line, pattern[row].size());
     match<T>(call, costs);
+    const auto request = order_request::in<Space>(ctx, call);
     if (is_symmetric()) {
-      order_symmetric(call, costs, settings.tuning.value_or(tuning_for(Space{})));
+      order_symmetric(request, costs, settings.tuning.value_or(tuning_for(Space{})));
     } else {
-      order_general(call, settings.tuning.value_or(tuning_for(Space{})));
+      order_general(request, settings.tuning.value_or(tuning_for(Space{})));
     }
   }
 
@@ -153,7 +154,7 @@ struct pivoted_analysis : analysed_pattern {
     row_shifts.resize(size);
     column_shifts.resize(size);
     if (!is_matched) {
-      column_of_row = natural_order(call, pattern);
+      column_of_row = natural_order(pattern);
       return;
     }
     sparse_matching matching(pattern, costs);
@@ -181,7 +182,7 @@ struct pivoted_analysis : analysed_pattern {
     });
   }
 
-  void order_general(std::string_view call, const front_tuning& tuning) {
+  void order_general(const order_request& request, const front_tuning& tuning) {
     std::optional<host_pattern> own;
     if (std::ranges::is_sorted(column_of_row)) own = graph_if_symmetric(pattern);
     if (own) {
@@ -191,7 +192,7 @@ struct pivoted_analysis : analysed_pattern {
       blocks = triangular_blocks(pattern, inverse_permutation(column_of_row), tuning.most_blocks);
       graph = graph_of_blocks(pattern, column_of_row, blocks);
     }
-    std::vector<node_id> order = ordering_access::function(settings.order)(call, graph);
+    std::vector<node_id> order = ordering_access::function(settings.order)(request, graph);
     if (!std::ranges::is_sorted(order, {}, [&](node_id v) { return blocks[v]; })) {
       const std::vector<node_id> places = inverse_permutation(order);
       std::ranges::sort(order, {}, [&](node_id v) { return std::pair(blocks[v], places[v]); });
@@ -208,7 +209,7 @@ struct pivoted_analysis : analysed_pattern {
     });
   }
 
-  void order_symmetric(std::string_view call, const std::vector<entry_cost>& costs,
+  void order_symmetric(const order_request& request, const std::vector<entry_cost>& costs,
                        const front_tuning& tuning) {
     std::vector<std::int64_t> diagonal(pattern.size(), cost_of_zero);  // once it is scaled
     for_each_node(pattern.size(), [&](node_id row) {
@@ -218,10 +219,11 @@ struct pivoted_analysis : analysed_pattern {
       }
     });
     std::vector<node_id> partners = pair_vertices(column_of_row, diagonal);
-    column_of_row = natural_order(call, pattern);
+    column_of_row = natural_order(pattern);
     blocks.resize(pattern.size());
     graph = symmetric_graph(pattern, triangle::lower);
-    const std::vector<node_id> order = order_pairs(call, graph, partners, diagonal, settings.order);
+    const std::vector<node_id> order =
+        order_pairs(request, graph, partners, diagonal, settings.order);
     // A pair need not share a front if its first diagonal entry will do as a pivot.
     const entry_cost good = cost_of_entry(good_pivot);
     for (node_id v = 0; v < pattern.size(); ++v) {
