@@ -39,7 +39,7 @@ auto ordered(const entry_list<T>& list) {
 template <class Factor, class Matrix>
 bool solves(std::mt19937& random, Factor& factor, const Matrix& A) {
   using T = typename Matrix::value_type;
-  const auto ctx = spla::default_context();
+  const auto& ctx = spla::default_context();
   const array<T> b = random_right_side<T>(random, A.num_rows);
   array<T> x = b;
   factor.refactor(ctx, A);
@@ -105,7 +105,7 @@ TEST_CASE("a queued factor replaces a pivot of zero that it cannot delay") {
 }
 
 TEST_CASE("a queued factor does not let large rows drown small ones") {
-  const auto ctx = spla::default_context();
+  const auto& ctx = spla::default_context();
   entry_list<float> A{
       3, 3, {{0, 0, 4}, {0, 2, 1}, {1, 1, 4}, {1, 2, 1}, {2, 0, 1}, {2, 1, 1}, {2, 2, 4}}};
   queued_lu factor(A.csr());
@@ -122,7 +122,7 @@ TEST_CASE("a queued factor does not let large rows drown small ones") {
 }
 
 TEST_CASE("a queued factor takes one triangle, given signs, and several right-hand sides") {
-  const auto ctx = spla::default_context();
+  const auto& ctx = spla::default_context();
   const entries lower{3, 3, {{0, 0, 2}, {1, 1, 4}, {2, 0, 1}, {2, 1, 1}, {2, 2, -1}}};
   const spla::direct::quasi_definite signs(std::vector<int>{1, 1, -1});
   queued_ldlt factor(lower.csr(), spla::triangle::lower, signs);
@@ -140,7 +140,7 @@ TEST_CASE("a queued factor takes one triangle, given signs, and several right-ha
 }
 
 TEST_CASE("a queued factor keeps its worst failure for status, and recovers") {
-  const auto ctx = spla::default_context();
+  const auto& ctx = spla::default_context();
   const entries good{3, 3, {{0, 0, 1}, {0, 1, -1}, {1, 0, -1}, {1, 1, 3}, {2, 2, 1e-200}}};
   queued_lu factor(good.csr());
   array<double> x(3);
@@ -182,7 +182,7 @@ TEST_CASE("a queued factor keeps its worst failure for status, and recovers") {
 
 TEST_CASE("a queued factor throws for what it can see without waiting") {
   using invalid = spla::invalid_input_exception;
-  const auto ctx = spla::default_context();
+  const auto& ctx = spla::default_context();
   const entries full{2, 2, {{0, 0, 1}, {0, 1, 2}, {1, 0, 3}, {1, 1, 6}}};
   check_throws<spla::numerical_exception>([&] { return queued_lu(full.csr()); }, {"singular"});
   csr A = full.csr();

@@ -7,9 +7,9 @@
 
 namespace spla::direct {
 
-/// Orders a matrix's pattern and lays out its factor, on the host, without allocating the factor.
-/// It reads only the pattern of the given `triangle`, or of the lower one. Any number of factors of
-/// that pattern, of any value type, can be made from it. Copies share their data.
+/// Orders a matrix's pattern and lays out its factor, mostly on the host, without allocating the
+/// factor. It reads only the pattern of the given `triangle`, or of the lower one. Any number of
+/// factors of that pattern, of any value type, can be made from it. Copies share their data.
 template <class T, class Space, class Index = int>
 class cholesky_analysis
     : public detail::sparse_analysis<detail::factor_method::cholesky, T, Space, Index,

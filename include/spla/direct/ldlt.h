@@ -19,9 +19,9 @@ struct matrix_inertia {
   friend bool operator==(const matrix_inertia&, const matrix_inertia&) = default;
 };
 
-/// Scales, pairs the unknowns that are likely to form 2 x 2 pivots and orders them, on the host,
-/// without allocating the factor. It reads A's values, and serves any matrix of that pattern. Also
-/// throws `numerical_exception` if A is not finite or, with an unmatched row, structurally
+/// Scales, pairs the unknowns that are likely to form 2 x 2 pivots and orders them, mostly on the
+/// host, without allocating the factor. It reads A's values, and serves any matrix of that pattern.
+/// Also throws `numerical_exception` if A is not finite or, with an unmatched row, structurally
 /// singular.
 template <class T, class Space, class Index = int>
 class ldlt_analysis

@@ -10,10 +10,10 @@
 
 namespace spla::direct {
 
-/// Matches rows to columns, scales, finds the block triangular form and orders A + A^T, on the
-/// host, without allocating the factor. It reads A's values, and serves any matrix of that pattern.
-/// Also throws `numerical_exception` if A is not finite or, with an unmatched row, structurally
-/// singular.
+/// Matches rows to columns, scales, finds the block triangular form and orders A + A^T, mostly on
+/// the host, without allocating the factor. It reads A's values, and serves any matrix of that
+/// pattern. Also throws `numerical_exception` if A is not finite or, with an unmatched row,
+/// structurally singular.
 template <class T, class Space, class Index = int>
 class lu_analysis
     : public detail::pivoted_analysis_for<detail::factor_method::lu, T, Space, Index> {

@@ -21,9 +21,10 @@ namespace spla::detail {
 template <class Slots, class Input, class Sum>
 struct scattered_product {
   static constexpr int threads = 512;
-  static constexpr int resident_blocks = std::same_as<Sum, float>    ? 4
-                                         : std::same_as<Sum, double> ? 3
-                                                                     : 1;
+  static constexpr int resident_blocks = [] {
+    if (std::same_as<Sum, float>) return 4;
+    return std::same_as<Sum, double> ? 3 : 1;
+  }();
   static constexpr int per_lane = 4;
   static constexpr std::size_t batch = std::size_t{per_lane} * warp_size;
   static constexpr bool searches_rows = requires(Slots csr) { csr.row_of(0); };

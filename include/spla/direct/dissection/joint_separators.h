@@ -41,14 +41,6 @@ struct start_at_separator {
   }
 };
 
-struct count_band_levels : count_levels<joint_id> {
-  static constexpr joint_id farthest = 3;
-
-  [[nodiscard]] SPLA_HOST_DEVICE bool reach(joint_id next, joint_id v, joint_id w) const {
-    return next <= farthest && count_levels::reach(next, v, w);
-  }
-};
-
 struct count_reached {
   const joint_id* levels;
 
@@ -107,10 +99,12 @@ joint_bisection<Space> unmerged(const context& ctx, const joint_bisection<Space>
 template <class Space>
 joint_bisection<Space> refined_in_band(const context& ctx, const joint_graph<Space>& graph,
                                        const buffer<vertex_side, Space>& sides) {
+  constexpr joint_id band_edges = 3;
   const buffer<joint_id, Space> numbers(ctx, graph.size());
   joint_id* const levels = numbers.data();
   detail::for_each(ctx, Space{}, graph.size(), start_at_separator{sides.data(), levels});
-  detail::spread(ctx, graph.view(), array_holds<joint_id>{levels, 0}, count_band_levels{{levels}});
+  detail::spread(ctx, graph.view(), array_holds<joint_id>{levels, 0},
+                 count_levels<joint_id>{levels, band_edges});
   const auto before = running_sums<Space>(ctx, graph.size(), count_reached{levels});
   const std::size_t anchors = 2 * graph.part_count;
   const buffer<vertex_side, Space> band_sides(

@@ -70,7 +70,7 @@ class nested_dissection {
         ++numbers[labels[v]];
       }
     }
-    std::ranges::stable_sort(separators, {}, [&](node_id v) { return labels[v]; });
+    std::ranges::sort(separators, {}, [&](node_id v) { return std::pair(labels[v], v); });
     place_last(separators, all, whole_->size());
     std::vector<std::vector<node_id>> members(1);
     std::vector<node_id> list_of(labels.size());

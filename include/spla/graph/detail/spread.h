@@ -128,6 +128,7 @@ void spread(const context& ctx, const Graph& graph, const IsSeed& is_seed, const
 template <class Vertex>
 struct count_levels {
   Vertex* levels;
+  Vertex last = no_vertex<Vertex>;  // the highest level to give
 
   [[nodiscard]] SPLA_HOST_DEVICE Vertex open(Vertex v) const {
     return shared_word(levels[v]).get() + 1;
@@ -135,7 +136,8 @@ struct count_levels {
 
   [[nodiscard]] SPLA_HOST_DEVICE bool reach(Vertex next, Vertex /*v*/, Vertex w) const {
     const shared_word level(levels[w]);
-    return level.get() == no_vertex<Vertex> && level.replace(no_vertex<Vertex>, next);
+    return next <= last && level.get() == no_vertex<Vertex> &&
+           level.replace(no_vertex<Vertex>, next);
   }
 };
 
