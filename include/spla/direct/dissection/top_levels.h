@@ -188,8 +188,12 @@ top_cutter top_cutter_for([[maybe_unused]] const context& ctx) {
   if constexpr (std::same_as<Space, device_memory>) {
     return [&ctx](const weighted_graph& graph) {
       constexpr node_id least_worth_launches = 100'000;
-      if (graph.size() < least_worth_launches) return top_labels();
-      return top_levels<Space>(ctx, graph).labels();
+      top_labels labels;
+      // Short of memory, the host does it all, so that an analysis can still say what a factor
+      // needs.
+      if (graph.size() >= least_worth_launches)
+        fits_in_memory([&] { labels = top_levels<Space>(ctx, graph).labels(); });
+      return labels;
     };
   } else {
     return {};
