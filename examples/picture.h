@@ -6,6 +6,7 @@
 #include <cstddef>
 #include <fstream>
 #include <map>
+#include <sstream>
 #include <stdexcept>
 #include <string>
 #include <vector>
@@ -35,9 +36,9 @@ inline std::map<std::string, std::string> paths_of(const panel& grid) {
   for (int j = 0; j < grid.side; ++j) {
     for (int first = 0, end = 0; first < grid.side; first = end) {
       while (end < grid.side && colour_at(end, j) == colour_at(first, j)) ++end;
-      paths[colour_at(first, j)] += "M" + std::to_string(first) + " " +
-                                    std::to_string(grid.side - j) + "h" +
-                                    std::to_string(end - first);
+      std::ostringstream run;
+      run << 'M' << first << ' ' << grid.side - j << 'h' << end - first;
+      paths[colour_at(first, j)] += run.str();
     }
   }
   paths.erase("none");
