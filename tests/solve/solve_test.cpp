@@ -272,17 +272,20 @@ TEST_CASE("property: unsymmetric singular systems, of any rank") {
 }
 
 TEST_CASE("solve: the error estimate covers a fit with nearly equal columns") {
-  constexpr double gap = 0x1p-30;
   const reals misfit{1, -3, 3, -1};  // orthogonal to both columns
-  list A{4, 2, {}};
-  reals b;
-  for (int i = 0; i < 4; ++i) {
-    A.entries.insert(A.entries.end(), {{i, 0, 1}, {i, 1, 1 + i * gap}});
-    b.push_back(3 + 2 * i * gap + misfit[i]);
+  for (int bits = 20; bits <= 34; ++bits) {
+    CAPTURE(bits);
+    const double gap = std::ldexp(1.0, -bits);
+    list A{4, 2, {}};
+    reals b;
+    for (int i = 0; i < 4; ++i) {
+      A.entries.insert(A.entries.end(), {{i, 0, 1}, {i, 1, 1 + i * gap}});
+      b.push_back(3 + 2 * i * gap + misfit[i]);
+    }
+    array<double> x;
+    const auto report = spla::solve(A.csr(), x, array<double>(b));
+    CHECK(std::abs(to_std(x)[1] - 2) <= report.error_estimate * largest_of(exact_elements(x)));
   }
-  array<double> x;
-  const auto report = spla::solve(A.csr(), x, array<double>(b));
-  CHECK(std::abs(to_std(x)[1] - 2) <= report.error_estimate * largest_of(exact_elements(x)));
 }
 
 TEST_CASE("solve: a rectangular matrix gives least squares, and a wide one the least x") {

@@ -204,29 +204,42 @@ class checked_solution {
     return backward_error <= enough && (!is_iterative(kind()) || left <= std::sqrt(half_digits));
   }
 
-  // The change that the residual would call for, with random rounding errors in the data.
+  // The largest change in x that a residual would call for, with random rounding errors in the
+  // data.
+  [[nodiscard]] double change_for(const vector& residual, std::uint64_t seed) {
+    const solve_options quiet;
+    const double tolerance = kind() == solve_method::multigrid_cg ? 1e-2 : 1e-4;
+    solve_attempt unreported;
+    unreported.steps = 1;
+    unreported.residuals = {1};
+    const vector side = A_->with_rounding(*ctx_, x, *b_, residual, seed);
+    const vector change(*ctx_, A_->cols());
+    if (null_) project_out(*ctx_, *null_, side);
+    method_->correct(*ctx_, *A_, side, change,
+                     {tolerance, goal_.attempt->steps + 2, false, &unreported, &quiet});
+    if (null_) project_out(*ctx_, *null_, change);
+    const double found = blas::nrmmax(*ctx_, change.view());
+    return std::isfinite(found) ? found : HUGE_VAL;
+  }
+
   void estimate_error() {
     const double size = blas::nrmmax(*ctx_, x.view());
     if (size == 0) return;
-    const solve_options quiet;
-    const double tolerance = kind() == solve_method::multigrid_cg ? 1e-2 : 1e-4;
-    double largest = is_iterative(kind()) ? left_by_last_ : 0;
-    for (std::uint64_t seed = 0; seed < (is_iterative(kind()) || is_least_squares(kind()) ? 1 : 2);
-         ++seed) {
-      solve_attempt unreported;
-      unreported.steps = 1;
-      unreported.residuals = {1};
-      const vector side = A_->with_rounding(*ctx_, x, *b_, r_, seed);
-      const vector change(*ctx_, A_->cols());
-      if (null_) project_out(*ctx_, *null_, side);
-      method_->correct(*ctx_, *A_, side, change,
-                       {tolerance, goal_.attempt->steps + 2, false, &unreported, &quiet});
-      if (null_) project_out(*ctx_, *null_, change);
-      const double found = blas::nrmmax(*ctx_, change.view());
-      largest = std::isfinite(found) ? greater(largest, found) : HUGE_VAL;
+    double largest = greater(change_for(r_, 0), is_iterative(kind()) ? left_by_last_ : 0);
+    const auto estimate = [&] { return epsilon<T> + 3 * largest / size; };
+    const bool is_fit = is_least_squares(kind()) && !is_singular;
+    if (is_fit) {
+      // A fit's residual is large, and can round the errors away. The estimate is also to be
+      // squared, so one unlucky draw must not decide it.
+      const vector none(*ctx_, A_->rows());
+      for (std::uint64_t seed = 1; seed == 1 || (seed <= 4 && estimate() > 1e3 * epsilon<T>);
+           ++seed)
+        largest = greater(largest, change_for(none, seed));
+    } else if (!is_iterative(kind()) && !is_least_squares(kind())) {
+      largest = greater(largest, change_for(r_, 1));
     }
-    error_estimate = epsilon<T> + 3 * largest / size;
-    if (!is_least_squares(kind()) || is_singular) return;
+    error_estimate = estimate();
+    if (!is_fit) return;
     // Where the fit is not exact, rounding A counts with the square of the condition number.
     error_estimate *=
         1 + lesser(A_->backward_error(*ctx_, x, *b_, r_), 1.0) * error_estimate / epsilon<T> / 3;
