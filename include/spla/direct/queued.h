@@ -1,5 +1,4 @@
-// Sparse factors whose `refactor` and `solve` never wait, so that a CUDA graph can hold them; link
-// `spla::dense`.
+// Sparse factors that a CUDA graph can refactor and solve with; link `spla::dense`.
 //   spla::direct::queued_lu factor(ctx, A);
 //   factor.refactor(ctx, A);  // these two may be captured
 //   factor.solve(ctx, x, b);

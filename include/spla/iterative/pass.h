@@ -88,6 +88,7 @@ struct pass_work {
     scalars values;
     halt fault;
     bool is_idle;
+    bool is_void = false;
   };
 
   Pass pass;
@@ -101,6 +102,7 @@ struct pass_work {
     kept mine{stored(), halt::none,
               !Pass::runs_when_halted && state->progress.halted != halt::none};
     if constexpr (requires { pass.is_skipped(); }) mine.is_idle = mine.is_idle || pass.is_skipped();
+    mine.is_void = mine.is_idle;
     if constexpr (has_before) {
       mine.fault = pass.before(mine.values, state->dots);
       if (mine.is_idle) mine.fault = halt::none;

@@ -1,5 +1,6 @@
 // The sums of a fold: a loop over all indices with a reduction. Its work object has:
-//   begin()                   returns each thread's local state, which has a member `is_idle`
+//   begin()                   returns each thread's local state, in which `is_idle` says to
+//                             visit no element, and `is_void` that `end` may be left out too
 //   operator()(kept, i)       does element i, and returns its `sums`
 //   end(kept, totals)         called once, after all of them, if the constant `has_end` says so
 //   goes_backwards            a constant; the device then starts with what the last kernel left in
@@ -79,6 +80,7 @@ struct store_total {
 
   struct kept {
     bool is_idle = false;
+    bool is_void = false;
   };
 
   Term term;

@@ -68,6 +68,7 @@ __global__ void __launch_bounds__(fold_threads)
   await_previous_kernel<Early>();
   let_next_kernel_start<Early>();
   auto kept = work.begin();
+  if (kept.is_void) return;
   const auto tiles = ceil_div<std::size_t>(kept.is_idle ? 0 : count, fold_threads);
   Sums mine{};
   SPLA_UNROLL(1)
@@ -88,8 +89,11 @@ void fold(const context& ctx, device_memory /*space*/, std::size_t count, const 
   constexpr bool early = SPLA_CAN_START_EARLY;
   const device_scope scope(ctx);
   const auto tiles = ceil_div<std::size_t>(greater<std::size_t>(count, 1), fold_threads);
-  detail::launch(scope, {lesser(tiles, most_fold_blocks), fold_threads, early},
-                 fold_kernel<early, Work, total>, count, work, block_sums<total>(scope));
+  // Many sums take long to add up over a block, and their loads keep memory busy with fewer
+  // threads.
+  constexpr std::size_t most = sizeof(total) > 64 ? most_fold_blocks / 4 : most_fold_blocks;
+  detail::launch(scope, {lesser(tiles, most), fold_threads, early}, fold_kernel<early, Work, total>,
+                 count, work, block_sums<total>(scope));
 }
 
 #else
