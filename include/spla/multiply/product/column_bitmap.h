@@ -24,6 +24,11 @@ struct mark_columns {
   Key* columns;
 
   void operator()(const lane_team& team) const {
+    // So an outer product that is too large is refused without going through its terms.
+    if (columns == nullptr && factors.a.length(team.task) == 1) {
+      lengths[team.task] = factors.b.length(factors.a.columns[factors.a.offsets[team.task]]);
+      return;
+    }
     thread_local std::vector<std::uint64_t> kept_words;  // zero between rows
     const std::size_t all_runs = ceil_div(factors.cols, run);
     if (kept_words.size() < all_runs) kept_words.resize(all_runs);
