@@ -106,7 +106,7 @@ class array_view {
     if (address == nullptr && size_ != 0) {
       detail::fail("array1d_view", "the pointer is null but the size is ", size_);
     }
-    if (!detail::is_aligned(address, alignof(T))) {
+    if (!detail::is_aligned(static_cast<const void*>(address), alignof(T))) {
       detail::fail("array1d_view", "the pointer is not aligned to ", alignof(T), " bytes");
     }
   }

@@ -21,9 +21,9 @@ void transfer([[maybe_unused]] const context& ctx,
   const device_scope scope(ctx);
   const auto [lines, width] = dense_shape<Order>(from.num_rows, from.num_cols);
   const auto copy_line = [&](std::size_t line, std::size_t count) {
-    check(cudaMemcpyAsync(to.values.raw_data() + line * to.pitch,
-                          from.values.raw_data() + line * from.pitch, count * sizeof(T),
-                          cudaMemcpyDefault, scope.stream()),
+    check(cudaMemcpyAsync(static_cast<void*>(to.values.raw_data() + line * to.pitch),
+                          static_cast<const void*>(from.values.raw_data() + line * from.pitch),
+                          count * sizeof(T), cudaMemcpyDefault, scope.stream()),
           "a copy");
   };
   constexpr std::size_t largest_pitch = INT32_MAX / sizeof(T);  // cudaMemcpy2D's limit
@@ -32,10 +32,11 @@ void transfer([[maybe_unused]] const context& ctx,
   } else if (greater(from.pitch, to.pitch) > largest_pitch) {
     for (std::size_t line = 0; line < lines; ++line) copy_line(line, width);
   } else {
-    check(cudaMemcpy2DAsync(to.values.raw_data(), to.pitch * sizeof(T), from.values.raw_data(),
-                            from.pitch * sizeof(T), width * sizeof(T), lines, cudaMemcpyDefault,
-                            scope.stream()),
-          "a copy");
+    check(
+        cudaMemcpy2DAsync(static_cast<void*>(to.values.raw_data()), to.pitch * sizeof(T),
+                          static_cast<const void*>(from.values.raw_data()), from.pitch * sizeof(T),
+                          width * sizeof(T), lines, cudaMemcpyDefault, scope.stream()),
+        "a copy");
   }
   if constexpr (any_on_host<From, To>) scope.resources().synchronize();
 #else

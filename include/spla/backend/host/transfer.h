@@ -22,7 +22,8 @@ void transfer(const context& /*ctx*/, dense_view<const T, host_memory, Order> fr
       const std::size_t place = first % width;
       const std::size_t count = packed ? last - first : lesser(last - first, width - place);
       std::memcpy(static_cast<void*>(to.values.raw_data() + line * to.pitch + place),
-                  from.values.raw_data() + line * from.pitch + place, count * sizeof(T));
+                  static_cast<const void*>(from.values.raw_data() + line * from.pitch + place),
+                  count * sizeof(T));
       first += count;
     }
   });
