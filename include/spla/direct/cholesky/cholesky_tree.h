@@ -3,8 +3,7 @@
 
 #include <spla/direct/cholesky/front_values.h>
 #include <spla/direct/symbolic/analysed_pattern.h>
-#include <spla/direct/symbolic/front_tree.h>
-#include <spla/primitives/for_each_entry.h>
+#include <spla/direct/symbolic/grouped_entries.h>
 #include <spla/triangular/empty_triangle.h>
 
 #include <cstddef>
@@ -29,35 +28,13 @@ struct cholesky_pattern : analysed_pattern {
     plan_fronts(
         ordering_access::function(settings.order)(order_request::in<Space>(ctx, call), graph),
         settings.tuning.value_or(tuning_for(Space{})));
-  }
-};
-
-inline constexpr std::uint64_t unread_entry = UINT64_MAX;
-
-// For each entry, twice the number of its element of L, plus 1 if it crosses the diagonal.
-struct find_place_in_factor {
-  front_lists lists;
-  const front_row_id* row_of_vertex;
-  triangle part;
-  std::uint64_t* places;
-
-  template <class Value>
-  SPLA_HOST_DEVICE void operator()(std::size_t k, std::size_t row, std::size_t column,
-                                   const Value& /*value*/) const {
-    places[k] = unread_entry;
-    if (!is_in_part(part, row, column)) return;
-    const front_row_id i = row_of_vertex[row];
-    const front_row_id j = row_of_vertex[column];
-    const front own = lists.fronts[lists.front_of_row[lesser(i, j)]];
-    const std::size_t element = own.panel + std::size_t{lesser(i, j) - own.first_row} * own.rows +
-                                (lists.row_in(own, greater(i, j)) - own.first_row);
-    places[k] = 2 * element + (i < j ? 1 : 0);
+    plan_storage([&](const front_stage& stage) { return schedule.panels_before(stage.end); });
   }
 };
 
 template <class Space>
 struct cholesky_tree : front_tree<Space> {
-  buffer<std::uint64_t, Space> entry_places;
+  stage_entries<Space> entries;
   buffer<front_tile, Space> tiles;
   std::vector<std::size_t> tiles_before{0};  // each front
 
@@ -69,11 +46,9 @@ struct cholesky_tree : front_tree<Space> {
                 const View& A)
       : front_tree<Space>(ctx, analysed.schedule,
                           front_indices(call, analysed.schedule, analysed.graph)),
-        entry_places(ctx, A.num_entries) {
-    entry_places.detach();
-    detail::for_each_entry(ctx, Space{}, slots_of(A),
-                           find_place_in_factor{this->lists(), this->row_of_vertex.data(),
-                                                analysed.part, entry_places.data()});
+        entries(ctx, analysed.schedule, slots_of(A),
+                {entry_grouping::stage, analysed.part == triangle::upper ? triangle::upper : triangle::lower,
+                 this->lists(), this->row_of_vertex.data(), this->row_of_vertex.data()}) {
     std::vector<front_tile> list;
     for (const front_stage& stage : analysed.schedule.stages) {
       for (auto f = static_cast<std::uint32_t>(stage.first); f < stage.end; ++f) {
@@ -90,7 +65,7 @@ struct cholesky_tree : front_tree<Space> {
   // An upper bound.
   static std::size_t bytes(const analysed_pattern& analysed) {
     const front_schedule& schedule = analysed.schedule;
-    return front_indices::bytes(schedule) + sizeof(std::uint64_t) * analysed.mark.num_entries +
+    return front_indices::bytes(schedule) + sizeof(front_entry) * (analysed.graph.columns.size() / 2 + analysed.mark.num_rows) +
            sizeof(front_tile) * (schedule.front_rows / front::tile + 2 * schedule.fronts.size());
   }
 };

@@ -22,15 +22,20 @@ namespace spla::detail {
 
 template <class Value, class T>
 struct entry_to_factor {
-  const std::uint64_t* places;
+  front_lists lists;
+  const front_entry* entries;
   const Value* from;
   T* factor;
+  real_t<T>* diagonal;
 
   SPLA_HOST_DEVICE void operator()(std::size_t k) const {
-    const std::uint64_t place = places[k];
-    if (place == unread_entry) return;
-    const T value = detail::cast<T>(detail::read(from[k]));
-    factor[place / 2] = place % 2 != 0 ? spla::conj(value) : value;
+    const front_entry entry = entries[k];
+    const front own = lists.fronts[lists.front_of_row[entry.column]];
+    const std::size_t j = entry.column - own.first_row;
+    const T value = detail::cast<T>(detail::read(from[entry.source / 2]));
+    factor[own.panel + j * own.rows + (entry.row - own.first_row)] =
+        entry.source % 2 != 0 ? spla::conj(value) : value;
+    if (entry.row == entry.column) diagonal[own.first_column + j] = spla::real(value);
   }
 };
 
@@ -99,7 +104,7 @@ void factor_small_fronts(const context& ctx, const cholesky_tree<Space>& tree,
 template <class T, class Space>
 void factor_large_front(const context& ctx, Space space, const front& own,
                         const front_values<T>& values) {
-  const dense_block<T> panel = panel_of(own, values.factor);
+  const dense_block<T> panel = panel_of(own, values.storage);
   const dense_block<T> top = panel.top(own.columns);
   if (const library_info minor = detail::potrf(ctx, space, top); minor != 0) {
     detail::clear_bytes(ctx, array_view<T, Space>(&top(minor - 1, minor - 1), 1));
@@ -109,7 +114,7 @@ void factor_large_front(const context& ctx, Space space, const front& own,
   const dense_block<T> below = panel.part(own.columns, 0, rows, own.columns);
   detail::trsm(ctx, space, side::right, triangle::lower, 1, top.read_only().adjoint(), below);
   detail::herk(ctx, space, triangle::lower, -1, below.read_only(), 1,
-               packed_block(values.updates + own.update, rows, rows));
+               packed_block(values.storage + own.update, rows, rows));
 }
 
 // L, and the memory that making it needs.
@@ -120,11 +125,9 @@ class front_factor {
 
   // Waits.
   front_factor(const context& ctx, const front_schedule& schedule)
-      : factor_(large_buffer<T, Space>(ctx, schedule.factor_size)),
-        updates_(large_buffer<T, Space>(ctx, schedule.workspace_size)),
+      : factor_(large_buffer<T, Space>(ctx, schedule.storage_size)),
         diagonal_(ctx, schedule.order.size()) {
     factor_.detach();
-    updates_.detach();
     diagonal_.detach();
     std::vector<factored_front<T>> fronts;
     fronts.reserve(schedule.fronts.size());
@@ -136,7 +139,7 @@ class front_factor {
   }
 
   static double bytes(const front_schedule& schedule) {
-    return sizeof(T) * static_cast<double>(schedule.factor_size + schedule.workspace_size) +
+    return sizeof(T) * static_cast<double>(schedule.storage_size) +
            sizeof(real_t<T>) * static_cast<double>(schedule.order.size()) +
            static_cast<double>(substitution_plan<T, Space>::bytes(schedule));
   }
@@ -144,20 +147,21 @@ class front_factor {
   [[nodiscard]] bool empty() const { return factor_.size() == 0; }
   [[nodiscard]] const substitution_plan<T, Space>& plan() const { return plan_; }
 
-  // Overwrites L from A's values. Returns the pivot that is least beside its element of A, or, with
+  // Overwrites L from A's values, which must include the whole diagonal. Returns the pivot that is least beside its element of A, or, with
   // a size of 0, the first that is not positive. Waits.
   template <class Value>
   weak_pivot factor(const context& ctx, const cholesky_tree<Space>& tree, const Value* entries,
                     column_reducer<Space>& reducer) {
     const front_schedule& schedule = tree.schedule;
-    const front_values<T> values{factor_.data(), updates_.data()};
-    const factor_diagonal<T> diagonal = diagonal_in(tree);
-    detail::clear_bytes(ctx, whole(factor_));
-    detail::for_each(ctx, Space{}, tree.entry_places.size(),
-                     entry_to_factor<Value, T>{tree.entry_places.data(), entries, values.factor});
-    detail::for_each(ctx, Space{}, tree.size(),
-                     assign_element<factor_diagonal<T>, real_t<T>*>{diagonal, diagonal_.data()});
-    for (const front_stage& stage : schedule.stages) {
+    const front_values<T> values{factor_.data()};
+    for (std::size_t s = 0; s < schedule.stages.size(); ++s) {
+      const front_stage& stage = schedule.stages[s];
+      const std::size_t panels = schedule.panels_before(stage.first);
+      detail::clear_bytes(
+          ctx, whole(factor_).subarray(panels, schedule.panels_before(stage.end) - panels));
+      detail::for_each(ctx, stage_runner(Space{}), tree.entries.count(s),
+                       entry_to_factor<Value, T>{tree.lists(), tree.entries.of(s), entries,
+                                                 values.storage, diagonal_.data()});
       detail::for_each_column<Space>(
           ctx, schedule, stage,
           assemble_column<T>{tree.lists(), values, schedule.rows_before(stage.first)});
@@ -167,7 +171,7 @@ class front_factor {
       }
     }
     return weakest_pivot(ctx, reducer, tree.size(),
-                         sparse_pivot_over_diagonal<T>{diagonal, diagonal_.data()});
+                         sparse_pivot_over_diagonal<T>{diagonal_in(tree), diagonal_.data()});
   }
 
   // Waits.
@@ -181,8 +185,7 @@ class front_factor {
     return {tree.lists(), tree.row_of_column.data(), factor_.data()};
   }
 
-  buffer<T, Space> factor_;
-  buffer<T, Space> updates_;
+  buffer<T, Space> factor_;  // and the updates, while it is made
   buffer<real_t<T>, Space> diagonal_;  // of A
   substitution_plan<T, Space> plan_;
 };

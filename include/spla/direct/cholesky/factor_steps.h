@@ -124,7 +124,7 @@ struct update_tile {
   SPLA_HOST_DEVICE void update_patch(const front& own, std::uint32_t top, std::uint32_t gap,
                                      std::uint32_t left, std::uint32_t end) const {
     T sums[side][side] = {};
-    const T* column = values.factor + own.panel + std::size_t{first} * own.rows;
+    const T* column = values.storage + own.panel + std::size_t{first} * own.rows;
     SPLA_UNROLL(2)
     for (std::uint32_t k = own.step_width(first); k > 0; --k, column += own.rows) {
       T down[side];

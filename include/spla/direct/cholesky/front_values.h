@@ -15,13 +15,12 @@ struct front_tile {
 
 template <class T>
 struct front_values {
-  T* factor;
-  T* updates;
+  T* storage;
 
   // The element (j, j), from which the column runs down.
   [[nodiscard]] SPLA_HOST_DEVICE T* diagonal(const front& f, std::size_t j) const {
-    if (j < f.columns) return factor + f.panel + j * f.rows + j;
-    return updates + f.update + (j - f.columns) * (f.update_rows() + 1);
+    if (j < f.columns) return storage + f.panel + j * f.rows + j;
+    return storage + f.update + (j - f.columns) * (f.update_rows() + 1);
   }
 };
 

@@ -4,18 +4,12 @@
 
 #include <spla/backend/common/search.h>
 #include <spla/direct/pivoted/pivoted_front.h>
+#include <spla/direct/symbolic/grouped_entries.h>
 
 #include <cstddef>
 #include <cstdint>
 
 namespace spla::detail {
-
-// An entry of A in the front that it belongs to.
-struct front_entry {
-  std::uint64_t source;  // twice its number, plus 1 if it crosses the diagonal
-  front_row_id row;
-  front_row_id column;
-};
 
 template <class Value, class T>
 struct place_entry {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <spla/core/large_storage.h>
+#include <spla/direct/pivoted/assemble.h>
 #include <spla/direct/pivoted/block_steps.h>
 #include <spla/direct/pivoted/pivoted_tree.h>
 #include <spla/direct/substitution/substitution.h>
@@ -14,7 +15,7 @@
 
 namespace spla::detail {
 
-// Hands out memory in order. It adds to what it was given when that runs out, and never moves any.
+// Hands out memory in order. It allocates more when it runs out, and never moves any.
 template <class T, class Space>
 class front_arena {
  public:
@@ -24,14 +25,14 @@ class front_arena {
   };
 
   front_arena() = default;
-  front_arena(const context& ctx, std::size_t size) { add(ctx, size); }
+  explicit front_arena(std::size_t least_chunk) : least_chunk_(least_chunk) {}
 
   T* take(const context& ctx, position& at, std::size_t count) {
-    while (at.used + count > chunks_[at.chunk].size()) {
-      at = {at.chunk + 1, 0};
-      if (at.chunk < chunks_.size() && chunks_[at.chunk].size() >= count) break;
+    if (at.used != 0 && at.used + count > chunks_[at.chunk].size()) at = {at.chunk + 1, 0};
+    if (at.chunk == chunks_.size() || chunks_[at.chunk].size() < count) {
       chunks_.resize(at.chunk);
-      add(ctx, greater(count, chunks_.front().size() / 8));
+      chunks_.push_back(large_buffer<T, Space>(ctx, greater(count, least_chunk_)));
+      chunks_.back().detach();
     }
     at.used += count;
     return chunks_[at.chunk].data() + (at.used - count);
@@ -44,11 +45,7 @@ class front_arena {
   }
 
  private:
-  void add(const context& ctx, std::size_t size) {
-    chunks_.push_back(large_buffer<T, Space>(ctx, size));
-    chunks_.back().detach();
-  }
-
+  std::size_t least_chunk_ = 0;
   std::vector<buffer<T, Space>> chunks_;
 };
 
@@ -63,6 +60,7 @@ template <class T, class Space>
 struct stage_layout {
   T* panels = nullptr;
   std::size_t panel_size = 0;
+  T* scratch = nullptr;  // null if it did not fit in the stage's room
   buffer<delayed_pivots, Space> delayed;
   std::vector<stepped_front> stepped;  // by falling width, so that later steps take fewer
   buffer<std::uint32_t, Space> stepped_numbers;
@@ -73,15 +71,10 @@ struct stage_layout {
   // Of this stage and all before it.
   std::size_t factor_size = 0;
   std::size_t summed = 0;
-  typename front_arena<T, Space>::position values_end;
+  std::size_t storage_end = 0;
+  typename front_arena<T, Space>::position overflow_end;
   typename front_arena<front_row_id, Space>::position ids_end;
 };
-
-// About the multiplications that all its pivots take.
-inline double front_work(std::size_t rows, std::size_t summed) {
-  const auto side = static_cast<double>(rows) - static_cast<double>(summed) / 2;
-  return side * side * static_cast<double>(summed);
-}
 
 template <class T, class Space>
 class front_layout {
@@ -95,37 +88,32 @@ class front_layout {
   front_layout(const context& ctx, const pivoted_analysis& analysis)
       : fronts(analysis.schedule.fronts.size()),
         eliminated(fronts.size()),
-        values_(ctx, with_margin(analysis.factor_size())),
-        ids_(ctx, with_margin(2 * analysis.mark.num_rows)),
+        storage_(large_buffer<T, Space>(ctx, analysis.schedule.storage_size)),
+        overflow_(analysis.schedule.storage_size / 16),
+        ids_(with_delays(2 * analysis.mark.num_rows)),
         in_space_(ctx, fronts.size()),
         progress_(ctx, fronts.size()),
-        orders_(ctx, fronts.size()),
-        updates_(large_buffer<T, Space>(ctx, analysis.schedule.workspace_size)),
-        scratch_(large_buffer<T, Space>(ctx, planned_scratch(analysis))) {
+        orders_(ctx, fronts.size()) {
+ storage_.detach();
     in_space_.detach();
     progress_.detach();
     orders_.detach();
-    updates_.detach();
-    scratch_.detach();
   }
 
   // If few pivots are delayed.
   static double bytes(const pivoted_analysis& analysis) {
     const front_schedule& schedule = analysis.schedule;
-    const double elements = static_cast<double>(with_margin(analysis.factor_size())) +
-                            static_cast<double>(schedule.workspace_size) +
-                            static_cast<double>(planned_scratch(analysis));
     constexpr std::size_t each_front = sizeof(pivoted_front<T>) + sizeof(front_progress) +
                                        sizeof(block_order) + 5 * sizeof(front_piece);
-    return sizeof(T) * elements +
+    return sizeof(T) * static_cast<double>(schedule.storage_size) +
            static_cast<double>(each_front * schedule.fronts.size() +
                                substitution_plan<T, Space>::bytes(schedule) +
-                               sizeof(front_row_id) * with_margin(2 * analysis.mark.num_rows));
+                               sizeof(front_row_id) * with_delays(2 * analysis.mark.num_rows));
   }
 
   [[nodiscard]] std::size_t bytes() const {
-    std::size_t total = values_.bytes() + ids_.bytes() +
-                        bytes_of(in_space_, progress_, orders_, updates_, scratch_);
+    std::size_t total = overflow_.bytes() + ids_.bytes() +
+                        bytes_of(in_space_, progress_, orders_, storage_, scratch_);
     for (const auto& stage : stages)
       total += bytes_of(stage.delayed, stage.stepped_numbers, stage.strips, stage.tiles,
                         stage.update_tiles);
@@ -134,7 +122,7 @@ class front_layout {
 
   [[nodiscard]] pivoted_fronts<T> for_kernels(const pivoted_tree<Space>& tree) const {
     return {tree.kind,        tree.lists(),    in_space_.data(),
-            progress_.data(), updates_.data(), scratch_.data()};
+            progress_.data(), storage_.data(), scratch_.data()};
   }
 
   [[nodiscard]] block_order* orders() const { return orders_.data(); }
@@ -146,7 +134,8 @@ class front_layout {
     if (!stages.empty()) {
       stage.factor_size = stages.back().factor_size;
       stage.summed = stages.back().summed;
-      stage.values_end = stages.back().values_end;
+      stage.storage_end = stages.back().storage_end;
+      stage.overflow_end = stages.back().overflow_end;
       stage.ids_end = stages.back().ids_end;
     }
     const std::size_t summed_before = stage.summed;
@@ -176,11 +165,8 @@ class front_layout {
     stage.factor_size += stage.panel_size;
     if (stage.factor_size > most_size) return false;
 
-    if (scratch_size > scratch_.size()) {
-      scratch_ = {ctx, scratch_size + scratch_size / 8};
-      scratch_.detach();
-    }
-    T* panel = stage.panels = values_.take(ctx, stage.values_end, stage.panel_size);
+    place(ctx, range.room, scratch_size, stage);
+    T* panel = stage.panels;
     front_row_id* const ids = ids_.take(ctx, stage.ids_end, 2 * (stage.summed - summed_before));
     for (std::size_t f = range.first; f < range.end; ++f) {
       fronts[f].panel = std::exchange(panel, panel + size_of(fronts[f]));
@@ -199,31 +185,21 @@ class front_layout {
   }
 
  private:
-  static std::size_t with_margin(std::size_t size) { return size + size / 32; }
-
-  static bool takes_steps(std::size_t rows, std::size_t summed, const front_tuning& tuning) {
-    return front_work(rows, summed) >= tuning.stepped_flops;
-  }
-
-  static std::size_t scratch_for(std::size_t rows, std::size_t summed, bool is_symmetric,
-                                 const front_tuning& tuning) {
-    return (is_symmetric ? (rows - summed) * summed : 0) +
-           (takes_steps(rows, summed, tuning) ? rows * lesser<std::size_t>(summed, front::step)
-                                              : 0);
-  }
-
-  static std::size_t planned_scratch(const pivoted_analysis& analysis) {
-    std::size_t most = 0;
-    for (const front_stage& stage : analysis.schedule.stages) {
-      std::size_t size = 0;
-      for (std::size_t f = stage.first; f < stage.end; ++f) {
-        const front& own = analysis.schedule.fronts[f];
-        size +=
-            scratch_for(own.rows, own.columns, analysis.is_symmetric(), analysis.schedule.tuning);
-      }
-      most = greater(most, size);
+  // Delayed pivots can make a stage outgrow its room.
+  void place(const context& ctx, std::size_t room, std::size_t scratch_size,
+             stage_layout<T, Space>& stage) {
+    if (stage.storage_end + stage.panel_size <= room) {
+      stage.panels = storage_.data() + stage.storage_end;
+      stage.storage_end += stage.panel_size;
+    } else {
+      stage.panels = overflow_.take(ctx, stage.overflow_end, stage.panel_size);
     }
-    return most;
+    if (stage.storage_end + scratch_size <= room) {
+      stage.scratch = storage_.data() + stage.storage_end;
+    } else if (scratch_size > scratch_.size()) {
+      scratch_ = {ctx, scratch_size + scratch_size / 8};
+      scratch_.detach();
+    }
   }
 
   void list_pieces(const context& ctx, const front_stage& range, const front_tuning& tuning,
@@ -263,12 +239,12 @@ class front_layout {
     stage.update_tiles = detail::keep<Space>(ctx, update_tiles);
   }
 
-  front_arena<T, Space> values_;
+  buffer<T, Space> storage_;  // of the panels, the updates and the scratch, as they were planned
+  front_arena<T, Space> overflow_;
   front_arena<front_row_id, Space> ids_;
   buffer<pivoted_front<T>, Space> in_space_;
   buffer<front_progress, Space> progress_;
   buffer<block_order, Space> orders_;
-  buffer<T, Space> updates_;
   buffer<T, Space> scratch_;
 };
 

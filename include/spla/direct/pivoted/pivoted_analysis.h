@@ -6,6 +6,7 @@
 #include <spla/direct/detail/value_checks.h>
 #include <spla/direct/pivoted/block_triangular.h>
 #include <spla/direct/pivoted/eliminate.h>
+#include <spla/direct/pivoted/front_sizes.h>
 #include <spla/direct/pivoted/matching.h>
 #include <spla/direct/pivoted/pivot_pairs.h>
 #include <spla/direct/pivoted/units.h>
@@ -76,6 +77,7 @@ struct pivoted_analysis : analysed_pattern {
     } else {
       order_general(request, settings.tuning.value_or(tuning_for(Space{})));
     }
+    plan_rooms();
   }
 
   // For LU of a matrix that is another with a border of rows and columns after it. `inner` must
@@ -100,6 +102,7 @@ struct pivoted_analysis : analysed_pattern {
     column_shifts.resize(order.size());
     graph = graph_of_blocks(pattern, column_of_row, blocks);
     plan_fronts(order, inner.schedule.tuning, {.border = pattern.size() - inner.pattern.size()});
+    plan_rooms();
   }
 
   [[nodiscard]] bool is_symmetric() const { return kind != front_kind::general; }
@@ -121,6 +124,20 @@ struct pivoted_analysis : analysed_pattern {
   }
 
  private:
+  // A stage's scratch lies just after its panels.
+  void plan_rooms() {
+    std::size_t panels = with_delays(factor_size()) - factor_size();
+    plan_storage([&](const front_stage& stage) {
+      std::size_t scratch = 0;
+      for (std::size_t f = stage.first; f < stage.end; ++f) {
+        const front& own = schedule.fronts[f];
+        panels += own.panel_size() + (is_symmetric() ? 0 : own.update_rows() * own.columns);
+        scratch += scratch_for(own.rows, own.columns, is_symmetric(), schedule.tuning);
+      }
+      return panels + scratch;
+    });
+  }
+
   // Going through the rows in order leaves each row's columns rising.
   void add_mirror(std::vector<entry_cost>& costs) {
     const auto for_each_place = [&](const auto& visit) {

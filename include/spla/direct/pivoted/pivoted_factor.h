@@ -141,6 +141,7 @@ class pivoted_factor {
                                    std::size_t s) const {
     stage_work work{ctx,   tree.schedule.stages[s], layout.stages[s], layout.for_kernels(tree),
                     rule_, tree.schedule.tuning};
+    if (work.stage.scratch != nullptr) work.all.scratch = work.stage.scratch;
     if (rule_.threshold < good_pivot) work.all.dense_weight = 1 / static_cast<float>(tree.size());
     return work;
   }
@@ -186,9 +187,8 @@ class pivoted_factor {
                        const Value* values) {
     const auto& [ctx, range, stage, all, rule, tuning] = work;
     detail::clear_bytes(ctx, array_view<T, Space>(stage.panels, stage.panel_size));
-    const std::size_t first_entry = tree.entries_before[s];
-    detail::for_each(ctx, runner, tree.entries_before[s + 1] - first_entry,
-                     place_entry<Value, T>{all, tree.entries.data() + first_entry, values});
+    detail::for_each(ctx, runner, tree.entries.count(s),
+                     place_entry<Value, T>{all, tree.entries.of(s), values});
     detail::for_each_column<Space>(
         ctx, tree.schedule, range,
         assemble_pivoted_column<T>{all, tree.schedule.rows_before(range.first)});

@@ -71,7 +71,7 @@ template <class T>
 struct pivoted_front {
   T* panel;                     // followed by `right` in an LU factor
   front_row_id* ids;            // of the summed rows, and then of the summed columns
-  std::uint64_t update;         // where it starts in the workspace
+  std::uint64_t update;         // where it starts in the storage
   std::uint64_t scratch;        // where its part of the stage's scratch starts
   std::uint64_t summed_before;  // in all earlier fronts
   std::uint32_t delayed;

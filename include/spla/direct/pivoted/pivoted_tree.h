@@ -1,12 +1,14 @@
 // The lists, in the memory space of the work, that take A's entries to the fronts and to the solve.
 #pragma once
 
-#include <spla/direct/pivoted/grouped_entries.h>
+#include <spla/direct/symbolic/grouped_entries.h>
 #include <spla/direct/pivoted/pivoted_analysis.h>
 #include <spla/direct/symbolic/front_tree.h>
 
+#include <algorithm>
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <utility>
 #include <vector>
 
@@ -21,8 +23,7 @@ struct block_end {
 template <class Space>
 struct pivoted_tree : front_tree<Space> {
   front_kind kind = front_kind::general;
-  buffer<front_entry, Space> entries;
-  std::vector<std::uint64_t> entries_before;  // each stage
+  stage_entries<Space> entries;
   buffer<front_row_id, Space> row_of_equation;
   buffer<std::int8_t, Space> signs;  // for each front row, if they were given
   std::vector<block_end> block_ends;
@@ -62,32 +63,33 @@ struct pivoted_tree : front_tree<Space> {
 
   // An upper bound.
   static std::size_t bytes(const pivoted_analysis& analysis) {
-    const std::size_t copies = analysis.is_symmetric() ? 1 : 2;
-    return front_indices::bytes(analysis.schedule) + analysis.schedule.front_rows +
-           copies * (sizeof(front_entry) * analysis.pattern.columns.size() +
-                     8 * (analysis.mark.num_rows + analysis.schedule.front_rows + 1));
+    const std::size_t rows = analysis.mark.num_rows;
+    const std::size_t front_rows = analysis.schedule.front_rows;
+    const std::size_t entries = analysis.pattern.columns.size();
+    std::size_t total = front_indices::bytes(analysis.schedule) + sizeof(front_row_id) * rows +
+                        (analysis.settings.signs ? front_rows : 0);
+    // A symmetric factor reads the lower triangle, and `graph` has each of its edges twice.
+    if (analysis.is_symmetric())
+      return total + sizeof(front_entry) * (analysis.graph.columns.size() / 2 + rows);
+    total += sizeof(front_entry) * entries;
+    if (std::ranges::adjacent_find(analysis.blocks, std::not_equal_to()) == analysis.blocks.end())
+      return total;
+    return total + sizeof(front_entry) * entries + 8 * rows + 16 * (front_rows + 1);
   }
 
  private:
   template <class Slots>
   void list_entries(const context& ctx, const Slots& A) {
     const front_schedule& plan = this->schedule;
-    std::vector<std::uint32_t> stages;
-    stages.reserve(plan.fronts.size());
-    for (std::uint32_t s = 0; s < plan.stages.size(); ++s) stages.resize(plan.stages[s].end, s);
-    const auto stage_of_front = detail::upload<Space>(ctx, stages);
-    const auto group_by = [&](entry_grouping by, std::size_t groups) {
-      return grouped_entries<Space>(
-          ctx, A, groups,
-          {by, kind != front_kind::general, this->lists(), row_of_equation.data(),
-           this->row_of_vertex.data(), stage_of_front.data(), block_of_row.data(), this->size()});
+    const auto by = [&](entry_grouping grouping) {
+      return entry_sorter{grouping, kind == front_kind::general ? triangle::both : triangle::lower,
+                          this->lists(), row_of_equation.data(), this->row_of_vertex.data(),
+                          block_of_row.data(), this->size()};
     };
-    auto inside = group_by(entry_grouping::stage, plan.stages.size());
-    entries = std::move(inside.entries);
-    entries_before = detail::download(ctx, inside.starts);
+    entries = {ctx, plan, A, by(entry_grouping::stage)};
     if (block_of_row.size() == 0) return;
-    coupling = group_by(entry_grouping::row, plan.front_rows);
-    transposed_coupling = group_by(entry_grouping::column, plan.front_rows);
+    coupling = {ctx, A, plan.front_rows, by(entry_grouping::row)};
+    transposed_coupling = {ctx, A, plan.front_rows, by(entry_grouping::column)};
   }
 
   void count_dense_rows(const pivoted_analysis& analysis, const front_indices& indices) {

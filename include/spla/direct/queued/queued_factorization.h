@@ -1,9 +1,7 @@
 // What the queued factors share. Their launches and memory do not depend on the values.
 #pragma once
 
-#include <spla/direct/detail/sparse_factorization.h>
-#include <spla/direct/pivoted/scaled_matrix.h>
-#include <spla/direct/pivoted/solve_pivoted.h>
+#include <spla/direct/pivoted/pivoted_factors.h>
 #include <spla/direct/queued/queued_checks.h>
 
 #include <concepts>
@@ -63,13 +61,10 @@ class queued_factorization {
                                     Method);
     mark_ = analysis.mark;
     policy_ = analysis.settings.policy;
-    const double bytes = front_layout<T, Space>::bytes(analysis) +
-                         static_cast<double>(pivoted_tree<Space>::bytes(analysis) +
-                                             scaled_matrix<Index, T, Space>::bytes(analysis) +
-                                             sizeof(Index) * (A.num_rows + 1 + A.num_entries));
+    const double bytes = pivoted_factors<Given, Space, Index>::bytes(analysis) +
+                         static_cast<double>(sizeof(Index) * (A.num_rows + 1 + A.num_entries));
     allocate_factor<Space>(call, bytes, [&] { allocate(ctx, analysis, ordered.view); });
-    description_ = {call, A.num_rows, A.num_cols, analysis.entries,
-                    static_cast<std::size_t>(bytes)};
+    cost_ = {analysis.entries, analysis.flops, static_cast<std::size_t>(bytes)};
     if (size() == 0) return;
     matrix_.take_values(ctx, call, ordered.view.values.raw_data());
     factor_.factor(ctx, tree_, matrix_.values(), analysis.settings.signs ? 0 : usual_threshold,
@@ -154,7 +149,7 @@ class queued_factorization {
   [[nodiscard]] std::size_t size() const { return mark_.num_rows; }
 
   /// The size of A, the entries of the factor and the memory that it holds. Does not wait.
-  [[nodiscard]] description describe() const { return description_; }
+  [[nodiscard]] description describe() const { return {Derived::name, size(), size(), cost_.entries, cost_.bytes}; }
 
  private:
   enum verdict_number : std::uint8_t { of_factor, of_solve, since_status, verdict_count };
@@ -254,7 +249,7 @@ class queued_factorization {
   }
 
   pattern_mark mark_;
-  description description_;
+  direct::factor_cost cost_;
   nearly_singular policy_;
   result_pattern<Index, Space> pattern_;
   scaled_matrix<Index, T, Space> matrix_;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <spla/direct/settings.h>
-#include <spla/direct/symbolic/schedule.h>
+#include <spla/direct/symbolic/place_updates.h>
 #include <spla/formats/csr_adapter.h>
 #include <spla/formats/dense_operands.h>
 
@@ -39,6 +39,14 @@ struct analysed_pattern {
       flops += static_cast<double>(length) * length;
     }
     schedule = schedule_fronts(std::move(tree), tuning, constraints);
+  }
+
+  // room_for(stage) is asked of each stage in turn, and counts the panels of the earlier ones too.
+  template <class Room>
+  void plan_storage(const Room& room_for) {
+    std::size_t room = 0;
+    for (front_stage& stage : schedule.stages) stage.room = room = greater(room, room_for(stage));
+    place_updates(schedule);
   }
 };
 

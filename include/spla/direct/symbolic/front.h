@@ -22,8 +22,9 @@ struct front {
   static constexpr std::uint32_t tile = 16;
 
   std::uint64_t panel;   // where it starts in L, by columns
-  std::uint64_t update;  // where it starts in the workspace, by columns
+  std::uint64_t update;  // where it starts in the storage that L is part of, by columns
   front_row_id first_row;
+  std::uint32_t first_column;  // of L
   std::uint32_t columns;
   std::uint32_t rows;
 

@@ -40,21 +40,19 @@ class front_indices {
         pivot_row(schedule.front_rows),
         first_child(schedule.fronts.size(), no_node),
         next_sibling(first_child) {
-    std::vector<front_start> starts(schedule.fronts.size() + 1);
+    std::vector<front_row_id> first_source(schedule.fronts.size() + 1);
     for (auto f = static_cast<node_id>(first_child.size()); f-- > 0;) {
-      starts[f + 1].column = static_cast<node_id>(schedule.fronts[f].columns);
       const node_id parent = schedule.parents[f];
       if (parent == no_node) continue;
       next_sibling[f] = std::exchange(first_child[parent], f);
-      starts[parent + 1].source += static_cast<front_row_id>(schedule.fronts[f].update_rows());
+      first_source[parent + 1] += static_cast<front_row_id>(schedule.fronts[f].update_rows());
     }
-    std::partial_sum(starts.begin(), starts.end(), starts.begin(),
-                     [](front_start a, front_start b) {
-                       return front_start{a.column + b.column, a.source + b.source};
-                     });
+    std::partial_sum(first_source.begin(), first_source.end(), first_source.begin());
     for_each_node(static_cast<node_id>(schedule.fronts.size()), [&](node_id f) {
-      for (node_id column = starts[f].column; column < starts[f + 1].column; ++column) {
-        const front_row_id row = schedule.fronts[f].first_row + (column - starts[f].column);
+      const front& own = schedule.fronts[f];
+      for (std::uint32_t j = 0; j < own.columns; ++j) {
+        const std::uint32_t column = own.first_column + j;
+        const front_row_id row = own.first_row + j;
         pivot_row[row] = row_of_column[column] = row_of_vertex[schedule.order[column]] = row;
       }
     });
@@ -66,8 +64,8 @@ class front_indices {
       run_tasks<row_lists>(0, tasks, [&](std::size_t task, row_lists& scratch) {
         for (auto k = count * task / tasks; k < count * (task + 1) / tasks; ++k) {
           const auto f = static_cast<std::uint32_t>(stage.first + k);
-          list_rows(schedule, graph, f, starts[f].column, scratch);
-          link_children(schedule, f, starts[f].source);
+          list_rows(schedule, graph, f, scratch);
+          link_children(schedule, f, first_source[f]);
         }
       });
     }
@@ -80,11 +78,6 @@ class front_indices {
   }
 
  private:
-  struct front_start {
-    node_id column = 0;
-    front_row_id source = 0;
-  };
-
   struct row_lists {
     std::vector<front_row_id> rows;
     std::vector<front_row_id> joined;
@@ -102,12 +95,12 @@ class front_indices {
 
   // An update has the later rows of the children's updates and of the front's entries.
   void list_rows(const front_schedule& schedule, const host_pattern& graph, std::uint32_t f,
-                 node_id first_column, row_lists& scratch) const {
+                 row_lists& scratch) const {
     const front& own = schedule.fronts[f];
     const front_row_id first_of_update = own.first_row + own.columns;
     auto& [rows, joined] = scratch;
     rows.clear();
-    for (const node_id v : std::span(schedule.order).subspan(first_column, own.columns)) {
+    for (const node_id v : std::span(schedule.order).subspan(own.first_column, own.columns)) {
       for (const node_id w : graph[v]) {
         if (row_of_vertex[w] >= first_of_update) rows.push_back(row_of_vertex[w]);
       }

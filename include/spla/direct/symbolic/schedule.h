@@ -1,5 +1,4 @@
-// Puts the fronts in stages, whose members do not depend on each other, and gives them their
-// memory.
+// Puts the fronts in stages, whose members do not depend on each other.
 #pragma once
 
 #include <spla/core/memory_space.h>
@@ -7,10 +6,8 @@
 #include <spla/direct/symbolic/supernodes.h>
 
 #include <algorithm>
-#include <array>
 #include <cstddef>
 #include <cstdint>
-#include <map>
 #include <numeric>
 #include <span>
 #include <string_view>
@@ -58,6 +55,7 @@ struct front_stage {
   std::size_t first;
   std::size_t first_large;
   std::size_t end;
+  std::size_t room = 0;  // so many first elements of the storage hold no update from now on
 };
 
 struct front_schedule {
@@ -68,11 +66,19 @@ struct front_schedule {
   std::vector<node_id> order;  // the vertices, front by front
   std::size_t front_rows = 0;
   std::size_t factor_size = 0;
-  std::size_t workspace_size = 0;
+  std::size_t storage_size = 0;  // for the factor and the updates together
   bool has_border = false;
 
   [[nodiscard]] std::size_t rows_before(std::size_t f) const {
     return f < fronts.size() ? fronts[f].first_row : front_rows;
+  }
+
+  [[nodiscard]] std::size_t panels_before(std::size_t f) const {
+    return f < fronts.size() ? fronts[f].panel : factor_size;
+  }
+
+  [[nodiscard]] std::size_t stage_of(std::size_t f) const {
+    return std::ranges::upper_bound(stages, f, {}, &front_stage::end) - stages.begin();
   }
 };
 
@@ -98,47 +104,6 @@ inline std::vector<node_id> stage_numbers(const std::vector<supernode>& supernod
     stages_before += deepest + 1;
   }
   return stages;
-}
-
-// A stage's updates lie together, in the first gap that holds them, until the last has been used.
-// Most are used by the next stage, so the stages take turns at the two ends of the workspace.
-inline void place_updates(front_schedule& schedule) {
-  struct range {
-    std::size_t end;
-    node_id last_reader;
-  };
-  std::array<std::map<std::size_t, range>, 2> in_use;  // by the distance from each end
-  for (std::size_t s = 0; s < schedule.stages.size(); ++s) {
-    const front_stage& stage = schedule.stages[s];
-    std::size_t size = 0;
-    node_id last_reader = 0;
-    for (std::size_t f = stage.first; f < stage.end; ++f) {
-      schedule.fronts[f].update = size;
-      size += schedule.fronts[f].update_size();
-      last_reader = greater(last_reader, schedule.parents[f]);
-    }
-    if (size == 0) continue;
-    for (auto& ranges : in_use) {
-      std::erase_if(ranges, [&](const auto& entry) {
-        return static_cast<std::size_t>(entry.second.last_reader) < stage.first;
-      });
-    }
-    auto& mine = in_use.at(s % 2);
-    std::size_t start = 0;
-    for (auto at = mine.begin(); at != mine.end() && at->first < start + size; ++at)
-      start = at->second.end;
-    mine[start] = {start + size, last_reader};
-    for (std::size_t f = stage.first; f < stage.end; ++f) schedule.fronts[f].update += start;
-    std::size_t both = 0;
-    for (const auto& ranges : in_use) both += ranges.empty() ? 0 : ranges.rbegin()->second.end;
-    schedule.workspace_size = greater(schedule.workspace_size, both);
-  }
-  for (std::size_t s = 1; s < schedule.stages.size(); s += 2) {
-    for (std::size_t f = schedule.stages[s].first; f < schedule.stages[s].end; ++f) {
-      front& own = schedule.fronts[f];
-      own.update = schedule.workspace_size - own.update - own.update_size();
-    }
-  }
 }
 
 // Makes the border's columns one dense chain, and cuts the others off so that none merges into it.
@@ -202,6 +167,7 @@ inline front_schedule schedule_fronts(elimination_tree tree, const front_tuning&
     if (!is_large) schedule.stages.back().first_large = f + 1;
     const front& made = schedule.fronts.emplace_back(front{
         schedule.factor_size, 0, static_cast<front_row_id>(schedule.front_rows),
+ static_cast<std::uint32_t>(columns),
         static_cast<std::uint32_t>(-minus_width), static_cast<std::uint32_t>(supernodes[s].rows)});
     schedule.factor_size += made.panel_size();
     schedule.front_rows += made.rows;
@@ -214,7 +180,6 @@ inline front_schedule schedule_fronts(elimination_tree tree, const front_tuning&
   for (std::size_t column = 0; column < of_column.size(); ++column) {
     schedule.order[next_column[of_column[column]]++] = tree.vertices[column];
   }
-  place_updates(schedule);
   return schedule;
 }
 

@@ -1,14 +1,22 @@
-// Sorts the entries of A into the groups in which a factor with pivoting reads them.
+// Sorts the entries of A into the groups in which a factorization reads them.
 #pragma once
 
-#include <spla/direct/pivoted/assemble.h>
+#include <spla/direct/symbolic/front_tree.h>
 #include <spla/primitives/for_each_entry.h>
 
 #include <cstddef>
 #include <cstdint>
 #include <type_traits>
+#include <vector>
 
 namespace spla::detail {
+
+// An entry of A in the front that it belongs to.
+struct front_entry {
+  std::uint64_t source;  // twice its number, plus 1 if it crosses the diagonal
+  front_row_id row;
+  front_row_id column;
+};
 
 // The entries inside the diagonal blocks go by stage, and those outside by row or by column.
 enum class entry_grouping : std::uint8_t { stage, row, column };
@@ -17,18 +25,18 @@ struct entry_sorter {
   static constexpr std::uint32_t left_out = UINT32_MAX;
 
   entry_grouping by;
-  bool is_symmetric;
+  triangle part;  // `both` for LU
   front_lists lists;
   const front_row_id* row_of_equation;
   const front_row_id* row_of_vertex;
-  const std::uint32_t* stage_of_front;
-  const node_id* blocks;  // of each row and then of each column; null if there is one block
-  std::size_t size;
+  const node_id* blocks = nullptr;  // of each row and then of each column; null if there is one
+  std::size_t size = 0;
+  const std::uint32_t* stage_of_front = nullptr;
 
   [[nodiscard]] SPLA_HOST_DEVICE std::uint32_t group(std::size_t row, std::size_t column) const {
     const bool is_inside = blocks == nullptr || blocks[row] == blocks[size + column];
-    if (is_inside != (by == entry_grouping::stage) || (is_symmetric && column > row))
-      return left_out;
+    const bool is_read = part == triangle::both || is_in_part(part, row, column);
+    if (!is_read || is_inside != (by == entry_grouping::stage)) return left_out;
     const front_row_id i = row_of_equation[row];
     const front_row_id j = row_of_vertex[column];
     if (is_inside) return stage_of_front[lists.front_of_row[lesser(i, j)]];
@@ -44,7 +52,7 @@ struct entry_sorter {
     const front_row_id other =
         lists.row_in(lists.fronts[lists.front_of_row[lesser(i, j)]], greater(i, j));
     if (i >= j) return {2 * k, other, j};
-    return is_symmetric ? front_entry{2 * k + 1, other, i} : front_entry{2 * k, i, other};
+    return part == triangle::both ? front_entry{2 * k, i, other} : front_entry{2 * k + 1, other, i};
   }
 };
 
@@ -113,6 +121,35 @@ struct grouped_entries {
                                                         numbers.data(), entries.data()});
     starts.detach();
     entries.detach();
+  }
+};
+
+// The entries that go to fronts, stage by stage.
+template <class Space>
+struct stage_entries {
+  buffer<front_entry, Space> all;
+  std::vector<std::uint64_t> before;  // each stage
+
+  stage_entries() = default;
+
+  // Waits.
+  template <class Slots>
+  stage_entries(const context& ctx, const front_schedule& schedule, const Slots& A,
+                entry_sorter sorter) {
+    std::vector<std::uint32_t> stages;
+    stages.reserve(schedule.fronts.size());
+    for (std::uint32_t s = 0; s < schedule.stages.size(); ++s)
+      stages.resize(schedule.stages[s].end, s);
+    const auto stage_of_front = detail::upload<Space>(ctx, stages);
+    sorter.stage_of_front = stage_of_front.data();
+    grouped_entries<Space> grouped(ctx, A, schedule.stages.size(), sorter);
+    all = std::move(grouped.entries);
+    before = detail::download(ctx, grouped.starts);
+  }
+
+  [[nodiscard]] const front_entry* of(std::size_t stage) const { return all.data() + before[stage]; }
+  [[nodiscard]] std::size_t count(std::size_t stage) const {
+    return before[stage + 1] - before[stage];
   }
 };
 
