@@ -44,10 +44,10 @@ struct cholesky_tree : front_tree<Space> {
   template <class View>
   cholesky_tree(const context& ctx, std::string_view call, const analysed_pattern& analysed,
                 const View& A)
-      : front_tree<Space>(ctx, analysed.schedule,
-                          front_indices(call, analysed.schedule, analysed.graph)),
+      : front_tree<Space>(ctx, analysed.schedule, *analysed.structure(call)),
         entries(ctx, analysed.schedule, slots_of(A),
-                {entry_grouping::stage, analysed.part == triangle::upper ? triangle::upper : triangle::lower,
+                {entry_grouping::stage,
+                 analysed.part == triangle::upper ? triangle::upper : triangle::lower,
                  this->lists(), this->row_of_vertex.data(), this->row_of_vertex.data()}) {
     std::vector<front_tile> list;
     for (const front_stage& stage : analysed.schedule.stages) {
@@ -65,7 +65,8 @@ struct cholesky_tree : front_tree<Space> {
   // An upper bound.
   static std::size_t bytes(const analysed_pattern& analysed) {
     const front_schedule& schedule = analysed.schedule;
-    return front_indices::bytes(schedule) + sizeof(front_entry) * (analysed.graph.columns.size() / 2 + analysed.mark.num_rows) +
+    return front_tree<Space>::bytes(schedule) +
+           sizeof(front_entry) * (analysed.graph.columns.size() / 2 + analysed.mark.num_rows) +
            sizeof(front_tile) * (schedule.front_rows / front::tile + 2 * schedule.fronts.size());
   }
 };

@@ -68,8 +68,7 @@ struct number_band_vertex {
   }
 };
 
-// Calls cut_of(graph, vertices) on the host for each part of `small`, whose vertices the `numbers`
-// refer to. Waits.
+// Calls cut_of(graph, vertices) on the host for each part of `small`. Waits.
 template <class Space, class CutOf>
 joint_bisection<Space> cut_on_host(const context& ctx, const joint_graph<Space>& small,
                                    bool with_strengths, const CutOf& cut_of) {

@@ -146,8 +146,7 @@ class border_complement {
       values_ = {ctx, A_.num_entries};
       detail::for_each_entry(ctx, Space{}, slots_of(A_),
                              scale_outside_corner<wide>{units(), values_.data()});
-      tree_ = {ctx, analysis, front_indices(call, analysis.schedule, analysis.graph),
-               slots_of(scaled())};
+      tree_ = {ctx, analysis, *analysis.structure(call), slots_of(scaled())};
       S_.reshape(ctx, A_.num_rows - inner.size(), A_.num_rows - inner.size());
     });
   }

@@ -94,8 +94,7 @@ class pivoted_factors {
                 const const_csr_view<Index, Given, Space>& A) {
     pivoted_factor<low, Space> first(ctx, *analysis);
     scaled_matrix<Index, T, Space> matrix(ctx, call, *analysis, A);
-    tree_ = {ctx, *analysis, front_indices(call, analysis->schedule, analysis->graph),
-             slots_of(matrix.view())};
+    tree_ = {ctx, *analysis, *analysis->structure(call), slots_of(matrix.view())};
     first_ = std::move(first);
     matrix_ = std::move(matrix);
     wide_.reset();

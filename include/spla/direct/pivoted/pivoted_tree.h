@@ -1,9 +1,9 @@
 // The lists, in the memory space of the work, that take A's entries to the fronts and to the solve.
 #pragma once
 
-#include <spla/direct/symbolic/grouped_entries.h>
 #include <spla/direct/pivoted/pivoted_analysis.h>
 #include <spla/direct/symbolic/front_tree.h>
+#include <spla/direct/symbolic/grouped_entries.h>
 
 #include <algorithm>
 #include <cstddef>
@@ -39,24 +39,23 @@ struct pivoted_tree : front_tree<Space> {
 
   // A has the analysis's pattern. Waits.
   template <class Slots>
-  pivoted_tree(const context& ctx, const pivoted_analysis& analysis, const front_indices& indices,
+  pivoted_tree(const context& ctx, const pivoted_analysis& analysis, const front_structure& listed,
                const Slots& A)
-      : front_tree<Space>(ctx, analysis.schedule, indices),
+      : front_tree<Space>(ctx, analysis.schedule, listed),
         kind(analysis.kind),
-        first_child(indices.first_child),
-        next_sibling(indices.next_sibling) {
+        first_child(listed.first_child),
+        next_sibling(listed.next_sibling) {
     const thread_filled<front_row_id> equations(this->size());
     for_each_node(analysis.pattern.size(), [&](node_id row) {
-      equations[row] = indices.row_of_vertex[analysis.column_of_row[row]];
+      equations[row] = listed.row_of_vertex[analysis.column_of_row[row]];
     });
     row_of_equation = detail::keep<Space>(ctx, equations);
     if (const auto& given = analysis.settings.signs) {
       std::vector<std::int8_t> by_row(analysis.schedule.front_rows);
-      for (std::size_t v = 0; v < given->size(); ++v)
-        by_row[indices.row_of_vertex[v]] = (*given)[v];
+      for (std::size_t v = 0; v < given->size(); ++v) by_row[listed.row_of_vertex[v]] = (*given)[v];
       signs = detail::keep<Space>(ctx, by_row);
     }
-    count_dense_rows(analysis, indices);
+    count_dense_rows(analysis, listed);
     find_blocks(ctx, analysis);
     list_entries(ctx, A);
   }
@@ -66,7 +65,7 @@ struct pivoted_tree : front_tree<Space> {
     const std::size_t rows = analysis.mark.num_rows;
     const std::size_t front_rows = analysis.schedule.front_rows;
     const std::size_t entries = analysis.pattern.columns.size();
-    std::size_t total = front_indices::bytes(analysis.schedule) + sizeof(front_row_id) * rows +
+    std::size_t total = front_tree<Space>::bytes(analysis.schedule) + sizeof(front_row_id) * rows +
                         (analysis.settings.signs ? front_rows : 0);
     // A symmetric factor reads the lower triangle, and `graph` has each of its edges twice.
     if (analysis.is_symmetric())
@@ -82,9 +81,13 @@ struct pivoted_tree : front_tree<Space> {
   void list_entries(const context& ctx, const Slots& A) {
     const front_schedule& plan = this->schedule;
     const auto by = [&](entry_grouping grouping) {
-      return entry_sorter{grouping, kind == front_kind::general ? triangle::both : triangle::lower,
-                          this->lists(), row_of_equation.data(), this->row_of_vertex.data(),
-                          block_of_row.data(), this->size()};
+      return entry_sorter{grouping,
+                          kind == front_kind::general ? triangle::both : triangle::lower,
+                          this->lists(),
+                          row_of_equation.data(),
+                          this->row_of_vertex.data(),
+                          block_of_row.data(),
+                          this->size()};
     };
     entries = {ctx, plan, A, by(entry_grouping::stage)};
     if (block_of_row.size() == 0) return;
@@ -92,15 +95,15 @@ struct pivoted_tree : front_tree<Space> {
     transposed_coupling = {ctx, A, plan.front_rows, by(entry_grouping::column)};
   }
 
-  void count_dense_rows(const pivoted_analysis& analysis, const front_indices& indices) {
+  void count_dense_rows(const pivoted_analysis& analysis, const front_structure& listed) {
     std::vector<bool> is_dense(analysis.schedule.front_rows);
     for (node_id v = 0; v < analysis.graph.size(); ++v) {
-      if (analysis.graph.is_dense(v)) is_dense[indices.row_of_vertex[v]] = true;
+      if (analysis.graph.is_dense(v)) is_dense[listed.row_of_vertex[v]] = true;
     }
     for (const front& own : analysis.schedule.fronts) {
       const front_row_id last = own.first_row + own.rows - 1;
       std::uint32_t count = 0;
-      while (count < own.update_rows() && is_dense[indices.pivot_row[last - count]]) ++count;
+      while (count < own.update_rows() && is_dense[listed.pivot_row[last - count]]) ++count;
       dense_rows.push_back(count);
     }
   }

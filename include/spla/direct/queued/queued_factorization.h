@@ -149,7 +149,9 @@ class queued_factorization {
   [[nodiscard]] std::size_t size() const { return mark_.num_rows; }
 
   /// The size of A, the entries of the factor and the memory that it holds. Does not wait.
-  [[nodiscard]] description describe() const { return {Derived::name, size(), size(), cost_.entries, cost_.bytes}; }
+  [[nodiscard]] description describe() const {
+    return {Derived::name, size(), size(), cost_.entries, cost_.bytes};
+  }
 
  private:
   enum verdict_number : std::uint8_t { of_factor, of_solve, since_status, verdict_count };
@@ -171,8 +173,7 @@ class queued_factorization {
     constexpr const char* call = Derived::name;
     factor_ = {ctx, analysis};
     matrix_ = {ctx, call, analysis, A};
-    tree_ = {ctx, analysis, front_indices(call, analysis.schedule, analysis.graph),
-             slots_of(matrix_.view())};
+    tree_ = {ctx, analysis, *analysis.structure(call), slots_of(matrix_.view())};
     pattern_ = result_pattern<Index, Space>::of(ctx, call, A);
     pattern_.detach();
     verdicts_ = detail::keep<Space>(ctx, std::vector<std::uint32_t>(verdict_count));

@@ -2,11 +2,13 @@
 #pragma once
 
 #include <spla/direct/settings.h>
+#include <spla/direct/symbolic/front_structure.h>
 #include <spla/direct/symbolic/place_updates.h>
 #include <spla/formats/csr_adapter.h>
 #include <spla/formats/dense_operands.h>
 
 #include <cstddef>
+#include <memory>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -39,6 +41,13 @@ struct analysed_pattern {
       flops += static_cast<double>(length) * length;
     }
     schedule = schedule_fronts(std::move(tree), tuning, constraints);
+    // An analysis is also asked what a huge factor would cost, and then must not take long itself.
+    const std::size_t few = 16 * (graph.columns.size() + order.size());
+    if (schedule.front_rows < lesser<std::size_t>(few, UINT32_MAX)) structure_ = structure("");
+  }
+
+  [[nodiscard]] std::shared_ptr<const front_structure> structure(std::string_view call) const {
+    return structure_ ? structure_ : std::make_shared<const front_structure>(call, schedule, graph);
   }
 
   // room_for(stage) is asked of each stage in turn, and counts the panels of the earlier ones too.
@@ -48,6 +57,9 @@ struct analysed_pattern {
     for (front_stage& stage : schedule.stages) stage.room = room = greater(room, room_for(stage));
     place_updates(schedule);
   }
+
+ private:
+  std::shared_ptr<const front_structure> structure_;
 };
 
 // Checks what the shape alone shows, and then puts the entries in order. Waits.
