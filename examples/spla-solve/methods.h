@@ -35,6 +35,7 @@ enum class preconditioner : std::uint8_t {
   amg,
   // Only `spla::solve` chooses these.
   factor,
+  ilut,
   classical,
   saddle
 };
@@ -52,6 +53,7 @@ constexpr std::string_view name_of(solver method) {
 
 constexpr std::string_view name_of(preconditioner method) {
   if (method == preconditioner::factor) return "ldlt";
+  if (method == preconditioner::ilut) return "ilut";
   if (method == preconditioner::classical) return "classical-amg";
   if (method == preconditioner::saddle) return "saddle-point";
   return preconditioner_names.at(static_cast<std::size_t>(method));

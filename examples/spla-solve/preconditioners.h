@@ -89,6 +89,7 @@ any_preconditioner<T, Space> set_up(method_pair methods, const spla::csr_matrix<
   switch (methods.helper) {
     case preconditioner::none:
     case preconditioner::factor:
+    case preconditioner::ilut:
     case preconditioner::classical:
     case preconditioner::saddle:
       break;

@@ -96,6 +96,7 @@ inline outcome outcome_of(const spla::solve_attempt& made) {
                                                      {solver::lu, preconditioner::none},
                                                      {solver::cg, preconditioner::amg},
                                                      {solver::bicgstab, preconditioner::ilu0},
+                                                     {solver::bicgstab, preconditioner::ilut},
                                                      {solver::bicgstab, preconditioner::classical},
                                                      {solver::bicgstab, preconditioner::saddle},
                                                      {solver::qr, preconditioner::none},

@@ -76,6 +76,7 @@
 #include <spla/precond/ic0.h>
 #include <spla/precond/ilu0.h>
 #include <spla/precond/ilut.h>
+#include <spla/precond/projected.h>
 #include <spla/precond/relaxed.h>
 #include <spla/print.h>
 #include <spla/product_plan.h>

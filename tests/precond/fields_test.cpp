@@ -3,6 +3,7 @@
 #include <spla/krylov/minres.h>
 #include <spla/precond/diagonal.h>
 #include <spla/precond/fields/saddle_point.h>
+#include <spla/precond/projected.h>
 
 #include <numeric>
 
@@ -105,6 +106,51 @@ TEST_CASE("saddle point: each kind of flow gets its Schur complement, and takes 
   check({.mass = 0.3}, schur_method::sparse, 22);
   check({.mass = 1e3}, schur_method::sparse, 23);
   check({.peclet = 8}, schur_method::commutator, 32);
+}
+
+TEST_CASE("saddle point: a multiplier may hold the mean pressure") {
+  for (const test::flow_terms& terms :
+       {test::flow_terms{0, 0, false}, {8, 0, false}, {0, 0.3, false}}) {
+    CAPTURE(terms.peclet);
+    list K = staggered_flow(20, terms);
+    const int last = static_cast<int>(K.rows++);
+    ++K.cols;
+    for (int cell = last - 400; cell < last; ++cell)
+      K.entries.insert(K.entries.end(), {{last, cell, 1e-3}, {cell, last, 1e-3}});
+    CHECK(gmres_steps(K, precond::saddle_point(K.csr())) <= 36);
+  }
+}
+
+TEST_CASE("a projected preconditioner gives the solution of least norm") {
+  // Two loose rings, whose null vectors are given in a basis that is not orthogonal.
+  constexpr int ring = 150;
+  constexpr std::size_t size = 2 * std::size_t{ring};
+  list L{size, size, {}};
+  spla::array2d<double, spla::host_memory> modes(size, 2);
+  for (int i = 0; i < 2 * ring; ++i) {
+    const int j = i - i % ring + (i + 1) % ring;
+    const double w = 1 + i % 7;
+    L.entries.insert(L.entries.end(), {{i, i, w}, {j, j, w}, {i, j, -w}, {j, i, -w}});
+    modes(i, 0) = 3;
+    modes(i, 1) = i < ring ? 1 : 2;
+  }
+  const auto A = L.csr();
+  const precond::projected M{precond::aggregation::smoothed_aggregation(A), modes};
+  std::mt19937 random(3);
+  array<double> b = test::random_right_side<double>(random, size);
+  M.project(b);
+  array<double> x(size);
+  CHECK(spla::krylov::minres(A, x, b, spla::monitor(b, 40, 1e-10), M).converged());
+  CHECK(test::relative_residual(A, x, b) <= 1e-10);
+  const std::vector<double> found = test::to_std(x);
+  CHECK(std::abs(std::reduce(found.begin(), found.begin() + ring)) < 1e-10);
+  CHECK(std::abs(std::reduce(found.begin() + ring, found.end())) < 1e-10);
+
+  test::check_throws<refused>([&] { M.project(x.subarray(0, 2)); }, {"2 elements"});
+  test::check_throws<refused>([&] { precond::projected(A, array<double>(3)); }, {"null space"});
+  for (std::size_t i = 0; i < size; ++i) modes(i, 1) = 1;
+  test::check_throws<spla::numerical_exception>([&] { precond::projected(A, modes); },
+                                                {"column 1"});
 }
 
 TEST_CASE("saddle point: the diagonal form suits MINRES, in any order of the unknowns") {

@@ -115,6 +115,9 @@ TEST_CASE("solve: the method follows the matrix") {
   CHECK(methods_of(check_known(random, with_wind(grid), no_factor)) == methods{multigrid_bicgstab});
   CHECK(methods_of(check_known(random, dominant_matrix<double>(random, 300, false), no_factor)) ==
         methods{ilu_bicgstab});
+  list rotated = with_wind(grid);
+  for (auto& entry : rotated.entries) entry.row = (entry.row + 200) % 400;
+  CHECK(methods_of(check_known(random, rotated, no_factor)) == methods{lu, ilut_bicgstab});
   for (const double peclet : {0, 3}) {
     CHECK(methods_of(check_known(random, staggered_flow(10, {.peclet = peclet}), no_factor)) ==
           methods{saddle_bicgstab});
@@ -170,10 +173,10 @@ TEST_CASE("solve: bad input is named, and x is left as it was") {
   check_throws<spla::numerical_exception>(
       [&] {
         spla::solve(with_wind(laplacian<double>(30, 30)).csr(), y, array<double>(900, 1),
-                    {.iteration_limit = 2, .max_factor_flops = 0});
+                    {.iteration_limit = 1, .max_factor_flops = 0});
       },
-      {"multigrid_bicgstab: iteration_limit", "ilu_bicgstab: iteration_limit", "lu: its factor",
-       "cgls"});
+      {"ilut_bicgstab", "multigrid_bicgstab: iteration_limit", "ilu_bicgstab: iteration_limit",
+       "lu: its factor", "cgls"});
 }
 
 TEST_CASE("solve: an iteration does not pass off a huge x for an inconsistent flow") {

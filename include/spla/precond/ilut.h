@@ -4,18 +4,35 @@
 
 #include <spla/algebra/usual_containers.h>
 #include <spla/direct/detail/value_checks.h>
-#include <spla/direct/ordering.h>
 #include <spla/direct/pivoted/units.h>
 #include <spla/precond/detail/composite_operator.h>
 #include <spla/precond/detail/preconditioner.h>
-#include <spla/precond/detail/threshold_factors.h>
+#include <spla/precond/detail/threshold_elimination.h>
 #include <spla/triangular/triangular_solve.h>
 
+#include <algorithm>
 #include <cmath>
 #include <cstddef>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+namespace spla::detail {
+
+template <class T>
+struct shift_entry {
+  const int* row_shifts;
+  const int* column_shifts;
+  T* values;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t k, std::size_t row, std::size_t column,
+                                   T value) const {
+    values[k] = times_two_to(value, row_shifts[row] + column_shifts[column]);
+  }
+};
+
+}  // namespace spla::detail
 
 namespace spla::precond {
 
@@ -29,16 +46,18 @@ struct ilut_options {
   /// of a row are dropped. That weakens the factors far more than a larger `drop` does.
   double fill = 30;
 
-  /// The order of elimination.
-  direct::ordering order = direct::ordering::minimum_degree();
+  /// The order of elimination. If it is given, the host makes the factors. By default short rows
+  /// come first, which lets the device take many pivots at once.
+  std::optional<direct::ordering> order = std::nullopt;
 };
 
 /// Solves with incomplete factors L U. The rows are first matched with columns so that large
 /// entries lie on the diagonal, and both are scaled and ordered. A pivot that turns out small is
 /// exchanged for another of its row, and one that vanishes is replaced.
 ///
-/// It is factored on the host, and applied in `Space`. `update_values` factors afresh. Even for a
-/// Hermitian A it is not Hermitian, so use it with GMRES or BiCGStab. It moves but does not copy.
+/// It is factored and applied in `Space`; the host does the matching and the last rows.
+/// `update_values` factors afresh. Even for a Hermitian A it is not Hermitian, so use it with GMRES
+/// or BiCGStab. It moves but does not copy.
 template <class T, class Space, class Index = int>
 class ilut
     : public detail::preconditioner<ilut<T, Space, Index>, T, Space, Index,
@@ -52,8 +71,9 @@ class ilut
   /// not square or an option is out of range, `format_exception` for broken indices, and
   /// `numerical_exception` if A is not finite or the factors overflow.
   template <matrix_operand Matrix>
-  ilut(const context& ctx, const Matrix& A, ilut_options options = {})
-      : options_(std::move(options)) {
+  ilut(const context& ctx, const Matrix& A, ilut_options options = {},
+       detail::round_tuning tuning = detail::rounds_for(Space{}))
+      : options_(std::move(options)), tuning_(tuning) {
     if (std::isnan(options_.drop) || options_.drop < 0 || options_.drop > 1)
       detail::fail(name, "drop must be from 0 to 1");
     if (std::isnan(options_.fill) || options_.fill < 1)
@@ -85,19 +105,22 @@ class ilut
 
     line_list() = default;
     line_list(const context& ctx, const std::vector<detail::node_id>& order,
-              const std::vector<std::int64_t>& prices)
+              const std::vector<int>& shifts)
         : lines(ctx, order) {
       std::vector<double> powers(order.size());
-      for (std::size_t k = 0; k < order.size(); ++k)
-        powers[k] = std::ldexp(1.0, shift_for(prices[order[k]]));
+      for (std::size_t k = 0; k < order.size(); ++k) powers[k] = std::ldexp(1.0, shifts[order[k]]);
       scales = array1d<double, Space>(ctx, powers);
     }
   };
 
-  static int shift_for(std::int64_t price) {
+  static std::vector<int> shifts_for(const std::vector<std::int64_t>& prices) {
     constexpr long most = 1000;  // so that the power is a double
-    return static_cast<int>(
-        std::clamp(std::lround(static_cast<double>(price) / detail::costs_per_bit), -most, most));
+    std::vector<int> shifts(prices.size());
+    std::ranges::transform(prices, shifts.begin(), [&](std::int64_t price) {
+      return static_cast<int>(
+          std::clamp(std::lround(static_cast<double>(price) / detail::costs_per_bit), -most, most));
+    });
+    return shifts;
   }
 
   void build(const context& ctx, std::string_view call,
@@ -105,42 +128,26 @@ class ilut
     using namespace detail;
     require_finite_part(ctx, call, A.view, triangle::both);
     host_pattern pattern;
-    std::vector<value> values;
     spla::copy(ctx, A.view.row_offsets, pattern.offsets);
     spla::copy(ctx, A.view.column_indices, pattern.columns);
-    spla::copy(ctx, A.view.values, values);
     const std::vector<entry_cost> costs = entry_costs(ctx, A.view.values);
     const sparse_matching matching(pattern, costs);
     const line_prices prices = choose_units<value>(pattern, costs, matching);
-    const std::vector<node_id> column_of_row = preferring_diagonal(pattern, costs, matching);
-
-    // Vertex v is column v with its matched row.
-    const host_pattern graph = graph_of_edges(pattern.size(), [&](const auto& visit) {
-      for (node_id row = 0; row < pattern.size(); ++row) {
-        for (const node_id column : pattern[row]) visit(column_of_row[row], column);
-      }
-    });
-    const std::vector<node_id> order =
-        ordering_access::function(options_.order)(order_request::in<Space>(ctx, call), graph);
-    const std::vector<node_id> places = inverse_permutation(order);
-    std::vector<node_id> rows(order.size());
-    for (node_id row = 0; row < pattern.size(); ++row) rows[places[column_of_row[row]]] = row;
-
-    threshold_factors<value> factors(pattern.size(), options_.drop, options_.fill);
-    std::vector<typename threshold_factors<value>::entry> scaled;
-    for (const node_id row : rows) {
-      scaled.clear();
-      for (auto k = pattern.offsets[row]; k < pattern.offsets[row + 1]; ++k) {
-        const node_id column = pattern.columns[k];
-        const int shift = shift_for(prices.rows[row]) + shift_for(prices.columns[column]);
-        scaled.push_back({places[column], times_two_to(values[k], shift)});
-      }
-      factors.add_row(scaled);
-    }
-    std::vector<node_id> columns = factors.column_at;
-    for (node_id& column : columns) column = order[column];
-    keep(ctx, {ctx, std::move(factors).template joined<Index>(call)}, {ctx, rows, prices.rows},
-         {ctx, columns, prices.columns});
+    const std::vector<int> row_shifts = shifts_for(prices.rows);
+    const std::vector<int> column_shifts = shifts_for(prices.columns);
+    auto scaled = owned_csr<Index, value, Space>::with_pattern_of(ctx, call, A.view);
+    detail::for_each_entry(
+        ctx, Space{}, slots_of(A.view),
+        shift_entry<value>{detail::upload<Space>(ctx, row_shifts).data(),
+                           detail::upload<Space>(ctx, column_shifts).data(), scaled.values.data()});
+    // A thread takes each row in a round, so a dense one would hold up all.
+    constexpr std::size_t longest_in_rounds = 4096;
+    const bool takes_rounds = !options_.order && A.survey.longest_row <= longest_in_rounds;
+    const threshold_elimination<Index, value, Space> factors(
+        ctx, call, std::move(scaled), preferring_diagonal(pattern, costs, matching), options_.drop,
+        options_.fill, options_.order.value_or(direct::ordering::minimum_degree()),
+        takes_rounds ? tuning_ : rounds_for(host_memory{}));
+    keep(ctx, factors.LU, {ctx, factors.rows, row_shifts}, {ctx, factors.columns, column_shifts});
   }
 
   void keep(const context& ctx, const csr_matrix<Index, value, Space>& LU, line_list rows,
@@ -176,6 +183,7 @@ class ilut
   }
 
   ilut_options options_;
+  detail::round_tuning tuning_ = detail::rounds_for(Space{});
   line_list rows_;
   line_list columns_;
   plan lower_;

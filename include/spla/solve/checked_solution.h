@@ -27,9 +27,7 @@ inline std::string two_digits(double number) {
 constexpr bool is_least_squares(solve_method method) { return method >= solve_method::dense_qr; }
 
 constexpr bool is_iterative(solve_method method) {
-  return method == solve_method::multigrid_cg || method == solve_method::ilu_bicgstab ||
-         method == solve_method::multigrid_bicgstab || method == solve_method::saddle_bicgstab ||
-         method >= solve_method::augmented_ldlt;
+  return method >= solve_method::multigrid_cg && method != solve_method::dense_qr;
 }
 
 // Every member waits.

@@ -5,6 +5,7 @@
 #include <spla/krylov/cg.h>
 #include <spla/precond/fields/saddle_point.h>
 #include <spla/precond/ilu0.h>
+#include <spla/precond/ilut.h>
 #include <spla/solve/method.h>
 
 #include <cmath>
@@ -125,7 +126,8 @@ class bicgstab_method_of final : public solution_method<Index, T, Space> {
   }
 
  private:
-  static constexpr bool is_ilu = std::same_as<Preconditioner, precond::ilu0<T, Space, Index>>;
+  static constexpr bool is_ilu = std::same_as<Preconditioner, precond::ilu0<T, Space, Index>> ||
+                                 std::same_as<Preconditioner, precond::ilut<T, Space, Index>>;
 
   Preconditioner M_;
 };

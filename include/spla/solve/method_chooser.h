@@ -118,6 +118,8 @@ class method_chooser {
         return std::make_unique<multigrid_cg_method<Index, T, Space>>();
       case solve_method::ilu_bicgstab:
         return std::make_unique<bicgstab_with<precond::ilu0<T, Space, Index>>>();
+      case solve_method::ilut_bicgstab:
+        return std::make_unique<bicgstab_with<precond::ilut<T, Space, Index>>>();
       case solve_method::multigrid_bicgstab:
         return std::make_unique<bicgstab_with<precond::classical_multigrid<Index, T, Space>>>();
       case solve_method::saddle_bicgstab:
@@ -261,10 +263,11 @@ class method_chooser {
     if (attempt(work, first, seen) ||
         attempt(work, pivoted, "A is not positive definite, or is singular"))
       return true;
-    if (!suits(iterative) || kept(pivoted).is_set_up) return false;
+    if (kept(pivoted).is_set_up) return false;
     const std::string why = "no factor could be made";
-    return attempt(work, iterative, why) ||
-           (iterative == multigrid_bicgstab && attempt(work, ilu_bicgstab, why));
+    return (suits(iterative) && attempt(work, iterative, why)) ||
+           (iterative == multigrid_bicgstab && attempt(work, ilu_bicgstab, why)) ||
+           attempt(work, ilut_bicgstab, why);
   }
 
   bool solve_least_squares(const job& work) {
@@ -290,7 +293,7 @@ class method_chooser {
   }
 
   kept_matrix<Index, T, Space> A_;
-  std::array<kept_method, 10> methods_;  // by solve_method
+  std::array<kept_method, 11> methods_;  // by solve_method
   std::optional<choice> last_good_;
 };
 

@@ -24,6 +24,8 @@ enum class solve_method : std::uint8_t {
   multigrid_cg,
   /// BiCGStab with ILU(0).
   ilu_bicgstab,
+  /// BiCGStab with `precond::ilut`.
+  ilut_bicgstab,
   /// BiCGStab with classical multigrid.
   multigrid_bicgstab,
   /// BiCGStab with `precond::saddle_point`.
@@ -38,11 +40,12 @@ enum class solve_method : std::uint8_t {
 
 /// The enumerator's name, such as "cholesky".
 constexpr std::string_view name_of(solve_method method) {
-  constexpr std::array<std::string_view, 10> names{"cholesky",
+  constexpr std::array<std::string_view, 11> names{"cholesky",
                                                    "ldlt",
                                                    "lu",
                                                    "multigrid_cg",
                                                    "ilu_bicgstab",
+                                                   "ilut_bicgstab",
                                                    "multigrid_bicgstab",
                                                    "saddle_bicgstab",
                                                    "dense_qr",

@@ -16,7 +16,14 @@
 
 namespace spla::detail {
 
-// The matrix must be scaled so that each row's largest entry is about 1.
+// A row's matched entry is its pivot unless it is a smaller share of the largest.
+inline constexpr double least_pivot_share = 0.05;
+
+template <class T>
+inline constexpr double vanishing_pivot = 16 * epsilon<T>;
+
+// The matrix must be scaled so that each row's largest entry is about 1. Beside their pivots, the
+// factors get at most `fill` entries for each of the matrix's.
 template <class T>
 class threshold_factors {
  public:
@@ -48,7 +55,7 @@ class threshold_factors {
     const entry pivot = take_pivot(step);
 
     // What earlier rows left unused may go to this one.
-    room_ += fill_ * static_cast<double>(row.size()) - 1;
+    room_ += fill_ * static_cast<double>(row.size());
     const auto most = static_cast<std::size_t>(std::clamp(room_, 0.0, 1e9));
     keep_largest(lower_, most - lesser(most / 2, upper_.size()));
     keep_largest(upper_, most - lower_.size());
@@ -60,16 +67,18 @@ class threshold_factors {
     rows_.push_back({diagonal, entries_.size()});
   }
 
-  // L below the diagonal and U on and above it, with the columns in the order of the steps.
+  // L below the diagonal and U on and above it, with the columns in the order of the steps. They
+  // come after `first` empty rows and columns.
   template <class Index>
-  [[nodiscard]] csr_matrix<Index, T, host_memory> joined(std::string_view call) && {
+  [[nodiscard]] csr_matrix<Index, T, host_memory> joined(std::string_view call, node_id first) && {
     require_index_fits<Index>(call, "the number of entries in the factors", entries_.size());
-    csr_matrix<Index, T, host_memory> LU(rows_.size(), rows_.size(), entries_.size());
-    for (entry& each : entries_) each.column = step_of_[each.column];
+    csr_matrix<Index, T, host_memory> LU(first + rows_.size(), first + rows_.size(),
+                                         entries_.size());
+    for (entry& each : entries_) each.column = first + step_of_[each.column];
     for (std::size_t row = 0; row < rows_.size(); ++row) {
-      LU.row_offsets[row + 1] = static_cast<Index>(rows_[row].end);
-      std::ranges::sort(entries_.data() + LU.row_offsets[row], entries_.data() + rows_[row].end, {},
-                        &entry::column);
+      LU.row_offsets[first + row + 1] = static_cast<Index>(rows_[row].end);
+      std::ranges::sort(entries_.data() + LU.row_offsets[first + row],
+                        entries_.data() + rows_[row].end, {}, &entry::column);
     }
     for (std::size_t k = 0; k < entries_.size(); ++k) {
       LU.column_indices[k] = static_cast<Index>(entries_[k].column);
@@ -116,10 +125,9 @@ class threshold_factors {
 
   // Removes the pivot from `upper_`, and then the entries that are small beside it.
   entry take_pivot(node_id step) {
-    constexpr double least_share = 0.05;
     auto chosen = std::ranges::find(upper_, column_at[step], &entry::column);
     const auto largest = std::ranges::max_element(upper_, {}, size_of);
-    if (size_of(*chosen) < least_share * size_of(*largest)) {
+    if (size_of(*chosen) < least_pivot_share * size_of(*largest)) {
       chosen = largest;
       const node_id other = step_of_[chosen->column];
       std::swap(column_at[step], column_at[other]);
@@ -128,7 +136,7 @@ class threshold_factors {
     entry pivot = *chosen;
     upper_.erase(chosen);
     // Dropping, or a singular matrix, can leave a row with nothing.
-    if (size_of(pivot) < 16 * epsilon<T>)
+    if (size_of(pivot) < vanishing_pivot<T>)
       pivot.value = static_cast<real_t<T>>(greater(drop_, 1e-4));
     const double least = drop_ * lesser(1.0, size_of(pivot));
     std::erase_if(upper_, [&](const entry& each) { return size_of(each) <= least; });

@@ -4,6 +4,7 @@
 #pragma once
 
 #include <spla/algebra/elementwise.h>
+#include <spla/algebra/kept_entries.h>
 #include <spla/algebra/scale.h>
 #include <spla/blas/elementwise.h>
 #include <spla/direct/detail/entry_counts.h>
@@ -83,6 +84,39 @@ struct blend_with_diagonal {
   SPLA_HOST_DEVICE void operator()(std::size_t i) const {
     const T divided = reciprocals[i] * x[i] + cast<T>(weight * total->at[0]);
     y[i] = share == 0 ? divided : share * y[i] + (1 - share) * divided;
+  }
+};
+
+template <class T>
+struct add_constant {
+  const sums<wide_t<T>, 1>* total;
+  wide_t<T> weight;
+  T* y;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const { y[i] += cast<T>(weight * total->at[0]); }
+};
+
+// A constraint on the other constraints, such as that the pressure's mean is zero, has a zero on
+// L's diagonal. It gets the one that it would have after a further elimination, but with their
+// sign.
+template <class Index, class T>
+struct weigh_outer_constraint {
+  sparse_elements<Index, T> L;
+  csr_slots<Index, Index, T> rows;
+  T* is_ordinary;
+  Index* columns;
+  T* diagonal;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const {
+    const bool has_own = L(i, i) != T();
+    T sum{};
+    for (std::size_t k = rows.row_start(i); k < rows.row_end(i) && !has_own; ++k) {
+      const std::size_t j = rows.column(k);
+      if (const T other = L(j, j); other != T()) sum += rows.values[k] * L(j, i) / other;
+    }
+    is_ordinary[i] = T(has_own ? 1 : 0);
+    columns[i] = static_cast<Index>(i);
+    diagonal[i] = sum;
   }
 };
 
@@ -180,16 +214,20 @@ class schur_inverse
 
   // Where one pressure is fixed, S nearly takes a constant to zero, which its diagonal does not
   // show. That direction gets a term of its own, unless it is a true null vector.
-  void weigh_constant(const context& ctx, const matrix& L) {
+  void weigh_constant(const context& ctx, const matrix& L, wide left_out) {
     using namespace detail;
     const auto total = [&](const array1d<value, Space>& x) {
       return element_at(ctx, whole(add_up(ctx, x.raw_data(), x.size())), 0).at[0];
     };
     const auto size = static_cast<double>(L.num_rows);
     const double typical = size / spla::abs(total(reciprocals_));
-    const wide sum = total(L.values);
-    if (spla::abs(sum) > typical * greater(0.01, 16 * epsilon<T> * size))
+    const wide sum = total(L.values) - left_out;
+    if (method() == schur_method::commutator) {
+      // It takes a constant to zero, though a multiplier for the mean needs that direction.
+      if (left_out != wide()) constant_weight_ = total(reciprocals_) / (size * size);
+    } else if (spla::abs(sum) > typical * greater(0.01, 16 * epsilon<T> * size)) {
       constant_weight_ = wide(1) / sum;
+    }
   }
 
   void require_sparse_product(const context& ctx) const {
@@ -202,6 +240,34 @@ class schur_inverse
          " for each entry of K; some unknown appears in too many constraints");
   }
 
+  // Cuts them off from the others, in L and in D. Returns the sum of their new diagonal.
+  wide separate_outer_constraints(const context& ctx) {
+    using namespace detail;
+    const std::size_t size = L_.num_rows;
+    const auto L = input_of(name, L_);
+    const buffer<value, Space> is_ordinary(ctx, size);
+    const buffer<value, Space> diagonal(ctx, size);
+    const buffer<Index, Space> places(ctx, size);
+    detail::for_each(
+        ctx, Space{}, size,
+        weigh_outer_constraint<Index, value>{
+            {{L.row_offsets.raw_data(), L.column_indices.raw_data()}, L.values.raw_data()},
+            slots_of(L),
+            is_ordinary.data(),
+            places.data(),
+            diagonal.data()});
+    if (blas::nrmmax(ctx, whole(diagonal)) == 0) return {};
+    const auto added =
+        spla::make_coo_matrix_view(size, size, size, whole(places), whole(places), whole(diagonal));
+    for (matrix* block : {&L_, &D_}) {
+      spla::scale_rows(ctx, *block, whole(is_ordinary));
+      spla::scale_columns(ctx, *block, whole(is_ordinary));
+      spla::add(ctx, *block, added, *block);
+      spla::drop_small_entries(ctx, *block, *block);
+    }
+    return element_at(ctx, whole(add_up(ctx, diagonal.data(), size)), 0).at[0];
+  }
+
   void set_up(const context& ctx) {
     const array1d<value, Space> inverse_q = reciprocals_of(ctx, "0", A_);
     if (method() != schur_method::diagonal) share_ = mass_share(ctx);
@@ -210,8 +276,9 @@ class schur_inverse
     require_sparse_product(ctx);
     spla::multiply(ctx, C_, B_, L_);
     spla::subtract(ctx, D_, L_, L_);
+    const wide outer = separate_outer_constraints(ctx);
     reciprocals_ = reciprocals_of(ctx, "1", L_);
-    weigh_constant(ctx, L_);
+    weigh_constant(ctx, L_, outer);
     if (method() != schur_method::diagonal) inverse_l_ = detail::multigrid_for(ctx, name, L_);
     if (method() == schur_method::commutator) {
       spla::scale_columns(ctx, C_, inverse_q);
@@ -226,9 +293,9 @@ class schur_inverse
     const vector in(x, reciprocals_.size());
     const vector out(y, reciprocals_.size());
     if (options_.is_negated) blas::scal(ctx, in, -1);
+    const auto sum = add_up(ctx, x, in.size());
     if (method() != schur_method::commutator) {
       if (method() == schur_method::sparse) inverse_l_.apply(ctx, x, y);
-      const auto sum = add_up(ctx, x, in.size());
       detail::for_each(ctx, Space{}, in.size(),
                        detail::blend_with_diagonal<value>{static_cast<detail::real_t<T>>(share_),
                                                           reciprocals_.raw_data(), sum.data(),
@@ -237,12 +304,15 @@ class schur_inverse
     }
     const vector u(spare, A_.num_rows);
     const vector v(spare + A_.num_rows, A_.num_rows);
-    // With a single cycle, a strong flow takes up to twice the steps.
+    // The commutator magnifies the cycles' errors. These are Chebyshev's weights for a cycle that
+    // removes at least 45% of any error.
+    constexpr double first = 1.088;
+    constexpr double second = 1.885;
     const auto two_cycles = [&] {
       inverse_l_.apply(ctx, x, y);
-      spla::multiply(ctx, -1, L_, out, 1, in);
+      spla::multiply(ctx, -first, L_, out, 1, in);
       inverse_l_.apply(ctx, x, spare);
-      blas::axpy(ctx, vector(spare, out.size()), out, 1);
+      blas::axpby(ctx, vector(spare, out.size()), out, out, second, first);
     };
     two_cycles();
     spla::multiply(ctx, B_, out, u);
@@ -250,6 +320,8 @@ class schur_inverse
     spla::multiply(ctx, D_, out, in);
     spla::multiply(ctx, -1, C_, v, 1, in);
     two_cycles();
+    detail::for_each(ctx, Space{}, in.size(),
+                     detail::add_constant<value>{sum.data(), constant_weight_, y});
   }
 
   schur_options options_;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/precond/aggregation/detail/aggregates.h>
+#include <spla/precond/detail/near_null_vectors.h>
 #include <spla/precond/multigrid/rows.h>
 
 #include <cmath>
@@ -10,13 +11,6 @@
 #include <string_view>
 
 namespace spla::detail {
-
-// Stored by rows. With no elements it stands for one vector of ones.
-template <class T, class Space>
-struct near_null_vectors {
-  buffer<T, Space> elements;
-  std::size_t count = 1;
-};
 
 struct entries_of_tentative_row {
   const bool* is_coupled;
