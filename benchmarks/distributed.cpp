@@ -1,7 +1,6 @@
 // Times the distributed product and CG on 7-point Poisson, on the host or, under nvcc, on the
 // device. One rank also times the plain calls; on the device, for the seven generated matrices too.
 // Usage: mpirun -n <ranks> distributed_host [points a side]
-#include <malloc.h>
 #include <spla/distributed.h>
 #include <spla/krylov/cg.h>
 
@@ -10,59 +9,22 @@
 #include <cmath>
 #include <cstdint>
 #include <cstdio>
-#include <exception>
 #include <stdexcept>
 #include <string>
 #include <vector>
 
+#include "ranks.h"
 #include "workloads.h"
 
 namespace {
 
-#if defined(__CUDACC__)
-using space = spla::device_memory;
-#else
-using space = spla::host_memory;
-#endif
-
-namespace dist = spla::distributed;
-using spread_matrix = dist::csr_matrix<int, double, space>;
-using spread_vector = dist::vector<double, space>;
+using namespace bench::ranks;
 using plain_matrix = spla::csr_matrix<int, double, space>;
 using plain_vector = spla::array1d<double, space>;
 using host_vector = spla::array1d<double, spla::host_memory>;
 
 constexpr bool is_on_device = std::same_as<space, spla::device_memory>;
 constexpr double tolerance = 1e-8;
-
-// Calls visit(column, value) for a row's entries, in order.
-template <class Visit>
-void poisson_row(std::int64_t side, std::int64_t row, const Visit& visit) {
-  const std::array strides{side * side, side, std::int64_t{1}};
-  for (const std::int64_t step : strides) {
-    if (row / step % side != 0) visit(row - step, -1.0);
-  }
-  visit(row, 6.0);
-  for (const std::int64_t step : {strides[2], strides[1], strides[0]}) {
-    if (row / step % side != side - 1) visit(row + step, -1.0);
-  }
-}
-
-spla::csr_matrix<std::int64_t, double, space> poisson_rows(std::int64_t side,
-                                                           const dist::partition& runs) {
-  spla::csr_matrix<std::int64_t, double, spla::host_memory> rows(runs.local_size(), runs.size(),
-                                                                 7 * runs.local_size());
-  std::int64_t entries = 0;
-  for (std::size_t i = 0; i < rows.num_rows; ++i) {
-    poisson_row(side, runs.first() + i, [&](std::int64_t column, double value) {
-      rows.column_indices[entries] = column;
-      rows.values[entries++] = value;
-    });
-    rows.row_offsets[i + 1] = entries;
-  }
-  rows.resize(rows.num_rows, rows.num_cols, entries);
-  return rows;
-}
 
 // The root mean square of A x - y, by the stencil.
 double poisson_error(std::int64_t side, const host_vector& x, const host_vector& y) {
@@ -75,29 +37,10 @@ double poisson_error(std::int64_t side, const host_vector& x, const host_vector&
   return y.empty() ? 0 : std::sqrt(squares / static_cast<double>(y.size()));
 }
 
-void require(bool is_right, const std::string& what) {
-  dist::collectively(MPI_COMM_WORLD, [&] {
-    if (!is_right) throw std::runtime_error(what + " gave a wrong result");
-  });
-}
-
 host_vector on_root(const spread_vector& x) {
   host_vector whole;
   dist::gather(x, whole);
   return whole;
-}
-
-// Until the slowest rank has finished.
-template <class Call>
-double milliseconds(int repeats, const Call& call) {
-  const auto now = [] {
-    spla::default_context().synchronize();
-    MPI_Barrier(MPI_COMM_WORLD);
-    return MPI_Wtime();
-  };
-  const double start = now();
-  for (int k = 0; k < repeats; ++k) call();
-  return 1000 * (now() - start) / repeats;
 }
 
 // The median times of the two, taken by turns. The plain one runs only on a single rank.
@@ -159,11 +102,6 @@ void time_cg(std::int64_t side, const spread_matrix& A, const plain_matrix& whol
   std::printf("plain CG took %zu steps\n", plain_steps);
 }
 
-double heap_megabytes() {
-  const auto heap = mallinfo2();
-  return 1e-6 * static_cast<double>(heap.uordblks + heap.hblkhd);
-}
-
 // What the middle rank's matrix holds in host memory, beside its rows as CSR.
 void report_memory(std::int64_t side, const dist::partition& runs) {
   const auto rows = poisson_rows(side, runs);
@@ -200,20 +138,9 @@ void run_all(std::int64_t side) {
 }  // namespace
 
 int main(int argc, char** argv) {
-  int threads = 0;
-  MPI_Init_thread(&argc, &argv, MPI_THREAD_FUNNELED, &threads);
-  int status = 0;
-  try {
+  return run_on_ranks([&] {
     const int side = argc > 1 ? std::stoi(argv[1]) : 200;
     if (side < 1 || side > 100000) throw std::invalid_argument("the side must be 1 to 100000");
-#if defined(__CUDACC__)
-    dist::select_device(MPI_COMM_WORLD);
-#endif
     run_all(side);
-  } catch (const std::exception& error) {
-    std::fprintf(stderr, "%s\n", error.what());
-    status = 1;
-  }
-  MPI_Finalize();
-  return status;
+  });
 }

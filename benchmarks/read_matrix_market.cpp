@@ -2,30 +2,17 @@
 // compare_reading.py runs this beside SciPy.
 #include <spla/csr_matrix.h>
 #include <spla/io/matrix_market.h>
-#include <sys/resource.h>
 
 #include <bit>
 #include <chrono>
 #include <cstddef>
 #include <cstdint>
 #include <exception>
-#include <fstream>
 #include <iostream>
-#include <string>
+
+#include "peak_memory.h"
 
 namespace {
-
-// Not getrusage where it can be avoided: its peak starts from that of the parent process.
-std::size_t peak_bytes() {
-  std::ifstream status("/proc/self/status");
-  std::size_t kibibytes = 0;
-  for (std::string word; status >> word;) {
-    if (word == "VmHWM:" && status >> kibibytes) return kibibytes * 1024;
-  }
-  rusage usage{};
-  getrusage(RUSAGE_SELF, &usage);
-  return static_cast<std::size_t>(usage.ru_maxrss) * 1024;
-}
 
 // Changes with any bit of any element, and with their order.
 template <class Bits, class Array>
@@ -49,7 +36,7 @@ int main(int argc, char** argv) try {
 
   const std::size_t result_bytes = (matrix.num_rows + 1 + matrix.num_entries) * sizeof(int) +
                                    matrix.num_entries * sizeof(double);
-  std::cout << R"({"seconds": )" << elapsed.count() << R"(, "peak_bytes": )" << peak_bytes()
+  std::cout << R"({"seconds": )" << elapsed.count() << R"(, "peak_bytes": )" << bench::peak_bytes()
             << R"(, "result_bytes": )" << result_bytes << R"(, "matrix": [)" << matrix.num_rows
             << ", " << matrix.num_cols << ", " << matrix.num_entries << ", "
             << checksum<std::uint32_t>(matrix.row_offsets) << ", "

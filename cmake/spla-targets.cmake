@@ -53,4 +53,15 @@ endif()
 find_package(MPI QUIET COMPONENTS CXX)
 if(MPI_CXX_FOUND)
   spla_add_library(mpi spla::spla MPI::MPI_CXX)
+  option(SPLA_USE_NCCL "Add up distributed sums on the GPUs, if NCCL is found" ON)
+  find_path(SPLA_NCCL_INCLUDE_DIR nccl.h HINTS ${CUDAToolkit_INCLUDE_DIRS})
+  find_library(SPLA_NCCL_LIBRARY nccl HINTS ${CUDAToolkit_LIBRARY_DIR})
+  if(SPLA_USE_NCCL AND CUDAToolkit_FOUND AND SPLA_NCCL_INCLUDE_DIR AND SPLA_NCCL_LIBRARY)
+    # A program for the host alone then needs no NCCL to run.
+    target_link_libraries(spla_mpi INTERFACE
+                          "-Wl,--push-state,--as-needed,${SPLA_NCCL_LIBRARY},--pop-state")
+    target_include_directories(spla_mpi SYSTEM INTERFACE
+                               $<$<COMPILE_LANGUAGE:CUDA>:${SPLA_NCCL_INCLUDE_DIR}>)
+    target_compile_definitions(spla_mpi INTERFACE SPLA_WITH_NCCL)
+  endif()
 endif()

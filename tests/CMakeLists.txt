@@ -32,7 +32,8 @@ spla_add_suite(direct_tests FILES ${direct} LINK spla::dense spla::metis
                NEEDS_DATA direct/cholesky_files_test.cpp direct/pivoting_files_test.cpp
                           solve/solve_files_test.cpp)
 
-spla_test_files(distributed distributed distributed_solve distributed_device)
+spla_test_files(distributed distributed distributed_files distributed_solve distributed_multigrid
+                distributed_device)
 include(distributed/ranks.cmake)
 
 spla_require_every_test_file_listed()

@@ -1,4 +1,4 @@
-// Distributed vectors, matrices, products and files.
+// Distributed vectors, matrices and their algebra.
 #include <spla/distributed.h>
 
 #include <cmath>
@@ -6,9 +6,9 @@
 #include <cstddef>
 #include <cstdint>
 #include <exception>
-#include <filesystem>
 #include <limits>
 #include <map>
+#include <numeric>
 #include <random>
 #include <set>
 #include <stdexcept>
@@ -16,23 +16,25 @@
 #include <utility>
 #include <vector>
 
-#include "data.h"
 #include "ranks.h"
+#include "systems.h"
 
 namespace {
 
 namespace dist = spla::distributed;
 using spla::invalid_input_exception;
 using test::check_throws;
+using test::host_rows;
 using test::is_last_rank;
 using test::joined;
 using test::my_rank;
+using test::on_last_rank;
 using test::rank_count;
+using test::same_matrix;
 using test::spread;
 using test::spread_matrix;
 using test::spread_vector;
 using test::world;
-using host_rows = spla::csr_matrix<std::int64_t, double, spla::host_memory>;
 using reals = std::vector<double>;
 
 template <class T>
@@ -41,38 +43,6 @@ test::entry_list<T> scattered_matrix(std::mt19937& random, int rows, int cols) {
   for (int& length : lengths) length = cols == 0 ? 0 : test::below(random, 6);
   if (rows > 0 && cols > 0) lengths[test::below(random, rows)] = 3 * cols;
   return test::with_row_lengths<T>(random, lengths, cols);
-}
-
-std::string on_last_rank() {
-  return rank_count() == 1 ? "" : "(on rank " + std::to_string(rank_count() - 1) + ")";
-}
-
-bool same_matrix(const host_rows& a, const host_rows& b) {
-  return a.num_rows == b.num_rows && a.num_cols == b.num_cols && a.row_offsets == b.row_offsets &&
-         a.column_indices == b.column_indices &&
-         test::same_bits(test::to_std(a.values), test::to_std(b.values));
-}
-
-// The read gives what one process's gives, or fails with the same words.
-void check_reads_as_serial(const std::string& path) {
-  CAPTURE(path);
-  spread_matrix<double> A(world());
-  host_rows expected;
-  try {
-    spla::io::read_matrix_market_file(expected, path);
-  } catch (const spla::io_exception& error) {
-    const std::string message = error.what();
-    check_throws<spla::io_exception>([&] { spla::io::read_matrix_market_file(A, path); },
-                                     {message.substr(message.find(".mtx"))});
-    CHECK(A.num_rows == 0);
-    return;
-  }
-  spla::io::read_matrix_market_file(A, path);
-  CHECK(A.num_entries == expected.num_entries);
-  CHECK(A.diagonal_block().num_rows <= expected.num_rows / rank_count() + 1);
-  host_rows whole;
-  dist::gather(A, whole);
-  CHECK(same_matrix(whole, my_rank() == 0 ? expected : host_rows()));
 }
 
 }  // namespace
@@ -374,87 +344,101 @@ TEST_CASE("collectively spreads the caller's own exceptions") {
   CHECK(spla::blas::nrm2(x) == 2);
 }
 
-TEST_CASE("files read as on one process") {
-  const test::temporary_folder folder;
-  std::string long_array = "array integer general\n3 2000\n";  // several chunks
-  for (int k = 0; k < 6000; ++k) long_array += std::string(250, ' ') + std::to_string(k) + "\n";
-  for (const std::string& text : std::vector<std::string>{
-           "coordinate real general\r\n% note\r\n5 3 4\r\n5 1 2.5\r\n1 3 1\r\n5 1 .5\r\n2 2 0",
-           "coordinate pattern symmetric\n5 5 4\n5 1\n2 2\n2 4\n4 3\n",
-           "coordinate integer skew-symmetric\n4 4 2\n4 1 3\n2 1 -7\n",
-           "coordinate real general\n0 0 0\n", "array real general\n3 2\n1\n2\n0\n4\n5\n6\n",
-           "array real symmetric\n3 3\n1\n2\n3\n4\n5\n6\n",
-           "array real skew-symmetric\n3 3\n1\n2\n3\n", "array real skew-symmetric\n1 1\n",
-           long_array, "array real general\n2 1\n1\n2\n3\n", "array real general\n2 2\n1\n2\n3\n",
-           "coordinate real general\n4 4 2\n1 1 1\n4 5 1\n",
-           "coordinate real symmetric\n4 4 2\n4 3 1\n3 4 1\n",
-           "coordinate real general\n4 4 2\n4 1 1e308\n4 1 1e308\n",
-           "coordinate real general\n4 4 1000000000000\n1 1 1\n",
-           "coordinate complex general\n1 1 1\n1 1 1 1\n"}) {
-    check_reads_as_serial(folder.add("a.mtx", "%%MatrixMarket matrix " + text));
-  }
-
-  const std::string banner = "%%MatrixMarket matrix coordinate real general\n";
-  const std::string path = folder.add("a.mtx", banner + "2 2 1\n1 1 1\n");
-  spread_matrix<double> A(world());
-  const auto read = [&](const std::string& on_last) {
-    spla::io::read_matrix_market_file(A, is_last_rank() ? on_last : path);
+TEST_CASE_TEMPLATE("property: transposes and products are those of the whole matrices", T, double,
+                   std::complex<double>) {
+  std::mt19937 random(6);
+  const auto entries_of = [](const spread_matrix<T>& A) {
+    spla::coo_matrix<int, T, spla::host_memory> all;
+    dist::gather(A, all);
+    test::entry_map<T> entries;
+    for (std::size_t k = 0; k < all.num_entries; ++k)
+      entries[{all.row_indices[k], all.column_indices[k]}] = all.values[k];
+    return entries;
   };
-  read(path);
-  check_throws<spla::io_exception>([&] { read(folder.path("missing.mtx")); },
-                                   {"missing.mtx", "cannot open", on_last_rank()});
-  check_throws<spla::io_exception>([&] { read(folder.add("cut.mtx", banner + "2 2 1\n1 1\n")); },
-                                   {"cut.mtx: line 3", on_last_rank()});
-  if (rank_count() > 1) {
-    check_throws<spla::io_exception>([&] { read(folder.add("other.mtx", banner + "2 2 0\n")); },
-                                     {"other.mtx", "the same file", on_last_rank()});
-    check_throws<spla::io_exception>(
-        [&] { read(folder.add("new.mtx", banner + "2 2 1\n1 1 2\n")); },
-        {"new.mtx", "entries", on_last_rank()});
-  }
-  const std::string vast = folder.add("vast.mtx", banner + "90000000000 2 0\n");
-  check_throws<spla::io_exception>([&] { spla::io::read_matrix_market_file(A, vast); },
-                                   {"line 2", "int32_t"});
-  CHECK(A.num_entries == 1);
-}
-
-TEST_CASE("vectors are read, and results written") {
-  std::mt19937 random(5);
-  const test::temporary_folder folder;
-  const std::string banner = "%%MatrixMarket matrix ";
-  const auto runs = test::random_partition(random, 5);
-  spread_vector<double> x(runs);
-  const auto read = [&](const std::string& text) {
-    spla::io::read_matrix_market_file(x, folder.add("x.mtx", banner + text));
+  const auto on_root = [](const test::entry_list<T>& list) {
+    return my_rank() == 0 ? test::summed(list) : test::entry_map<T>();
   };
-  read("array real general\n5 1\n1\n2\n3\n4\n5\n");
-  CHECK(x.partition() == runs);
-  CHECK(joined(x) == reals{1, 2, 3, 4, 5});
-  read("coordinate real general\n1 6 2\n1 6 0.1\n1 2 7\n");
-  check_throws<spla::io_exception>([&] { read("coordinate real general\n2 3 0\n"); },
-                                   {"not a vector"});
-  CHECK(x.partition() == dist::partition::even(world(), 6));
-
-  spla::io::write_matrix_market_file(x, folder.path("out.mtx"));
-  CHECK(test::file_bytes(folder.path("out.mtx")) ==
-        (my_rank() == 0 ? banner + "array real general\n6 1\n0\n7\n0\n0\n0\n0.1\n" : ""));
-  check_throws<spla::io_exception>(
-      [&] { spla::io::write_matrix_market_file(x, folder.path("absent/x.mtx")); }, {"absent"});
-
-  const std::string lower = banner + "coordinate real symmetric\n4 4 3\n1 1 2\n3 2 5\n4 1 -1\n";
-  spread_matrix<double> A(world());
-  spla::io::read_matrix_market_file(A, folder.add("a.mtx", lower));
-  spla::io::write_matrix_market_file(A, folder.path("b.mtx"),
-                                     {.symmetry = spla::io::matrix_market_symmetry::symmetric});
-  CHECK(test::file_bytes(folder.path("b.mtx")) == (my_rank() == 0 ? lower : ""));
-}
-
-TEST_CASE("the reference files read as on one process" * doctest::test_suite("data")) {
-  for (const char* const name : {"matrix-market/valid", "matrix-market/invalid"}) {
-    const std::filesystem::path folder = test::data_folder(name);
-    for (const test::table_row& row : test::read_table(folder / "expected.tsv")) {
-      check_reads_as_serial(folder / row.at("file"));
+  for (int round = 0; round < 12; ++round) {
+    CAPTURE(round);
+    const int rows = test::below(random, 30);
+    const int inner = test::below(random, 30);
+    const auto left = scattered_matrix<T>(random, rows, inner);
+    const auto right = scattered_matrix<T>(random, inner, test::below(random, 30));
+    test::entry_list<T> product{left.rows, right.cols, {}};
+    for (const auto& a : left.entries) {
+      for (const auto& b : right.entries) {
+        if (a.column == b.row) product.entries.push_back({a.row, b.column, a.value * b.value});
+      }
     }
+    const auto first = test::random_partition(random, left.rows);
+    const auto middle = test::random_partition(random, right.rows);
+    const auto last = test::random_partition(random, right.cols);
+    const spread_matrix<T> A(first, middle, test::own_rows(first, left));
+    spread_matrix<T> B(middle, last, test::own_rows(middle, right));
+    spla::multiply(A, B, B);
+    CHECK(entries_of(B) == on_root(product));
+    spla::transpose(B, B);
+    CHECK(entries_of(B) == on_root(test::flipped(product)));
+    CHECK((B.row_partition() == last && B.column_partition() == first));
+    if (first == middle) continue;
+    check_throws<invalid_input_exception>([&] { spla::multiply(A, A, B); }, {"of B"});
   }
-  check_reads_as_serial(test::data_folder("matrices") / "add32.mtx.gz");
+}
+
+TEST_CASE("property: any rank may give entries for any row") {
+  std::mt19937 random(7);
+  for (const int size : {0, 3, 40, 20000}) {
+    const auto whole = scattered_matrix<double>(random, size, size).shuffled(random);
+    const auto runs = test::random_partition(random, size);
+    std::vector<int> rows;
+    std::vector<int> columns;
+    reals values;
+    for (const auto& [row, column, value] : whole.entries) {
+      if (test::below(random, rank_count()) != my_rank()) continue;
+      rows.push_back(row);
+      columns.push_back(column);
+      values.push_back(value);
+    }
+    spread_matrix<double> A;
+    dist::assemble(runs, runs, test::array<int>(rows), columns, test::array<double>(values), A);
+    CHECK(A.num_entries == test::summed(whole).size());
+    const reals x = test::small_values<double>(random, size);
+    spread_vector<double> y(runs);
+    spla::multiply(A, spread(runs, x), y);
+    CHECK(joined(y) == whole.times(x));
+    dist::assemble(rows, values, y);
+    CHECK(joined(y) == whole.times(reals(size, 1)));
+
+    const std::vector<int> wrong(is_last_rank() ? 1 : 0, size);
+    check_throws<spla::format_exception>([&] { dist::assemble(wrong, wrong, y); },
+                                         {"element 0 of the rows", on_last_rank()});
+  }
+}
+
+TEST_CASE("repartition: a shuffled mesh gets a small halo, and keeps its product") {
+  std::mt19937 random(8);
+  constexpr int side = 48;
+  auto mesh = test::penalised_grid(side, 1.0);
+  std::vector<int> names(mesh.rows);
+  std::iota(names.begin(), names.end(), 0);
+  std::ranges::shuffle(names, random);
+  for (auto& e : mesh.entries) e = {names[e.row], names[e.column], e.value + (e.row < e.column)};
+  for (const auto& whole : {mesh, scattered_matrix<double>(random, 9, 9),
+                            test::entry_list<double>(), test::diagonal_matrix(reals(7, 2))}) {
+    const auto runs = test::random_partition(random, whole.rows);
+    const spread_matrix<double> A(world(), test::own_rows(runs, whole));
+    const dist::repartition moved(A);
+    const auto B = moved.apply(A);
+    CHECK(B.row_partition() == dist::partition::even(world(), whole.rows));
+    CHECK(B.halo_size() <= 5 * side / 2);
+    const reals x = test::small_values<double>(random, whole.rows);
+    spread_vector<double> y(B.row_partition());
+    spla::multiply(B, moved.apply(spread(runs, x)), y);
+    CHECK(joined(moved.undo(y)) == whole.times(x));
+    spread_vector<double> z(runs);
+    spla::multiply(moved.undo(B), spread(runs, x), z);
+    CHECK(joined(z) == whole.times(x));
+    const spread_vector<double> longer(dist::partition::even(world(), whole.rows + 1));
+    check_throws<invalid_input_exception>([&] { return moved.apply(longer); }, {"unknowns"});
+  }
 }

@@ -29,13 +29,15 @@ set(variant host)
 if(SPLA_SANITIZE)
   set(variant sanitized)
 endif()
-spla_add_program(${variant}_distributed_tests ${distributed_on_host} LINK ${variant}_main spla::mpi)
+spla_add_program(${variant}_distributed_tests ${distributed_on_host} LINK ${variant}_main spla::mpi
+                 spla::dense)
 spla_add_rank_tests(${variant}_distributed_tests "1;2;3;4")
 
 if(spla_has_nvcc)
   spla_add_unity_file(distributed_on_device distributed_tests.cu ${distributed})
   set(spla_check_cuda_only ${SPLA_CHECK_DEVICE_TESTS})
-  spla_add_program(device_distributed_tests ${distributed_on_device} LINK device_main spla::mpi)
+  spla_add_program(device_distributed_tests ${distributed_on_device} LINK device_main spla::mpi
+                 spla::dense)
   unset(spla_check_cuda_only)
   if(NOT SPLA_CHECK_DEVICE_TESTS)
     spla_add_rank_tests(device_distributed_tests "1;2" GPU)

@@ -10,6 +10,7 @@
 #include <cstdint>
 #include <cstring>
 #include <random>
+#include <string>
 #include <vector>
 
 #include "reference.h"
@@ -57,6 +58,17 @@ inline int rank_count() {
 }
 
 inline bool is_last_rank() { return my_rank() == rank_count() - 1; }
+
+using host_rows = spla::csr_matrix<std::int64_t, double, spla::host_memory>;
+
+inline std::string on_last_rank() {
+  return rank_count() == 1 ? "" : "(on rank " + std::to_string(rank_count() - 1) + ")";
+}
+
+inline bool same_matrix(const host_rows& a, const host_rows& b) {
+  return a.num_rows == b.num_rows && a.num_cols == b.num_cols && a.row_offsets == b.row_offsets &&
+         a.column_indices == b.column_indices && same_bits(to_std(a.values), to_std(b.values));
+}
 
 template <class T>
 bool is_same_on_all_ranks(T value) {

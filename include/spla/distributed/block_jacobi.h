@@ -86,7 +86,7 @@ class block_jacobi : public detail::distributed_preconditioner_tag {
 
 }  // namespace distributed
 
-/// y = M x. Collective; waits only if the local preconditioner does. Throws
+/// y = M x. Collective; it waits if the local preconditioner does, or if M sends messages. Throws
 /// `invalid_input_exception` if a partition does not match or y is x, and whatever that throws.
 template <std::derived_from<detail::distributed_preconditioner_tag> Preconditioner,
           distributed_vector_operand X, distributed_vector_operand Y>
@@ -97,7 +97,16 @@ void multiply(const context& ctx, Preconditioner& M, const X& x, Y& y) {
     detail::require_vector(call, "x", x, "M", M.partition(), "columns");
     detail::require_vector(call, "y", y, "M", M.partition(), "rows");
   });
-  group.together([&] { detail::apply_operator(ctx, call, M.local(), x.local(), y.local()); });
+  if constexpr (std::derived_from<Preconditioner, detail::collective_preconditioner>) {
+    group.together([&] {
+      detail::matrix_access::require_usable(call, M);
+      detail::require_disjoint(call, "x", x.local(), "y", y.local());
+    });
+    group.together(
+        [&] { detail::matrix_access::apply(M, ctx, x.local().raw_data(), y.local().raw_data()); });
+  } else {
+    group.together([&] { detail::apply_operator(ctx, call, M.local(), x.local(), y.local()); });
+  }
 }
 
 template <std::derived_from<detail::distributed_preconditioner_tag> Preconditioner,

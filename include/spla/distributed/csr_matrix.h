@@ -14,10 +14,11 @@
 namespace spla {
 namespace distributed {
 
-/// An operand of `multiply`, and of `krylov::cg`, `bicgstab`, `gmres` and `fgmres`. Each rank holds
-/// a copy of its rows, and an `spmv_plan` of the part that lies in its own columns. Index need only
-/// hold one rank's rows, columns and entries. `num_rows`, `num_cols` and `num_entries` are those of
-/// the whole matrix. It moves but does not copy, and destroying one involves no other rank.
+/// An operand of `multiply`, `transpose`, `solve`, `eigen::lobpcg`, and of `krylov::cg`, `minres`,
+/// `bicgstab`, `gmres` and `fgmres`. Each rank holds a copy of its rows, and an `spmv_plan` of the
+/// part that lies in its own columns. Index need only hold one rank's rows, columns and entries.
+/// `num_rows`, `num_cols` and `num_entries` are those of the whole matrix. It moves but does not
+/// copy, and destroying one involves no other rank.
 template <class Index, class T, class Space>
 class csr_matrix : public detail::owner_shape, public detail::distributed_matrix_tag {
  public:
@@ -47,7 +48,7 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
     column_partition_ = columns == row_partition_.size()
                             ? row_partition_
                             : detail::partition_access::even(name, row_partition_, columns);
-    build(ctx, own_rows);
+    build(ctx, own_rows, [] {});
   }
 
   /// With the partitions that y and x have in y = A x. Also throws if `own_rows` does not fit them.
@@ -63,7 +64,7 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
     });
     detail::require_one_partition(name, "the rows", rows);
     detail::require_one_partition(name, "the columns", columns);
-    build(ctx, own_rows);
+    build(ctx, own_rows, [] {});
   }
 
   template <matrix_operand Matrix>
@@ -124,10 +125,10 @@ class csr_matrix : public detail::owner_shape, public detail::distributed_matrix
   friend detail::matrix_access;
   static constexpr std::string_view name = "distributed::csr_matrix";
 
-  template <class Matrix>
-  void build(const context& ctx, const Matrix& own_rows) {
+  template <class Matrix, class Release>
+  void build(const context& ctx, const Matrix& own_rows, const Release& release) {
     rows_ = std::make_unique<detail::rank_rows<Index, T, Space>>(ctx, name, column_partition_,
-                                                                 own_rows, options_);
+                                                                 own_rows, options_, release);
     num_rows = row_partition_.size();
     num_cols = column_partition_.size();
     num_entries = detail::group_of(name, row_partition_).combine(rows_->parts().mark().num_entries);

@@ -6,28 +6,19 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <numeric>
 #include <string_view>
 #include <vector>
 
 namespace spla::detail {
 
-// The ranks' arrays end to end on the root, and nothing elsewhere. Collective.
-template <class T>
-array1d<T, host_memory> join_on_root(rank_group& group, int root,
-                                     const array1d<T, host_memory>& own) {
-  const std::vector<std::size_t> sizes = group.values_of_all(own.size());
-  const bool is_root = group.rank() == root;
-  array1d<T, host_memory> all;
-  group.together([&] { all.resize(is_root ? std::reduce(sizes.begin(), sizes.end()) : 0); });
-  messages parts(group);
-  T* next = all.raw_data();
-  for (int rank = 0; is_root && rank < group.size(); next += sizes[rank++]) {
-    parts.receive(next, sizes[rank], rank);
-  }
-  parts.send(own.raw_data(), own.size(), root);
-  parts.wait();
-  return all;
+// This rank's run of the items, which only rank 0 has. Collective.
+template <class Item>
+std::vector<Item> share_from_root(rank_group& group, const distributed::partition& runs,
+                                  std::vector<Item> all) {
+  parcels<Item> outgoing{std::move(all), {}};
+  for (int rank = 0; rank < group.size(); ++rank)
+    outgoing.counts.push_back(group.rank() == 0 ? runs.local_size(rank) : 0);
+  return detail::deliver(group, outgoing).items;
 }
 
 template <class Source>
@@ -41,12 +32,12 @@ const distributed::partition& row_partition_of(const Source& source) {
 
 template <distributed_vector_operand X>
 auto collect(const context& ctx, std::string_view call, rank_group& group, int root, const X& x) {
-  array1d<typename X::value_type, host_memory> own;
+  std::vector<typename X::value_type> own;
   group.together([&] {
     require_elements(call, "x", x);
-    own = {ctx, x.local()};
+    spla::copy(ctx, x.local(), own);
   });
-  return join_on_root(group, root, own);
+  return detail::join_on_root(group, root, std::move(own));
 }
 
 // This rank's entries, by their rows and columns in the whole matrix.
@@ -82,9 +73,15 @@ auto collect(const context& ctx, std::string_view call, rank_group& group, int r
              const Matrix& A) {
   coo_matrix<std::int64_t, typename Matrix::value_type, host_memory> entries;
   group.together([&] { entries = own_entries(ctx, call, A); });
-  entries.row_indices = join_on_root(group, root, entries.row_indices);
-  entries.column_indices = join_on_root(group, root, entries.column_indices);
-  entries.values = join_on_root(group, root, entries.values);
+  const auto join = [&](auto& array) {
+    using element = typename bare<decltype(array)>::value_type;
+    array = detail::join_on_root(group, root, std::vector<element>(array.begin(), array.end()));
+  };
+  group.together([&] {
+    join(entries.row_indices);
+    join(entries.column_indices);
+    join(entries.values);
+  });
   entries.num_entries = entries.values.size();
   return entries;
 }
@@ -101,8 +98,8 @@ void with_whole(const context& ctx, std::string_view call, const Source& source,
   });
   group.require_same(call, "the root", root);
   require_one_partition(call, "the source", row_partition_of(source));
-  const auto all = collect(ctx, call, group, root, source);
   group.together([&] {
+    const auto all = collect(ctx, call, group, root, source);
     if (group.rank() == root) use(input_of(call, all));
   });
 }

@@ -133,6 +133,12 @@ struct partition_access {
     return partition::even(call, group(call, model), size);
   }
 
+  // With `local_size` on this rank, among the ranks of another partition. Collective.
+  static partition with_size(std::string_view call, const partition& model,
+                             std::size_t local_size) {
+    return {call, group(call, model), local_size};
+  }
+
   static bool share_ranks(const partition& a, const partition& b) {
     return a.shared_ && b.shared_ && a.shared_->group == b.shared_->group;
   }

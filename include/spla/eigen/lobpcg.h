@@ -15,6 +15,21 @@
 #include <string_view>
 #include <vector>
 
+namespace spla::detail {
+
+template <class Mass>
+void require_no_negative_mass(const context& ctx, const Mass& M) {
+  std::vector<eigen_value_t<typename Mass::value_type>> diagonal;
+  spla::extract_diagonal(ctx, M, diagonal);
+  for (std::size_t i = 0; i < diagonal.size(); ++i) {
+    if (spla::real(diagonal[i]) >= 0) continue;
+    fail_at(lobpcg_call, numerical_cause::not_positive_definite, i, i,
+            "M is not positive definite: see its diagonal in row ", i);
+  }
+}
+
+}  // namespace spla::detail
+
 namespace spla::eigen {
 
 /// Finds the largest or smallest eigenvalues of a Hermitian matrix, view, plan or operator, one for
@@ -135,15 +150,7 @@ template <operator_operand Stiffness, operator_operand Mass, vector_operand Valu
   const std::size_t wanted = std::size(values);
   require_eigen_settings(call, wanted, size, options.tolerance, options.iteration_limit);
   require_vectors_shape(call, "vectors", vectors, size, wanted);
-  if constexpr (sparse_operand<Mass>) {
-    std::vector<value> diagonal;
-    spla::extract_diagonal(ctx, M, diagonal);
-    for (std::size_t i = 0; i < size; ++i) {
-      if (spla::real(diagonal[i]) >= 0) continue;
-      fail_at(call, numerical_cause::not_positive_definite, i, i,
-              "M is not positive definite: see its diagonal in row ", i);
-    }
-  }
+  if constexpr (sparse_operand<Mass>) require_no_negative_mass(ctx, M);
   square_map<value, typename bare<Stiffness>::memory_space> inverse{size, nullptr};
   if constexpr (operator_operand<Preconditioner>) {
     inverse = map_of_type<value>(ctx, call, "the preconditioner", preconditioner);

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <spla/algebra/usual_containers.h>
+#include <spla/formats/no_halo.h>
 #include <spla/graph/detail/adjacency.h>
 
 #include <cstddef>
@@ -19,8 +20,9 @@ inline constexpr std::uint64_t inside_set = ~std::uint64_t{0};
 
 struct rank_vertex {
   std::uint64_t* standings;
+  std::size_t first = 0;
 
-  SPLA_HOST_DEVICE void operator()(std::size_t v) const { standings[v] = split_mix(0, v); }
+  SPLA_HOST_DEVICE void operator()(std::size_t v) const { standings[v] = split_mix(0, first + v); }
 };
 
 struct is_undecided {
@@ -72,19 +74,21 @@ struct decide_vertex {
 
 // In each round a vertex joins if it outranks all within k edges, and leaves if one of those has
 // joined. Hashed ranks make the rounds few however the vertices are numbered. Waits.
-template <class Graph>
-auto independent_standings(const context& ctx, const Graph& graph, std::size_t k) {
+template <class Graph, class Halo = no_halo>
+auto independent_standings(const context& ctx, const Graph& graph, std::size_t k,
+                           const Halo& halo = {}) {
   using space = typename Graph::memory_space;
   constexpr std::size_t passes_between_checks = 8;
   const std::size_t size = graph.size;
-  buffer<std::uint64_t, space> standings(ctx, size);
-  buffer<std::uint64_t, space> seen(ctx, size);
-  buffer<std::uint64_t, space> next(ctx, size);
+  buffer<std::uint64_t, space> standings(ctx, size + halo.size());
+  buffer<std::uint64_t, space> seen(ctx, size + halo.size());
+  buffer<std::uint64_t, space> next(ctx, size + halo.size());
   const is_undecided undecided{standings.data()};
-  detail::for_each(ctx, space{}, size, rank_vertex{standings.data()});
-  while (detail::find_first(ctx, space{}, size, undecided) != size) {
+  detail::for_each(ctx, space{}, size, rank_vertex{standings.data(), halo.first_row()});
+  while (halo.any(detail::find_first(ctx, space{}, size, undecided) != size)) {
     const std::uint64_t* best = standings.data();
     for (std::size_t pass = 1; pass <= k; ++pass) {
+      halo.fill(ctx, pass == 1 ? standings : seen);
       detail::for_each(
           ctx, space{}, size,
           look_one_edge_further<Graph>{graph, undecided, pass == k, best, next.data()});

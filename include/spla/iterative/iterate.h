@@ -7,6 +7,7 @@
 //   finish(progress)     brings x up to date with the steps that were recorded
 #pragma once
 
+#include <spla/core/interruption.h>
 #include <spla/iterative/monitor_access.h>
 #include <spla/iterative/penalty_rows.h>
 #include <spla/iterative/solve_frame.h>
@@ -133,6 +134,7 @@ cycle_end run_cycle(Method& method, const Watch& watch, double norm, double targ
     const std::size_t batch =
         lesser(lesser(batches.next(), watch.steps_unseen()), method.longest_cycle() - end.steps);
     if (batch == 0) break;
+    allow_interruption();
     if ((is_light || steps_before + end.steps >= steps_that_pay_for_a_plan) &&
         watch.steps_left() >= steps_that_pay_for_a_plan) {
       frame.A.expect_many_products(frame.ctx);

@@ -109,7 +109,7 @@ template <class T, class Space, class Apply>
 row_sizes estimate_row_sizes(const context& ctx, array_view<T, Space> x, array_view<T, Space> y,
                              double* largest, const Apply& apply) {
   constexpr std::uint64_t products = 4;
-  for (std::uint64_t k = 0; k < products && !y.empty(); ++k) {
+  for (std::uint64_t k = 0; k < products; ++k) {
     detail::for_each(ctx, Space{}, x.size(), draw_signs<T>{k + 1, nullptr, x.raw_data()});
     apply(x, y);
     detail::for_each(ctx, Space{}, y.size(), keep_largest<T>{y.raw_data(), largest, k == 0});

@@ -136,6 +136,15 @@ struct solve_frame {
     A.apply_with_dots(ctx, v, y, w, &state->dots);
   }
 
+  // Runs a pass that writes r, and then y = A M r, with z = M r and the dots r^H y and y^H y. The
+  // product does not need the pass's sums, so ranks add those up only after it.
+  template <class Pass>
+  void run_and_multiply(const Pass& pass, const T* r, T* z, T* y) const {
+    run(pass);
+    precondition_unless_fused(r, z);
+    multiply_with_dots(z, y, r);
+  }
+
   // Waits.
   [[nodiscard]] solve_progress read_progress() const {
     return detail::element_at(ctx, array_view<const solve_progress, Space>(&state->progress, 1), 0);
@@ -153,6 +162,7 @@ struct solve_frame {
   template <class Room>
   [[nodiscard]] row_sizes sizes_of(solver_operator<T, Space>& map, const Room& room, T* y) const {
     if (const double* const known = map.largest_in_rows(ctx)) return {known};
+    if (map.num_rows == 0) return {};
     return detail::estimate_row_sizes(
         ctx, array_view<T, Space>(room(), map.num_cols), array_view<T, Space>(y, map.num_rows),
         take<double>(map.num_rows),

@@ -149,11 +149,9 @@ class bicgstab_method : public method_base<T, Space> {
     // v = A M p
     frame.precondition_unless_fused(p_, mp_);
     frame.multiply_with_dots(mp_, v_, shadow_);
-    // alpha = rho / <shadow, v>; s = r - alpha v, stored in r
-    frame.run(bicgstab_half_step<T>{{}, r, v_, {diagonal, ms_}, frame.unit});
-    // t = A M s
-    frame.precondition_unless_fused(r, ms_);
-    frame.multiply_with_dots(ms_, t_, r);
+    // alpha = rho / <shadow, v>; s = r - alpha v, stored in r; t = A M s
+    frame.run_and_multiply(bicgstab_half_step<T>{{}, r, v_, {diagonal, ms_}, frame.unit}, r, ms_,
+                           t_);
     // omega = <t, s> / <t, t>; x += alpha M p + omega M s; r = s - omega t;
     // rho = <shadow, r>; beta = (rho / previous rho) (alpha / omega)
     frame.run(bicgstab_full_step<T>{{}, frame.x, r, shadow_, mp_, ms_, t_, frame.unit});

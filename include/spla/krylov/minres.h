@@ -207,15 +207,15 @@ namespace krylov {
 
 /// As `cg`, for a Hermitian A that may be indefinite; M must be Hermitian and definite. Each step
 /// minimises the residual in the norm that M defines, but the monitor sees its 2-norm.
-template <operator_operand Operator, vector_operand X, vector_operand B, monitor_operand Monitor,
-          preconditioner_operand Preconditioner = detail::no_preconditioner>
+template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
+          system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result minres(const context& ctx, Operator&& A, X&& x, const B& b, Monitor&& monitor,
                     Preconditioner&& M = {}) {
   return detail::solve_once<detail::minres_method>(ctx, "krylov::minres", A, x, b, monitor, M);
 }
 
-template <operator_operand Operator, vector_operand X, vector_operand B, monitor_operand Monitor,
-          preconditioner_operand Preconditioner = detail::no_preconditioner>
+template <system_operator Operator, system_vector X, system_vector B, monitor_operand Monitor,
+          system_preconditioner Preconditioner = detail::no_preconditioner>
 solve_result minres(Operator&& A, X&& x, const B& b, Monitor&& monitor, Preconditioner&& M = {}) {
   return krylov::minres(default_context(), A, x, b, monitor, M);
 }

@@ -2,7 +2,7 @@
 // until the backward error is that of rounding.
 #pragma once
 
-#include <spla/solve/factor_methods.h>
+#include <spla/solve/method.h>
 
 #include <algorithm>
 #include <cmath>
@@ -31,7 +31,7 @@ constexpr bool is_iterative(solve_method method) {
 }
 
 // Every member waits.
-template <class Index, class T, class Space>
+template <class Index, class T, class Space, class Halo>
 class checked_solution {
   using vector = work_vector<T, Space>;
 
@@ -43,8 +43,8 @@ class checked_solution {
   bool is_singular = false;
   stop_reason last_stop = stop_reason::converged;
 
-  checked_solution(const context& ctx, kept_matrix<Index, T, Space>& A,
-                   solution_method<Index, T, Space>& method, const vector& b,
+  checked_solution(const context& ctx, kept_matrix<Index, T, Space, Halo>& A,
+                   solution_method<Index, T, Space, Halo>& method, const vector& b,
                    const correction_goal& goal)
       : x(ctx, A.cols()),
         ctx_(&ctx),
@@ -57,7 +57,7 @@ class checked_solution {
   // Returns why there is no answer, or nothing. Throws if it has shown that there can be none.
   std::string find() {
     is_singular = method_->is_singular();
-    if (is_singular && blas::nrmmax(*ctx_, b_->view()) != 0) test_consistency();
+    if (is_singular && A_->max_norm(*ctx_, *b_) != 0) test_consistency();
     refine(*b_);
     is_singular = method_->is_singular();
     if (is_acceptable()) estimate_error();
@@ -121,7 +121,7 @@ class checked_solution {
       // What there is of b along it is too small to matter, but keeps CG from converging.
       const vector consistent(*ctx_, A_->rows());
       blas::copy(*ctx_, b_->view(), consistent.view());
-      project_out(*ctx_, null, consistent);
+      A_->project_out(*ctx_, null, consistent);
       goal_.most_steps += goal_.attempt->steps;
       refine(consistent);
     }
@@ -130,8 +130,8 @@ class checked_solution {
 
   [[nodiscard]] double measure(const vector& b) {
     A_->find_residual(*ctx_, x, b, r_);
-    const double left = blas::nrm2(*ctx_, r_.view());
-    relative_residual = left == 0 ? 0 : left / blas::nrm2(*ctx_, b.view());
+    const double left = A_->norm(*ctx_, r_);
+    relative_residual = left == 0 ? 0 : left / A_->norm(*ctx_, b);
     if (is_least_squares(kind())) return A_->least_squares_error(*ctx_, x, b, r_);
     return A_->backward_error(*ctx_, x, b, r_);
   }
@@ -165,8 +165,8 @@ class checked_solution {
         backward_error = measure(b);
         break;
       }
-      left_by_last_ = blas::nrmmax(*ctx_, change.view()) *
-                      (round == 0 ? 0 : lesser(1.0, backward_error / before));
+      left_by_last_ =
+          A_->max_norm(*ctx_, change) * (round == 0 ? 0 : lesser(1.0, backward_error / before));
       const bool can_go_on =
           last_stop == stop_reason::converged || last_stop == stop_reason::stagnation;
       if (!can_go_on || !(backward_error < before / 2)) break;
@@ -212,16 +212,16 @@ class checked_solution {
     unreported.residuals = {1};
     const vector side = A_->with_rounding(*ctx_, x, *b_, residual, seed);
     const vector change(*ctx_, A_->cols());
-    if (null_) project_out(*ctx_, *null_, side);
+    if (null_) A_->project_out(*ctx_, *null_, side);
     method_->correct(*ctx_, *A_, side, change,
                      {tolerance, goal_.attempt->steps + 2, false, &unreported, &quiet});
-    if (null_) project_out(*ctx_, *null_, change);
-    const double found = blas::nrmmax(*ctx_, change.view());
+    if (null_) A_->project_out(*ctx_, *null_, change);
+    const double found = A_->max_norm(*ctx_, change);
     return std::isfinite(found) ? found : HUGE_VAL;
   }
 
   void estimate_error() {
-    const double size = blas::nrmmax(*ctx_, x.view());
+    const double size = A_->max_norm(*ctx_, x);
     if (size == 0) return;
     double largest = greater(change_for(r_, 0), is_iterative(kind()) ? left_by_last_ : 0);
     const auto estimate = [&] { return epsilon<T> + 3 * largest / size; };
@@ -244,8 +244,8 @@ class checked_solution {
   }
 
   const context* ctx_;
-  kept_matrix<Index, T, Space>* A_;
-  solution_method<Index, T, Space>* method_;
+  kept_matrix<Index, T, Space, Halo>* A_;
+  solution_method<Index, T, Space, Halo>* method_;
   const vector* b_;
   vector r_;
   correction_goal goal_;

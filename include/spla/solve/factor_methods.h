@@ -12,16 +12,6 @@
 
 namespace spla::detail {
 
-// Takes the part along y out of x.
-template <class T, class Space>
-void project_out(const context& ctx, const work_vector<T, Space>& y,
-                 const work_vector<T, Space>& x) {
-  const auto length = blas::nrm2(ctx, y.view());
-  if (!(length > 0 && std::isfinite(length))) return;
-  blas::scal(ctx, y.view(), 1 / length);
-  blas::axpy(ctx, y.view(), x.view(), -blas::dotc(ctx, y.view(), x.view()));
-}
-
 // Cholesky refuses a singular matrix. The other two factor it all the same: if b is consistent,
 // only the part of x in the null space is then arbitrary.
 template <template <class, class, class> class Analysis,
@@ -80,7 +70,7 @@ class factor_method_of final : public solution_method<Index, T, Space> {
     if (is_singular()) {
       const vector direction(ctx, A.cols());
       blas::copy(ctx, whole(null_), direction.view());
-      project_out(ctx, direction, change);
+      A.project_out(ctx, direction, change);
     }
     return stop_reason::converged;
   }

@@ -5,6 +5,7 @@
 #include <spla/direct/ldlt.h>
 #include <spla/krylov/cgls.h>
 #include <spla/multiply/multiply.h>
+#include <spla/solve/factor_methods.h>
 #include <spla/solve/krylov_methods.h>
 
 #include <cmath>
@@ -248,7 +249,7 @@ class cgls_method_of final : public solution_method<Index, T, Space> {
     if (is_factored_)
       own = {goal.tolerance, lesser(goal.most_steps, goal.attempt->steps + longest_run), false,
              goal.attempt, goal.options};
-    const stop_reason reason = iterate_towards(ctx, r, own, [&](monitor<T>& watch) {
+    const stop_reason reason = iterate_towards(ctx, r.view(), own, [&](monitor<T>& watch) {
       const auto with = [&](const auto& M) {
         return krylov::cgls(ctx, A.view(), A.adjoint(ctx), change.view(), r.view(), watch, 0.0, M);
       };

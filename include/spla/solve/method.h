@@ -21,10 +21,10 @@ struct correction_goal {
 };
 
 // Every member waits, and may throw spla's exceptions to say that the method does not suit.
-template <class Index, class T, class Space>
+template <class Index, class T, class Space, class Halo = no_halo>
 class solution_method {
  public:
-  using matrix = kept_matrix<Index, T, Space>;
+  using matrix = kept_matrix<Index, T, Space, Halo>;
   using vector = work_vector<T, Space>;
 
   solution_method() = default;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include <spla/solve/checked_solution.h>
-#include <spla/solve/least_squares_methods.h>
+#include <spla/solve/local_methods.h>
 
 #include <array>
 #include <chrono>
@@ -23,23 +23,23 @@ struct solve_speeds {
 constexpr solve_speeds speeds_of(host_memory /*space*/) { return {5e9, 300}; }
 constexpr solve_speeds speeds_of(device_memory /*space*/) { return {1e12, 3000}; }
 
-template <class Index, class T, class Space>
+template <class Index, class T, class Space, class Methods = local_methods<Index, T, Space>>
 class method_chooser {
+  using halo_type = typename Methods::halo_type;
   using vector = work_vector<T, Space>;
-  using method = solution_method<Index, T, Space>;
-  template <class Preconditioner>
-  using bicgstab_with = bicgstab_method_of<Index, T, Space, Preconditioner>;
+  using matrix = kept_matrix<Index, T, Space, halo_type>;
+  using method = solution_method<Index, T, Space, halo_type>;
 
  public:
   solve_options options;
   solve_report report;
 
-  [[nodiscard]] const kept_matrix<Index, T, Space>& matrix() const { return A_; }
+  explicit method_chooser(Methods maker = {}) : maker_(std::move(maker)) {}
 
   // Keeps whatever work still holds for A. Waits.
-  void take(const context& ctx, const ordered_csr<Index, T, Space>& A) {
-    using change = typename kept_matrix<Index, T, Space>::change;
-    const change found = A_.take(ctx, solve_call, A);
+  void take(const context& ctx, const ordered_csr<Index, T, Space>& A, const halo_type& halo = {}) {
+    using change = typename matrix::change;
+    const change found = A_.take(ctx, solve_call, A, halo);
     if (found == change::none) return;
     for (kept_method& each : methods_) {
       each.is_set_up = false;
@@ -101,52 +101,40 @@ class method_chooser {
 
   kept_method& kept(solve_method kind) {
     kept_method& own = methods_.at(static_cast<std::size_t>(kind));
-    if (!own.object) own.object = make(kind);
+    if (!own.object) own.object = maker_.make(kind);
     return own;
   }
 
-  static std::unique_ptr<method> make(solve_method kind) {
-    using namespace direct;
-    switch (kind) {
-      case solve_method::cholesky:
-        return std::make_unique<factor_method_of<cholesky_analysis, cholesky, Index, T, Space>>();
-      case solve_method::ldlt:
-        return std::make_unique<factor_method_of<ldlt_analysis, ldlt, Index, T, Space>>();
-      case solve_method::lu:
-        return std::make_unique<factor_method_of<lu_analysis, lu, Index, T, Space>>();
-      case solve_method::multigrid_cg:
-        return std::make_unique<multigrid_cg_method<Index, T, Space>>();
-      case solve_method::ilu_bicgstab:
-        return std::make_unique<bicgstab_with<precond::ilu0<T, Space, Index>>>();
-      case solve_method::ilut_bicgstab:
-        return std::make_unique<bicgstab_with<precond::ilut<T, Space, Index>>>();
-      case solve_method::multigrid_bicgstab:
-        return std::make_unique<bicgstab_with<precond::classical_multigrid<Index, T, Space>>>();
-      case solve_method::saddle_bicgstab:
-        return std::make_unique<bicgstab_with<precond::block_preconditioner<T, Space, Index>>>();
-      case solve_method::dense_qr:
-        return std::make_unique<dense_qr_method<Index, T, Space>>();
-      case solve_method::augmented_ldlt:
-      case solve_method::cgls:
-        break;
-    }
-    return std::make_unique<cgls_method_of<Index, T, Space>>(kind == solve_method::augmented_ldlt);
-  }
-
-  // Calls work() and returns the message of what it throws, if another method may do better.
-  template <class Work>
-  static std::string failure_of(const Work& work) {
+  // The message of the exception that is being handled, if another method may do better.
+  static std::optional<std::string> caught_failure() {
     try {
-      work();
+      throw;
     } catch (const numerical_exception& error) {
-      if (error.cause() == numerical_cause::inconsistent) throw;
+      if (error.cause() == numerical_cause::inconsistent) return {};
       return error.what();
-    } catch (const cuda_exception&) {
-      return fits_in_memory([] { throw; }) ? "" : "the device's memory ran out";
+    } catch (const cuda_exception& error) {
+      if (!is_out_of_memory(error)) return {};
+      return "the device's memory ran out";
     } catch (const exception& error) {
       return error.what();
     } catch (const std::bad_alloc&) {
       return "memory ran out";
+    } catch (...) {
+      return {};
+    }
+  }
+
+  // Calls work() and returns the message of what it throws, if another method may do better.
+  template <class Work>
+  [[nodiscard]] std::string failure_of(const Work& work) const {
+    const halo_type halo = A_.halo();
+    halo.together([] {});  // another rank's earlier exception is no failure of this work
+    try {
+      halo.together(work);
+    } catch (...) {
+      const std::optional<std::string> failure = caught_failure();
+      if (halo.any(!failure)) throw;
+      return failure.value_or("");
     }
     return {};
   }
@@ -197,7 +185,7 @@ class method_chooser {
       own.object.reset();
       return false;
     }
-    checked_solution<Index, T, Space> solution(
+    checked_solution<Index, T, Space, halo_type> solution(
         work.ctx, A_, *own.object, work.b,
         {std::sqrt(epsilon<T>), steps, steps < options.iteration_limit, &made, &options});
     made.failure = "A x = b is inconsistent";  // if that is thrown
@@ -226,7 +214,7 @@ class method_chooser {
   // The Krylov steps that take half as long as a factor.
   [[nodiscard]] std::size_t steps_worth(double flops) const {
     const double step =
-        speeds_of(Space{}).flops_per_entry * static_cast<double>(A_.entries() + A_.rows());
+        speeds_of(Space{}).flops_per_entry * static_cast<double>(A_.entries() + A_.all_rows());
     return static_cast<std::size_t>(lesser(flops / step / 2, 1e9));
   }
 
@@ -292,7 +280,8 @@ class method_chooser {
            attempt(work, cgls, "nothing else is left");
   }
 
-  kept_matrix<Index, T, Space> A_;
+  Methods maker_;
+  matrix A_;
   std::array<kept_method, 11> methods_;  // by solve_method
   std::optional<choice> last_good_;
 };

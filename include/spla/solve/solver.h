@@ -1,6 +1,7 @@
 // `spla::solve` and `spla::solver`.
 #pragma once
 
+#include <spla/core/interruption.h>
 #include <spla/solve/method_chooser.h>
 
 #include <concepts>
@@ -66,6 +67,7 @@ class solver {
       detail::load(ctx, Space{}, solve_call, "b", input_of(solve_call, b), sides.block());
       detail::make_diagonal(ctx, Space{}, solutions.block(), 0);
       for (std::size_t j = 0; j < cols_of(b) && A.num_rows != 0 && A.num_cols != 0; ++j) {
+        allow_interruption();
         const work_vector<value, Space> side(ctx, A.num_rows);
         copy_block(ctx, Space{}, sides.input().part(0, j, A.num_rows, 1), side.block());
         chooser_.solve(ctx, side, solutions.block().part(0, j, A.num_cols, 1));

@@ -94,6 +94,7 @@ void multiply_short_rows(const context& ctx, device_memory /*space*/, const Matr
   using rows_type = lane_rows<row_array_value<Matrix>, typename Matrix::index_type,
                               typename Matrix::value_type, T>;
   constexpr bool early = SPLA_CAN_START_EARLY;
+  if (A.num_rows == 0) return;
   const auto shift = lesser(static_cast<int>(std::bit_width(A.num_entries / A.num_rows / 6)), 5);
   const rows_type rows{A.row_offsets.raw_data(),
                        A.column_indices.raw_data(),

@@ -55,6 +55,7 @@ void run_tasks(std::size_t first, std::size_t last, const Work& work,
       try {
         work(task, scratch);
       } catch (...) {
+        next = last;  // every earlier task has been taken
         const std::scoped_lock lock(mutex);
         if (task > failed_task) return;
         failed_task = task;

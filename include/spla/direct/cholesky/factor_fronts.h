@@ -5,6 +5,7 @@
 #include <spla/backend/cuda/lapack.h>
 #include <spla/backend/host/blas.h>
 #include <spla/backend/host/lapack.h>
+#include <spla/core/interruption.h>
 #include <spla/core/large_storage.h>
 #include <spla/dense/detail/pivots.h>
 #include <spla/direct/cholesky/cholesky_tree.h>
@@ -147,14 +148,15 @@ class front_factor {
   [[nodiscard]] bool empty() const { return factor_.size() == 0; }
   [[nodiscard]] const substitution_plan<T, Space>& plan() const { return plan_; }
 
-  // Overwrites L from A's values, which must include the whole diagonal. Returns the pivot that is least beside its element of A, or, with
-  // a size of 0, the first that is not positive. Waits.
+  // Overwrites L from A's values, which must include the whole diagonal. Returns the pivot that is
+  // least beside its element of A, or, with a size of 0, the first that is not positive. Waits.
   template <class Value>
   weak_pivot factor(const context& ctx, const cholesky_tree<Space>& tree, const Value* entries,
                     column_reducer<Space>& reducer) {
     const front_schedule& schedule = tree.schedule;
     const front_values<T> values{factor_.data()};
     for (std::size_t s = 0; s < schedule.stages.size(); ++s) {
+      allow_interruption();
       const front_stage& stage = schedule.stages[s];
       const std::size_t panels = schedule.panels_before(stage.first);
       detail::clear_bytes(
@@ -167,6 +169,7 @@ class front_factor {
           assemble_column<T>{tree.lists(), values, schedule.rows_before(stage.first)});
       detail::factor_small_fronts(ctx, tree, stage, values);
       for (std::size_t f = stage.first_large; f < stage.end; ++f) {
+        allow_interruption();
         detail::factor_large_front(ctx, Space{}, schedule.fronts[f], values);
       }
     }
@@ -185,7 +188,7 @@ class front_factor {
     return {tree.lists(), tree.row_of_column.data(), factor_.data()};
   }
 
-  buffer<T, Space> factor_;  // and the updates, while it is made
+  buffer<T, Space> factor_;            // and the updates, while it is made
   buffer<real_t<T>, Space> diagonal_;  // of A
   substitution_plan<T, Space> plan_;
 };

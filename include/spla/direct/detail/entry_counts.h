@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/direct/detail/value_checks.h>
+#include <spla/formats/no_halo.h>
 
 #include <cmath>
 #include <cstddef>
@@ -48,12 +49,13 @@ struct count_entry {
   }
 };
 
-// Takes a square view of ordered CSR. Waits.
+// Takes a square view of ordered CSR, and looks at its first entries. Waits.
 template <class View>
-entry_counts count_entries(const context& ctx, const View& A) {
+entry_counts count_entries(const context& ctx, const View& A, std::size_t most = SIZE_MAX) {
   const count_entry<typename View::index_type, typename View::value_type> count{
       {{A.row_offsets.raw_data(), A.column_indices.raw_data()}, A.values.raw_data()}, A.num_rows};
-  return detail::reduce<entry_counts>(ctx, space_of<View>{}, A.num_entries, count, sum_of_two{});
+  return detail::reduce<entry_counts>(ctx, space_of<View>{}, lesser(A.num_entries, most), count,
+                                      sum_of_two{});
 }
 
 template <class Slots>
@@ -77,7 +79,9 @@ struct row_sum_reaches {
 template <class View>
 bool most_row_sums_reach(const context& ctx, const View& A, double share) {
   const row_sum_reaches<decltype(slots_of(A))> reaches{slots_of(A), share};
-  return 2 * total_of<space_of<View>>(ctx, A.num_rows, reaches) > A.num_rows;
+  const auto halo = halo_of(A);
+  return 2 * halo.total(total_of<space_of<View>>(ctx, A.num_rows, reaches)) >
+         halo.total(A.num_rows);
 }
 
 }  // namespace spla::detail

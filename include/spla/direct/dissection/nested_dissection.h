@@ -2,6 +2,7 @@
 // ordered in the same way. No choice depends on the number of threads.
 #pragma once
 
+#include <spla/core/interruption.h>
 #include <spla/direct/dissection/find_separator.h>
 #include <spla/direct/symbolic/minimum_degree.h>
 
@@ -119,6 +120,7 @@ class nested_dissection {
   // Places a separator, and the parts that are small. Adds the others to the list.
   void divide(const weighted_graph& graph, const std::vector<node_id>& vertices, node_id first,
               bool tries_both, std::vector<part>& parts) {
+    allow_interruption();
     const bisection cut =
         graph.size() > largest_leaf ? find_separator(graph, tries_both) : bisection();
     if (!cut.makes_progress()) {

@@ -1,6 +1,7 @@
 // The numerical factorization with pivoting, stage by stage.
 #pragma once
 
+#include <spla/core/interruption.h>
 #include <spla/direct/pivoted/front_layout.h>
 #include <spla/direct/pivoted/library_steps.h>
 #include <spla/direct/substitution/substitution.h>
@@ -90,6 +91,7 @@ class pivoted_factor {
     rule_ = {tree.kind, threshold, threshold == 0 ? tree.signs.data() : nullptr, may_delay};
     steps_.assign(tree.schedule.stages.size(), {});
     for (std::size_t s = 0; s < tree.schedule.stages.size(); ++s) {
+      allow_interruption();
       if (s == layout.stages.size()) {
         plan = {};
         if (!layout.add_stage(ctx, tree, most_size)) return false;
@@ -198,6 +200,7 @@ class pivoted_factor {
 
   // One step of the first `count` stepped fronts.
   void take_step(const stage_work& work, std::size_t count) const {
+    allow_interruption();
     const auto& [ctx, range, stage, all, rule, tuning] = work;
     const stepped_front& last = stage.stepped[count - 1];
     const complete_rows<T> complete{all, stage.strips.data(), layout.orders(),

@@ -5,6 +5,7 @@
 // them. Variables with the same lists are merged, and weigh as many vertices as they hold.
 #pragma once
 
+#include <spla/core/interruption.h>
 #include <spla/direct/symbolic/symmetric_graph.h>
 
 #include <algorithm>
@@ -90,7 +91,10 @@ class minimum_degree {
 
   // The vertices in the order of their elimination.
   std::vector<node_id> order() && {
-    while (!is_finished()) eliminate(queue_.take());
+    while (!is_finished()) {
+      allow_interruption();
+      eliminate(queue_.take());
+    }
     order_.insert(order_.end(), postponed_.begin(), postponed_.end());
     return std::move(order_);
   }

@@ -1,10 +1,8 @@
 // Brings a rank the elements of x that its rows use and other ranks hold.
 #pragma once
 
-#include <spla/core/buffer.h>
-#include <spla/core/checked_size.h>
-#include <spla/distributed/detail/rank_group.h>
-#include <spla/distributed/device.h>
+#include <spla/distributed/detail/halo_buffers.h>
+#include <spla/distributed/detail/messages.h>
 #include <spla/distributed/partition.h>
 #include <spla/primitives/copy_elements.h>
 
@@ -16,148 +14,6 @@
 #include <vector>
 
 namespace spla::detail {
-
-// The halo's send and receive buffers, and their ordering with the context's stream. An exchange
-// calls `outgoing`, packs, calls `mark_packed` and `await_packed`, lets MPI fill `incoming`, and
-// reads what `deliver` returns until `mark_used`.
-template <class Space>
-class halo_buffers;
-
-template <>
-class halo_buffers<host_memory> {
- public:
-  halo_buffers(const context& ctx, std::size_t sent_bytes, std::size_t received_bytes)
-      : outgoing_(ctx, sent_bytes), incoming_(ctx, received_bytes) {}
-
-  [[nodiscard]] void* outgoing(const context& /*ctx*/) const { return outgoing_.data(); }
-  [[nodiscard]] void* incoming() const { return incoming_.data(); }
-  [[nodiscard]] const void* deliver(const context& /*ctx*/, std::size_t /*bytes*/) const {
-    return incoming();
-  }
-  void mark_packed(const context& /*ctx*/) const {}
-  void await_packed() const {}
-  void mark_used(const context& /*ctx*/) const {}
-
- private:
-  buffer<std::byte, host_memory> outgoing_;
-  buffer<std::byte, host_memory> incoming_;
-};
-
-#if SPLA_HAS_CUDA
-
-// Both kernels and MPI access the buffers. They are device memory if MPI is CUDA-aware, and
-// otherwise pinned host memory, which the packing kernel writes directly.
-template <>
-class halo_buffers<device_memory> {
- public:
-  halo_buffers(const context& ctx, std::size_t sent_bytes, std::size_t received_bytes) {
-    const device_scope scope(ctx);
-    const bool is_direct = distributed::is_cuda_aware();
-    outgoing_ = allocate(sent_bytes, is_direct);
-    incoming_ = allocate(received_bytes, is_direct);
-    packed_ = make_event();
-    used_ = make_event();
-    if (is_direct) return;
-    landing_ = {ctx, received_bytes};
-    landing_.detach();
-    cudaStream_t stream = nullptr;
-    check(cudaStreamCreateWithFlags(&stream, cudaStreamNonBlocking), "making a stream");
-    copies_ = {stream, [](cudaStream_t made) { succeeded(cudaStreamDestroy(made)); }};
-    wait_for_stream(ctx, device_memory{});
-  }
-
-  // The last exchange may have been on another stream.
-  [[nodiscard]] void* outgoing(const context& ctx) const {
-    check(cudaStreamWaitEvent(device_scope(ctx).stream(), used_.get()), "ordering two streams");
-    return outgoing_.get();
-  }
-
-  [[nodiscard]] void* incoming() const { return incoming_.get(); }
-
-  // The copy has a stream of its own, so that it runs beside the local product.
-  [[nodiscard]] const void* deliver(const context& ctx, std::size_t bytes) const {
-    if (landing_.size() == 0) return incoming();
-    const device_scope scope(ctx);
-    check(cudaMemcpyAsync(landing_.data(), incoming(), bytes, cudaMemcpyDefault, copies_.get()),
-          "copying a halo");
-    check(cudaStreamSynchronize(copies_.get()), "copying a halo");
-    return landing_.data();
-  }
-
-  void mark_packed(const context& ctx) const { record(ctx, packed_); }
-  void await_packed() const { check(cudaEventSynchronize(packed_.get()), "packing a halo"); }
-  void mark_used(const context& ctx) const { record(ctx, used_); }
-
- private:
-  using event = std::shared_ptr<CUevent_st>;
-
-  // Not from the context's pool: a CUDA-aware MPI cannot share pool memory between processes.
-  static std::shared_ptr<void> allocate(std::size_t bytes, bool on_device) {
-    if (bytes == 0) return nullptr;
-    void* block = nullptr;
-    check(on_device ? cudaMalloc(&block, bytes) : cudaMallocHost(&block, bytes),
-          join("allocating ", bytes, " bytes for a halo"));
-    return {block, [on_device](void* made) {
-              succeeded(on_device ? cudaFree(made) : cudaFreeHost(made));
-            }};
-  }
-
-  static event make_event() {
-    cudaEvent_t handle = nullptr;
-    check(cudaEventCreateWithFlags(&handle, cudaEventDisableTiming), "making an event");
-    return {handle, [](cudaEvent_t made) { succeeded(cudaEventDestroy(made)); }};
-  }
-
-  static void record(const context& ctx, const event& mark) {
-    check(cudaEventRecord(mark.get(), device_scope(ctx).stream()), "recording an event");
-  }
-
-  std::shared_ptr<void> outgoing_;
-  std::shared_ptr<void> incoming_;
-  event packed_;
-  event used_;
-  std::shared_ptr<CUstream_st> copies_;
-  buffer<std::byte, device_memory> landing_;
-};
-
-#endif
-
-// Whatever is posted must be waited for before its memory is touched.
-class messages {
- public:
-  explicit messages(const rank_group& group) : comm_(group.comm()) {}
-
-  template <class T>
-  void send(const T* elements, std::size_t count, int to) {
-    post(MPI_Isend, reinterpret_cast<const std::byte*>(elements), count * sizeof(T), to);
-  }
-
-  template <class T>
-  void receive(T* elements, std::size_t count, int from) {
-    post(MPI_Irecv, reinterpret_cast<std::byte*>(elements), count * sizeof(T), from);
-  }
-
-  void wait() {
-    check_mpi(MPI_Waitall(static_cast<int>(posted_.size()), posted_.data(), MPI_STATUSES_IGNORE),
-              "exchanging messages");
-    posted_.clear();
-  }
-
- private:
-  // MPI counts in an int. Parts with one tag arrive in the order in which they were sent.
-  template <class Start, class Byte>
-  void post(Start start, Byte* bytes, std::size_t size, int peer) {
-    constexpr std::size_t longest = std::size_t{1} << 30U;
-    for (std::size_t done = 0; done < size; done += longest) {
-      const auto length = static_cast<int>(lesser(size - done, longest));
-      check_mpi(start(bytes + done, length, MPI_BYTE, peer, 0, comm_, &posted_.emplace_back()),
-                "posting a message");
-    }
-  }
-
-  MPI_Comm comm_;
-  std::vector<MPI_Request> posted_;
-};
 
 template <class Index, class T>
 struct pack_element {
@@ -176,27 +32,24 @@ class halo {
        const std::vector<std::uint64_t>& wanted)
       : messages_(group_of(call, columns)), received_(wanted.size()) {
     rank_group& group = group_of(call, columns);
-    std::vector<std::uint64_t> counts(group.size());
-    for (const std::uint64_t column : wanted) ++counts[columns.owner(column)];
-    sources_ = runs_of(counts);
-    check_mpi(
-        MPI_Alltoall(MPI_IN_PLACE, 1, MPI_UINT64_T, counts.data(), 1, MPI_UINT64_T, group.comm()),
-        "counting the halos");
-    targets_ = runs_of(counts);
-
-    std::vector<std::uint64_t> asked;
-    group.together([&] { asked.resize(targets_.empty() ? 0 : targets_.back().end()); });
-    post(sources_, wanted.data(), targets_, asked.data());
-    messages_.wait();
+    const auto asking =
+        sort_by_rank(group, wanted, [&](std::uint64_t column) { return columns.owner(column); });
+    const auto asked = detail::deliver(group, asking);
     group.together([&] {
-      std::vector<Index> own(asked.size());
+      sources_ = runs_of(asking.counts);
+      targets_ = runs_of(asked.counts);
+      std::vector<Index> own(asked.items.size());
       for (std::size_t k = 0; k < own.size(); ++k) {
-        own[k] = static_cast<Index>(asked[k] - columns.first());
+        own[k] = static_cast<Index>(asked.items[k] - columns.first());
       }
       sent_ = detail::upload<Space>(ctx, own);
       sent_.detach();
     });
   }
+
+  // What one exchange brings this rank.
+  [[nodiscard]] std::size_t message_count() const { return sources_.size(); }
+  [[nodiscard]] std::size_t element_count() const { return received_; }
 
   // Makes room for elements of this size.
   void reserve(const context& ctx, std::size_t element_bytes) {

@@ -2,16 +2,17 @@
 //
 // Work that may throw on one rank alone runs in `attempt`, which stores the exception. Each `agree`
 // and `add_up` also counts the ranks that have stored one, and if there are any, throws on all.
-// Every public call starts with an `agree`, so a rank that failed early rejoins the others there.
+// Every other message comes after an `agree`, so a rank that failed early rejoins the others there.
+// A short `add_up` sends the same message as `agree`, and serves as one.
 #pragma once
 
 #include <mpi.h>
-#include <spla/core/exception.h>
+#include <spla/core/checked_size.h>
+#include <spla/distributed/detail/fault_report.h>
 
 #include <array>
 #include <climits>
 #include <cstddef>
-#include <cstdint>
 #include <cstring>
 #include <exception>
 #include <memory>
@@ -23,98 +24,6 @@
 #include <vector>
 
 namespace spla::detail {
-
-// An exception as plain data, from which another process can throw the same.
-class fault_report {
- public:
-  fault_report() = default;
-
-  explicit fault_report(const std::exception_ptr& fault) {
-    try {
-      std::rethrow_exception(fault);
-    } catch (const cuda_exception& error) {
-      take(kind::cuda, error.what());
-      while (library_ + 1 < libraries.size() && libraries[library_] != error.library()) ++library_;
-      status_ = error.status();
-    } catch (const numerical_exception& error) {
-      take(kind::numerical, error.what());
-      cause_ = error.cause();
-      row_ = error.row();
-      column_ = error.column();
-    } catch (const invalid_input_exception& error) {
-      take(kind::invalid_input, error.what());
-    } catch (const io_exception& error) {
-      take(kind::io, error.what());
-    } catch (const format_conversion_exception& error) {
-      take(kind::format_conversion, error.what());
-    } catch (const format_exception& error) {
-      take(kind::format, error.what());
-    } catch (const not_implemented_exception& error) {
-      take(kind::not_implemented, error.what());
-    } catch (const runtime_exception& error) {
-      take(kind::runtime, error.what());
-    } catch (const std::exception& error) {
-      take(kind::foreign, error.what());
-    } catch (...) {
-      take(kind::foreign, "an exception of unknown type");
-    }
-  }
-
-  // Whether it is of a type that `rebuild` cannot make.
-  [[nodiscard]] bool is_foreign() const { return kind_ == kind::foreign; }
-
-  [[nodiscard]] std::exception_ptr rebuild(std::string_view ending) const {
-    const std::string message = join(text_.data(), ending);
-    switch (kind_) {
-      case kind::cuda:
-        return std::make_exception_ptr(cuda_exception(message, libraries[library_], status_));
-      case kind::numerical:
-        return std::make_exception_ptr(numerical_exception(message, cause_, row_, column_));
-      case kind::invalid_input:
-        return std::make_exception_ptr(invalid_input_exception(message));
-      case kind::io:
-        return std::make_exception_ptr(io_exception(message));
-      case kind::format_conversion:
-        return std::make_exception_ptr(format_conversion_exception(message));
-      case kind::format:
-        return std::make_exception_ptr(format_exception(message));
-      case kind::not_implemented:
-        return std::make_exception_ptr(not_implemented_exception(message));
-      case kind::runtime:
-      case kind::foreign:
-        break;
-    }
-    return std::make_exception_ptr(runtime_exception(message));
-  }
-
- private:
-  enum class kind : std::uint8_t {
-    cuda,
-    numerical,
-    invalid_input,
-    io,
-    format_conversion,
-    format,
-    not_implemented,
-    runtime,
-    foreign
-  };
-
-  static constexpr std::array<const char*, 4> libraries{"cuSPARSE", "cuBLAS", "cuSOLVER", "CUDA"};
-
-  void take(kind type, std::string_view message) {
-    kind_ = type;
-    message.copy(text_.data(), text_.size() - 1);
-  }
-
-  std::array<char, 8192> text_{};  // room for the longest path, twice
-  std::size_t row_ = 0;
-  std::size_t column_ = 0;
-  std::size_t library_ = 0;
-  int status_ = 0;
-  numerical_cause cause_{};
-  kind kind_ = kind::foreign;
-};
 
 inline void check_mpi(int status, std::string_view action) {
   if (status == MPI_SUCCESS) return;
@@ -139,6 +48,14 @@ inline void require_mpi_running(std::string_view call) {
 
 class rank_group {
  public:
+  static constexpr std::size_t short_sum = 3;  // doubles
+
+  // Lets a test run the paths for several ranks on one.
+  bool acts_as_several = false;
+
+  // What `nccl_for` has made.
+  std::shared_ptr<void> nccl;
+
   // Collective.
   explicit rank_group(MPI_Comm given) {
     check_mpi(MPI_Comm_dup(given, &comm_), "duplicating the communicator");
@@ -150,6 +67,7 @@ class rank_group {
   rank_group(const rank_group&) = delete;
   rank_group& operator=(const rank_group&) = delete;
   ~rank_group() {
+    nccl.reset();
     if (!is_mpi_finalized()) MPI_Comm_free(&comm_);
   }
 
@@ -186,6 +104,7 @@ class rank_group {
   [[nodiscard]] MPI_Comm comm() const { return comm_; }
   [[nodiscard]] int rank() const { return rank_; }
   [[nodiscard]] int size() const { return size_; }
+  [[nodiscard]] bool is_alone() const { return size_ == 1 && !acts_as_several; }
 
   template <class Work>
   void attempt(const Work& work) {
@@ -210,13 +129,14 @@ class rank_group {
 
   // Sums these doubles over the ranks, in place. MPI gives every rank the same result.
   void add_up(std::span<std::byte> doubles) {
-    terms_.assign(doubles.size() / sizeof(double) + 1, held_back_ ? 1 : 0);
-    if (!doubles.empty()) std::memcpy(terms_.data(), doubles.data(), doubles.size());
+    terms_.assign(greater<std::size_t>(doubles.size() / sizeof(double), short_sum) + 1, 0);
+    terms_[0] = held_back_ ? 1 : 0;
+    if (!doubles.empty()) std::memcpy(&terms_[1], doubles.data(), doubles.size());
     check_mpi(MPI_Allreduce(MPI_IN_PLACE, terms_.data(), static_cast<int>(terms_.size()),
                             MPI_DOUBLE, MPI_SUM, comm_),
               "adding over the ranks");
-    if (terms_.back() != 0) throw_first_fault();
-    if (!doubles.empty()) std::memcpy(doubles.data(), terms_.data(), doubles.size());
+    if (terms_[0] != 0) throw_first_fault();
+    if (!doubles.empty()) std::memcpy(doubles.data(), &terms_[1], doubles.size());
   }
 
   [[nodiscard]] bool any(bool holds_here) {

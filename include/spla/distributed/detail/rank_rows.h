@@ -3,6 +3,7 @@
 
 #include <spla/distributed/detail/halo.h>
 #include <spla/distributed/detail/split_rows.h>
+#include <spla/iterative/concepts.h>
 #include <spla/plan/plan.h>
 
 #include <cstddef>
@@ -28,15 +29,19 @@ class rank_rows {
   using checked_csr = unsorted_csr<common_index_t<Matrix>, T, Space>;
 
  public:
-  // Needs partitions on one communicator, and A to have their shape. Collective, and waits.
-  template <class Matrix>
+  // Needs partitions on one communicator, and A to have their shape. It calls release() once it has
+  // no more use for A. Collective, and waits.
+  template <class Matrix, class Release>
   rank_rows(const context& ctx, std::string_view call, const distributed::partition& columns,
-            const Matrix& A, const plan_options& options) {
+            const Matrix& A, const plan_options& options, const Release& release) {
     require_plan_space<Space, Matrix>();
     group_of(call, columns).together([&] {
-      parts_ = std::make_unique<split_rows<Index, T, Space>>(
-          ctx, call, checked_csr<Matrix>(ctx, call, input_of(call, A)), columns.first(),
-          columns.local_size());
+      {
+        const checked_csr<Matrix> given(ctx, call, input_of(call, A));
+        parts_ = std::make_unique<split_rows<Index, T, Space>>(
+            ctx, call, given.view, columns.first(), columns.local_size(), given.mark());
+      }
+      release();
       // The block is this object's own, so a plan may refer to one that is too wide to lay out.
       plan_options own = options;
       if (greater(parts_->own.num_rows, parts_->own.num_cols) > largest_planned_dimension)
@@ -109,7 +114,10 @@ class rank_rows {
   bool is_torn_ = false;  // some values may be new and others old
 };
 
-// How spla's other headers reach inside a distributed matrix.
+// The base of a distributed preconditioner that sends messages.
+struct collective_preconditioner : distributed_preconditioner_tag {};
+
+// How spla's other headers reach inside a distributed matrix or preconditioner.
 struct matrix_access {
   template <class Matrix>
   static const auto& rows(std::string_view call, const Matrix& A) {
@@ -117,8 +125,31 @@ struct matrix_access {
     return A.rows_;
   }
 
+  // A matrix like `model`, of rows that fit the partitions. They are freed before it is planned.
+  template <class Matrix, class Rows>
+  static Matrix consuming(const context& ctx, const distributed::partition& row_runs,
+                          const distributed::partition& column_runs, Rows& own,
+                          const Matrix& model) {
+    Matrix A;
+    A.row_partition_ = row_runs;
+    A.column_partition_ = column_runs;
+    A.options_ = model.options_;
+    A.build(ctx, own, [&] { own = {}; });
+    return A;
+  }
+
+  template <class Preconditioner>
+  static void require_usable(std::string_view call, const Preconditioner& M) {
+    M.require_usable(call);
+  }
+
+  template <class Preconditioner, class... Operands>
+  static void apply(const Preconditioner& M, const Operands&... operands) {
+    M.apply(operands...);
+  }
+
   template <class Matrix>
-  static const plan_options& options(const Matrix& A) {
+  static auto& options(Matrix& A) {
     return A.options_;
   }
 };

@@ -94,6 +94,11 @@ operator_pointer<T, Space> own_preconditioner([[maybe_unused]] const context& ct
     require_partition(call, "x", runs, "M", M.row_partition(), "rows");
     matrix_access::rows(call, M)->require_whole(call);
     return std::make_unique<matrix_across_ranks<bare<Preconditioner>, T, Space>>(ctx, call, M);
+  } else if constexpr (std::derived_from<Preconditioner, collective_preconditioner>) {
+    require_one_space<array_view<T, Space>, Preconditioner>();
+    require_partition(call, "x", runs, "M", M.partition(), "rows");
+    matrix_access::require_usable(call, M);
+    return std::make_unique<collective_operator<T, Space, bare<Preconditioner>>>(M);
   } else if constexpr (distributed_operator<Preconditioner>) {
     require_partition(call, "x", runs, "M", M.partition(), "rows");
     return preconditioner_for<T, Space>(call, "this rank's M", M.local(), runs.local_size());
@@ -121,6 +126,14 @@ solve_result solve_with(const context& ctx, std::string_view call, solver_operat
       require_vector(call, "b", b, "A", runs, "rows");
       const auto own_M = own_preconditioner<T, Space>(ctx, call, M, runs);
       const auto solve = [&](T* to, const T* from) {
+        if (const auto whole_A = spread_A.alone(ctx)) {
+          solve_frame<T, Space> frame{
+              ctx, *whole_A, *own_M, to, from, workspace, watched.iteration_limit()};
+          Method<T, Space> method(frame, settings...);
+          const solve_result result = detail::iterate(method, monitor_access(watched));
+          group.agree();
+          return result;
+        }
         auto* const state = workspace.template take<solve_state<T>>(ctx, 1);
         is_under_way = true;
         group.agree();
@@ -129,7 +142,8 @@ solve_result solve_with(const context& ctx, std::string_view call, solver_operat
         solve_frame<T, across_ranks<Space>> frame{
             {ctx, A, agreed_M, to, from, workspace, watched.iteration_limit(), state},
             group,
-            runs.size()};
+            runs.size(),
+            nccl_for(ctx, Space{}, group)};
         Method<T, across_ranks<Space>> method(frame, settings...);
         return detail::iterate(method, watch);
       };

@@ -2,7 +2,7 @@
 // add up their sums in between. So the scalars, and every branch on them, agree on all ranks.
 #pragma once
 
-#include <spla/distributed/detail/rank_group.h>
+#include <spla/distributed/detail/nccl_sums.h>
 #include <spla/distributed/detail/solve_operators.h>
 #include <spla/iterative/solve_frame.h>
 
@@ -28,24 +28,35 @@ struct leave_own_sums : Work {
   SPLA_HOST_DEVICE void end(typename Work::kept& /*mine*/, const Sums& sum) const { *own = sum; }
 };
 
+// Sums over all ranks, which are on the host unless NCCL has left them on the device.
+template <class Sums>
+struct rank_totals {
+  Sums from_host;
+  const Sums* on_device;
+
+  [[nodiscard]] SPLA_HOST_DEVICE Sums get() const {
+    return on_device != nullptr ? *on_device : from_host;
+  }
+};
+
 // The second half, for one thread.
 template <class Work, class Sums>
 struct end_with_totals {
   Work work;
-  Sums totals;
+  rank_totals<Sums> totals;
 
   SPLA_HOST_DEVICE void operator()(std::size_t /*i*/) const {
     auto mine = work.begin();
-    work.end(mine, totals);
+    work.end(mine, totals.get());
   }
 };
 
 template <class T>
 struct store_dots {
-  product_dots<T> totals;
+  rank_totals<product_dots<T>> totals;
   product_dots<T>* dots;
 
-  SPLA_HOST_DEVICE void operator()(std::size_t /*i*/) const { *dots = totals; }
+  SPLA_HOST_DEVICE void operator()(std::size_t /*i*/) const { *dots = totals.get(); }
 };
 
 // Every member that it redefines is collective.
@@ -59,6 +70,7 @@ struct solve_frame<T, across_ranks<Space>> : solve_frame<T, Space> {
 
   rank_group& group;
   std::size_t total_size;
+  const nccl_sums* nccl;  // null if MPI adds up the sums
   std::byte* own_sums = take<std::byte>(most_sum_bytes);
 
   [[nodiscard]] std::size_t size_over_ranks() const { return total_size; }
@@ -92,8 +104,9 @@ struct solve_frame<T, across_ranks<Space>> : solve_frame<T, Space> {
       for (std::size_t k = 0; k < batch.size(); ++k) sum_own(make(first + k), own + k);
       add_over_ranks(own, batch);
       for (std::size_t k = 0; k < batch.size(); ++k) {
-        detail::for_each(ctx, Space{}, 1,
-                         end_with_totals<work, totals>{{make(first + k), state}, batch[k]});
+        detail::for_each(
+            ctx, Space{}, 1,
+            end_with_totals<work, totals>{{make(first + k), state}, totals_of(batch[k], own + k)});
       }
     }
   }
@@ -107,7 +120,36 @@ struct solve_frame<T, across_ranks<Space>> : solve_frame<T, Space> {
     group.attempt([&] { local::multiply_with_dots(v, y, w); });
     product_dots<T> totals;
     add_over_ranks(&state->dots, std::span(&totals, 1));
-    detail::for_each(ctx, Space{}, 1, store_dots<T>{totals, &state->dots});
+    if (nccl != nullptr) return;
+    detail::for_each(ctx, Space{}, 1, store_dots<T>{{totals, nullptr}, &state->dots});
+  }
+
+  template <class Pass>
+  void run_and_multiply(const Pass& pass, const T* r, T* z, T* y) const {
+    struct both {
+      product_dots<T> dots;
+      sums_of<Pass> of_pass;
+    } totals;
+    auto* const own = reinterpret_cast<both*>(own_sums);
+    sum_own(pass, &own->of_pass);
+    this->precondition_unless_fused(r, z);
+    group.attempt([&] { this->A.apply_with_dots(ctx, z, y, r, &own->dots); });
+    add_over_ranks(own, std::span(&totals, 1));
+    detail::for_each(ctx, Space{}, 1,
+                     end_with_totals<pass_work<Pass, T>, sums_of<Pass>>{
+                         {pass, state}, totals_of(totals.of_pass, &own->of_pass)});
+    detail::for_each(ctx, Space{}, 1,
+                     store_dots<T>{totals_of(totals.dots, &own->dots), &state->dots});
+  }
+
+  // NCCL's sums carry no word of an exception, so the ranks agree before they act on any.
+  [[nodiscard]] solve_progress read_progress() const {
+    if (nccl != nullptr) group.agree();
+    return local::read_progress();
+  }
+  [[nodiscard]] measured_norms read_measured() const {
+    if (nccl != nullptr) group.agree();
+    return local::read_measured();
   }
 
   template <class Room>
@@ -131,10 +173,16 @@ struct solve_frame<T, across_ranks<Space>> : solve_frame<T, Space> {
     });
   }
 
-  // Every pass's sums are made of doubles. Waits.
   template <class Sums>
-  void add_over_ranks(const Sums* own, std::span<Sums> totals) const {
+  [[nodiscard]] rank_totals<Sums> totals_of(const Sums& fetched, const Sums* own) const {
+    return {fetched, nccl != nullptr ? own : nullptr};
+  }
+
+  // Every pass's sums are made of doubles. NCCL adds them in place; MPI waits, and writes `totals`.
+  template <class Sums>
+  void add_over_ranks(Sums* own, std::span<Sums> totals) const {
     const std::span bytes = std::as_writable_bytes(totals);
+    if (nccl != nullptr) return nccl->add_up(ctx, own, bytes.size() / sizeof(double));
     group.attempt([&] {
       detail::copy_elements(
           ctx, "krylov",

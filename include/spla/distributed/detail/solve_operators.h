@@ -19,6 +19,9 @@ class partitioned_operator : public solver_operator<T, Space> {
 
   virtual void require_usable() const = 0;
 
+  // The whole operator if there is one rank, which can then solve as if there were no MPI.
+  [[nodiscard]] virtual operator_pointer<T, Space> alone(const context& ctx) const = 0;
+
   // The largest modulus in each of the rank's rows.
   virtual void find_largest(const context& ctx, double* largest) const = 0;
 
@@ -42,6 +45,14 @@ class matrix_across_ranks final : public partitioned_operator<T, Space> {
 
   void require_usable() const override { rows_->require_whole(call_); }
 
+  [[nodiscard]] operator_pointer<T, Space> alone(const context& ctx) const override {
+    // A plan with no copy does not know its rows' sizes.
+    if (!group_->is_alone() || this->num_rows == 0 ||
+        detail::product_view_of(call_, rows_->plan()).followed != nullptr)
+      return nullptr;
+    return detail::make_solver_operator<T, Space>(ctx, call_, rows_->plan());
+  }
+
   void find_largest(const context& ctx, double* largest) const override {
     const auto& parts = rows_->parts();
     detail::find_largest_in_rows(ctx, input_of(call_, parts.own), 0, largest);
@@ -57,6 +68,23 @@ class matrix_across_ranks final : public partitioned_operator<T, Space> {
   std::string_view call_;
   rank_group* group_;
   rank_rows<typename Matrix::index_type, typename Matrix::value_type, Space>* rows_;
+};
+
+// A preconditioner that sends messages, which every rank must therefore apply.
+template <class T, class Space, class Preconditioner>
+class collective_operator final : public solver_operator<T, Space> {
+ public:
+  explicit collective_operator(const Preconditioner& M)
+      : solver_operator<T, Space>(
+            owner_shape(M.partition().local_size(), M.partition().local_size(), 0)),
+        M_(&M) {}
+
+  void apply(const context& ctx, const T* x, T* y) override {
+    matrix_access::apply(*M_, ctx, x, y);
+  }
+
+ private:
+  const Preconditioner* M_;
 };
 
 // A fused M changes which passes a method runs, so it is fused only if every rank's M allows it.

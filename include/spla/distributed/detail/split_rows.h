@@ -40,12 +40,14 @@ struct is_remote_entry {
 };
 
 template <class Given>
-struct has_remote_entry {
+struct find_row_of_entry {
   const Given* offsets;
-  number_set remote;
+  std::size_t rows;
+  const std::uint64_t* entries;
+  std::uint64_t* found;
 
-  SPLA_HOST_DEVICE bool operator()(std::size_t row) const {
-    return remote.count_below(offsets[row]) != remote.count_below(offsets[row + 1]);
+  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
+    found[k] = detail::count_at_most(offsets + 1, rows, entries[k]);
   }
 };
 
@@ -68,8 +70,8 @@ struct is_new_number {
   }
 };
 
-template <class Given, class Index>
-struct split_offset {
+template <class Given, class Index, std::size_t Stretch>
+struct split_offsets {
   const Given* offsets;
   std::size_t rows;
   number_set remote;
@@ -78,30 +80,37 @@ struct split_offset {
   Index* of_border;
 
   // A row with remote entries writes its offset in the remote matrix, and so does the end.
-  SPLA_HOST_DEVICE void operator()(std::size_t row) const {
-    const std::size_t before = remote.count_below(offsets[row]);
-    own[row] = static_cast<Index>(offsets[row] - before);
-    const std::size_t place = border.count_below(row);
-    if (row == rows || (place < border.size && border.numbers[place] == row)) {
-      of_border[place] = static_cast<Index>(before);
+  SPLA_HOST_DEVICE void operator()(std::size_t task) const {
+    std::size_t before = remote.count_below(offsets[task * Stretch]);
+    std::size_t place = border.count_below(task * Stretch);
+    for (std::size_t row = task * Stretch; row < lesser(rows + 1, (task + 1) * Stretch); ++row) {
+      const auto start = static_cast<std::size_t>(offsets[row]);
+      while (before < remote.size && remote.numbers[before] < start) ++before;
+      own[row] = static_cast<Index>(start - before);
+      if (row == rows || (place < border.size && border.numbers[place] == row))
+        of_border[place++] = static_cast<Index>(before);
     }
   }
 };
 
 // Writes what convert(element, is_remote) makes of each entry to the matrix that it belongs to.
-template <class From, class To, class Convert>
-struct split_entry {
+template <class From, class To, class Convert, std::size_t Stretch>
+struct split_entries {
   const From* from;
+  std::size_t count;
   number_set remote;
   Convert convert;
   To* own;
   To* others;
 
-  SPLA_HOST_DEVICE void operator()(std::size_t k) const {
-    const std::size_t before = remote.count_below(k);
-    const bool is_remote = before < remote.size && remote.numbers[before] == k;
-    detail::write(is_remote ? others[before] : own[k - before],
-                  convert(detail::read(from[k]), is_remote));
+  SPLA_HOST_DEVICE void operator()(std::size_t task) const {
+    std::size_t before = remote.count_below(task * Stretch);
+    for (std::size_t k = task * Stretch; k < lesser(count, (task + 1) * Stretch); ++k) {
+      const bool is_remote = before < remote.size && remote.numbers[before] == k;
+      detail::write(is_remote ? others[before] : own[k - before],
+                    convert(detail::read(from[k]), is_remote));
+      before += is_remote ? 1 : 0;
+    }
   }
 };
 
@@ -132,12 +141,11 @@ class split_rows {
   numbers border_rows;                 // those that have a remote entry
   std::vector<std::uint64_t> halo_columns;
 
-  // The rank's own columns are `count` from `first`. Waits.
+  // A is valid and has offsets. The rank's own columns are `count` from `first`. Waits.
   template <class Given>
-  split_rows(const context& ctx, std::string_view call, const unsorted_csr<Given, T, Space>& given,
-             std::size_t first, std::size_t count)
-      : mark_(given.mark()) {
-    const auto& A = given.view;
+  split_rows(const context& ctx, std::string_view call, const const_csr_view<Given, T, Space>& A,
+             std::size_t first, std::size_t count, const pattern_mark& mark = {})
+      : mark_(mark) {
     const Given* const offsets = A.row_offsets.raw_data();
     const Given* const columns = A.column_indices.raw_data();
     require_index_fits<Index>(call, "the number of this rank's rows", A.num_rows);
@@ -147,22 +155,21 @@ class split_rows {
     remote_entries_ =
         detail::select(ctx, Space{}, A.num_entries, is_remote_entry<Given>{columns, first, count});
     const number_set moved = as_set(remote_entries_);
-    border_rows = detail::select(ctx, Space{}, A.num_rows, has_remote_entry<Given>{offsets, moved});
+    const numbers rows(ctx, moved.size);
+    detail::for_each(ctx, Space{}, moved.size,
+                     find_row_of_entry<Given>{offsets, A.num_rows, moved.numbers, rows.data()});
+    border_rows = distinct(ctx, rows);
     const numbers halo = distinct_remote_columns(ctx, columns, A.num_cols);
     halo_columns = detail::download(ctx, halo);
 
     own = {ctx, A.num_rows, count, A.num_entries - moved.size};
     remote = {ctx, border_rows.size(), halo.size(), moved.size};
-    detail::for_each(
-        ctx, Space{}, A.num_rows + 1,
-        split_offset<Given, Index>{offsets, A.num_rows, moved, as_set(border_rows),
-                                   own.row_offsets.raw_data(), remote.row_offsets.raw_data()});
-    detail::for_each(ctx, Space{}, A.num_entries,
-                     split_entry<Given, Index, renumber_column>{columns,
-                                                                moved,
-                                                                {first, as_set(halo)},
-                                                                own.column_indices.raw_data(),
-                                                                remote.column_indices.raw_data()});
+    detail::for_each(ctx, Space{}, ceil_div(A.num_rows + 1, stretch),
+                     split_offsets<Given, Index, stretch>{
+                         offsets, A.num_rows, moved, as_set(border_rows),
+                         own.row_offsets.raw_data(), remote.row_offsets.raw_data()});
+    split(ctx, A.column_indices, renumber_column{first, as_set(halo)},
+          own.column_indices.raw_data(), remote.column_indices.raw_data());
     take_values(ctx, A.values);
     remote_entries_.detach();
     border_rows.detach();
@@ -173,15 +180,21 @@ class split_rows {
 
   // The values must come from a matrix with the same pattern.
   void take_values(const context& ctx, array_view<const T, Space> values) {
-    detail::for_each(ctx, Space{}, values.size(),
-                     split_entry<T, T, keep_value>{values.raw_data(),
-                                                   as_set(remote_entries_),
-                                                   {},
-                                                   own.values.raw_data(),
-                                                   remote.values.raw_data()});
+    split(ctx, values, keep_value{}, own.values.raw_data(), remote.values.raw_data());
   }
 
  private:
+  static constexpr std::size_t stretch = any_on_device<Space> ? 1 : 64;  // that share a search
+
+  template <class From, class Convert, class To>
+  void split(const context& ctx, array_view<const From, Space> from, const Convert& convert,
+             To* to_own, To* to_remote) const {
+    detail::for_each(
+        ctx, Space{}, ceil_div(from.size(), stretch),
+        split_entries<From, To, Convert, stretch>{
+            from.raw_data(), from.size(), as_set(remote_entries_), convert, to_own, to_remote});
+  }
+
   template <class From>
   static numbers pick(const context& ctx, const numbers& places, const From* from) {
     numbers picked(ctx, places.size());
@@ -197,9 +210,12 @@ class split_rows {
     numbers unused(ctx, sorted.size());
     detail::clear_bytes(ctx, whole(unused));
     detail::sort_pairs(ctx, sorted, unused, bits_below(limit));
-    const numbers firsts =
-        detail::select(ctx, Space{}, sorted.size(), is_new_number{sorted.data()});
-    return pick(ctx, firsts, sorted.data());
+    return distinct(ctx, sorted);
+  }
+
+  static numbers distinct(const context& ctx, const numbers& sorted) {
+    return pick(ctx, detail::select(ctx, Space{}, sorted.size(), is_new_number{sorted.data()}),
+                sorted.data());
   }
 
   pattern_mark mark_;

@@ -3,9 +3,11 @@
 
 #include <spla/blas/elementwise.h>
 #include <spla/blas/reductions.h>
+#include <spla/core/interruption.h>
 #include <spla/eigen/detail/operands.h>
 #include <spla/eigen/detail/small_problems.h>
 #include <spla/formats/array1d.h>
+#include <spla/formats/no_halo.h>
 #include <spla/primitives/primitives.h>
 #include <spla/views/dense_block.h>
 
@@ -104,24 +106,26 @@ struct divide_by_length {
 template <class T>
 struct draw_centred {
   random_array<T> random;
+  std::size_t first;
   T* vector;
 
   SPLA_HOST_DEVICE void operator()(std::size_t i) const {
-    vector[i] = random[i] - T(real_t<T>(0.5));
+    vector[i] = random[first + i] - T(real_t<T>(0.5));
   }
 };
 
 // The columns start undefined. Whatever returns a number waits. Sums are in double precision.
 // With a metric M, "unit" and "orthogonal" refer to the inner product x^H M y.
-template <class T, class Space>
+template <class T, class Space, class Halo = no_halo>
 class column_basis {
  public:
   using wide = common_t<T, double>;
   using weights = projected_matrix<wide>;
 
   column_basis(const context& ctx, std::string_view call, std::size_t rows, std::size_t columns,
-               square_map<T, Space> metric = {})
+               square_map<T, Space> metric = {}, Halo halo = {})
       : ctx_(ctx),
+        halo_(std::move(halo)),
         call_(call),
         rows_(rows),
         storage_(ctx, checked_product(call, rows, columns)),
@@ -142,7 +146,7 @@ class column_basis {
 
   // In the 2-norm. Throws `numerical_exception` if it is not finite.
   [[nodiscard]] double length_of(array_view<T, Space> vector) const {
-    const double root = detail::measure<sum_of_squares>(ctx_, vector).root();
+    const double root = halo_.total(detail::measure<sum_of_squares>(ctx_, vector)).root();
     if (!std::isfinite(root)) fail_not_finite();
     return root;
   }
@@ -180,6 +184,7 @@ class column_basis {
     for (std::size_t k = 0; k < fetched.size(); k += pairs) {
       small_add_multiple(products.elements.data(), wide(1), fetched.data() + k, pairs);
     }
+    halo_.add_up(ctx_, spla::host_view(products.elements.data(), pairs));
     return products;
   }
 
@@ -198,6 +203,7 @@ class column_basis {
   double orthonormalize(std::size_t j, wide* along = nullptr) const {
     // A pass that shrinks the vector below this has lost digits to cancellation, and is repeated.
     constexpr double safe_share = 0.7;
+    allow_interruption();
     const double original = normalize(j);
     if (original == 0 || j == 0) return original;
     for (double left = 1; left > 32 * epsilon<T>;) {
@@ -225,9 +231,9 @@ class column_basis {
   bool try_to_draw(std::size_t j) {
     constexpr int most_tries = 8;
     for (int tries = 0; tries < most_tries || !metric_.apply; ++tries) {
-      detail::for_each(
-          ctx_, Space{}, rows_,
-          draw_centred<T>{random_array<T>(rows_, next_seed_++), (*this)[j].raw_data()});
+      detail::for_each(ctx_, Space{}, rows_,
+                       draw_centred<T>{random_array<T>(rows_, next_seed_++), halo_.first_row(),
+                                       (*this)[j].raw_data()});
       if (orthonormalize(j) != 0) return true;
     }
     return false;
@@ -252,6 +258,7 @@ class column_basis {
   }
 
   context ctx_;
+  Halo halo_;
   std::string_view call_;
   std::size_t rows_;
   buffer<T, Space> storage_;

@@ -43,23 +43,26 @@ projected_matrix<T> with_step_directions(const projected_matrix<T>& Y, std::size
 
 // The search space is S = [X, P, W]: the iterates, the previous steps and the preconditioned
 // residuals. It is kept orthonormal, so the projected problem stays well conditioned.
-template <class T, class Space>
+template <class T, class Space, class Halo = no_halo>
 class block_descent {
-  using basis = column_basis<T, Space>;
+  using basis = column_basis<T, Space, Halo>;
+  using judge = pair_judge<T, Space, Halo>;
 
  public:
   // The preconditioner has no `apply` if the caller gave none.
   block_descent(const context& ctx, const pencil<T, Space>& problem,
-                const square_map<T, Space>& preconditioner, std::size_t wanted, bool largest)
+                const square_map<T, Space>& preconditioner, std::size_t wanted, bool largest,
+                const Halo& halo = {})
       : ctx_(ctx),
         problem_(problem),
         preconditioner_(preconditioner),
+        size_(halo.total(problem.K.size)),
         wanted_(wanted),
         largest_(largest),
-        S_(ctx, lobpcg_call, problem.K.size, 3 * wanted, problem.M),
-        AS_(ctx, lobpcg_call, problem.K.size, 3 * wanted),
-        spare_(ctx, lobpcg_call, problem.K.size, 2 * wanted, problem.M),
-        judge_(ctx, problem.K.size),
+        S_(ctx, lobpcg_call, problem.K.size, 3 * wanted, problem.M, halo),
+        AS_(ctx, lobpcg_call, problem.K.size, 3 * wanted, {}, halo),
+        spare_(ctx, lobpcg_call, problem.K.size, 2 * wanted, problem.M, halo),
+        judge_(ctx, problem.K.size, halo),
         pairs_(wanted) {}
 
   // The guesses before `run`, and the eigenvectors after.
@@ -95,7 +98,7 @@ class block_descent {
     judge_.size_rows(problem_.K, spare_[0], spare_[1]);
     bool has_guess = false;
     double norm = 0;
-    for (; known_ < lesser(2 * wanted_, problem_.K.size); ++known_) {
+    for (; known_ < lesser(2 * wanted_, size_); ++known_) {
       if (known_ < wanted_ && S_.orthonormalize(known_) != 0) {
         has_guess = true;
       } else {
@@ -105,7 +108,7 @@ class block_descent {
       norm = std::max(norm, AS_.length(known_) / S_.length(known_));
     }
     judge_.see(norm);
-    const bool is_whole_space = known_ == problem_.K.size;
+    const bool is_whole_space = known_ == size_;
     project();
     if (!has_guess || is_whole_space) return true;
     if (std::ranges::min(residual_norms()) < 0.1 * norm) return false;
@@ -116,7 +119,7 @@ class block_descent {
   // The random part must be comparable to the guess along every eigenvector. Otherwise a wanted
   // eigenvalue just beyond the guess's would add too little to the residual to be noticed.
   void disturb() {
-    const double length = std::sqrt(static_cast<double>(problem_.K.size)) / 2;
+    const double length = std::sqrt(static_cast<double>(size_)) / 2;
     for (known_ = 0; known_ < wanted_; ++known_) {
       do {
         spare_.draw(0);
@@ -153,7 +156,7 @@ class block_descent {
     }
   }
 
-  [[nodiscard]] bool passes(std::size_t j, typename pair_judge<T, Space>::tolerance limit) const {
+  [[nodiscard]] bool passes(std::size_t j, typename judge::tolerance limit) const {
     // An allowance as large as the eigenvalue would let a wrong one pass.
     limit.most_of_row = std::fabs(values_[j]) * pairs_[j].mass / 64;
     return judge_.passes(pairs_[j], spare_[j], limit);
@@ -164,7 +167,7 @@ class block_descent {
   bool add_residuals(const std::vector<std::size_t>& pairs) {
     const std::size_t before = known_;
     for (const std::size_t j : pairs) {
-      if (known_ == problem_.K.size) break;
+      if (known_ == size_) break;
       if (preconditioner_.apply) {
         preconditioner_.apply(spare_[j], S_[known_]);
       } else {
@@ -221,6 +224,7 @@ class block_descent {
   context ctx_;
   pencil<T, Space> problem_;
   square_map<T, Space> preconditioner_;
+  std::size_t size_;  // over all ranks
   std::size_t wanted_;
   bool largest_;
   std::size_t known_ = 0;  // the columns of S that are in use
@@ -228,11 +232,11 @@ class block_descent {
   basis S_;
   basis AS_;
   basis spare_;
-  pair_judge<T, Space> judge_;
+  judge judge_;
   double relative_ = 0;
   double absolute_ = 0;
   std::vector<double> values_;
-  std::vector<typename pair_judge<T, Space>::measured_pair> pairs_;
+  std::vector<typename judge::measured_pair> pairs_;
 };
 
 }  // namespace spla::detail

@@ -55,7 +55,7 @@ struct shrink_large_row {
   }
 };
 
-template <class T, class Space>
+template <class T, class Space, class Halo = no_halo>
 class pair_judge {
   using vector = array_view<T, Space>;
 
@@ -64,14 +64,16 @@ class pair_judge {
   static constexpr double few_roundings = 2;
   static constexpr double most_roundings = 64;
 
-  pair_judge(const context& ctx, std::size_t rows) : ctx_(ctx), sizes_(ctx, rows) {}
+  pair_judge(const context& ctx, std::size_t rows, Halo halo = {})
+      : ctx_(ctx), halo_(std::move(halo)), sizes_(ctx, rows) {}
 
   // Estimates A's row sizes, using x and y as scratch. Waits.
   void size_rows(const square_map<T, Space>& A, vector x, vector y) {
-    detail::estimate_row_sizes(ctx_, x, y, sizes_.data(), A.apply);
-    const auto summary = detail::measure<row_size_summary>(ctx_, whole(sizes_));
+    const std::size_t rows = halo_.total(sizes_.size());
+    if (rows != 0) detail::estimate_row_sizes(ctx_, x, y, sizes_.data(), A.apply);
+    const auto summary = halo_.total(detail::measure<row_size_summary>(ctx_, whole(sizes_)));
     norm_ = lesser(summary.largest, DBL_MAX);
-    typical_size_ = lesser(norm_, static_cast<double>(sizes_.size()) / summary.reciprocals);
+    typical_size_ = lesser(norm_, static_cast<double>(rows) / summary.reciprocals);
   }
 
   // Records a lower bound on the norm of A.
@@ -103,7 +105,7 @@ class pair_judge {
                                      share * norm_,
                                      greater(share, limit.roundings * epsilon<T> * spread),
                                      is_zero ? HUGE_VAL : limit.most_of_row};
-    return detail::reduce<double>(ctx_, Space{}, sizes_.size(), term, plus{}) <= 1;
+    return halo_.total(detail::reduce<double>(ctx_, Space{}, sizes_.size(), term, plus{})) <= 1;
   }
 
   struct measured_pair {
@@ -116,7 +118,7 @@ class pair_judge {
   // From column j of X, which is a unit vector in its metric, and K times it. Writes `residual`.
   // Unless it is given, the value is x^H K x. Waits.
   [[nodiscard]] measured_pair measure_pair(const pencil<T, Space>& problem,
-                                           const column_basis<T, Space>& X, dense_block<T> Kx,
+                                           const column_basis<T, Space, Halo>& X, dense_block<T> Kx,
                                            std::size_t j, vector residual,
                                            std::optional<double> given = {}) const {
     const double value = given ? *given : spla::real(X.inner_products(j, 1, Kx)(0, 0));
@@ -149,6 +151,7 @@ class pair_judge {
 
  private:
   context ctx_;
+  Halo halo_;
   buffer<double, Space> sizes_;
   double norm_ = 0;
   double typical_size_ = 0;  // the harmonic mean, which huge rows do not raise

@@ -67,6 +67,20 @@ class checksum {
     }
     for (; at < bytes.size(); ++at) state = (state >> 8U) ^ table[0][(state ^ byte(at)) % 256];
     state_ = state;
+    length_ += bytes.size();
+  }
+
+  // The checksum of these bytes and then another's. That multiplies by x once for each later bit.
+  checksum operator+(const checksum& later) const {
+    std::uint32_t shifted = value();
+    std::uint32_t power = 1U << 23U;  // x^8; the highest bit is x^0
+    for (std::uint64_t left = later.length_; left != 0; left /= 2, power = product(power, power)) {
+      if (left % 2 != 0) shifted = product(shifted, power);
+    }
+    checksum both;
+    both.state_ = ~(shifted ^ later.value());
+    both.length_ = length_ + later.length_;
+    return both;
   }
 
   [[nodiscard]] std::uint32_t value() const { return ~state_; }
@@ -76,12 +90,21 @@ class checksum {
   static constexpr std::size_t step = 16;
   using tables = std::array<std::array<std::uint32_t, 256>, step>;
 
+  static std::uint32_t times_x(std::uint32_t a) { return (a >> 1U) ^ (a % 2 * 0xEDB88320U); }
+
+  // Of two polynomials, modulo the checksum's own.
+  static std::uint32_t product(std::uint32_t a, std::uint32_t b) {
+    std::uint32_t sum = 0;
+    for (; a != 0; a <<= 1U, b = times_x(b)) sum ^= (a >> 31U) * b;
+    return sum;
+  }
+
   static tables make_tables() {
     tables made{};
     for (std::uint32_t byte = 0; byte < 256; ++byte) {
       std::uint32_t state = byte;
       for (auto& table : made) {
-        for (int bit = 0; bit < 8; ++bit) state = (state >> 1U) ^ (state % 2 * 0xEDB88320U);
+        for (int bit = 0; bit < 8; ++bit) state = times_x(state);
         table[byte] = state;
       }
     }
@@ -89,6 +112,7 @@ class checksum {
   }
 
   std::uint32_t state_ = UINT32_MAX;
+  std::uint64_t length_ = 0;
 };
 
 inline std::uint32_t checksum_of(std::string_view bytes) {

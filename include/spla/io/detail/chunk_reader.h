@@ -25,6 +25,7 @@ class chunk_reader {
 
   [[nodiscard]] const byte_source& source() const { return *source_; }
   [[nodiscard]] bool at_last_chunk() const { return source_ended_; }
+  [[nodiscard]] std::size_t unread_bytes() const { return unread_.size(); }
   [[nodiscard]] bool at_end() const { return source_ended_ && unread_.empty(); }
 
   // Whole lines, the last with its line end. Throws `bad_line` if the first is too long.

@@ -65,6 +65,8 @@ class replacing_file final : public byte_sink {
     temporary_.clear();
   }
 
+  // Empty if the target is written to directly.
+  [[nodiscard]] const std::filesystem::path& temporary() const { return temporary_; }
   [[nodiscard]] int descriptor() const { return descriptor_; }
   [[nodiscard]] const std::string& call() const { return call_; }
 

@@ -20,6 +20,7 @@ struct entry_list {
   std::size_t lines_before;
   std::size_t declared;
   char comment;
+  bool is_part = false;  // of the text, so that it may have fewer entries
 };
 
 // A chunk is parsed before its first line number is known, and its text is then discarded. This log
@@ -85,7 +86,7 @@ void require_complete(const byte_source& source, const entry_list& list, Chunks&
       fail<io_exception>(source.call_at(lines + 1), fault.what());
     }
   }
-  if (entries == list.declared) return;
+  if (entries == list.declared || list.is_part) return;
   fail<io_exception>(source.call_at(lines), "the file ends after ", entries, " of ", list.declared,
                      " entries");
 }

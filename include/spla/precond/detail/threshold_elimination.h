@@ -2,6 +2,7 @@
 #pragma once
 
 #include <spla/algebra/elementwise.h>
+#include <spla/core/interruption.h>
 #include <spla/direct/ordering.h>
 #include <spla/precond/detail/pivot_rounds.h>
 
@@ -88,6 +89,7 @@ struct threshold_elimination {
     std::vector<typename threshold_factors<T>::entry> given;
     for (const node_id v : vertices) {
       const node_id row = row_of_vertex[v];
+      allow_interruption();
       given.clear();
       for (auto k = left.pattern.offsets[row]; k < left.pattern.offsets[row + 1]; ++k)
         given.push_back({places[left.pattern.columns[k]], left.values[k]});

@@ -3,6 +3,7 @@
 
 #include <spla/formats/store_transpose.h>
 #include <spla/multiply/product/row_tiers.h>
+#include <spla/precond/multigrid/host_product.h>
 #include <spla/precond/multigrid/rows.h>
 #include <spla/primitives/primitives.h>
 
@@ -41,42 +42,59 @@ buffer<T, Space> product_on(const context& ctx, const result_pattern<Index, Spac
   return detail::product_values<Index>(ctx, tiers, A, B, pattern);
 }
 
-// Nothing if it is past the budget. Only B has to be ordered. Waits.
-template <class Index, class T, class Space>
-std::optional<owned_csr<Index, T, Space>> product_within(const context& ctx, std::string_view call,
-                                                         const const_csr_view<Index, T, Space>& A,
-                                                         const owned_csr<Index, T, Space>& B,
-                                                         const product_budget& budget) {
-  row_tiers<Index, Space> tiers(ctx, A, B.view());
-  if (tiers.terms() > budget.terms) return {};
-  auto offsets = tiers.find_offsets(ctx, A, B.view());
-  if (tiers.terms() > budget.entries &&
-      detail::element_at(ctx, whole(offsets), A.num_rows) > budget.entries) {
-    return {};
+// Nothing if it is past the budget. Only B has to be ordered; across ranks it comes from
+// `rows_for`. Waits.
+template <class Index, class T, class Space, class Rows>
+auto product_within(const context& ctx, std::string_view call,
+                    const const_csr_view<Index, T, Space>& A, const Rows& right,
+                    const product_budget& budget) {
+  using csr = owned_csr<Index, T, Space>;
+  const auto halo = halo_of(right);
+  const const_csr_view<Index, T, Space> B = right.view();
+  std::optional<decltype(halo.attach(csr()))> C;
+  row_tiers<Index, Space> tiers(ctx, A, B);
+  const std::size_t terms = halo.total(tiers.terms());
+  if (terms > budget.terms) return C;
+  if constexpr (std::same_as<Space, host_memory>) {
+    if (host_product<Index, T>::suits(B.num_cols, tiers.terms())) {
+      host_product<Index, T> product(A, B, tiers.terms(), budget.entries);
+      if (terms <= budget.entries || halo.total(product.entries()) <= budget.entries)
+        C = halo.attach(std::move(product).result(ctx, call));
+      return C;
+    }
   }
-  auto pattern = tiers.find_pattern(ctx, call, A, B.view(), std::move(offsets));
-  auto values = detail::product_values<Index>(ctx, tiers, A, B.view(), pattern);
-  return owned_csr<Index, T, Space>{std::move(pattern), std::move(values)};
+  auto offsets = tiers.find_offsets(ctx, A, B);
+  if (terms > budget.entries &&
+      halo.total(detail::element_at(ctx, whole(offsets), A.num_rows)) > budget.entries) {
+    return C;
+  }
+  auto pattern = tiers.find_pattern(ctx, call, A, B, std::move(offsets));
+  auto values = detail::product_values<Index>(ctx, tiers, A, B, pattern);
+  C = halo.attach(csr{std::move(pattern), std::move(values)});
+  return C;
 }
 
-template <class Index, class T, class Space>
-owned_csr<Index, T, Space> owned_product(const context& ctx, std::string_view call,
-                                         const const_csr_view<Index, T, Space>& A,
-                                         const owned_csr<Index, T, Space>& B) {
-  auto C = detail::product_within(ctx, call, A, B, {});
+template <class View, class Csr>
+Csr owned_product(const context& ctx, std::string_view call, const View& A, const Csr& B) {
+  auto C = detail::product_within(ctx, call, A, rows_for(halo_of(A), ctx, call, B), {});
   return std::move(*C);  // NOLINT(bugprone-unchecked-optional-access): there is no budget
 }
 
-// P must have an entry.
-template <class Index, class T, class Space>
-owned_csr<Index, T, Space> owned_adjoint(const context& ctx, std::string_view call,
-                                         const owned_csr<Index, T, Space>& P) {
+// P must be ordered.
+template <template <class, class, class> class Csr, class Index, class T, class Space>
+Csr<Index, T, Space> owned_adjoint(const context& ctx, std::string_view call,
+                                   const Csr<Index, T, Space>& P) {
   const std::size_t entries = P.values.size();
   owned_csr<Index, T, Space> R{{P.cols, P.rows, {ctx, P.cols + 1}, {ctx, entries}}, {ctx, entries}};
   auto to = spla::make_csr_matrix_view(R.rows, R.cols, entries, whole(R.offsets), whole(R.columns),
                                        whole(R.values));
-  detail::store_transpose<Index>(ctx, call, input_of(call, spla::adjoint(P.view())), to);
-  return R;
+  if (entries == 0) {
+    detail::clear_bytes(ctx, whole(R.offsets));
+  } else {
+    detail::store_transpose<Index>(ctx, call,
+                                   input_of(call, spla::adjoint(input_of(call, P.view()))), to);
+  }
+  return settle_transpose(halo_of(P), ctx, call, std::move(R));
 }
 
 template <class Index, class T>
@@ -126,24 +144,32 @@ struct carry_rounding {
   }
 };
 
-template <class Index, class T, class Space>
-buffer<double, Space> coarse_rounding(const context& ctx, const owned_csr<Index, T, Space>& R,
+template <template <class, class, class> class Csr, class Index, class T, class Space>
+buffer<double, Space> coarse_rounding(const context& ctx, const Csr<Index, T, Space>& R,
                                       const inspected_rows<T, Space>& fine, bool is_adjoint) {
   constexpr std::uint32_t lanes = 8;
   buffer<double, Space> rounding(ctx, R.rows);
-  detail::for_each_team(
-      ctx, Space{}, lane_tasks{R.rows, lanes},
-      carry_rounding<Index, T>{slots_of(R.view()), fine.inverse_diagonal.data(), is_adjoint,
-                               fine.rounding.data(), rounding.data()});
+  const auto carry = [&](const T* inverse_diagonal, const double* errors) {
+    detail::for_each_team(ctx, Space{}, lane_tasks{R.rows, lanes},
+                          carry_rounding<Index, T>{slots_of(R.view()), inverse_diagonal, is_adjoint,
+                                                   errors, rounding.data()});
+  };
+  if (fine.is_finest) {
+    carry(halo_of(R).extend(ctx, fine.inverse_diagonal).data(), nullptr);
+  } else {
+    carry(nullptr, halo_of(R).extend(ctx, fine.rounding).data());
+  }
   return rounding;
 }
 
 // The prolongator and restriction between a level and the next, and the next level's matrix.
-template <class Index, class T, class Space>
+template <class Index, class T, class Space, class Halo = no_halo>
 struct level_transfer {
-  owned_csr<Index, T, Space> prolongator;
-  owned_csr<Index, T, Space> restrictor;
-  owned_csr<Index, T, Space> coarse;
+  using csr = typename Halo::template csr<Index, T, Space>;
+
+  csr prolongator;
+  csr restrictor;
+  csr coarse;
 };
 
 // The pattern of A P, which `update_values` needs. The host keeps it from the set-up on. Device
@@ -178,23 +204,27 @@ class kept_product {
 
 // The transfer with R = P^H, for a Hermitian A. Nothing if a product has more terms than the
 // budget, or the coarse matrix more entries. Waits.
-template <class Index, class T, class Space>
-std::optional<level_transfer<Index, T, Space>> restrict_by_adjoint(
-    const context& ctx, std::string_view call, const const_csr_view<Index, T, Space>& A,
-    owned_csr<Index, T, Space> P, const product_budget& budget, kept_product<Index, Space>& kept) {
+template <class Transfer, class View, class Index, class Space>
+std::optional<Transfer> restrict_by_adjoint(const context& ctx, std::string_view call,
+                                            const View& A, typename Transfer::csr P,
+                                            const product_budget& budget,
+                                            kept_product<Index, Space>& kept) {
+  constexpr bool is_spread = decltype(halo_of(A))::is_spread;
   constexpr bool saves_memory = std::same_as<Space, device_memory>;
   auto R = detail::owned_adjoint(ctx, call, P);
   // An entry of A P is in several terms of the next product.
-  auto product = detail::product_within(ctx, call, A, P, {budget.terms, budget.terms / 4});
+  auto product = detail::product_within(ctx, call, A, rows_for(halo_of(A), ctx, call, P),
+                                        {budget.terms, budget.terms / 4});
   if (!product) return {};
   // Memory peaks in the next product, so P is freed now and rebuilt from R afterwards.
   if (saves_memory) P = {};
-  auto coarse = detail::product_within(ctx, call, R.view(), *product, budget);
+  auto coarse = detail::product_within(ctx, call, R.view(),
+                                       rows_for(halo_of(R), ctx, call, *product), budget);
   if (!coarse) return {};
-  kept.offer(std::move(*product));
+  if constexpr (!is_spread) kept.offer(std::move(*product));
   product.reset();
   if (saves_memory) P = detail::owned_adjoint(ctx, call, R);
-  return level_transfer<Index, T, Space>{std::move(P), std::move(R), std::move(*coarse)};
+  return Transfer{std::move(P), std::move(R), std::move(*coarse)};
 }
 
 }  // namespace spla::detail

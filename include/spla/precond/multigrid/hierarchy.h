@@ -6,6 +6,7 @@
 //   is_hermitian                       says whether R = P^H, and the coarse solve needs no pivoting
 #pragma once
 
+#include <spla/core/interruption.h>
 #include <spla/plan/solver_matrix.h>
 #include <spla/precond/multigrid/dense_inverse.h>
 #include <spla/precond/multigrid/galerkin.h>
@@ -18,10 +19,14 @@
 
 namespace spla::detail {
 
-template <class Index, class T, class Space, class Smoother>
+// Matrix holds a level's matrices, in one process or across ranks.
+template <class Index, class T, class Space, class Smoother,
+          class Matrix = solver_matrix<Index, T, Space, layout_set::diagonals>>
 class hierarchy {
-  using view = const_csr_view<Index, T, Space>;
-  using matrix = solver_matrix<Index, T, Space, layout_set::diagonals>;
+  using matrix = Matrix;
+  using view = bare<decltype(matrix().rows())>;
+  using halo_type = decltype(halo_of(view()));
+  using transfer_type = level_transfer<Index, T, Space, halo_type>;
 
  public:
   struct level {
@@ -44,10 +49,11 @@ class hierarchy {
   template <class Parts>
   hierarchy(const context& ctx, std::string_view call, const view& finest,
             std::size_t coarsest_rows, Parts& parts, const hierarchy* earlier) {
-    if (finest.num_rows == 0) return;
+    if (!halo_of(finest).any(finest.num_rows != 0)) return;
     matrix next(finest);
     buffer<double, Space> rounding;
     for (bool is_last = false; !is_last;) {
+      allow_interruption();
       const std::size_t number = levels_.size();
       level& made = levels_.emplace_back();
       made.A = std::exchange(next, {});
@@ -55,9 +61,11 @@ class hierarchy {
       made.rows = A.num_rows;
       made.entries = A.num_entries;
       inspected_rows<T, Space> rows(ctx, call, A, number, std::exchange(rounding, {}));
-      std::optional<level_transfer<Index, T, Space>> transfer;
+      const bool is_small =
+          halo_of(A).is_on_one_rank() && halo_of(A).total(A.num_rows) <= coarsest_rows;
+      std::optional<transfer_type> transfer;
       if (earlier == nullptr) {
-        if (A.num_rows > coarsest_rows) transfer = parts.coarsen(A, rows, number);
+        if (!is_small) transfer = parts.coarsen(A, rows, number);
       } else if (number + 1 < earlier->levels_.size()) {
         parts.refresh(A, rows, number, transfer.emplace(earlier->patterns_from(ctx, call, number)));
       }
@@ -67,11 +75,16 @@ class hierarchy {
         made.prolongator = matrix(std::move(transfer->prolongator));
         made.restrictor = matrix(std::move(transfer->restrictor));
         next = matrix(std::move(transfer->coarse));
-      } else if (A.num_rows <= coarsest_rows) {
+      } else if (is_small) {
         coarse_solve_.emplace(ctx, A, rows, !Parts::is_hermitian);
         break;
       }
       made.smoother = parts.smoother(A, std::move(rows), number);
+    }
+    if constexpr (halo_type::is_spread) {
+      for (level& each : levels_) {
+        for (matrix* part : {&each.A, &each.prolongator, &each.restrictor}) part->split(ctx, call);
+      }
     }
     // Planned only now, so that this memory is not held together with the products' temporaries.
     if (matrix& A = levels_.front().A; !A.plan(ctx)) A.copy_unless_planned(ctx, call);
@@ -118,14 +131,18 @@ class hierarchy {
   }
 
  private:
-  [[nodiscard]] level_transfer<Index, T, Space> patterns_from(const context& ctx,
-                                                              std::string_view call,
-                                                              std::size_t number) const {
-    const auto like = [&](const matrix& kept) {
-      return owned_csr<Index, T, Space>::with_pattern_of(ctx, call, kept.rows());
-    };
-    const level& own = levels_[number];
-    return {like(own.prolongator), like(own.restrictor), like(levels_[number + 1].A)};
+  [[nodiscard]] transfer_type patterns_from([[maybe_unused]] const context& ctx,
+                                            [[maybe_unused]] std::string_view call,
+                                            [[maybe_unused]] std::size_t number) const {
+    if constexpr (halo_type::is_spread) {
+      return {};
+    } else {
+      const auto like = [&](const matrix& kept) {
+        return owned_csr<Index, T, Space>::with_pattern_of(ctx, call, kept.rows());
+      };
+      const level& own = levels_[number];
+      return {like(own.prolongator), like(own.restrictor), like(levels_[number + 1].A)};
+    }
   }
 
   template <class Self, class Visit>

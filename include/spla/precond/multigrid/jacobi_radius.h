@@ -25,6 +25,7 @@ struct radius_pass {
 
   kind task;
   std::size_t j;
+  std::size_t first_row;
   const lanczos_number* numbers;
   const T* inverse_diagonal;
   const T* u;
@@ -37,7 +38,7 @@ struct radius_pass {
     if (task == kind::project) return {{weight * spla::real(inner(u[i], image[i]))}};
     T next{};
     if (task == kind::start) {
-      next = cast<T>((2 * fraction_of(split_mix(2, i)) - 1) * ::sqrt(inverse));
+      next = cast<T>((2 * fraction_of(split_mix(2, first_row + i)) - 1) * ::sqrt(inverse));
     } else {
       const double length = numbers[2 * j].at[0];
       next = image[i] - static_cast<real_t<T>>(numbers[2 * j + 1].at[0] / length) * u[i];
@@ -58,19 +59,23 @@ double jacobi_radius(const context& ctx, const Matrix& A, const inspected_rows<T
   const T* const inverse = rows.inverse_diagonal.data();
   const buffer<lanczos_number, Space> numbers(ctx, 2 * steps);
   const buffer<T, Space> image(ctx, size);
-  buffer<T, Space> u(ctx, size);
-  buffer<T, Space> other(ctx, size);
+  buffer<T, Space> u(ctx, A.num_cols);
+  buffer<T, Space> other(ctx, A.num_cols);
+  const auto halo = halo_of(A);
   const auto run = [&](kind task, std::size_t j, std::size_t result) {
-    detail::fold(ctx, Space{}, size,
-                 store_total<lanczos_number, radius_pass<T>>{
-                     {task, j, numbers.data(), inverse, u.data(), image.data(), other.data()},
-                     numbers.data() + result});
+    detail::fold(
+        ctx, Space{}, size,
+        store_total<lanczos_number, radius_pass<T>>{{task, j, halo.first_row(), numbers.data(),
+                                                     inverse, u.data(), image.data(), other.data()},
+                                                    numbers.data() + result});
+    halo.add_up(ctx, whole(numbers).subarray(result, 1));
   };
   for (std::size_t j = 0; j < steps; ++j) {
     run(j == 0 ? kind::start : kind::advance, j - 1, 2 * j);
     std::swap(u, other);
+    halo.fill(ctx, u);
     detail::multiply_short_rows(
-        ctx, Space{}, A, u.data(),
+        ctx, Space{}, typename Matrix::const_view(A), u.data(),
         row_step<T>::jacobi(image.data(), nullptr, -1 / rows.disk, inverse, nullptr));
     run(kind::project, j, 2 * j + 1);
   }

@@ -5,6 +5,7 @@
 #include <spla/backend/cuda/fold.h>
 #include <spla/backend/host/fold.h>
 #include <spla/formats/csr_adapter.h>
+#include <spla/formats/no_halo.h>
 
 #include <cstddef>
 #include <cstdint>
@@ -61,6 +62,7 @@ struct inspected_rows {
   buffer<bool, Space> is_coupled;  // false for a row that only the smoother treats
   buffer<double, Space> rounding;  // the error that a coarse level's diagonal entries may have
   double disk = 0;
+  bool is_finest = true;
 
   // A coarse row is zero if near-null vectors are dependent within its aggregate, and is rounding
   // error if its aggregate is a whole singular component. Such a row is ignored. On the finest
@@ -70,7 +72,8 @@ struct inspected_rows {
                  buffer<double, Space> errors)
       : inverse_diagonal(ctx, A.num_rows),
         is_coupled(ctx, A.num_rows),
-        rounding(std::move(errors)) {
+        rounding(std::move(errors)),
+        is_finest(level == 0) {
     using index = typename Matrix::index_type;
     const std::size_t rows = A.num_rows;
     const buffer<row_findings, Space> total(ctx, 1);
@@ -80,16 +83,18 @@ struct inspected_rows {
             {slots_of(A), rows, rounding.data(), inverse_diagonal.data(), is_coupled.data()},
             total.data()});
     const row_findings found = detail::element_at(ctx, whole(total), 0);
-    disk = found.disk;
+    const auto halo = halo_of(A);
+    const std::size_t end = halo.first_row() + rows;
     constexpr const char* in_float = precision<T>::is_single ? " in float" : "";
-    if (const std::size_t row = rows - found.not_finite; row != rows) {
+    if (const std::size_t row = end - found.not_finite; row != end) {
       fail_at(call, numerical_cause::not_finite, row, row, "row ", row, " of ",
               level == 0 ? "A" : join("level ", level), " is not finite", in_float);
     }
-    if (const std::size_t row = rows - found.zero_diagonal; row != rows && level == 0) {
+    if (const std::size_t row = end - found.zero_diagonal; row != end && level == 0) {
       fail_at(call, numerical_cause::singular, row, row, "the diagonal entry of row ", row,
               " is missing, zero or too small to divide by", in_float);
     }
+    disk = halo.greatest(found.disk);
   }
 };
 

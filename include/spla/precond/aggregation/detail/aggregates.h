@@ -10,34 +10,33 @@
 
 namespace spla::detail {
 
-template <class Vertex>
+template <class Number>
 struct mark_root {
   const std::uint64_t* standings;
-  Vertex size;
-  Vertex* roots;
+  std::size_t first;
+  Number none;
+  Number* roots;
 
   SPLA_HOST_DEVICE void operator()(std::size_t v) const {
-    roots[v] = standings[v] == inside_set ? static_cast<Vertex>(v) : size;
+    roots[v] = standings[v] == inside_set ? static_cast<Number>(first + v) : none;
   }
 };
 
 // A vertex with no root adopts a neighbour's. The choice depends only on the candidate roots, so
 // vertices with the same neighbours stay together.
-template <class Graph>
+template <class Graph, class Number>
 struct join_neighbour {
-  using vertex = typename Graph::vertex;
-
   Graph graph;
-  const vertex* from;
+  Number none;
+  const Number* from;
   const bool* is_wanted;  // null for all
-  vertex* to;
+  Number* to;
 
   SPLA_HOST_DEVICE void operator()(std::size_t v) const {
-    const auto none = static_cast<vertex>(graph.size);
-    vertex root = from[v];
+    Number root = from[v];
     std::uint64_t best = 0;
     for (std::size_t k = root == none ? graph.first(v) : graph.end(v); k < graph.end(v); ++k) {
-      const vertex other = from[graph.neighbours[k]];
+      const Number other = from[graph.neighbours[k]];
       const std::uint64_t rank = other != none ? split_mix(1, other) : 0;
       root = rank > best ? other : root;
       best = greater(best, rank);
@@ -48,13 +47,14 @@ struct join_neighbour {
 
 // Whether position i of the sorted roots, or the one past their end, starts an aggregate. Vertices
 // with no root sort last, and their start marks the end of the last aggregate.
-template <class Vertex>
+template <class Number>
 struct starts_aggregate {
-  const Vertex* roots;
+  const Number* roots;
   std::size_t size;
+  Number none;
 
   SPLA_HOST_DEVICE bool operator()(std::size_t i) const {
-    return i == 0 || (i < size ? roots[i] : size) != roots[i - 1];
+    return i == 0 || (i < size ? roots[i] : none) != roots[i - 1];
   }
 };
 
@@ -66,27 +66,43 @@ struct aggregate_list {
   [[nodiscard]] std::size_t count() const { return starts.size() - 1; }
 };
 
-// Puts each wanted vertex, and no other, in one aggregate. Edges may be directed and in any order.
-// The graph must have a vertex. Waits.
-template <class Graph>
-auto find_aggregates(const context& ctx, const Graph& graph, const bool* is_wanted) {
-  using vertex = typename Graph::vertex;
+// The number, in the whole graph, of each vertex's root.
+template <class Number, class Space>
+struct root_list {
+  buffer<Number, Space> roots;
+  Number none;  // the size of the whole graph
+};
+
+// Gives each wanted vertex a root, and no other. Edges may be directed and in any order. The roots
+// do not depend on how the graph is spread over ranks. Waits.
+template <class Graph, class Halo>
+auto find_roots(const context& ctx, const Graph& graph, const bool* is_wanted, const Halo& halo) {
+  using number = typename Halo::template number<typename Graph::vertex>;
   using space = typename Graph::memory_space;
+  using join = join_neighbour<Graph, number>;
   const std::size_t size = graph.size;
-  buffer<vertex, space> roots(ctx, size);
-  buffer<vertex, space> members(ctx, size);
+  const auto none = static_cast<number>(halo.total(size));
+  buffer<number, space> roots(ctx, size + halo.size());
+  const buffer<number, space> nearest(ctx, roots.size());
   detail::for_each(ctx, space{}, size,
-                   mark_root<vertex>{independent_standings(ctx, graph, 2).data(),
-                                     static_cast<vertex>(size), roots.data()});
-  detail::for_each(ctx, space{}, size,
-                   join_neighbour<Graph>{graph, roots.data(), nullptr, members.data()});
-  detail::for_each(ctx, space{}, size,
-                   join_neighbour<Graph>{graph, members.data(), is_wanted, roots.data()});
-  detail::for_each(ctx, space{}, size, list_vertex<vertex>{members.data()});
-  detail::sort_pairs(ctx, roots, members, bits_below(size + 1));
-  auto starts =
-      detail::select(ctx, space{}, size + 1, starts_aggregate<vertex>{roots.data(), size});
-  return aggregate_list<vertex, space>{std::move(members), std::move(starts)};
+                   mark_root<number>{independent_standings(ctx, graph, 2, halo).data(),
+                                     halo.first_row(), none, roots.data()});
+  halo.fill(ctx, roots);
+  detail::for_each(ctx, space{}, size, join{graph, none, roots.data(), nullptr, nearest.data()});
+  halo.fill(ctx, nearest);
+  detail::for_each(ctx, space{}, size, join{graph, none, nearest.data(), is_wanted, roots.data()});
+  return root_list<number, space>{std::move(roots), none};
+}
+
+// The aggregates are in the order of their roots. Waits.
+template <class Vertex, class Number, class Space>
+aggregate_list<Vertex, Space> group_by_root(const context& ctx, root_list<Number, Space> list) {
+  const std::size_t size = list.roots.size();
+  auto members = all_vertices<Vertex, Space>(ctx, size);
+  detail::sort_pairs(ctx, list.roots, members, bits_below(std::size_t{list.none} + 1));
+  return {std::move(members),
+          detail::select(ctx, Space{}, size + 1,
+                         starts_aggregate<Number>{list.roots.data(), size, list.none})};
 }
 
 }  // namespace spla::detail

@@ -86,15 +86,16 @@ struct mark_weak_entries {
 };
 
 // One flag for each entry, or none at all if no entry is weak. Waits.
-template <class Space, class Index, class T>
+template <class Space, class Index, class T, class Halo>
 buffer<bool, Space> find_weak_entries(const context& ctx, const entry_strength<Index, T>& strength,
-                                      double threshold) {
+                                      double threshold, const Halo& halo) {
   if (threshold == 0) return {};
   const std::size_t rows = strength.A.rows;
   const std::size_t entries = strength.A.count;
-  const buffer<real_t<T>, Space> strongest(ctx, rows);
+  const buffer<real_t<T>, Space> strongest(ctx, rows + halo.size());
   buffer<bool, Space> is_weak(ctx, entries);
   detail::for_each(ctx, Space{}, rows, find_strongest<Index, T>{strength, strongest.data()});
+  halo.fill(ctx, strongest);
   detail::for_each(ctx, Space{}, rows,
                    mark_weak_entries<Index, T>{strength, strongest.data(),
                                                static_cast<real_t<T>>(threshold), is_weak.data()});

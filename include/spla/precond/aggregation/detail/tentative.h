@@ -78,11 +78,12 @@ struct factor_aggregate {
 };
 
 // Also makes `coarse` the near-null vectors of the next level. Waits.
-template <class Index, class T, class Space>
+template <class Index, class T, class Number, class Space>
 owned_csr<Index, T, Space> tentative_prolongator(
-    const context& ctx, std::string_view call,
-    const aggregate_list<vertex_t<Index>, Space>& aggregates, const buffer<bool, Space>& is_coupled,
-    const near_null_vectors<T, Space>& fine, near_null_vectors<T, Space>& coarse) {
+    no_halo /*halo*/, const context& ctx, std::string_view call, root_list<Number, Space> roots,
+    const buffer<bool, Space>& is_coupled, const near_null_vectors<T, Space>& fine,
+    near_null_vectors<T, Space>& coarse, std::size_t /*coarsest_rows*/ = 0) {
+  const auto aggregates = detail::group_by_root<vertex_t<Index>>(ctx, std::move(roots));
   const std::size_t rows = is_coupled.size();
   const std::size_t cols = aggregates.count() * fine.count;
   auto tentative = owned_csr<Index, T, Space>::with_offsets(
