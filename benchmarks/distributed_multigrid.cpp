@@ -34,8 +34,7 @@ void print_levels(const std::vector<dist::multigrid_level>& levels) {
 void shuffle(bench::host_matrix& A) {
   std::vector<int> names(A.num_rows);
   std::iota(names.begin(), names.end(), 0);
-  std::ranges::shuffle(names,
-                       std::mt19937(1));  // NOLINT(bugprone-random-generator-seed): it repeats
+  std::ranges::shuffle(names, std::mt19937(1));
   spla::permutation_matrix<int, spla::host_memory>(A.num_rows, names).symmetric_permute(A);
 }
 

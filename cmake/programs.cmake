@@ -1,5 +1,5 @@
 # How spla's own tests, examples and benchmarks are built and run. None of it reaches users.
-option(SPLA_WARNINGS_AS_ERRORS "Make warnings in spla's own programs errors" ON)
+option(SPLA_WARNINGS_AS_ERRORS "Make warnings in spla's own programs errors" ${SPLA_BUILD_TESTS})
 option(SPLA_REQUIRE_GPU "Fail the device tests, rather than skip them, if there is no GPU" OFF)
 option(SPLA_CHECK_DEVICE_TESTS "Only check the device suites for errors and warnings" OFF)
 
@@ -68,17 +68,21 @@ function(spla_add_test name)
   endif()
 endfunction()
 
-# spla_add_mpi_test(<name> RANKS <count> [GPU] [LAUNCHER <word>...] COMMAND <word>...)
-# The ranks may outnumber the cores, and run as root. MPI's own leaks are not spla's.
-function(spla_add_mpi_test name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" RANKS "LAUNCHER;COMMAND")
-  spla_add_test(${name} ${arg_UNPARSED_ARGUMENTS} COMMAND ${arg_LAUNCHER}
-                "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${arg_RANKS} ${arg_COMMAND})
+# A test's ranks may outnumber the cores, and run as root. MPI's own leaks are not spla's.
+function(spla_allow_ranks name ranks)
   set_property(TEST ${name} APPEND PROPERTY ENVIRONMENT
                OMPI_ALLOW_RUN_AS_ROOT=1 OMPI_ALLOW_RUN_AS_ROOT_CONFIRM=1
                OMPI_MCA_rmaps_base_oversubscribe=1 OMPI_MCA_hwloc_base_binding_policy=none
                OMPI_MCA_mpi_yield_when_idle=1 OMP_NUM_THREADS=2 OMP_WAIT_POLICY=passive
                ASAN_OPTIONS=detect_leaks=0)
   # Ranks that yield to another test's compiler wait a whole time slice for each message.
-  set_tests_properties(${name} PROPERTIES PROCESSORS ${arg_RANKS} TIMEOUT 300)
+  set_tests_properties(${name} PROPERTIES PROCESSORS ${ranks} TIMEOUT 300)
+endfunction()
+
+# spla_add_mpi_test(<name> RANKS <count> [GPU] [LAUNCHER <word>...] COMMAND <word>...)
+function(spla_add_mpi_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" RANKS "LAUNCHER;COMMAND")
+  spla_add_test(${name} ${arg_UNPARSED_ARGUMENTS} COMMAND ${arg_LAUNCHER}
+                "${MPIEXEC_EXECUTABLE}" ${MPIEXEC_NUMPROC_FLAG} ${arg_RANKS} ${arg_COMMAND})
+  spla_allow_ranks(${name} ${arg_RANKS})
 endfunction()

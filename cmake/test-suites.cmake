@@ -115,15 +115,15 @@ function(spla_add_programs_of_one_file files data_files)
   endforeach()
 endfunction()
 
-# spla_add_suite(<name> FILES <file>... [HOST <file>...] [NEEDS_DATA <file>...]
+# spla_add_suite(<name> FILES <file>... [HOST <file>...] [NEEDS_DATA <file>...] [WITHOUT_NVCC]
 #                [LINK <library>...] [DEVICE_LINK <library>...])
 # Adds the programs and tests sanitized_<name> and device_<name>; optimized_<name>, of the files that
 # hide cases from the sanitizers. Without SPLA_SANITIZE, each file is a host program of its own.
 # The FILES are compiled as one; the host gets those that end in .cpp, and the HOST files too.
 # The cases in the NEEDS_DATA files, which are among them, are a test of their own that skips without
-# the data.
+# the data. With WITHOUT_NVCC, the C++ compiler builds the device program too.
 function(spla_add_suite name)
-  cmake_parse_arguments(PARSE_ARGV 1 arg "" "" "FILES;HOST;NEEDS_DATA;LINK;DEVICE_LINK")
+  cmake_parse_arguments(PARSE_ARGV 1 arg WITHOUT_NVCC "" "FILES;HOST;NEEDS_DATA;LINK;DEVICE_LINK")
   set(host_files "")
   set(optimized_files "")
   set(device_files "")
@@ -136,7 +136,11 @@ function(spla_add_suite name)
   else()
     spla_add_programs_of_one_file("${for_host}" "${arg_NEEDS_DATA}" ${arg_LINK})
   endif()
-  spla_add_unity_file(device_files ${name}.cu ${arg_FILES})
+  if(NOT arg_WITHOUT_NVCC)
+    spla_add_unity_file(device_files ${name}.cu ${arg_FILES})
+  elseif(NOT SPLA_CHECK_DEVICE_TESTS)
+    set(device_files ${arg_FILES})
+  endif()
 
   set(optimized_data ${arg_NEEDS_DATA})
   spla_keep_files_that_hide_cases(optimized_data)
@@ -155,7 +159,8 @@ function(spla_add_suite name)
   endif()
   if(device_files AND spla_has_nvcc)
     set(spla_check_cuda_only ${SPLA_CHECK_DEVICE_TESTS})
-    spla_add_program(device_${name} ${device_files} LINK device_main ${arg_LINK} ${arg_DEVICE_LINK})
+    spla_add_program(device_${name} DEVICE ${device_files}
+                     LINK device_main ${arg_LINK} ${arg_DEVICE_LINK})
     if(NOT SPLA_CHECK_DEVICE_TESTS)
       spla_add_suite_tests(device_${name} "${arg_NEEDS_DATA}" GPU)
     endif()

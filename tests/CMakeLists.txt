@@ -5,7 +5,8 @@ find_package(Eigen3 3.4 REQUIRED NO_MODULE)
 # compiled together.
 spla_test_files(host_only core matrix_market_host files_host eigen_interop)
 spla_test_files(basics containers views convert matrix_market files sort data_files blas multiply
-                block_multiply context cusparse formats format_products parts systems)
+                block_multiply context cusparse foreign foreign_device formats format_products
+                parts systems)
 spla_add_suite(tests FILES ${basics} HOST ${host_only} NEEDS_DATA io/data_files_test.cpp
                LINK Eigen3::Eigen
                DEVICE_LINK spla::cusparse CUDA::cublas CUDA::cusolver)
@@ -31,6 +32,9 @@ spla_test_files(direct cholesky cholesky_scaling cholesky_files cholesky_device 
 spla_add_suite(direct_tests FILES ${direct} LINK spla::dense spla::metis
                NEEDS_DATA direct/cholesky_files_test.cpp direct/pivoting_files_test.cpp
                           solve/solve_files_test.cpp)
+
+spla_test_files(compiled compiled)
+spla_add_suite(compiled_tests FILES ${compiled} WITHOUT_NVCC LINK spla::compiled)
 
 spla_test_files(distributed distributed distributed_files distributed_solve distributed_multigrid
                 distributed_device)

@@ -1,6 +1,7 @@
 // An attempt, and `spla::solve`, written once for both memory spaces.
 #pragma once
 
+#include <spla/compiled.h>
 #include <spla/convert.h>
 #include <spla/dense/least_squares.h>
 #include <spla/krylov/bicg.h>
@@ -11,7 +12,6 @@
 #include <spla/krylov/gmres.h>
 #include <spla/krylov/lsqr.h>
 #include <spla/krylov/minres.h>
-#include <spla/solve.h>
 
 #include <chrono>
 #include <concepts>
@@ -138,8 +138,9 @@ outcome attempt_in(const problem<T>& system, method_pair methods, const solve_se
 template <class Space, class T>
 chosen_outcome solve_in(const problem<T>& system, const solve_settings& settings,
                         std::vector<T>& x) {
-  spla::solver<T, Space> solver({.iteration_limit = settings.limit, .progress = settings.progress});
-  spla::array1d<T, Space> found;
+  spla::compiled::solver<T, Space> solver(
+      {.iteration_limit = settings.limit, .progress = settings.progress});
+  spla::array1d<T, Space> found(system.A.num_cols);
   try {
     solver.solve(spla::csr_matrix<int, T, Space>(system.A), found,
                  spla::array1d<T, Space>(system.b));

@@ -29,6 +29,8 @@ class input_file {
 
   [[nodiscard]] const std::string& path() const { return path_; }
 
+  [[nodiscard]] bool is_binary() const { return is_binary_; }
+
   [[nodiscard]] bool is_complex() const {
     namespace io = spla::io;
     if (is_binary_) return io::read_binary_header_file(path_).field == io::binary_field::complex;

@@ -9,6 +9,10 @@
 #include "output_paths.h"
 #include "solve.h"
 
+#if defined(SPLA_SOLVE_WITH_MPI)
+#include "solve_on_ranks.h"
+#endif
+
 namespace spla_solve {
 namespace {
 
@@ -26,6 +30,9 @@ exit_status run(const std::vector<std::string>& arguments, report& out) try {
     out.help(given.help);
     return exit_status::success;
   }
+#if defined(SPLA_SOLVE_WITH_MPI)
+  if (mpi_launch::has_several_ranks()) return solve_on_ranks(given, out);
+#endif
   const input_file matrix(given.matrix);
   std::optional<input_file> right_side;
   if (!given.right_side.empty()) right_side.emplace(given.right_side);
@@ -52,6 +59,9 @@ int main(int argc, char** argv) {
   using namespace spla_solve;
   const std::vector<std::string> arguments(argv + 1, argv + argc);
   report out(asks_for_json(arguments));
+#if defined(SPLA_SOLVE_WITH_MPI)
+  const mpi_launch launch(out);
+#endif
   const exit_status status = run(arguments, out);
   return static_cast<int>(out.finish() ? status : exit_status::failure);
 }

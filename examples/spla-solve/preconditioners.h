@@ -1,11 +1,8 @@
 // Sets up a preconditioner that is chosen at run time.
 #pragma once
 
-#include <spla/direct/cholesky.h>
-#include <spla/direct/ldlt.h>
-#include <spla/direct/lu.h>
+#include <spla/compiled.h>
 #include <spla/linear_operator.h>
-#include <spla/precond/aggregation/smoothed_aggregation.h>
 #include <spla/precond/ainv.h>
 #include <spla/precond/block_jacobi.h>
 #include <spla/precond/diagonal.h>
@@ -83,9 +80,11 @@ any_preconditioner<T, Space> set_up(method_pair methods, const spla::csr_matrix<
                                     const host_matrix<T>& original, std::size_t block_size) {
   using any = any_preconditioner<T, Space>;
   namespace precond = spla::precond;
-  if (methods.iteration == solver::cholesky) return any(spla::direct::cholesky(A));
-  if (methods.iteration == solver::ldlt) return any(spla::direct::ldlt(A));
-  if (methods.iteration == solver::lu) return any(spla::direct::lu(A));
+  using spla::compiled::factor;
+  using spla::compiled::factor_method;
+  if (methods.iteration == solver::cholesky) return any(factor(A, factor_method::cholesky));
+  if (methods.iteration == solver::ldlt) return any(factor(A, factor_method::ldlt));
+  if (methods.iteration == solver::lu) return any(factor(A, factor_method::lu));
   switch (methods.helper) {
     case preconditioner::none:
     case preconditioner::factor:
@@ -110,7 +109,7 @@ any_preconditioner<T, Space> set_up(method_pair methods, const spla::csr_matrix<
       if (needs_hermitian(methods.iteration)) return any(precond::bridson_ainv<T, Space>(A));
       return any(precond::nonsym_bridson_ainv<T, Space>(A));
     case preconditioner::amg:
-      return any(precond::aggregation::smoothed_aggregation<int, T, Space>(A));
+      return any(spla::compiled::multigrid(A, spla::compiled::multigrid_method::aggregation));
   }
   return {};
 }

@@ -24,13 +24,16 @@ class report {
  public:
   explicit report(bool is_json) : is_json_(is_json) { std::cout.precision(3); }
 
+  // For all ranks but the first.
+  void keep_silent() { is_silent_ = true; }
+
   void help(const std::string& text) {
     record_["status"] = "help";
     record_["help"] = text;
     say(text);
   }
 
-  void matrix(const std::string& path, const description& A) {
+  void matrix(const std::string& path, const description& A, bool knows_diagonal = true) {
     const char* const field = A.is_complex ? "complex" : "real";
     json& own = record_["matrix"];
     own["file"] = path;
@@ -39,12 +42,14 @@ class report {
     own["entries"] = A.entries;
     own["field"] = field;
     own["symmetry"] = A.symmetry();
+    say("A: ", path, "\n   ", A.rows, " x ", A.cols, ", ", A.entries, " entries, ", field, ", ",
+        A.symmetry(), "\n");
+    if (!knows_diagonal) return;
     own["diagonal"]["positive"] = A.positive_diagonal;
     own["diagonal"]["negative"] = A.negative_diagonal;
     own["diagonal"]["zero"] = A.zero_diagonal;
-    say("A: ", path, "\n   ", A.rows, " x ", A.cols, ", ", A.entries, " entries, ", field, ", ",
-        A.symmetry(), "\n   diagonal: ", A.positive_diagonal, " positive, ", A.negative_diagonal,
-        " negative", A.is_complex ? " (real parts), " : ", ", A.zero_diagonal, " zero\n");
+    say("   diagonal: ", A.positive_diagonal, " positive, ", A.negative_diagonal, " negative",
+        A.is_complex ? " (real parts), " : ", ", A.zero_diagonal, " zero\n");
   }
 
   // An empty path stands for ones, and an empty name for the host.
@@ -57,6 +62,11 @@ class report {
         gpu.empty() ? "the host" : gpu);
     if (aims_at_tolerance) say(", to a relative residual of ", tolerance);
     say("\n");
+  }
+
+  void ranks(int count) {
+    record_["ranks"] = count;
+    say("Across ", count, " ranks\n");
   }
 
   void trying(const candidate& next) {
@@ -129,21 +139,22 @@ class report {
     clear_progress();
     record_["status"] = status == exit_status::bad_input ? "bad_input" : "failure";
     record_["error"] = message;
-    if (!is_json_) std::cerr << "spla-solve: " << message << '\n';
+    if (!is_json_ && !is_silent_) std::cerr << "spla-solve: " << message << '\n';
     return status;
   }
 
   // Returns whether the report has reached its reader.
   [[nodiscard]] bool finish() const {
     // A file's name need not be UTF-8.
-    if (is_json_) std::cout << record_.dump(2, ' ', false, json::error_handler_t::replace) << '\n';
+    if (is_json_ && !is_silent_)
+      std::cout << record_.dump(2, ' ', false, json::error_handler_t::replace) << '\n';
     return static_cast<bool>(std::cout.flush());
   }
 
  private:
   template <class... Parts>
   void say(const Parts&... parts) const {
-    if (!is_json_) (std::cout << ... << parts) << std::flush;
+    if (!is_json_ && !is_silent_) (std::cout << ... << parts) << std::flush;
   }
 
   void clear_progress() {
@@ -152,6 +163,7 @@ class report {
   }
 
   bool is_json_;
+  bool is_silent_ = false;
   bool shows_progress_ = false;
   json record_{{"status", nullptr}};
 };

@@ -58,20 +58,23 @@ double relative_residual(const problem<T>& system, const std::vector<T>& x) {
   return norm == 0 ? 0 : norm / spla::blas::nrm2(system.b);
 }
 
-template <class T>
-struct answer {
+struct verdict {
   std::vector<outcome> attempts;
-  std::vector<T> x;  // of the attempt that converged, or else the best; at worst zero
-  double residual;
+  double residual = 1;
   bool converged = false;
   bool is_fit = false;
   std::optional<spla::solve_report> report = std::nullopt;
 };
 
 template <class T>
+struct answer : verdict {
+  std::vector<T> x;  // of the attempt that converged, or else the best; at worst zero
+};
+
+template <class T>
 answer<T> try_in_turn(const problem<T>& system, const std::vector<candidate>& candidates,
                       bool is_on_device, const solve_settings& settings, report& out) {
-  answer<T> best{{}, std::vector<T>(system.A.num_cols), 1};
+  answer<T> best{{}, std::vector<T>(system.A.num_cols)};
   for (const candidate& next : candidates) {
     out.trying(next);
     std::vector<T> x;
@@ -113,24 +116,15 @@ inline outcome outcome_of(const spla::solve_attempt& made) {
   return done;
 }
 
-// With no method named, `spla::solve` does the work.
-template <class T>
-answer<T> let_spla_choose(const problem<T>& system, [[maybe_unused]] bool is_on_device,
-                          const solve_settings& settings, report& out) {
-  answer<T> best{{}, std::vector<T>(system.A.num_cols), 1};
-  const chosen_outcome chosen = [&] {
-    if constexpr (has_cuda) {
-      if (is_on_device) return solve_on_device(system, settings, best.x);
-    }
-    return solve_on_host(system, settings, best.x);
-  }();
+// Reports what `spla::solve` did.
+inline verdict judge(const chosen_outcome& chosen, double residual, bool is_fit,
+                     const solve_settings& settings, report& out) {
+  verdict best{.attempts = {}, .residual = residual, .is_fit = is_fit};
   for (const spla::solve_attempt& made : chosen.report.attempts) {
     const outcome& done = best.attempts.emplace_back(outcome_of(made));
     out.trying({done.methods, made.why});
     out.tried(done);
   }
-  best.residual = relative_residual(system, best.x);
-  best.is_fit = system.A.num_rows != system.A.num_cols;
   best.converged = chosen.error.empty();
   if (!best.converged) {
     out.note(chosen.error);
@@ -141,6 +135,23 @@ answer<T> let_spla_choose(const problem<T>& system, [[maybe_unused]] bool is_on_
     best.converged = false;
     out.note("The residual is only rounding error, but that is more than --tolerance.");
   }
+  return best;
+}
+
+// With no method named, `spla::solve` does the work.
+template <class T>
+answer<T> let_spla_choose(const problem<T>& system, [[maybe_unused]] bool is_on_device,
+                          const solve_settings& settings, report& out) {
+  answer<T> best{{}, std::vector<T>(system.A.num_cols)};
+  const chosen_outcome chosen = [&] {
+    if constexpr (has_cuda) {
+      if (is_on_device) return solve_on_device(system, settings, best.x);
+    }
+    return solve_on_host(system, settings, best.x);
+  }();
+  const bool is_fit = system.A.num_rows != system.A.num_cols;
+  static_cast<verdict&>(best) =
+      judge(chosen, relative_residual(system, best.x), is_fit, settings, out);
   return best;
 }
 
@@ -166,15 +177,40 @@ answer<T> find_answer(const problem<T>& system, const options& given,
   return best;
 }
 
+inline std::string title_of(const options& given) {
+  return std::filesystem::path(given.matrix).filename().string();
+}
+
+template <class Write>
+exit_status conclude(const verdict& best, const options& given, report& out,
+                     const Write& write_solution) {
+  out.verdict(best.converged, best.is_fit, best.residual);
+  if (best.report) out.accuracy(*best.report);
+  if (!best.converged && !best.is_fit && (given.iteration || given.helper)) {
+    out.note(
+        "Try a higher --limit, --restart or --tolerance, or --solver lsqr if A may be singular.");
+  }
+  if (!given.solution.empty() && (best.converged || given.keeps_unconverged)) {
+    write_solution();
+    out.wrote("solution", given.solution);
+  } else if (!given.solution.empty()) {
+    out.note("The solution was not written; --keep-unconverged writes the best x.");
+  }
+  if (!given.convergence_picture.empty()) {
+    chart(best.attempts, given.settings.tolerance, title_of(given)).save(given.convergence_picture);
+    out.wrote("chart", given.convergence_picture);
+  }
+  return best.converged ? exit_status::success : exit_status::unconverged;
+}
+
 template <class T>
 exit_status solve(const problem<T>& system, const options& given, const std::string& gpu,
                   report& out) {
-  const std::string title = std::filesystem::path(given.matrix).filename().string();
   const description A = describe(system.A);
   out.matrix(given.matrix, A);
   const auto candidates = candidates_for(A, given.iteration, given.helper);
   if (!given.pattern_picture.empty()) {
-    spla::io::spy(system.A, given.pattern_picture, {title});
+    spla::io::spy(system.A, given.pattern_picture, {title_of(given)});
     out.wrote("pattern", given.pattern_picture);
   }
   out.setting(given.right_side, gpu, given.settings.tolerance,
@@ -184,23 +220,8 @@ exit_status solve(const problem<T>& system, const options& given, const std::str
   }
 
   const answer<T> best = find_answer(system, given, candidates, !gpu.empty(), out);
-  out.verdict(best.converged, best.is_fit, best.residual);
-  if (best.report) out.accuracy(*best.report);
-  if (!best.converged && !best.is_fit && (given.iteration || given.helper)) {
-    out.note(
-        "Try a higher --limit, --restart or --tolerance, or --solver lsqr if A may be singular.");
-  }
-  if (!given.solution.empty() && (best.converged || given.keeps_unconverged)) {
-    spla::io::write_matrix_market_file(best.x, given.solution);
-    out.wrote("solution", given.solution);
-  } else if (!given.solution.empty()) {
-    out.note("The solution was not written; --keep-unconverged writes the best x.");
-  }
-  if (!given.convergence_picture.empty()) {
-    chart(best.attempts, given.settings.tolerance, title).save(given.convergence_picture);
-    out.wrote("chart", given.convergence_picture);
-  }
-  return best.converged ? exit_status::success : exit_status::unconverged;
+  return conclude(best, given, out,
+                  [&] { spla::io::write_matrix_market_file(best.x, given.solution); });
 }
 
 }  // namespace spla_solve

@@ -43,6 +43,8 @@
 #include <spla/graph/symmetric_rcm.h>
 #include <spla/graph/vertex_coloring.h>
 #include <spla/hyb_matrix.h>
+#include <spla/interop/dlpack.h>
+#include <spla/interop/mdspan.h>
 #include <spla/io/binary.h>
 #include <spla/io/dimacs.h>
 #include <spla/io/matrix_market.h>

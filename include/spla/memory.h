@@ -4,4 +4,5 @@
 
 #include <spla/core/context.h>
 #include <spla/core/cuda_status.h>
+#include <spla/core/interruption.h>
 #include <spla/core/memory_space.h>

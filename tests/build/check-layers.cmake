@@ -5,8 +5,8 @@ cmake_minimum_required(VERSION 3.22)
 
 # Each folder includes only those before it. "facade" stands for the headers directly in the root.
 set(modules core views backend primitives formats blas multiply algebra plan triangular io gallery
-            interop graph dense iterative direct krylov eigen relaxation precond solve distributed
-            facade)
+            interop graph dense iterative direct krylov eigen relaxation precond solve compiled
+            distributed facade)
 
 function(find_module result header)
   set(module facade)

@@ -9,8 +9,26 @@
 #include <tuple>
 #include <vector>
 
+#include <dlpack/dlpack.h>
+
 namespace header_examples {
 
+// As much of an mdspan as spla asks for, since C++20 has none.
+struct any_mdspan {
+  using element_type = double;
+  using data_handle_type = double*;
+  using reference = double&;
+
+  static constexpr std::size_t rank() { return 2; }
+  static constexpr bool is_always_strided() { return true; }
+  [[nodiscard]] double* data_handle() const;
+  [[nodiscard]] std::size_t size() const;
+  [[nodiscard]] std::size_t extent(std::size_t axis) const;
+  [[nodiscard]] std::size_t stride(std::size_t axis) const;
+};
+
+extern any_mdspan span;
+extern DLTensor tensor;
 extern spla::context ctx;
 extern spla::stream_handle stream;
 extern std::size_t n;

@@ -91,6 +91,8 @@ def not_json(word):
 
 
 class Case(unittest.TestCase):
+    launcher = ()
+
     def setUp(self):
         folder = tempfile.TemporaryDirectory(prefix="spla solve.")
         self.addCleanup(folder.cleanup)
@@ -112,7 +114,7 @@ class Case(unittest.TestCase):
         return self.write((len(values), 1, [(i, 0, v) for i, v in enumerate(values)]), "b.mtx")
 
     def launch(self, *arguments, stderr=subprocess.PIPE):
-        command = [PROGRAM, "--on", SPACE, *map(str, arguments)]
+        command = [*self.launcher, PROGRAM, "--on", SPACE, *map(str, arguments)]
         environment = {**os.environ, "OMP_WAIT_POLICY": "passive"}
         return subprocess.run(
             command, stdout=subprocess.PIPE, stderr=stderr, cwd=self.folder, env=environment
@@ -346,6 +348,36 @@ class Drawing(Case):
             self.assertIn(
                 name, "".join(ElementTree.parse(self.folder / picture).getroot().itertext())
             )
+
+
+class AcrossRanks(Case):
+    launcher = (os.environ.get("SPLA_MPIEXEC"), "-n", "3")
+
+    def setUp(self):
+        super().setUp()
+        os.environ["OMPI_MCA_orte_execute_quiet"] = "1"  # about an exit status other than 0
+
+    def test_it_solves_and_reports_once(self):
+        for matrix, symmetry in [
+            (tridiagonal(900, -1, 2, -1), "symmetric"),
+            (tridiagonal(2, 1j, 3, -1j), "hermitian"),
+            (tridiagonal(50, -1, 4, -2), "general"),
+            (rectangle(60, 20), "general"),
+        ]:
+            with self.subTest(rows=matrix[0]):
+                found = self.solved(matrix, b=[*range(1, matrix[0] + 1)])
+                self.assertEqual(found["ranks"], 3)
+                self.assertEqual(found["matrix"]["symmetry"], symmetry)
+
+    def test_a_failure_ends_every_rank(self):
+        path = self.write(tridiagonal(50, -1, 4, -2))
+        self.assertIn("single process", self.report([2], path, "-s", "cg")["error"])
+        self.assertIn("missing.mtx", self.report([2], "missing.mtx")["error"])
+        self.assertIn("rows", self.report([2], path, self.write_vector([1, 2]))["error"])
+        path.write_text(path.read_text().replace("49 50 -2", "49 50 two"))
+        self.assertIn("line 150", self.report([2], path)["error"])
+        self.report([1], self.write(diagonal(1, 0, 2)), "-o", self.x)
+        self.assertFalse(self.x.exists())
 
 
 class RealMatrices(Case):

@@ -130,7 +130,8 @@ class device_resources {
  private:
   static device_resources* from(void* erased) { return static_cast<device_resources*>(erased); }
 
-  static std::uint64_t next_serial() {
+  // Visible, so that a shared library and its caller count together.
+  [[gnu::visibility("default")]] static std::uint64_t next_serial() {
     static std::atomic<std::uint64_t> made = 0;
     return ++made;
   }

@@ -4,9 +4,9 @@
 #pragma once
 
 #include <spla/direct/batch/batch_pattern.h>
+#include <spla/direct/batch/report.h>
 #include <spla/direct/lu.h>
 
-#include <algorithm>
 #include <cstddef>
 #include <cstdint>
 #include <map>
@@ -15,19 +15,6 @@
 #include <vector>
 
 namespace spla::direct {
-
-/// How each member of a batch fared.
-struct batch_report {
-  /// For each member, nothing or why it has no factor or no solution.
-  std::vector<std::optional<numerical_cause>> failures;
-  /// The members that the shared pivots did not suit. Each took a `lu` of its own, which is slow.
-  std::size_t taken_alone = 0;
-
-  /// Whether no member failed.
-  [[nodiscard]] bool succeeded() const {
-    return std::ranges::none_of(failures, [](const auto& failure) { return failure.has_value(); });
-  }
-};
 
 /// The LU factors of many matrices, its members, that share one pattern. It suits hundreds of
 /// members or more, of up to a few thousand rows. A member that is singular or not finite is

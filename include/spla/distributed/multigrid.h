@@ -218,6 +218,11 @@ smoothed_aggregation(const Matrix&, const Settings&...)
                             typename Matrix::memory_space>;
 
 template <distributed_matrix_operand Matrix>
+smoothed_aggregation(const context&, const Matrix&, const precond::aggregation::multigrid_options&)
+    -> smoothed_aggregation<typename Matrix::index_type, typename Matrix::value_type,
+                            typename Matrix::memory_space>;
+
+template <distributed_matrix_operand Matrix>
 smoothed_aggregation(const Matrix&, const precond::aggregation::multigrid_options&)
     -> smoothed_aggregation<typename Matrix::index_type, typename Matrix::value_type,
                             typename Matrix::memory_space>;

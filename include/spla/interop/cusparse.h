@@ -5,6 +5,7 @@
 #include <spla/backend/cuda/cusparse_descriptor.h>
 #include <spla/backend/cuda/cusparse_multiply.h>
 #include <spla/formats/entry_order.h>
+#include <spla/interop/detail/cusparse_views.h>
 #include <spla/multiply/multiply.h>
 
 #if SPLA_HAS_CUDA

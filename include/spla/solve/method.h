@@ -4,6 +4,7 @@
 #include <spla/direct/settings.h>
 #include <spla/iterative/solve_result.h>
 #include <spla/solve/kept_matrix.h>
+#include <spla/solve/options.h>
 #include <spla/solve/report.h>
 
 #include <cstddef>

@@ -1,13 +1,11 @@
-// What a caller can ask of `spla::solve`, and what it tells of its work.
+// What `spla::solve` tells of its work.
 #pragma once
 
-#include <spla/direct/ordering.h>
 #include <spla/iterative/solve_result.h>
 
 #include <array>
 #include <cstddef>
 #include <cstdint>
-#include <functional>
 #include <ostream>
 #include <string>
 #include <string_view>
@@ -53,23 +51,6 @@ constexpr std::string_view name_of(solve_method method) {
                                                    "cgls"};
   return names.at(static_cast<std::size_t>(method));
 }
-
-/// The limits of `spla::solve`. None of them is needed for a right answer.
-struct solve_options {
-  /// The most steps that one iterative method may take for one right-hand side.
-  std::size_t iteration_limit = 5000;
-
-  /// A factor that would take more than either is not made.
-  double max_factor_flops = 1e14;
-  std::size_t max_factor_bytes = SIZE_MAX;
-
-  /// For the sparse factors.
-  direct::ordering order = direct::ordering::automatic();
-
-  /// If it is set, an iterative method calls it every few steps, with its steps so far and its
-  /// residual over that of x = 0.
-  std::function<void(std::size_t steps, double residual)> progress = nullptr;
-};
 
 /// One method that was tried.
 struct solve_attempt {

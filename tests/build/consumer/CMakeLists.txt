@@ -46,6 +46,12 @@ if(NOT spla_dir)
   add_test(NAME dense COMMAND dense)
 endif()
 
+if(WITH_COMPILED)
+  add_executable(compiled compiled.cpp)
+  target_link_libraries(compiled PRIVATE spla::compiled)
+  add_test(NAME compiled COMMAND compiled)
+endif()
+
 if(WITH_MPI)
   add_executable(ranks ranks.cpp)
   target_link_libraries(ranks PRIVATE spla::mpi)

@@ -56,7 +56,11 @@ struct store_dots {
   rank_totals<product_dots<T>> totals;
   product_dots<T>* dots;
 
-  SPLA_HOST_DEVICE void operator()(std::size_t /*i*/) const { *dots = totals.get(); }
+  // One member at a time, since g++ 12 warns falsely about a copy of the whole.
+  SPLA_HOST_DEVICE void operator()(std::size_t /*i*/) const {
+    dots->with_w = totals.get().with_w;
+    dots->with_itself = totals.get().with_itself;
+  }
 };
 
 // Every member that it redefines is collective.

@@ -1,10 +1,10 @@
-// What the eigensolvers take, and what they return.
+// What the eigensolvers take, and how they store what they find.
 #pragma once
 
+#include <spla/eigen/detail/result.h>
 #include <spla/formats/store.h>
 #include <spla/formats/verify.h>
 #include <spla/iterative/linear_operator.h>
-#include <spla/iterative/solve_result.h>
 #include <spla/views/dense_block.h>
 
 #include <cmath>
@@ -15,19 +15,6 @@
 #include <string_view>
 #include <type_traits>
 #include <vector>
-
-namespace spla::eigen {
-
-/// What the eigensolvers return. It has converged only if every pair has, and `residual_norm`
-/// is the largest of `residual_norms`.
-struct result : solve_result {
-  /// For each pair, the 2-norm of A x - value x for the unit vector x, from a fresh product. A
-  /// Hermitian A has an eigenvalue within that distance of the value. For K x = value M x, it is
-  /// the norm of K x - value M x over that of M x.
-  std::vector<double> residual_norms;
-};
-
-}  // namespace spla::eigen
 
 namespace spla::detail {
 

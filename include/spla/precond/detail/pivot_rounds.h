@@ -22,6 +22,11 @@ namespace spla::detail {
 // Rounds are taken while so many entries are left. One thread eliminates fewer more quickly.
 struct round_tuning {
   std::size_t least_entries;
+
+  // In the time of a round on so many entries, one thread forms this many products.
+  [[nodiscard]] std::size_t price(std::size_t entries) const {
+    return 2 * least_entries + entries / 4;
+  }
 };
 
 constexpr round_tuning rounds_for(host_memory /*space*/) { return {SIZE_MAX}; }
@@ -242,9 +247,10 @@ class pivot_rounds {
     detail::for_each(ctx, Space{}, left.rows, list_vertex<node_id>{rows_left.data()});
   }
 
-  // Returns whether another round is likely to pay.
-  bool take_round(const context& ctx) {
+  // Returns about how many products of two entries it formed.
+  std::size_t take_round(const context& ctx) {
     const std::size_t count = left.rows;
+    const std::size_t row_length = ceil_div(left.values.size(), count);
     const buffer<Index, Space> proposed(ctx, count);
     const buffer<std::uint64_t, Space> claims(ctx, count + 3 * left.cols);
     const buffer<bool, Space> has_won(ctx, count);
@@ -290,7 +296,7 @@ class pivot_rounds {
     left = detail::flagged_entries<Index>(ctx, call_, left.view(), goes_on);
     left = detail::owned_product(ctx, call_, combination.view(), left);
     rows_left = std::move(next_rows);
-    return 32 * (combination.values.size() - losers.size() + winners.size()) > count;
+    return (combination.values.size() - losers.size() + winners.size()) * row_length;
   }
 
   // The rounds' part of L and U, by steps. Every row and column must have its step by now.

@@ -63,9 +63,11 @@ struct threshold_elimination {
     const double most = fill * static_cast<double>(scaled.values.size());
     pivot_rounds<Index, T, Space> rounds(ctx, call, std::move(scaled), matched, drop);
     const auto room = [&] { return most - static_cast<double>(rounds.entries + rounds.left.rows); };
-    for (bool pays = true; pays; pays = rounds.take_round(ctx)) {
+    for (;;) {
+      allow_interruption();
       const std::size_t entries = rounds.left.values.size();
       if (entries < tuning.least_entries || static_cast<double>(entries) > room()) break;
+      if (rounds.take_round(ctx) < tuning.price(entries)) break;
     }
 
     std::vector<node_id> step_of_row = detail::download(ctx, rounds.step_of_row);
