@@ -65,22 +65,24 @@ struct factor<T, Space, Index>::state {
   }
 
   void take_by(const context& ctx, factor_method chosen, const view& A) {
-    const auto make = [&]<class Factor>(std::unique_ptr<Factor>& own) {
-      if (own) return own->refactor(ctx, A);
-      cholesky.reset();
-      ldlt.reset();
-      lu.reset();
-      try {
-        own = std::make_unique<Factor>(ctx, A);
-      } catch (...) {
-        failure = std::current_exception();
-        throw;
-      }
-      failure = nullptr;
-    };
     method = chosen;
-    if (chosen == factor_method::cholesky) return make(cholesky);
-    return chosen == factor_method::ldlt ? make(ldlt) : make(lu);
+    if (chosen == factor_method::cholesky) return take_into(ctx, cholesky, A);
+    return chosen == factor_method::ldlt ? take_into(ctx, ldlt, A) : take_into(ctx, lu, A);
+  }
+
+  template <class Factor>
+  void take_into(const context& ctx, std::unique_ptr<Factor>& own, const view& A) {
+    if (own) return own->refactor(ctx, A);
+    cholesky.reset();
+    ldlt.reset();
+    lu.reset();
+    try {
+      own = std::make_unique<Factor>(ctx, A);
+    } catch (...) {
+      failure = std::current_exception();
+      throw;
+    }
+    failure = nullptr;
   }
 
   void solve(const context& ctx, output x, input b, bool is_adjoint) const {
