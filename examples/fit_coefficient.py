@@ -1,7 +1,7 @@
 """Recovers a conductivity k from temperatures, by gradient descent through a sparse solve.
 
-The temperature u obeys -div(k grad u) = f on a square, and is 0 on its edge. It is measured for nine
-heat sources f. The program runs on a GPU if PyTorch finds one.
+The temperature u obeys -div(k grad u) = f on a square, and is 0 on its edge. It is measured for
+nine heat sources f. The program runs on a GPU if PyTorch finds one.
 """
 
 import argparse
@@ -43,7 +43,9 @@ def draw(truth: torch.Tensor, fitted: torch.Tensor, misfits: list[float], path: 
     figure = Figure(figsize=(9, 2.8), layout="constrained")
     *fields, history = figure.subplots(1, 3)
     for axes, k, title in zip(fields, (truth, fitted), ("True k", "Fitted k"), strict=True):
-        image = axes.imshow(k.cpu(), origin="lower", vmin=float(truth.min()), vmax=float(truth.max()))
+        image = axes.imshow(
+            k.cpu(), origin="lower", vmin=float(truth.min()), vmax=float(truth.max())
+        )
         axes.set(title=title, xticks=[], yticks=[])
     figure.colorbar(image, ax=fields)
     history.semilogy(misfits)

@@ -26,7 +26,7 @@ class Batch:
         self._batch = _core.Batch(place.context, self._matrix.export(place), place.export(columns))
 
     def _columns(self, name: str, array: Array, length: int) -> Array:
-        A, library = self._matrix, library_of(type(array))
+        A, library = self._matrix, library_of(array)
         refuse_gradient("batch", array)
         require_device(name, library.device(array), A.device)
         if array.ndim != 2 or array.shape[1] != length:
@@ -57,7 +57,7 @@ class Batch:
             A.working,
             lambda made: self._batch.solve(place.context, given, made),
         )
-        x = library_of(type(x)).packed(x.T, A.dtype)
+        x = library_of(x).packed(x.T, A.dtype)
         failures = {m: cause.name for m, cause in enumerate(causes) if cause is not None}
         if return_failures:
             return x, failures

@@ -66,7 +66,7 @@ def eigsh(
         mass.convert(dtype, index_type)
     like, library, place = stiffness.values, stiffness.library, stiffness.place()
     refuse_gradient("eigsh", like)
-    pencil = stiffness.export(place), mass and mass.export(place)
+    pencil = stiffness.export(place), None if mass is None else mass.export(place)
     vectors, outcome = place.result(
         like,
         (stiffness.shape[0], k),

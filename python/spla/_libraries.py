@@ -171,8 +171,7 @@ NUMPY = Library()
 
 
 @functools.cache
-def library_of(kind: Any) -> Library:
-    """The library of a type of array."""
+def library_of_type(kind: Any) -> Library:
     for module, name, library in [("torch", "Tensor", Torch), ("cupy", "ndarray", CuPy)]:
         if issubclass(kind, getattr(sys.modules.get(module), name, ())):
             return library()
@@ -181,10 +180,14 @@ def library_of(kind: Any) -> Library:
     return NUMPY
 
 
+def library_of(array: Array) -> Library:
+    return library_of_type(array.__class__)
+
+
 def adopted(array: Array) -> Array:
-    return library_of(type(array)).adopt(array)
+    return library_of(array).adopt(array)
 
 
 def refuse_gradient(call: str, *arrays: Array) -> None:
-    if any(library_of(type(array)).needs_gradient(array) for array in arrays):
+    if any(library_of(array).needs_gradient(array) for array in arrays):
         raise NotImplementedError(f"{call} has no gradient; use detach() or torch.no_grad()")

@@ -91,10 +91,10 @@ class Matrix:
             raise ValueError(f"{name} has the shape {tuple(A.shape)}, which is no matrix's")
         self.shape = (operator.index(A.shape[0]), operator.index(A.shape[1]))
         values, indices, offsets, self.is_by_columns = arrays_of(name, A)
-        self.library = library_of(type(values))
+        self.library = library_of(values)
         self.device = self.library.device(values)
         for part in (indices, offsets):
-            if library_of(type(part)) is not self.library or not is_integer(name_of(part.dtype)):
+            if library_of(part) is not self.library or not is_integer(name_of(part.dtype)):
                 raise TypeError(f"{name}'s indices must be integers, of the library of its values")
             require_device(f"an index array of {name}", self.library.device(part), self.device)
 

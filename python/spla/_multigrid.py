@@ -24,7 +24,7 @@ class Multigrid(Operator):
         vectors = None
         if near_null_space is not None:
             given = adopted(near_null_space)
-            library = library_of(type(given))
+            library = library_of(given)
             require_device("near_null_space", library.device(given), matrix.device)
             if method == "classical":
                 raise ValueError('near_null_space needs the method "aggregation"')

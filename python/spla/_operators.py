@@ -36,7 +36,7 @@ class Operator(abc.ABC):
         """For an x that has passed the checks."""
         place = place_of(x)
         require_device(self._operand, place.device, self._matrix.device)
-        given = library_of(type(x)).capsule(x)
+        given = library_of(x).capsule(x)
         shape = (self.shape[is_adjoint], *x.shape[1:])
         return place.result(
             x, shape, self._matrix.working, lambda y: self._run(place, given, y, is_adjoint)
@@ -44,7 +44,7 @@ class Operator(abc.ABC):
 
     def _apply(self, x: Array, is_adjoint: bool = False) -> Array:
         x = adopted(x)
-        library, A = library_of(type(x)), self._matrix
+        library, A = library_of(x), self._matrix
         rows = self.shape[not is_adjoint]
         if x.ndim not in (1, 2) or x.shape[0] != rows:
             raise ValueError(
@@ -69,9 +69,7 @@ class Operator(abc.ABC):
         from ._gradients import Mapping
 
         values = self._matrix.values
-        if not (
-            library_of(type(x)).needs_gradient(x) or self._matrix.library.needs_gradient(values)
-        ):
+        if not (library_of(x).needs_gradient(x) or self._matrix.library.needs_gradient(values)):
             return self._map(x, is_adjoint)
         if self._is_inverse is None:
             refuse_gradient(type(self).__name__, x, values)

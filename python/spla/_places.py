@@ -32,7 +32,7 @@ class Place:
 
     def export(self, array: Array) -> object:
         """The array for `_core`. This stream waits for the one that the array was written on."""
-        library = library_of(type(array))
+        library = library_of(array)
         if self.device == HOST or library.stream(self.device) == self.stream:
             return library.capsule(array)
         plain = array.detach() if hasattr(array, "detach") else array
@@ -42,7 +42,7 @@ class Place:
         self, like: Array, shape: Shape, dtype: str, write: Callable[[Any], Outcome]
     ) -> tuple[Array, Outcome]:
         """A new array of the kind of `like`, and what `write` returns when it has filled it."""
-        library = library_of(type(like))
+        library = library_of(like)
         made = library.empty(like, shape, dtype)
         if library.knows_streams:
             return made, write(library.capsule(made))
@@ -62,7 +62,7 @@ def kept_place(device: int, stream: int, _thread: int) -> Place:
 
 def place_of(array: Array) -> Place:
     """The array's device, with its library's current stream."""
-    library = library_of(type(array))
+    library = library_of(array)
     device = library.device(array)
     stream = DEFAULT_STREAM if device == HOST else library.stream(device)
     return kept_place(device, stream, threading.get_ident() if stream == PER_THREAD_STREAM else 0)

@@ -51,7 +51,9 @@ class Plan(Operator):
 
     def _require_adjoint(self) -> None:
         if len(self._plans) == 1:
-            raise ValueError("the adjoint product, and a gradient for x, need plan(A, adjoint=True)")
+            raise ValueError(
+                "the adjoint product, and a gradient for x, need plan(A, adjoint=True)"
+            )
 
     def _run(self, place: Place, x: object, y: object, is_adjoint: bool) -> None:
         if is_adjoint:

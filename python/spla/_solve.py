@@ -55,7 +55,7 @@ def solve(A: Any, b: Array, *, maxiter: int = 5000, return_report: bool = False)
     b = adopted(b)
     matrix = Matrix(A, beside=b)
     is_hermitian = False
-    if library_of(type(b)).needs_gradient(b) or matrix.library.needs_gradient(matrix.values):
+    if library_of(b).needs_gradient(b) or matrix.library.needs_gradient(matrix.values):
         if matrix.shape[0] != matrix.shape[1]:
             raise NotImplementedError("least squares has no gradient; use detach()")
         place = matrix.place()

@@ -1,7 +1,9 @@
 // The names that the manual's snippets take as given. Nothing is linked, so none is defined.
 #pragma once
 
+#include <dlpack/dlpack.h>
 #include <spla/all.h>
+#include <spla/compiled.h>
 #include <spla/cusparse.h>
 #include <spla/dense.h>
 #include <spla/direct/batch.h>
@@ -11,6 +13,7 @@
 #include <spla/direct/schur_complement.h>
 #include <spla/distributed.h>
 #include <spla/eigen/shift_invert.h>
+#include <spla/interop/dlpack.h>
 #include <spla/interop/eigen.h>
 #include <spla/solve.h>
 
@@ -32,6 +35,7 @@ extern cudaStream_t stream;
 extern matrix A, B, K;
 extern reals x, y, b;
 extern int n;
+bool user_pressed_escape();
 extern spla::monitor<double> monitor;
 extern spla::precond::diagonal<double, spla::device_memory> M;
 
@@ -69,7 +73,8 @@ extern double alpha, beta;
 
 namespace page_containers {
 extern Eigen::SparseMatrix<double, Eigen::RowMajor> S;
-}
+extern DLTensor tensor;
+}  // namespace page_containers
 
 namespace page_contexts {
 extern cudaStream_t stream1;
@@ -85,7 +90,8 @@ namespace page_distributed {
 namespace dist = spla::distributed;
 using space = spla::device_memory;
 extern MPI_Comm comm;
-extern dist::vector<double, space> x, y;
+extern dist::csr_matrix<int, double, space> A;
+extern dist::vector<double, space> x, y, b;
 extern std::size_t my_rows, all_columns, my_entries;
 extern spla::array1d<std::int64_t, space> offsets, columns64;
 extern reals values;
@@ -115,7 +121,6 @@ namespace page_solvers {
 extern matrix At;
 extern reals D;
 extern int blocks, threads;
-bool user_pressed_escape();
 __global__ void kernel(const double* x, double* y);
 }  // namespace page_solvers
 

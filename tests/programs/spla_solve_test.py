@@ -351,11 +351,8 @@ class Drawing(Case):
 
 
 class AcrossRanks(Case):
-    launcher = (os.environ.get("SPLA_MPIEXEC"), "-n", "3")
-
-    def setUp(self):
-        super().setUp()
-        os.environ["OMPI_MCA_orte_execute_quiet"] = "1"  # about an exit status other than 0
+    # Open MPI would otherwise comment on an exit status other than 0.
+    launcher = ("env", "OMPI_MCA_orte_execute_quiet=1", os.environ.get("SPLA_MPIEXEC"), "-n", "3")
 
     def test_it_solves_and_reports_once(self):
         for matrix, symmetry in [

@@ -50,7 +50,9 @@ def test_strides_and_mixed_types(lib, rng):
         found = lib.back(spla.solve(lib.sparse(single), lib.dense(b)))
         assert found.dtype == b.dtype
         assert_close(found, np.linalg.solve(single.toarray().astype(float), b))
-    assert_close(lib.back(factor @ lib.dense(np.arange(20))), np.linalg.solve(A.toarray(), range(20)))
+    assert_close(
+        lib.back(factor @ lib.dense(np.arange(20))), np.linalg.solve(A.toarray(), range(20))
+    )
 
 
 def test_host_arrays_of_any_kind(rng):
@@ -141,7 +143,9 @@ def test_eigsh(lib, rng, dtype, has_mass):
 
 
 def test_eigsh_by_multigrid(lib):
-    w = spla.eigsh(lib.sparse(poisson(30)), 3, which="SA", multigrid=True, return_eigenvectors=False)
+    w = spla.eigsh(
+        lib.sparse(poisson(30)), 3, which="SA", multigrid=True, return_eigenvectors=False
+    )
     first, second = 2 - 2 * np.cos(np.pi * np.array([1, 2]) / 31)
     np.testing.assert_allclose(lib.back(w), [2 * first, first + second, first + second], rtol=1e-8)
 

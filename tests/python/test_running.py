@@ -49,7 +49,9 @@ def test_work_follows_the_current_stream():
     plan, x = spla.plan(tensors.sparse(A)), tensors.dense(np.zeros(2500))
     of_cupy, stream = arrays.sparse(A), torch.cuda.Stream()
     torch.cuda.synchronize()
-    for step, multiply in enumerate([plan.matvec, plan.matvec, lambda x: spla.multiply(of_cupy, x)]):
+    for step, multiply in enumerate(
+        [plan.matvec, plan.matvec, lambda x: spla.multiply(of_cupy, x)]
+    ):
         with torch.cuda.stream(stream):
             torch.cuda._sleep(50_000_000)
             x += 1
