@@ -3,6 +3,12 @@
 #include <nanobind/stl/string.h>
 #include <nanobind/stl/string_view.h>
 #include <nanobind/stl/vector.h>
+#include <spla/array1d.h>
+
+#include <pthread.h>
+#if defined(_OPENMP)
+#include <omp.h>
+#endif
 
 #include <exception>
 #include <optional>
@@ -62,7 +68,7 @@ nb::ndarray<nb::array_api> empty_on_device([[maybe_unused]] const input& like,
 }
 
 void add_operands(nb::module_& module) {
-  const nb::call_guard<nb::gil_scoped_release> without_gil;
+  const nb::call_guard<without_gil> waits;
   nb::class_<context>(module, "Context")
       .def("__init__",
            [](context* self, int device, std::uintptr_t stream) {
@@ -70,14 +76,11 @@ void add_operands(nb::module_& module) {
              // number
              new (self) context({device, reinterpret_cast<spla::stream_handle>(stream)});
            })
-      .def("synchronize", &context::synchronize, without_gil)
-      .def("trim", &context::trim, without_gil);
+      .def("synchronize", &context::synchronize, waits)
+      .def("trim", &context::trim, waits);
   nb::class_<matrix>(module, "Matrix")
       .def(nb::init<input, input, input, std::size_t, std::size_t, bool, bool>());
   module.def("empty_on_device", empty_on_device);
-  module.def("is_hermitian", [](const context& ctx, const matrix& A) {
-    return run(A, [&](auto own) { return compiled::is_hermitian(ctx, own.view(ctx, A).stored); });
-  });
 }
 
 void add_products(nb::module_& module) {
@@ -124,6 +127,12 @@ void add_solver(nb::module_& module) {
            [](solver* self, const matrix& A, std::size_t limit) {
              new (self) solver(A, [&]<class Types>(Types /*own*/) {
                return typename Types::template of<compiled::solver>({.iteration_limit = limit});
+             });
+           })
+      .def("solve_adjoint",
+           [](solver& self, const context& ctx, const input& b, const output& x) {
+             self.use([&](auto own, auto& it) {
+               it.solve_adjoint(ctx, own.view(ctx, x), own.view(ctx, b));
              });
            })
       .def("solve",
@@ -261,6 +270,10 @@ NB_MODULE(_core, module) {
   using namespace spla_python;
   nb::set_leak_warnings(false);  // PyTorch and CuPy keep objects past the end of the interpreter
   nb::register_exception_translator(translate);
+#if defined(_OPENMP)
+  // A forked child would wait for ever for its parent's OpenMP threads.
+  ::pthread_atfork(nullptr, nullptr, [] { omp_set_num_threads(1); });
+#endif
   nb::enum_<numerical_cause>(module, "Cause")
       .value("not_finite", numerical_cause::not_finite)
       .value("not_hermitian", numerical_cause::not_hermitian)

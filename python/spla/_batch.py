@@ -31,9 +31,9 @@ class Batch:
         require_device(name, library.device(array), A.device)
         if array.ndim != 2 or array.shape[1] != length:
             raise ValueError(f"{name} has the shape {tuple(array.shape)}, not (members, {length})")
-        if not np.can_cast(value_type(name, array, A.dtype), A.working):
+        if not np.can_cast(value_type(name, array, A.dtype), A.dtype):
             raise TypeError(f"{name} holds {array.dtype} but the batch holds {A.dtype}")
-        return library.packed(array, A.working).T
+        return library.packed(array, A.dtype).T
 
     def refactor(self, values: Array) -> None:
         """Factors new values for as many members, and waits."""
@@ -54,10 +54,10 @@ class Batch:
         x, causes = place.result(
             columns,
             tuple(columns.shape),
-            A.working,
+            A.dtype,
             lambda made: self._batch.solve(place.context, given, made),
         )
-        x = library_of(x).packed(x.T, A.dtype)
+        x = x.T
         failures = {m: cause.name for m, cause in enumerate(causes) if cause is not None}
         if return_failures:
             return x, failures

@@ -7,7 +7,7 @@ import numpy as np
 from . import _core
 from ._errors import NumericalError, chosen, count
 from ._libraries import refuse_gradient
-from ._matrices import Matrix, real_type
+from ._matrices import Matrix
 from ._places import require_device
 
 SPECTRA = {
@@ -70,14 +70,14 @@ def eigsh(
     vectors, outcome = place.result(
         like,
         (stiffness.shape[0], k),
-        stiffness.working,
+        stiffness.dtype,
         lambda made: _core.eigenpairs(place.context, *pencil, made, options),
     )
     if not outcome.converged:
         raise NumericalError(f"eigsh did not converge: {outcome}", "no_convergence")
     found = outcome.values
-    values = library.from_list(like, sorted(found), real_type(stiffness.dtype))
+    values = library.from_list(like, sorted(found), np.finfo(stiffness.dtype).dtype.name)
     if not return_eigenvectors:
         return values
     order = sorted(range(k), key=found.__getitem__)
-    return values, library.packed(vectors[:, order], stiffness.dtype)
+    return values, vectors[:, order]

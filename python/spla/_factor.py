@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from . import _core
 from ._errors import chosen
-from ._libraries import Array, adopted, name_of
+from ._libraries import Array, adopted, library_of
 from ._matrices import Matrix
 from ._operators import Operator
 from ._places import Place
@@ -20,7 +20,7 @@ class Factor(Operator):
 
     def __init__(self, A: Any, method: Method = "auto") -> None:
         wanted = chosen("method", method, _core.FactorMethod.__members__)
-        matrix = A if isinstance(A, Matrix) else Matrix(A)
+        matrix = Matrix(A)
         place = matrix.place()
         self._factor = _core.Factor(place.context, matrix.export(place), wanted)
         self._take(matrix)
@@ -44,11 +44,10 @@ class Factor(Operator):
         The solution is checked and refined. If that fails, it raises `NumericalError`.
         """
         is_adjoint = chosen("trans", trans, {"N": False, "T": True, "H": True})
-        if trans == "T" and self._matrix.working == "complex128":
+        if trans == "T" and self._matrix.dtype == "complex128":
             b = adopted(b)
-            conjugate = b.conj() if name_of(b.dtype).startswith("complex") else b
-            x = self._apply(conjugate, True).conj()
-            return x.resolve_conj() if hasattr(x, "resolve_conj") else x
+            conjugate = library_of(b).conjugate
+            return conjugate(self._apply(conjugate(b), True))
         return self._apply(b, is_adjoint)
 
     def _run(self, place: Place, x: object, y: object, is_adjoint: bool) -> None:

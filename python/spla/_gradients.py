@@ -23,6 +23,8 @@ class Mapping(torch.autograd.Function):
         operator, A = ctx.operator, ctx.matrix
         if operator._matrix is not A:
             raise RuntimeError(f"the {type(operator).__name__} took new values before backward()")
+        if of_y._is_zerotensor():  # which has no memory
+            of_y = of_y.new_zeros(of_y.shape).clone()
         right = ctx.saved_tensors[0]
         of_x = of_values = None
         if ctx.needs_input_grad[1] or operator._is_inverse:

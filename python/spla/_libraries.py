@@ -54,6 +54,9 @@ class Library:
     def from_list(self, like: Array, numbers: list[float], dtype: str) -> Array:
         return np.array(numbers, dtype)
 
+    def conjugate(self, array: Array) -> Array:
+        return array.conj()
+
     def needs_gradient(self, array: Array) -> bool:
         return False
 
@@ -125,8 +128,15 @@ class Torch(Library):
     def from_list(self, like: Array, numbers: list[float], dtype: str) -> Array:
         return like.new_tensor(numbers, dtype=getattr(self.torch, dtype))
 
+    def conjugate(self, array: Array) -> Array:
+        return array.conj_physical()
+
     def needs_gradient(self, array: Array) -> bool:
-        return bool(array.requires_grad and self.torch.is_grad_enabled())
+        if array.requires_grad and self.torch.is_grad_enabled():
+            return True
+        # PyTorch then refuses forward mode, where it would otherwise drop the tangent.
+        forward = self.torch.autograd.forward_ad
+        return forward._current_level >= 0 and forward.unpack_dual(array).tangent is not None
 
 
 class Standard(Library):

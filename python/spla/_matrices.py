@@ -32,10 +32,6 @@ def is_double(dtype: str) -> bool:
     return dtype in ("float64", "complex128")
 
 
-def real_type(dtype: str) -> str:
-    return "float64" if is_double(dtype) else "float32"
-
-
 @dataclass(frozen=True, eq=False)
 class Csr:
     """A CSR matrix as three arrays of one library, in SciPy's order. Nothing is copied.
@@ -78,7 +74,7 @@ def arrays_of(name: str, A: Any) -> tuple[Array, Array, Array, bool]:
 
 
 class Matrix:
-    """A caller's matrix. `dtype` is that of results, and `working` that of the arithmetic."""
+    """A caller's matrix. `dtype` is that of the arithmetic and of the results."""
 
     def __init__(self, A: Any, name: str = "A", *, beside: Array = None) -> None:
         """The values get double precision if the array `beside` has it."""
@@ -107,17 +103,16 @@ class Matrix:
 
     def convert(self, dtype: str, index_type: str) -> None:
         values, indices, offsets = self.given
-        self.dtype = dtype
-        self.working = "complex128" if dtype == "complex64" else dtype
+        self.dtype = "complex128" if dtype == "complex64" else dtype
         self.index_type = index_type if dtype == "float64" else "int32"
-        self.values = self.library.packed(values, self.working)
+        self.values = self.library.packed(values, self.dtype)
         self.indices = self.packed_indices(indices)
         self.offsets = self.packed_indices(offsets)
 
     def convert_as(self, other: "Matrix") -> None:
         """Takes the types and device of the matrix that an object was made from."""
         require_device("the new matrix", self.device, other.device)
-        if not np.can_cast(self.dtype, other.working):
+        if not np.can_cast(self.dtype, other.dtype):
             raise TypeError(f"the new matrix holds {self.dtype} but A holds {other.dtype}")
         if (self.dtype, self.index_type) != (other.dtype, other.index_type):
             self.convert(other.dtype, other.index_type)
@@ -130,6 +125,12 @@ class Matrix:
             array = self.library.packed(array, "int64").clip(-1, LARGEST_INT32)
         return self.library.packed(array, self.index_type)
 
+    def take_copy(self) -> None:
+        """For a later backward pass. PyTorch notices changes to its own tensors alone."""
+        if hasattr(self.values, "copy"):
+            self.values, self.indices = self.values.copy(), self.indices.copy()
+            self.offsets = self.offsets.copy()
+
     def place(self) -> Place:
         return place_of(self.values)
 
@@ -137,7 +138,7 @@ class Matrix:
         lines, length = self.shape[::-1] if self.is_by_columns else self.shape
         values, is_flipped = self.values, self.is_by_columns != is_adjoint
         if is_adjoint and not is_flipped:  # the library conjugates only what it transposes
-            values = self.library.packed(values.conj(), self.working)
+            values = self.library.conjugate(values)
         return _core.Matrix(
             place.export(values),
             place.export(self.indices),

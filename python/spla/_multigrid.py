@@ -29,10 +29,10 @@ class Multigrid(Operator):
             if method == "classical":
                 raise ValueError('near_null_space needs the method "aggregation"')
             if value_type("near_null_space", given).startswith("complex") > (
-                matrix.working == "complex128"
+                matrix.dtype == "complex128"
             ):
                 raise TypeError("near_null_space is complex but A is real")
-            vectors = place.export(library.packed(given, matrix.working))
+            vectors = place.export(library.packed(given, matrix.dtype))
         self._hierarchy = _core.Multigrid(place.context, matrix.export(place), wanted, vectors)
         self._take(matrix)
 
@@ -58,7 +58,7 @@ class Multigrid(Operator):
         b = adopted(b)
         refuse_gradient("Multigrid.solve", b, self._matrix.values)
         if rtol is None:
-            rtol = 1e-4 if self._matrix.working == "float32" else 1e-8
+            rtol = 1e-4 if self._matrix.dtype == "float32" else 1e-8
         return Iteration(self, rtol, count("maxiter", maxiter)).matvec(b)
 
     def _run(self, place: Place, x: object, y: object, is_adjoint: bool) -> None:

@@ -1,10 +1,11 @@
 """What plans, factors and multigrid share: they map arrays to arrays."""
 
 import abc
+from typing import NoReturn
 
 import numpy as np
 
-from ._libraries import Array, adopted, library_of, name_of, refuse_gradient
+from ._libraries import Array, adopted, library_of, refuse_gradient
 from ._matrices import Matrix, is_double, value_type
 from ._places import Place, place_of, require_device
 
@@ -24,7 +25,10 @@ class Operator(abc.ABC):
         self.dtype = np.dtype(A.dtype)
         self._matrix = A
         self._is_tracked = getattr(A.values, "requires_grad", False)
-        self._version = A.values._version if self._is_tracked else None
+        self._version = A.given[0]._version if self._is_tracked else None
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(f"a {type(self).__name__} cannot be copied or pickled")
 
     @abc.abstractmethod
     def _run(self, place: Place, x: object, y: object, is_adjoint: bool) -> None: ...
@@ -39,7 +43,7 @@ class Operator(abc.ABC):
         given = library_of(x).capsule(x)
         shape = (self.shape[is_adjoint], *x.shape[1:])
         return place.result(
-            x, shape, self._matrix.working, lambda y: self._run(place, given, y, is_adjoint)
+            x, shape, self._matrix.dtype, lambda y: self._run(place, given, y, is_adjoint)
         )[0]
 
     def _apply(self, x: Array, is_adjoint: bool = False) -> Array:
@@ -52,35 +56,29 @@ class Operator(abc.ABC):
                 f"({rows}, k), since A is {A.shape[0]} x {A.shape[1]}"
             )
         given = value_type(self._operand, x, A.dtype)
-        if A.working == "float32" and is_double(given):
+        if A.dtype == "float32" and is_double(given):
             raise TypeError(f"{self._operand} holds {given} but A holds float32; convert either")
-        if given.startswith("complex") and A.working != "complex128":
+        if given.startswith("complex") and A.dtype != "complex128":
             return self._apply(x.real, is_adjoint) + 1j * self._apply(x.imag, is_adjoint)
-        x = library.packed(x, A.working)
-        if library.needs_gradient(x) or (self._is_tracked and library is A.library):
-            y = self._map_with_gradient(x, is_adjoint)
-        else:
-            y = self._map(x, is_adjoint)
-        if A.dtype != name_of(y.dtype) and not is_double(given):
-            return library.packed(y, A.dtype)
-        return y
+        x = library.packed(x, A.dtype)
+        if library.needs_gradient(x) or (library is A.library and library.needs_gradient(A.values)):
+            return self._map_with_gradient(x, is_adjoint)
+        return self._map(x, is_adjoint)
 
     def _map_with_gradient(self, x: Array, is_adjoint: bool) -> Array:
         from ._gradients import Mapping
 
         values = self._matrix.values
-        if not (library_of(x).needs_gradient(x) or self._matrix.library.needs_gradient(values)):
-            return self._map(x, is_adjoint)
         if self._is_inverse is None:
             refuse_gradient(type(self).__name__, x, values)
-        if self._is_tracked and values._version != self._version:
+        if self._is_tracked and self._matrix.given[0]._version != self._version:
             raise RuntimeError(
                 f"A's values have changed since this {type(self).__name__} took them; give it the "
                 "new ones, or make it from A.detach()"
             )
-        if x.requires_grad:
+        if x.requires_grad or self._is_inverse:
             self._require_adjoint()
-        return Mapping.apply(values if self._is_tracked else None, x, self, is_adjoint)
+        return Mapping.apply(values, x, self, is_adjoint)
 
     def matvec(self, x: Array) -> Array:
         """The map of a vector, or of each column of a matrix."""

@@ -3,7 +3,7 @@
 from typing import Any
 
 from . import _core
-from ._libraries import Array, adopted
+from ._libraries import Array, adopted, library_of
 from ._matrices import Matrix
 from ._operators import Operator
 from ._places import Place
@@ -25,7 +25,10 @@ class Product(Operator):
 def multiply(A: Any, x: Array) -> Array:
     """A @ x. It waits for a check of A's indices, so `plan` is faster for repeated products."""
     x = adopted(x)
-    return Product(Matrix(A, beside=x)).matvec(x)
+    matrix = Matrix(A, beside=x)
+    if library_of(x).needs_gradient(x):
+        matrix.take_copy()
+    return Product(matrix).matvec(x)
 
 
 class Plan(Operator):

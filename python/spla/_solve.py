@@ -5,7 +5,6 @@ from typing import Any, Literal, overload
 
 from . import _core
 from ._errors import AccuracyWarning, count
-from ._factor import Factor
 from ._libraries import Array, adopted, library_of
 from ._matrices import Matrix
 from ._operators import Operator
@@ -16,24 +15,25 @@ POOR_ESTIMATE = 1e-2
 
 
 class System(Operator):
-    """The inverse of A by solvers that keep their work: one for A, and one for its adjoint."""
+    """The inverse of A, by a solver that keeps its work for the backward pass."""
 
     _is_inverse = True
     _operand = "b"
 
-    def __init__(self, A: Matrix, limit: int, is_hermitian: bool) -> None:
+    def __init__(self, A: Matrix, limit: int) -> None:
         self._take(A)
-        self.limit = limit
-        self.is_hermitian = is_hermitian
-        self.solvers: dict[bool, _core.Solver] = {}
+        self.solver = _core.Solver(A.export(A.place()), limit)
         self.reports: list[_core.Report] = []
 
+    def _require_adjoint(self) -> None:
+        if self.shape[0] != self.shape[1]:
+            raise NotImplementedError("least squares has no gradient; use detach()")
+
     def _run(self, place: Place, x: object, y: object, is_adjoint: bool) -> None:
-        side = is_adjoint and not self.is_hermitian
-        A = self._matrix.export(place, side)
-        if side not in self.solvers:
-            self.solvers[side] = _core.Solver(A, self.limit)
-        self.reports.append(self.solvers[side].solve(place.context, A, x, y))
+        if is_adjoint:
+            self.solver.solve_adjoint(place.context, x, y)
+        else:
+            self.reports.append(self.solver.solve(place.context, self._matrix.export(place), x, y))
 
 
 @overload
@@ -54,16 +54,9 @@ def solve(A: Any, b: Array, *, maxiter: int = 5000, return_report: bool = False)
     limit = count("maxiter", maxiter)
     b = adopted(b)
     matrix = Matrix(A, beside=b)
-    is_hermitian = False
-    if library_of(b).needs_gradient(b) or matrix.library.needs_gradient(matrix.values):
-        if matrix.shape[0] != matrix.shape[1]:
-            raise NotImplementedError("least squares has no gradient; use detach()")
-        place = matrix.place()
-        is_hermitian = _core.is_hermitian(place.context, matrix.export(place))
-        # Only a factor serves both A and its adjoint.
-        if not (is_hermitian or return_report):
-            return Factor(matrix, "lu").solve(b)
-    system = System(matrix, limit, is_hermitian)
+    if library_of(b).needs_gradient(b):
+        matrix.take_copy()
+    system = System(matrix, limit)
     x = system.matvec(b)
     report = max(system.reports, key=lambda each: each.error_estimate)
     if return_report:

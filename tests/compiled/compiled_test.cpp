@@ -100,6 +100,14 @@ TEST_CASE_TEMPLATE_DEFINE("compiled solves and factors leave small residuals", C
     library::solve(spla::transposed(A), as_matrix(x, 60, 2), as_matrix(b, 60, 2));
     check(flipped(list));
 
+    // A factor serves the adjoint too; without one, another method is set up.
+    for (const double most_flops : {1e14, 0.0}) {
+      library::solver<T, space, typename Choice::index> solver({.max_factor_flops = most_flops});
+      solver.solve(A, as_matrix(x, 60, 2), as_matrix(b, 60, 2));
+      solver.solve_adjoint(as_matrix(x, 60, 2), as_matrix(b, 60, 2));
+      check(adjoint_of(list));
+    }
+
     const library::factor factor(A);
     CHECK(factor.method() ==
           (is_hermitian ? library::factor_method::cholesky : library::factor_method::lu));

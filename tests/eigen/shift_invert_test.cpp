@@ -1,5 +1,8 @@
 // The eigensolvers that use a factor, against spectra that are known.
+#include <spla/eigen/lobpcg.h>
 #include <spla/eigen/shift_invert.h>
+
+#include <numbers>
 
 #include "spectra.h"
 
@@ -35,6 +38,44 @@ TEST_CASE("shift-invert moves off an eigenvalue by little, even beside a huge ro
   columns X;
   const auto result = eigen::shift_invert(penalised.K.csr(), values, X, {.shift = 4});
   test::check_modes(penalised, result, values, X, {4, 4.5});
+}
+
+TEST_CASE("shift-invert takes a shift that is an eigenvalue to eight digits") {
+  constexpr int size = 200;
+  auto chain = test::diagonal_matrix(reals(size));
+  chain.entries.front().value = chain.entries.back().value = 1;
+  for (int i = 1; i < size; ++i) test::join(chain, i - 1, i);
+  for (const int k : {20, 70, 130}) {
+    const double value = 2 - 2 * std::cos(k * std::numbers::pi / (size + 1));
+    reals values(6);
+    columns X;
+    CHECK(eigen::shift_invert(chain.csr(), values, X, {.shift = value + 3e-9}).converged());
+    CHECK(values[0] == doctest::Approx(value).epsilon(1e-10));
+  }
+}
+
+TEST_CASE("the lowest mode is found in a part whose units make it very light") {
+  // The parts have the values 2, 3, 4, ... and 1, 2, 3, ...
+  reals stiffness;
+  reals mass;
+  for (const double unit : {1.0, 1e-30}) {
+    for (int k = 1; k <= 60; ++k) {
+      stiffness.push_back(unit * (unit == 1 ? k + 1 : k));
+      mass.push_back(unit);
+    }
+  }
+  const auto K = test::diagonal_matrix(stiffness).csr();
+  const auto M = test::diagonal_matrix(mass).csr();
+  reals values(1);
+  columns X;
+  const auto check = [&](const eigen::result& result) {
+    CHECK(result.converged());
+    CHECK(values[0] == doctest::Approx(1).epsilon(1e-8));
+    CHECK(std::abs(test::to_std(X.column(0))[60]) == doctest::Approx(1e15).epsilon(1e-6));
+  };
+  check(eigen::lobpcg(K, M, values, X, {.largest = false}));
+  check(eigen::lanczos(K, M, values, X, {.largest = false}));
+  check(eigen::shift_invert(K, M, values, X));
 }
 
 TEST_CASE("generalized Lanczos finds both ends") {

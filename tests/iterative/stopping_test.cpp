@@ -12,6 +12,7 @@
 #include <spla/krylov/minres.h>
 #include <spla/plan.h>
 #include <spla/precond/aggregation/smoothed_aggregation.h>
+#include <spla/precond/classical/classical_multigrid.h>
 #include <spla/precond/diagonal.h>
 
 #include <algorithm>
@@ -256,6 +257,26 @@ void check_scaled_systems(int largest_exponent, double tolerance) {
 TEST_CASE("stopping: rows in random units and order") {
   check_scaled_systems<double>(20, 1e-10);
   check_scaled_systems<std::complex<float>>(5, 1e-4);
+}
+
+TEST_CASE("stopping: half of the rows and columns are in another unit") {
+  std::mt19937 random(1);
+  for (const double unit : {1e-5, 1e-14, 1e-30}) {
+    CAPTURE(unit);
+    list A = test::penalised_grid(20, 1.0);
+    reals expected = between_one_and_two(random, 400);
+    for (auto& [row, column, value] : A.entries)
+      value *= (row < 200 ? 1 : unit) * (column < 200 ? 1 : unit);
+    for (std::size_t i = 200; i < 400; ++i) expected[i] /= unit;
+    const array<double> b = A.times(expected);
+    array<double> x(400, 0.0);
+    monitor limits(b, 300, 1e-8);
+    const matrix stored = A.csr();
+    const bool has_converged =
+        krylov::gmres(stored, x, b, 50, limits, spla::precond::classical_multigrid(stored))
+            .converged();
+    CHECK((has_converged ? error_of(x, expected) < 1e-3 : unit < 1e-5));
+  }
 }
 
 TEST_CASE("stopping: least squares sees columns in any units") {

@@ -13,7 +13,6 @@ CALLS = {
     "plan": lambda A, x: spla.plan(A, adjoint=True) @ x,
     "adjoint plan": lambda A, x: spla.plan(A, adjoint=True).rmatvec(x),
     "solve": spla.solve,
-    "solve with report": lambda A, b: spla.solve(A, b, return_report=True)[0],
     "factor": lambda A, b: spla.factorize(A).solve(b),
     "transposed factor": lambda A, b: spla.factorize(A).solve(b, "T"),
 }
@@ -45,8 +44,10 @@ def test_sparse_tensors_get_sparse_gradients(tensors, rng, layout):
         pytest.skip("this PyTorch has no gradient for a compressed tensor's values")
     A, x, weights = scattered(rng, 6, 9), values(rng, 9, float), values(rng, 6, float)
     leaf = tensors.sparse(A.asformat(layout)).requires_grad_()
-    (spla.multiply(leaf, tensors.dense(x)) @ tensors.dense(weights)).backward()
-    assert_close(tensors.back(leaf.grad.to_dense()), weights[:, None] * x * (A.toarray() != 0))
+    (gradient,) = torch.autograd.grad(
+        spla.multiply(leaf, tensors.dense(x)), leaf, tensors.dense(weights)
+    )
+    assert_close(tensors.back(gradient.to_dense()), weights[:, None] * x * (A.toarray() != 0))
 
 
 def test_no_gradient_is_stale_or_dropped(tensors):
@@ -71,3 +72,21 @@ def test_no_gradient_is_stale_or_dropped(tensors):
     ):
         with pytest.raises(NotImplementedError, match="no gradient"):
             call()
+
+
+@pytest.mark.parametrize("call", [spla.solve, spla.multiply])
+def test_a_scipy_matrix_may_change_before_backward(call):
+    A, b = sp.csr_matrix([[2.0, 1], [0, 2]]), torch.ones(2, dtype=torch.double, requires_grad=True)
+    dense = torch.tensor(A.toarray())
+    x = call(A, b)
+    A.data *= 3
+    x.sum().backward()
+    assert torch.equal(b.grad, (dense.inverse() if call is spla.solve else dense).sum(0))
+
+
+def test_forward_mode_is_refused_and_warnings_remain(tensors):
+    A, b = tensors.sparse(sp.csr_matrix([[1.0, -2], [-1, 2]])), tensors.dense([1.0, -1])
+    with pytest.warns(spla.AccuracyWarning):
+        spla.solve(A, b.clone().requires_grad_())
+    with torch.autograd.forward_ad.dual_level(), pytest.raises(RuntimeError, match="jvp"):
+        spla.multiply(A, torch.autograd.forward_ad.make_dual(b, b))

@@ -30,8 +30,8 @@ def test_products_and_solves(lib, rng, dtype, layout):
             (factor.solve(given, "H"), np.linalg.solve(dense.conj().T, x)),
         ]:
             assert type(found) is type(given)
-            assert found.dtype == given.dtype
-            assert_close(lib.back(found), wanted)
+            assert lib.back(found).dtype == dtype.replace("complex64", "complex128")
+            assert_close(lib.back(found).astype(dtype), wanted)
 
 
 def test_strides_and_mixed_types(lib, rng):

@@ -86,6 +86,24 @@ def test_another_thread_runs_and_ctrl_c_ends_a_long_call(lib):
         spla.eigsh(A, 1, **endless)
 
 
+def test_a_forked_child_solves_and_a_busy_thread_lets_the_process_end():
+    program = """
+import os, threading, time, spla, systems
+A = systems.poisson(25, 3)
+b = A @ A.data[: A.shape[0]]
+spla.solve(A, b)
+if os.fork() == 0:
+    os._exit(int(abs(A @ spla.solve(A, b) - b).max() > 1e-10))
+assert os.wait()[1] == 0
+plan = spla.plan(A[:9, :9])
+threading.Thread(target=lambda: [plan @ b[:9] for _ in iter(int, 1)], daemon=True).start()
+time.sleep(0.1)
+"""
+    subprocess.run(
+        [sys.executable, "-c", program], cwd=Path(__file__).parent, check=True, timeout=99
+    )
+
+
 def test_the_command(tmp_path):
     scipy.io.mmwrite(tmp_path / "A.mtx", poisson(5))
     command = [Path(sys.executable).with_name("spla-solve"), "A.mtx", "-o", "x.mtx"]

@@ -39,6 +39,12 @@ class solver {
     return solve(detail::compiled_default_context<Space>(), A, x, b);
   }
 
+  /// As `spla::solver::solve_adjoint`.
+  void solve_adjoint(const context& ctx, columns_ref<T, Space> x, columns_ref<const T, Space> b);
+  void solve_adjoint(columns_ref<T, Space> x, columns_ref<const T, Space> b) {
+    solve_adjoint(detail::compiled_default_context<Space>(), x, b);
+  }
+
   /// That of the last solve. If that threw, it has the attempts that were made.
   [[nodiscard]] const solve_report& report() const;
 

@@ -20,7 +20,8 @@ struct norm_pair {
 struct measured_norms {
   norm_pair residual;
   norm_pair b;
-  double reciprocal_sizes = 0;
+  double reciprocal_sizes = 0;  // the 2-norms of those, and of the row sizes themselves
+  double sizes = 0;
 };
 
 class residual_goal {
@@ -124,7 +125,7 @@ struct measure_residual : pass_over<no_scalars> {
     return {{sum_of_squares::of(left, i),
              sum_of_squares::of(sizes.divide(spla::abs(cast<wide_t<T>>(left)), i), i),
              sum_of_squares::of(right, i), sum_of_squares::of(sizes.divide(b_size, i), i),
-             sum_of_squares::of(sizes.divide(1, i), i)}};
+             sum_of_squares::of(sizes.divide(1, i), i), sum_of_squares::of(sizes.at(i), i)}};
   }
   SPLA_HOST_DEVICE void after(no_scalars /*s*/, const totals& sum, solve_progress& progress) const {
     progress.measured = sum;

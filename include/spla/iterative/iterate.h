@@ -35,6 +35,9 @@ class method_base {
   // each step tests the row-scaled norm.
   static constexpr bool weighs_rows = false;
 
+  // Whether M r stands for the error of x.
+  static constexpr bool has_error_in_m = true;
+
   explicit method_base(solve_frame<T, Space>& given) : frame(given), r(given.vector()) {}
 
   void size_rows() {
@@ -277,6 +280,46 @@ stop_reason improve_guess(Method& method, const Watch& watch, residual_goal goal
   return reason;
 }
 
+// If rows and columns both have very different units, a row's largest entry may have little to do
+// with its own unknown, and both norms then overlook that unknown's error. M r estimates the error,
+// so steps go on while it is large beside M b. Takes an x that meets the goal. Waits.
+template <class Method, class Watch>
+stop_reason confirm_by_preconditioner(Method& method, const Watch& watch, const residual_goal& goal,
+                                      double share) {
+  auto& frame = method.frame;
+  using T = typename bare<decltype(frame)>::value_type;
+  const auto norm_after_m = [&](const T* v) {
+    frame.M.apply(frame.ctx, v, method.spare());
+    frame.run(measure_residual<T>{{}, residual_change::none, nullptr, method.spare(), {}});
+    return frame.read_measured().residual.plain;
+  };
+  constexpr double slack = 1000;
+  constexpr int most_rounds = 4;
+  norm_pair norms = method.measure().residual;
+  if (norms.plain <= watch.absolute()) return stop_reason::converged;
+  const double of_b = norm_after_m(frame.b);
+  double error = norm_after_m(method.r) / of_b;
+  T* const saved = frame.vector();
+  stop_reason reason = stop_reason::converged;
+  for (int round = 0;
+       round < most_rounds && reason == stop_reason::converged && error > slack * share; ++round) {
+    residual_goal tighter = goal;
+    tighter.improve_on(norms, share / error, detail::rounding_errors(method));
+    frame.copy(frame.x, saved);
+    reason = detail::run_cycles(method, watch, tighter, norms);
+    if (!goal.is_enough(norms)) {
+      frame.copy(saved, frame.x);
+      watch.correct(method.measure().residual.plain);
+      break;
+    }
+    static_cast<void>(method.measure());
+    error = norm_after_m(method.r) / of_b;
+  }
+  // The rest may be owed to A's condition number, which no tolerance covers.
+  if (!(error > greater(slack * share, std::sqrt(share)))) return stop_reason::converged;
+  return reason == stop_reason::converged ? stop_reason::stagnation : reason;
+}
+
 template <class Method, class Watch>
 solve_result iterate(Method& method, const Watch& watch) {
   // Allocated even for a zero guess, so that a solver object's later solves allocate nothing.
@@ -287,6 +330,7 @@ solve_result iterate(Method& method, const Watch& watch) {
   norm_pair norms = first.residual;
   watch.begin(norms.plain, b.plain);
   const residual_goal goal(watch, b, method.frame.sizes);
+  const double share = watch.tolerance() / b.plain;
   // With b = 0 no step can meet a relative tolerance, but x = 0 is exact.
   if (b.plain == 0 && std::isfinite(norms.plain) && !goal.is_met(norms)) {
     method.frame.clear(method.frame.x);
@@ -294,9 +338,18 @@ solve_result iterate(Method& method, const Watch& watch) {
     watch.correct(norms.plain);
   }
   const bool is_warm = norms.plain != 0 && (norms.plain < b.plain || norms.scaled < b.scaled);
-  return watch.end(is_warm && watch.has_default_tolerance()
-                       ? detail::improve_guess(method, watch, goal, norms)
-                       : detail::run_cycles(method, watch, goal, norms));
+  stop_reason reason = is_warm && watch.has_default_tolerance()
+                           ? detail::improve_guess(method, watch, goal, norms)
+                           : detail::run_cycles(method, watch, goal, norms);
+  if constexpr (Method::has_error_in_m) {
+    constexpr double widest_even_range = 1000;
+    const auto rows = static_cast<double>(method.frame.size_over_ranks());
+    if (reason == stop_reason::converged && !method.frame.M.is_identity() && b.plain != 0 &&
+        first.sizes * first.reciprocal_sizes > widest_even_range * rows) {
+      reason = detail::confirm_by_preconditioner(method, watch, goal, share);
+    }
+  }
+  return watch.end(reason);
 }
 
 }  // namespace spla::detail

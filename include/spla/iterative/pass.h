@@ -38,7 +38,7 @@ struct solve_progress {
   halt halted;
   double norms[most_unread];
   // Squared norms of r, row-scaled r, b, row-scaled b, and the reciprocal row sizes.
-  sums<sum_of_squares, 5> measured;
+  sums<sum_of_squares, 6> measured;
 
   // Ends a step by recording its residual norm.
   SPLA_HOST_DEVICE void record(double norm) {

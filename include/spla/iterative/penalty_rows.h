@@ -103,7 +103,10 @@ measured_norms measure_first_residual(Method& method) {
   const double load = frame.read_measured().residual.plain;
   for_each_row(cap_ordinary_size{sizes, load > 0 ? load / first.b.scaled : HUGE_VAL});
   frame.sizes = {sizes, 0, frame.sizes.is_estimate};
-  return method.measure();
+  measured_norms capped = method.measure();
+  capped.reciprocal_sizes = first.reciprocal_sizes;
+  capped.sizes = first.sizes;
+  return capped;
 }
 
 }  // namespace spla::detail

@@ -15,9 +15,13 @@ struct row_sizes {
   double least = 0;                 // smaller sizes are raised to this
   bool is_estimate = false;
 
+  [[nodiscard]] SPLA_HOST_DEVICE double at(std::size_t row) const {
+    return largest != nullptr ? greater(largest[row], least) : 0;
+  }
+
   // value / (the row's size), or 0 for an empty row.
   [[nodiscard]] SPLA_HOST_DEVICE double divide(double value, std::size_t row) const {
-    const double size = largest != nullptr ? greater(largest[row], least) : 0;
+    const double size = at(row);
     return size > 0 ? value / size : 0;
   }
 };

@@ -155,7 +155,8 @@ struct solve_frame {
     const auto sum = read_progress().measured;
     return {{sum.at[0].root(), sum.at[1].root()},
             {sum.at[2].root(), sum.at[3].root()},
-            sum.at[4].root()};
+            sum.at[4].root(),
+            sum.at[5].root()};
   }
 
   // The operator's row sizes if it knows them, or else an estimate that overwrites room() and y.

@@ -75,6 +75,14 @@ class factor_method_of final : public solution_method<Index, T, Space> {
     return stop_reason::converged;
   }
 
+  bool solve_adjoint(const context& ctx, const vector& b, dense_block<T> x) override {
+    if constexpr (pivots) {
+      if (is_singular()) return false;
+      factor_->solve_adjoint(ctx, array_view<T, Space>(x.data, x.rows), b.view());
+    }
+    return pivots;
+  }
+
   [[nodiscard]] bool is_singular() const override { return null_.size() != 0; }
 
   // With y = inverse(A^H) inverse(A) b, y^H b is the squared norm of what b's inconsistency gives.

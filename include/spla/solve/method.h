@@ -47,6 +47,11 @@ class solution_method {
   virtual stop_reason correct(const context& ctx, matrix& A, const vector& r, const vector& change,
                               const correction_goal& goal) = 0;
 
+  // Writes a checked solution of A^H x = b, if what it has set up serves for that.
+  virtual bool solve_adjoint(const context& /*ctx*/, const vector& /*b*/, dense_block<T> /*x*/) {
+    return false;
+  }
+
   // Whether the set-up found A singular.
   [[nodiscard]] virtual bool is_singular() const { return false; }
 

@@ -66,6 +66,25 @@ class method_chooser {
             "no method gave an answer that passed its check", story);
   }
 
+  // The same for A^H x = b. If the last method cannot serve, `other` takes A^H and solves.
+  void solve_adjoint(const context& ctx, const vector& b, dense_block<T> x, method_chooser& other) {
+    if (A_.is_square() && A_.is_hermitian) {
+      report = {};
+      return solve(ctx, b, x);
+    }
+    if (last_good_ && kept(last_good_->kind).is_set_up &&
+        kept(last_good_->kind).object->solve_adjoint(ctx, b, x)) {
+      return;
+    }
+    other.options = options;
+    other.report = {};
+    other.take(ctx, {ctx, solve_call, A_.adjoint(ctx)});
+    other.solve(ctx, b, x);
+  }
+
+  [[nodiscard]] std::size_t rows() const { return A_.rows(); }
+  [[nodiscard]] std::size_t cols() const { return A_.cols(); }
+
  private:
   struct job {
     const context& ctx;

@@ -52,28 +52,13 @@ class solver {
   /// As `spla::solve`. A may have other values, another pattern or another shape than the last.
   template <matrix_operand Matrix, columns_operand X, columns_operand B>
   solve_report solve(const context& ctx, const Matrix& A, X&& x, const B& b) {
-    using namespace detail;
-    if constexpr (require_one_space<solver, view_t<X>, input_t<B>>() &&
-                  require_storable<common_t<T, typename input_t<B>::value_type>,
-                                   typename view_t<X>::element_type>()) {
-      static_assert(complex_value<T> || !complex_value<typename input_t<B>::value_type>,
-                    "spla: a complex b needs a solver with a complex value type");
-      require_dense_call(ctx, Space{}, solve_call);
-      require_system_shapes(solve_call, A.num_rows, A.num_cols, x, b);
-      take(ctx, A);
-      chooser_.report = {};
-      const dense_storage<value, Space> sides(ctx, A.num_rows, cols_of(b));
-      const dense_storage<value, Space> solutions(ctx, A.num_cols, cols_of(b));
-      detail::load(ctx, Space{}, solve_call, "b", input_of(solve_call, b), sides.block());
-      detail::make_diagonal(ctx, Space{}, solutions.block(), 0);
-      for (std::size_t j = 0; j < cols_of(b) && A.num_rows != 0 && A.num_cols != 0; ++j) {
-        allow_interruption();
-        const work_vector<value, Space> side(ctx, A.num_rows);
-        copy_block(ctx, Space{}, sides.input().part(0, j, A.num_rows, 1), side.block());
-        chooser_.solve(ctx, side, solutions.block().part(0, j, A.num_cols, 1));
-      }
-      store_result(ctx, Space{}, solve_call, "x", solutions.block(), x);
-    }
+    solve_columns(
+        ctx, A.num_rows, A.num_cols, x, b,
+        [&] {
+          take(ctx, A);
+          chooser_.report = {};
+        },
+        [&](const auto& side, const auto& solution) { chooser_.solve(ctx, side, solution); });
     return chooser_.report;
   }
 
@@ -82,17 +67,66 @@ class solver {
     return solve(detail::after_all_streams(Space{}), A, x, b);
   }
 
+  /// Solves A^H x = b for the A of the last solve, as a gradient needs. It reuses the work of that
+  /// solve if A is Hermitian or was factored. Otherwise as `solve`.
+  template <columns_operand X, columns_operand B>
+  void solve_adjoint(const context& ctx, X&& x, const B& b) {
+    solve_columns(
+        ctx, chooser_.cols(), chooser_.rows(), x, b,
+        [&] {
+          if (!of_adjoint_) of_adjoint_ = std::make_unique<chooser>();
+        },
+        [&](const auto& side, const auto& solution) {
+          chooser_.solve_adjoint(ctx, side, solution, *of_adjoint_);
+        });
+  }
+
+  template <columns_operand X, columns_operand B>
+  void solve_adjoint(X&& x, const B& b) {
+    solve_adjoint(detail::after_all_streams(Space{}), x, b);
+  }
+
   /// That of the last solve. If that threw, it has the attempts that were made.
   [[nodiscard]] const solve_report& report() const { return chooser_.report; }
 
  private:
+  using chooser = detail::method_chooser<Index, value, Space>;
+
+  // Checks the operands, calls prepare(), and then solve_one(side, solution) for each column.
+  template <class X, class B, class Prepare, class SolveOne>
+  static void solve_columns(const context& ctx, std::size_t rows, std::size_t cols, X& x,
+                            const B& b, const Prepare& prepare, const SolveOne& solve_one) {
+    using namespace detail;
+    if constexpr (require_one_space<solver, view_t<X>, input_t<B>>() &&
+                  require_storable<common_t<T, typename input_t<B>::value_type>,
+                                   typename view_t<X>::element_type>()) {
+      static_assert(complex_value<T> || !complex_value<typename input_t<B>::value_type>,
+                    "spla: a complex b needs a solver with a complex value type");
+      require_dense_call(ctx, Space{}, solve_call);
+      require_system_shapes(solve_call, rows, cols, x, b);
+      prepare();
+      const dense_storage<value, Space> sides(ctx, rows, cols_of(b));
+      const dense_storage<value, Space> solutions(ctx, cols, cols_of(b));
+      detail::load(ctx, Space{}, solve_call, "b", input_of(solve_call, b), sides.block());
+      detail::make_diagonal(ctx, Space{}, solutions.block(), 0);
+      for (std::size_t j = 0; j < cols_of(b) && rows != 0 && cols != 0; ++j) {
+        allow_interruption();
+        const work_vector<value, Space> side(ctx, rows);
+        copy_block(ctx, Space{}, sides.input().part(0, j, rows, 1), side.block());
+        solve_one(side, solutions.block().part(0, j, cols, 1));
+      }
+      store_result(ctx, Space{}, solve_call, "x", solutions.block(), x);
+    }
+  }
+
   template <class Matrix>
   void take(const context& ctx, const Matrix& A) {
     detail::require_plan_space<Space, Matrix>();
     chooser_.take(ctx, {ctx, detail::solve_call, detail::input_of(detail::solve_call, A)});
   }
 
-  detail::method_chooser<Index, value, Space> chooser_;
+  chooser chooser_;
+  std::unique_ptr<chooser> of_adjoint_;
 };
 
 template <matrix_operand Matrix>

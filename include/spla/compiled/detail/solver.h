@@ -36,6 +36,15 @@ solve_report solver<T, Space, Index>::solve(const context& ctx, const matrix& A,
 }
 
 template <class T, class Space, class Index>
+void solver<T, Space, Index>::solve_adjoint(const context& ctx, columns_ref<T, Space> x,
+                                            columns_ref<const T, Space> b) {
+  state& own = detail::state_of(state::name, state_);
+  detail::with_view(x, [&](const auto& to) {
+    detail::with_view(b, [&](const auto& from) { own.solve_adjoint(ctx, to, from); });
+  });
+}
+
+template <class T, class Space, class Index>
 const solve_report& solver<T, Space, Index>::report() const {
   return detail::state_of(state::name, state_).report();
 }

@@ -45,7 +45,8 @@ class band_lanczos {
       if (is_settled || result.iterations >= options_.iteration_limit) {
         if (!transform_.is_inverted && !problem_.M.apply) judge_.see(norm);
         space_.combine(ritz.vectors, wanted_);
-        if (!measure_residuals(result)) {
+        // The 2-norm of a residual would overlook the rows with little mass.
+        if (!measure_residuals(result) || (!is_settled && space_.scratch().has_uneven_metric())) {
           result.reason = is_settled ? stop_reason::stagnation : stop_reason::iteration_limit;
         }
         if (options_.ends_with_extreme) reverse(result);
@@ -101,14 +102,21 @@ class band_lanczos {
       }
       if (X.orthonormalize(j) == 0) X.draw(j);
       problem_.K.apply(X[j], spare[0]);
-      const auto pair =
+      auto pair =
           judge_.measure_pair(problem_, X, spare.columns(0, 1), j, spare[1],
                               transform_.is_inverted ? std::nullopt : std::optional(values_[j]));
       values_[j] = pair.value;
+      bool passes = judge_.passes(pair, spare[1], {tolerance()}) &&
+                    is_resolved(pair.value, pair.residual_norm, estimates);
+      // The rounding errors of heavy rows can swamp the 2-norm for a mode of the light ones.
+      if (!passes && spare.has_uneven_metric()) {
+        problem_.M.apply(X[j], spare[0]);
+        pair.residual_norm = X.length(j) * spare.length_in_units(1) / spare.length_in_units(0);
+        passes = pair.residual_norm <= tolerance() * std::fabs(pair.value);
+      }
       result.residual_norms.push_back(pair.residual_norm);
       result.residual_norm = std::max(result.residual_norm, pair.residual_norm);
-      all_pass = all_pass && judge_.passes(pair, spare[1], {tolerance()}) &&
-                 is_resolved(pair.value, pair.residual_norm, estimates);
+      all_pass = all_pass && passes;
     }
     return all_pass;
   }

@@ -4,6 +4,7 @@
 #include <spla/blas/elementwise.h>
 #include <spla/blas/reductions.h>
 #include <spla/core/interruption.h>
+#include <spla/eigen/detail/mass_units.h>
 #include <spla/eigen/detail/operands.h>
 #include <spla/eigen/detail/small_problems.h>
 #include <spla/formats/array1d.h>
@@ -15,6 +16,7 @@
 #include <concepts>
 #include <cstddef>
 #include <cstdint>
+#include <optional>
 #include <string_view>
 #include <utility>
 #include <vector>
@@ -229,14 +231,25 @@ class column_basis {
 
   // Fails only if the metric is singular, and the earlier columns span all that it can see.
   bool try_to_draw(std::size_t j) {
+    if (!units_) units_.emplace(ctx_, metric_, halo_);
     constexpr int most_tries = 8;
     for (int tries = 0; tries < most_tries || !metric_.apply; ++tries) {
       detail::for_each(ctx_, Space{}, rows_,
                        draw_centred<T>{random_array<T>(rows_, next_seed_++), halo_.first_row(),
                                        (*this)[j].raw_data()});
+      units_->multiply((*this)[j]);
       if (orthonormalize(j) != 0) return true;
     }
     return false;
+  }
+
+  // Whether a draw has found the metric's rows to differ greatly.
+  [[nodiscard]] bool has_uneven_metric() const { return units_ && !units_->is_identity(); }
+
+  // For a column that is a residual: its length in units that make those rows even. Overwrites it.
+  [[nodiscard]] double length_in_units(std::size_t j) const {
+    if (units_) units_->multiply((*this)[j]);
+    return length(j);
   }
 
  private:
@@ -263,6 +276,7 @@ class column_basis {
   std::size_t rows_;
   buffer<T, Space> storage_;
   square_map<T, Space> metric_;
+  std::optional<mass_units<T, Space>> units_;  // found by the first draw
   buffer<T, Space> image_;
   mutable double largest_squared_ = 0;    // of x^H M x / x^H x
   std::uint64_t next_seed_ = 0x5eed0000;  // away from the seeds of a caller's own guesses

@@ -1,6 +1,7 @@
 // The iteration of LOBPCG.
 #pragma once
 
+#include <spla/eigen/detail/mass_units.h>
 #include <spla/eigen/detail/pair_judge.h>
 #include <spla/iterative/monitor_access.h>
 
@@ -54,18 +55,19 @@ class block_descent {
                 const square_map<T, Space>& preconditioner, std::size_t wanted, bool largest,
                 const Halo& halo = {})
       : ctx_(ctx),
-        problem_(problem),
-        preconditioner_(preconditioner),
+        units_(ctx, problem.M, halo),
+        problem_{units_.scaled(problem.K), units_.scaled(problem.M)},
+        preconditioner_(units_.scaled(preconditioner, true)),
         size_(halo.total(problem.K.size)),
         wanted_(wanted),
         largest_(largest),
-        S_(ctx, lobpcg_call, problem.K.size, 3 * wanted, problem.M, halo),
+        S_(ctx, lobpcg_call, problem.K.size, 3 * wanted, problem_.M, halo),
         AS_(ctx, lobpcg_call, problem.K.size, 3 * wanted, {}, halo),
-        spare_(ctx, lobpcg_call, problem.K.size, 2 * wanted, problem.M, halo),
+        spare_(ctx, lobpcg_call, problem.K.size, 2 * wanted, problem_.M, halo),
         judge_(ctx, problem.K.size, halo),
         pairs_(wanted) {}
 
-  // The guesses before `run`, and the eigenvectors after.
+  // The guesses before `run`, which must be zero if there is an M, and the eigenvectors after.
   [[nodiscard]] auto iterates() const { return view_of_block<Space>(S_.columns(0, wanted_)); }
   [[nodiscard]] auto vectors() const { return input_of(lobpcg_call, iterates()); }
   [[nodiscard]] auto values() const { return spla::host_view(values_.data(), wanted_); }
@@ -84,6 +86,7 @@ class block_descent {
       reason = descend(greater(monitor.iteration_limit(), least_steps), [] { return false; });
       watch.correct(worst_residual());
     }
+    for (std::size_t j = 0; j < wanted_; ++j) units_.multiply(S_[j]);
     double largest_value = 0;
     for (const double value : values()) largest_value = greater(largest_value, std::fabs(value));
     watch.set_tolerance(absolute_ + relative_ * largest_value);
@@ -222,7 +225,8 @@ class block_descent {
   }
 
   context ctx_;
-  pencil<T, Space> problem_;
+  mass_units<T, Space> units_;
+  pencil<T, Space> problem_;  // in those units, as all vectors are
   square_map<T, Space> preconditioner_;
   std::size_t size_;  // over all ranks
   std::size_t wanted_;

@@ -101,7 +101,10 @@ class shifted_matrices {
       const spectral_transform<T, Space> transform{inverse_times(ctx, std::move(*factor), mass),
                                                    true, target - move};
       auto found = nearest_by(ctx, transform, target, wanted, rounding, solve);
-      if (found.result.reason != stop_reason::stagnation || run == most_runs) return found;
+      // Beside an eigenvalue, the rounding errors of the solves can also keep the estimates high.
+      const bool is_stuck = found.result.reason == stop_reason::stagnation ||
+                            (found.result.reason == stop_reason::iteration_limit && move == 0);
+      if (!is_stuck || run == most_runs) return found;
       const double range = found.farthest_from(target);
       const bool may_help = move != 0 ? move < scale / growth
                                       : spla::abs(found.eigenvalues[0] - target) < range / growth;

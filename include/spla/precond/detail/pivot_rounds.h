@@ -19,13 +19,13 @@
 
 namespace spla::detail {
 
-// Rounds are taken while so many entries are left. One thread eliminates fewer more quickly.
+// Rounds are taken while more entries than this are left. One thread eliminates fewer more quickly.
 struct round_tuning {
   std::size_t least_entries;
 
   // In the time of a round on so many entries, one thread forms this many products.
   [[nodiscard]] std::size_t price(std::size_t entries) const {
-    return 2 * least_entries + entries / 4;
+    return 2 * least_entries + entries / 16;
   }
 };
 

@@ -66,8 +66,8 @@ struct threshold_elimination {
     for (;;) {
       allow_interruption();
       const std::size_t entries = rounds.left.values.size();
-      if (entries < tuning.least_entries || static_cast<double>(entries) > room()) break;
-      if (rounds.take_round(ctx) < tuning.price(entries)) break;
+      if (entries <= tuning.least_entries || static_cast<double>(entries) > room()) break;
+      if (rounds.take_round(ctx) <= tuning.price(entries)) break;
     }
 
     std::vector<node_id> step_of_row = detail::download(ctx, rounds.step_of_row);

@@ -2,6 +2,7 @@
 // error only at fine unknowns, so those get most of the steps.
 #pragma once
 
+#include <spla/backend/common/search.h>
 #include <spla/graph/detail/adjacency.h>
 #include <spla/relaxation/detail/smoother.h>
 
@@ -22,10 +23,27 @@ struct split_step_sizes {
     real_t<T> disk = 0;
     for (std::size_t k = A.row_start(row); k < A.row_end(row); ++k)
       disk += spla::abs(A.values[k] * of_fine[row]);
+    if (disk > 100) disk = disk_in_any_units(row);
     const T size = of_fine[row] / greater(real_t<T>(1), disk / 2);
     const bool is_fine = numbers == nullptr || numbers[row] == no_vertex<vertex_t<Index>>;
     of_fine[row] = is_fine ? size : T();
     of_coarse[row] = is_fine ? T() : size;
+  }
+
+  // An entry may be huge only for the unit of its column. With its mirror image it forms a ratio to
+  // the two diagonal entries that no unit changes.
+  [[nodiscard]] SPLA_HOST_DEVICE real_t<T> disk_in_any_units(std::size_t row) const {
+    const auto size_at = [&](std::size_t i, std::size_t j) {
+      const auto place = find_column(A.columns, A.row_start(i), A.row_end(i), j);
+      return place.is_present ? spla::abs(A.values[place.entry]) : real_t<T>();
+    };
+    real_t<T> disk = 0;
+    for (std::size_t k = A.row_start(row); k < A.row_end(row); ++k) {
+      const real_t<T> own = spla::abs(A.values[k] * of_fine[row]);
+      const real_t<T> mirror = size_at(A.column(k), row) / size_at(A.column(k), A.column(k));
+      disk += mirror > 0 ? lesser(own, static_cast<real_t<T>>(::sqrt(own * mirror))) : own;
+    }
+    return disk;
   }
 };
 
