@@ -4,6 +4,8 @@
 #include <spla/eigen/singular_values.h>
 #include <spla/precond/aggregation/smoothed_aggregation.h>
 
+#include <numbers>
+
 #include "spectra.h"
 
 namespace spectra_test {
@@ -37,6 +39,22 @@ TEST_CASE("property: generalized LOBPCG finds each mode as often as it occurs") 
                         return largest ? -value : value;
                       }));
   }
+}
+
+TEST_CASE("generalized LOBPCG is not misled by unknowns with next to no mass") {
+  // A massless node halves the stiffness between its neighbours.
+  constexpr int masses = 20;
+  reals weights(2 * masses + 1, 1e-30);
+  for (int i = 1; i < 2 * masses; i += 2) weights[i] = 1;
+  auto chain = test::diagonal_matrix(reals(weights.size()));
+  chain.entries.front().value = chain.entries.back().value = 1;
+  for (int i = 1; i <= 2 * masses; ++i) test::join(chain, i, i - 1);
+  reals values(1);
+  spla::array2d<double, test::space> X;
+  CHECK(eigen::lobpcg(chain.csr(), test::diagonal_matrix(weights).csr(), values, X,
+                      {.largest = false, .iteration_limit = 2000})
+            .converged());
+  CHECK(values[0] == doctest::Approx(1 - std::cos(std::numbers::pi / (masses + 1))).epsilon(1e-8));
 }
 
 TEST_CASE("generalized LOBPCG refuses an M that is indefinite or of another size") {

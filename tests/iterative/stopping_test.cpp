@@ -264,6 +264,7 @@ TEST_CASE("stopping: half of the rows and columns are in another unit") {
   for (const double unit : {1e-5, 1e-14, 1e-30}) {
     CAPTURE(unit);
     list A = test::penalised_grid(20, 1.0);
+    A.entries.insert(A.entries.end(), {{200, 199, -0.5}, {200, 200, 0.5}});  // with no mirror image
     reals expected = between_one_and_two(random, 400);
     for (auto& [row, column, value] : A.entries)
       value *= (row < 200 ? 1 : unit) * (column < 200 ? 1 : unit);

@@ -94,7 +94,7 @@ class front_layout {
         in_space_(ctx, fronts.size()),
         progress_(ctx, fronts.size()),
         orders_(ctx, fronts.size()) {
- storage_.detach();
+    storage_.detach();
     in_space_.detach();
     progress_.detach();
     orders_.detach();

@@ -147,7 +147,9 @@ struct stage_entries {
     before = detail::download(ctx, grouped.starts);
   }
 
-  [[nodiscard]] const front_entry* of(std::size_t stage) const { return all.data() + before[stage]; }
+  [[nodiscard]] const front_entry* of(std::size_t stage) const {
+    return all.data() + before[stage];
+  }
   [[nodiscard]] std::size_t count(std::size_t stage) const {
     return before[stage + 1] - before[stage];
   }

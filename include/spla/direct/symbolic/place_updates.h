@@ -39,8 +39,9 @@ class ranges_from_end {
   std::map<std::size_t, range> ranges_;
 };
 
-// Each stage's `room` must be set. A stage's updates lie together until the last has been used. Most
-// are used by the next stage, so the stages take turns: at the top, and just over that stage's room.
+// Each stage's `room` must be set. A stage's updates lie together until the last has been used.
+// Most are used by the next stage, so the stages take turns: at the top, and just over that stage's
+// room.
 inline void place_updates(front_schedule& schedule) {
   const std::size_t count = schedule.stages.size();
   ranges_from_end bottom;

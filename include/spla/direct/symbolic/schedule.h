@@ -165,10 +165,10 @@ inline front_schedule schedule_fronts(elimination_tree tree, const front_tuning&
     if (std::cmp_equal(stage, schedule.stages.size())) schedule.stages.push_back({f, f, f});
     schedule.stages.back().end = f + 1;
     if (!is_large) schedule.stages.back().first_large = f + 1;
-    const front& made = schedule.fronts.emplace_back(front{
-        schedule.factor_size, 0, static_cast<front_row_id>(schedule.front_rows),
- static_cast<std::uint32_t>(columns),
-        static_cast<std::uint32_t>(-minus_width), static_cast<std::uint32_t>(supernodes[s].rows)});
+    const front& made = schedule.fronts.emplace_back(
+        front{schedule.factor_size, 0, static_cast<front_row_id>(schedule.front_rows),
+              static_cast<std::uint32_t>(columns), static_cast<std::uint32_t>(-minus_width),
+              static_cast<std::uint32_t>(supernodes[s].rows)});
     schedule.factor_size += made.panel_size();
     schedule.front_rows += made.rows;
     schedule.parents.push_back(supernodes[s].parent);

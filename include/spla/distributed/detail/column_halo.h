@@ -64,7 +64,7 @@ class column_halo {
     const std::size_t own = columns.local_size();
     std::erase_if(used, [&](std::uint64_t column) { return column - first < own; });
     std::ranges::sort(used);
-    used.erase(std::unique(used.begin(), used.end()), used.end());
+    used.erase(std::ranges::unique(used).begin(), used.end());
     require_index_fits<Index>(call, "the number of columns that a rank uses", own + used.size());
     state_->rows = rows;
     state_->columns = columns;

@@ -32,8 +32,9 @@ inline std::vector<node_id> order_across(const weighted_graph& graph) {
     if (distances[v] == graph.size() && apart.levels[v] == no_node) apart.search(graph, v);
   }
   order.insert(order.end(), apart.reached.data(), apart.reached.data() + apart.count);
-  std::ranges::stable_sort(order, {}, [&](node_id v) {
-    return cut.sides[v] == left_side ? -distances[v] : distances[v];
+  const std::vector<node_id> places = inverse_permutation(order);
+  std::ranges::sort(order, {}, [&](node_id v) {
+    return std::pair(cut.sides[v] == left_side ? -distances[v] : distances[v], places[v]);
   });
   return order;
 }

@@ -91,12 +91,13 @@ std::size_t find_entries(chunk_reader& reader, const file_header& header, const 
 inline std::size_t next_line_start(range_source& file, std::size_t place) {
   std::string text(256, '\0');
   file.between(place - 1);
-  for (std::size_t at = place - 1; const std::size_t count = file.read(text.data(), text.size());
-       at += count) {
+  for (std::size_t at = place - 1;;) {
+    const std::size_t count = file.read(text.data(), text.size());
+    if (count == 0) return file.size();
     const std::size_t end = text.find_first_of("\n\r");
     if (end < count) return at + end + 1;
+    at += count;
   }
-  return file.size();
 }
 
 // Each rank parses an equal share of the bytes from `first` on. Returns false if the file has a

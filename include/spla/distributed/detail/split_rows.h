@@ -144,8 +144,8 @@ class split_rows {
   // A is valid and has offsets. The rank's own columns are `count` from `first`. Waits.
   template <class Given>
   split_rows(const context& ctx, std::string_view call, const const_csr_view<Given, T, Space>& A,
-             std::size_t first, std::size_t count, const pattern_mark& mark = {})
-      : mark_(mark) {
+             std::size_t first, std::size_t count, pattern_mark mark = {})
+      : mark_(std::move(mark)) {
     const Given* const offsets = A.row_offsets.raw_data();
     const Given* const columns = A.column_indices.raw_data();
     require_index_fits<Index>(call, "the number of this rank's rows", A.num_rows);

@@ -112,7 +112,7 @@ spread_csr<Index, T, Space> join_rows(const context& ctx, std::string_view call,
   for (std::uint64_t& column : top_halo) column = halo.place_of(column).value_or(cols);
   for (placed_entry<T>& entry : extra) entry.column = halo.place_of(entry.column).value_or(cols);
   std::erase_if(extra, [&](const placed_entry<T>& entry) { return entry.column == cols; });
-  std::ranges::stable_sort(extra, {}, [](const auto& at) { return std::pair(at.row, at.column); });
+  std::ranges::sort(extra, {}, [](const auto& at) { return std::pair(at.row, at.column); });
   const std::size_t entries = element_at(ctx, top.row_offsets, top_rows) + extra.size();
   require_index_fits<Index>(call, "the number of a rank's entries", entries);
   owned_csr<Index, T, Space> joined{

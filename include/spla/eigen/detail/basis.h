@@ -243,6 +243,9 @@ class column_basis {
     return false;
   }
 
+  // For a caller that has chosen its units itself.
+  void draw_evenly() { units_.emplace(ctx_); }
+
   // Whether a draw has found the metric's rows to differ greatly.
   [[nodiscard]] bool has_uneven_metric() const { return units_ && !units_->is_identity(); }
 

@@ -55,7 +55,7 @@ class block_descent {
                 const square_map<T, Space>& preconditioner, std::size_t wanted, bool largest,
                 const Halo& halo = {})
       : ctx_(ctx),
-        units_(ctx, problem.M, halo),
+        units_(ctx, problem.M, halo, largest ? square_map<T, Space>() : problem.K),
         problem_{units_.scaled(problem.K), units_.scaled(problem.M)},
         preconditioner_(units_.scaled(preconditioner, true)),
         size_(halo.total(problem.K.size)),
@@ -65,7 +65,10 @@ class block_descent {
         AS_(ctx, lobpcg_call, problem.K.size, 3 * wanted, {}, halo),
         spare_(ctx, lobpcg_call, problem.K.size, 2 * wanted, problem_.M, halo),
         judge_(ctx, problem.K.size, halo),
-        pairs_(wanted) {}
+        pairs_(wanted) {
+    S_.draw_evenly();
+    spare_.draw_evenly();
+  }
 
   // The guesses before `run`, which must be zero if there is an M, and the eigenvectors after.
   [[nodiscard]] auto iterates() const { return view_of_block<Space>(S_.columns(0, wanted_)); }

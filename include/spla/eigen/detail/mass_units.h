@@ -4,7 +4,6 @@
 
 #include <spla/blas/reductions.h>
 #include <spla/eigen/detail/operands.h>
-#include <spla/formats/no_halo.h>
 #include <spla/iterative/row_sizes.h>
 
 #include <cmath>
@@ -23,6 +22,25 @@ struct size_range {
   }
   SPLA_HOST_DEVICE size_range operator+(const size_range& other) const {
     return {greater(largest, other.largest), greater(largest_reciprocal, other.largest_reciprocal)};
+  }
+};
+
+struct mass_over_stiffness {
+  const double* masses;
+  const double* stiffnesses;
+
+  SPLA_HOST_DEVICE size_range operator()(std::size_t i) const {
+    return size_range::of(stiffnesses[i] > 0 ? masses[i] / stiffnesses[i] : 0, i);
+  }
+};
+
+struct raise_mass {
+  double* masses;
+  const double* stiffnesses;
+  double least_ratio;
+
+  SPLA_HOST_DEVICE void operator()(std::size_t i) const {
+    masses[i] = greater(masses[i], least_ratio * stiffnesses[i]);
   }
 };
 
@@ -57,19 +75,36 @@ class mass_units {
   using vector = array_view<T, Space>;
 
  public:
-  // Waits.
-  template <class Halo = no_halo>
-  mass_units(const context& ctx, const map& M, const Halo& halo = {}) : ctx_(ctx) {
+  // The identity.
+  explicit mass_units(const context& ctx) : ctx_(ctx) {}
+
+  // Given K, a row that is light but stiff counts as less light. It has no part in the lowest
+  // modes, and would otherwise become so stiff that its rounding errors hid them. Waits.
+  template <class Halo>
+  mass_units(const context& ctx, const map& M, const Halo& halo, const map& K = {}) : ctx_(ctx) {
     if (!M.apply) return;
     constexpr double harmless_range = 1e4;
     constexpr int most_steps = 12;
     const buffer<T, Space> x(ctx, M.size);
     const buffer<T, Space> y(ctx, M.size);
     const buffer<double, Space> sizes(ctx, M.size);
+    const auto is_even = [&] {
+      const auto range = halo.total(detail::measure<size_range>(ctx, whole(sizes)));
+      return !(range.largest * range.largest_reciprocal > harmless_range);
+    };
     for (int step = 0; step < most_steps; ++step) {
       detail::estimate_row_sizes(ctx, whole(x), whole(y), sizes.data(), scaled(M).apply);
-      const auto range = halo.total(detail::measure<size_range>(ctx, whole(sizes)));
-      if (!(range.largest * range.largest_reciprocal > harmless_range)) break;
+      if (is_even()) break;
+      if (K.apply) {
+        constexpr double widest_stiffness = 16;
+        const buffer<double, Space> of_k(ctx, M.size);
+        detail::estimate_row_sizes(ctx, whole(x), whole(y), of_k.data(), scaled(K).apply);
+        const auto ratios = halo.total(detail::reduce<size_range>(
+            ctx, Space{}, M.size, mass_over_stiffness{sizes.data(), of_k.data()}, plus{}));
+        detail::for_each(ctx, Space{}, M.size,
+                         raise_mass{sizes.data(), of_k.data(), ratios.largest / widest_stiffness});
+        if (is_even()) break;
+      }
       if (step == 0) units_ = std::make_shared<buffer<double, Space>>(ctx, M.size);
       detail::for_each(ctx, Space{}, M.size,
                        even_out_unit{sizes.data(), units_->data(), step == 0});

@@ -41,7 +41,7 @@ Array described_indices(const context& ctx, const void* data, std::int64_t size,
 template <csr_or_coo_operand View>
 View view_of_descriptor(const context& ctx, cusparseConstSpMatDescr_t matrix) {
   constexpr bool is_csr = has_format<View, csr_format>;
-  cusparseFormat_t format{};
+  cusparseFormat_t format = CUSPARSE_FORMAT_CSR;
   check(cusparseSpMatGetFormat(matrix, &format), "sparse descriptor");
   if (format != (is_csr ? CUSPARSE_FORMAT_CSR : CUSPARSE_FORMAT_COO))
     fail(descriptor_view_call, "the descriptor's format is not ", is_csr ? "CSR" : "COO");
@@ -51,8 +51,8 @@ View view_of_descriptor(const context& ctx, cusparseConstSpMatDescr_t matrix) {
   const void* row_data = nullptr;
   const void* columns = nullptr;
   const void* values = nullptr;
-  cusparseIndexType_t row_type{};
-  cusparseIndexType_t column_type{};
+  cusparseIndexType_t row_type = CUSPARSE_INDEX_32I;
+  cusparseIndexType_t column_type = CUSPARSE_INDEX_32I;
   cusparseIndexBase_t base{};
   cudaDataType type{};
   check(is_csr ? cusparseConstCsrGet(matrix, &rows, &cols, &entries, &row_data, &columns, &values,
@@ -93,7 +93,7 @@ View view_of_descriptor(const context& ctx, cusparseConstDnMatDescr_t matrix) {
   std::int64_t pitch = 0;
   const void* values = nullptr;
   cudaDataType type{};
-  cusparseOrder_t order{};
+  cusparseOrder_t order = CUSPARSE_ORDER_COL;
   check(cusparseConstDnMatGet(matrix, &rows, &cols, &pitch, &values, &type, &order),
         "dense descriptor");
   int batches = 0;

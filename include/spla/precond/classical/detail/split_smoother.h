@@ -31,7 +31,7 @@ struct split_step_sizes {
   }
 
   // An entry may be huge only for the unit of its column. With its mirror image it forms a ratio to
-  // the two diagonal entries that no unit changes.
+  // the two diagonal entries that no unit changes. An entry with no such image stands in for it.
   [[nodiscard]] SPLA_HOST_DEVICE real_t<T> disk_in_any_units(std::size_t row) const {
     const auto size_at = [&](std::size_t i, std::size_t j) {
       const auto place = find_column(A.columns, A.row_start(i), A.row_end(i), j);
@@ -40,8 +40,10 @@ struct split_step_sizes {
     real_t<T> disk = 0;
     for (std::size_t k = A.row_start(row); k < A.row_end(row); ++k) {
       const real_t<T> own = spla::abs(A.values[k] * of_fine[row]);
-      const real_t<T> mirror = size_at(A.column(k), row) / size_at(A.column(k), A.column(k));
-      disk += mirror > 0 ? lesser(own, static_cast<real_t<T>>(::sqrt(own * mirror))) : own;
+      const real_t<T> mirror = size_at(A.column(k), row);
+      const real_t<T> back =
+          (mirror > 0 ? mirror : spla::abs(A.values[k])) / size_at(A.column(k), A.column(k));
+      disk += static_cast<real_t<T>>(::fmin(double{own}, ::sqrt(double{own} * back)));
     }
     return disk;
   }
