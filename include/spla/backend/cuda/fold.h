@@ -23,7 +23,7 @@ class block_sums {
  public:
   // Always the same size, so that the context's scratch memory grows once at most.
   explicit block_sums(const device_scope& scope) {
-    constexpr std::size_t most_bytes = 128;
+    constexpr std::size_t most_bytes = 144;
     static_assert(sizeof(Sums) <= most_bytes);
     scratch_layout layout;
     const auto bytes = layout.add<std::byte>(most_fold_blocks * most_bytes);

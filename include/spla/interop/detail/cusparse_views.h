@@ -70,7 +70,7 @@ View view_of_descriptor(const context& ctx, cusparseConstSpMatDescr_t matrix) {
   return {static_cast<std::size_t>(rows),
           static_cast<std::size_t>(cols),
           static_cast<std::size_t>(entries),
-          described_indices<bare<decltype(row_array(View()))>>(
+          described_indices<bare<decltype(row_array(std::declval<View&>()))>>(
               ctx, row_data, is_csr ? offsets : entries, is_csr ? row_type : column_type),
           described_indices<decltype(View::column_indices)>(ctx, columns, entries, column_type),
           described_array<decltype(View::values)>(ctx, values, entries)};
