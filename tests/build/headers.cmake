@@ -47,7 +47,7 @@ if(spla_has_nvcc)
 
   # Stopping at PTX skips nvcc's host pass, which device-programs.cmake runs on all headers at once.
   add_library(headers_with_kernels OBJECT ${with_kernels})
-  target_link_libraries(headers_with_kernels PRIVATE spla::spla spla_warnings)
+  target_link_libraries(headers_with_kernels PRIVATE spla::spla spla_warnings ${mpi})
   set_target_properties(headers_with_kernels PROPERTIES CUDA_PTX_COMPILATION ON
                         CUDA_ARCHITECTURES OFF)
 endif()

@@ -5,6 +5,7 @@
 #include <spla/algebra/kept_entries.h>
 #include <spla/backend/common/shared_words.h>
 #include <spla/dense/detail/scaling.h>
+#include <spla/graph/detail/adjacency.h>
 #include <spla/graph/detail/sort_vertices.h>
 #include <spla/precond/detail/flagged_entries.h>
 #include <spla/precond/detail/threshold_factors.h>
