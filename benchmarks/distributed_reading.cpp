@@ -31,8 +31,11 @@ void write_file(const std::filesystem::path& path, std::int64_t side) {
   }
   const spread_matrix A(MPI_COMM_WORLD, own);
   const double time = milliseconds(1, [&] {
-    if (path.extension() == ".spla") return spla::io::write_binary_file(A, path);
-    spla::io::write_matrix_market_file(A, path);
+    if (path.extension() == ".spla") {
+      spla::io::write_binary_file(A, path);
+    } else {
+      spla::io::write_matrix_market_file(A, path);
+    }
   });
   if (runs.rank() == 0) std::printf("%d ranks write in %.0f ms\n", runs.num_ranks(), time);
 }
@@ -42,8 +45,11 @@ void read_file(const std::filesystem::path& path) {
   const std::size_t peak_before = bench::peak_bytes();
   const double heap_before = heap_megabytes();
   const double time = milliseconds(1, [&] {
-    if (path.extension() == ".spla") return spla::io::read_binary_file(A, path);
-    spla::io::read_matrix_market_file(A, path);
+    if (path.extension() == ".spla") {
+      spla::io::read_binary_file(A, path);
+    } else {
+      spla::io::read_matrix_market_file(A, path);
+    }
   });
   double peak = 1e-6 * static_cast<double>(bench::peak_bytes() - peak_before);
   MPI_Allreduce(MPI_IN_PLACE, &peak, 1, MPI_DOUBLE, MPI_MAX, MPI_COMM_WORLD);
@@ -75,7 +81,10 @@ void read_file(const std::filesystem::path& path) {
 
 int main(int argc, char** argv) {
   return run_on_ranks([&] {
-    if (argc == 2) return read_file(argv[1]);
+    if (argc == 2) {
+      read_file(argv[1]);
+      return;
+    }
     const int side = argc == 3 ? std::stoi(argv[2]) : 0;
     if (side < 1 || side > 100000)
       throw std::invalid_argument("usage: FILE [a side from 1 to 100000]");

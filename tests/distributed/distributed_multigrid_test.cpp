@@ -232,7 +232,9 @@ TEST_CASE("solve across ranks chooses and checks as in one process") {
   const vector broken(floating.runs, test::is_last_rank() ? NAN : 0.0);
   check_throws<spla::numerical_exception>([&] { spla::solve(floating.A, floating.x, broken); },
                                           {"not finite", test::on_last_rank()});
-  spread_problem slow(random, in_other_units_and_order(random, square(30)));
+  list long_solve = square(40);  // progress is told every 16 steps
+  long_solve.entries.push_back({0, 80, 0.5});
+  spread_problem slow(random, in_other_units_and_order(random, long_solve));
   spla::solve_options watched = no_factor;
   watched.progress = [](std::size_t /*steps*/, double /*residual*/) {
     if (test::is_last_rank()) throw std::out_of_range("enough");

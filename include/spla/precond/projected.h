@@ -3,6 +3,7 @@
 //   P.project(b);
 #pragma once
 
+#include <spla/algebra/usual_containers.h>
 #include <spla/blas/elementwise.h>
 #include <spla/blas/reductions.h>
 #include <spla/precond/detail/composite_operator.h>
