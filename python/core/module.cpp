@@ -72,8 +72,7 @@ void add_operands(nb::module_& module) {
   nb::class_<context>(module, "Context")
       .def("__init__",
            [](context* self, int device, std::uintptr_t stream) {
-             // NOLINTNEXTLINE(performance-no-int-to-ptr): Python libraries give a stream as a
-             // number
+             // NOLINTNEXTLINE(performance-no-int-to-ptr): a stream comes as a number
              new (self) context({device, reinterpret_cast<spla::stream_handle>(stream)});
            })
       .def("synchronize", &context::synchronize, waits)

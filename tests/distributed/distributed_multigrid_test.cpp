@@ -63,8 +63,8 @@ struct spread_problem {
   vector b = spread(runs, right);
   vector x{A.column_partition()};
 
-  spread_problem(std::mt19937& random, const list& given, bool is_even = false)
-      : whole(given),
+  spread_problem(std::mt19937& random, list given, bool is_even = false)
+      : whole(std::move(given)),
         right(whole.times(test::to_std(test::random_right_side<double>(random, whole.cols)))),
         runs(is_even ? dist::partition::even(world(), whole.rows)
                      : test::random_partition(random, whole.rows)) {}

@@ -30,7 +30,6 @@ using test::joined;
 using test::my_rank;
 using test::on_last_rank;
 using test::rank_count;
-using test::same_matrix;
 using test::spread;
 using test::spread_matrix;
 using test::spread_vector;
@@ -422,7 +421,8 @@ TEST_CASE("repartition: a shuffled mesh gets a small halo, and keeps its product
   std::vector<int> names(mesh.rows);
   std::iota(names.begin(), names.end(), 0);
   std::ranges::shuffle(names, random);
-  for (auto& e : mesh.entries) e = {names[e.row], names[e.column], e.value + (e.row < e.column)};
+  for (auto& e : mesh.entries)
+    e = {names[e.row], names[e.column], e.value + (e.row < e.column ? 1 : 0)};
   for (const auto& whole : {mesh, scattered_matrix<double>(random, 9, 9),
                             test::entry_list<double>(), test::diagonal_matrix(reals(7, 2))}) {
     const auto runs = test::random_partition(random, whole.rows);

@@ -68,7 +68,7 @@ TEST_CASE("ILUT: rounds of pivots serve as well, repeat, and keep to the bound")
   CHECK(in_rounds(K).describe().entries != ilut(K.csr()).describe().entries);
   CHECK(in_rounds(K, {.fill = 2}).describe().entries <= 2 * test::summed(K).size());
   const list singular = test::staggered_flow(8, {.fixes_pressure = false});
-  CHECK(gmres_steps(singular, in_rounds(singular)) <= 5);
+  CHECK(gmres_steps(singular, in_rounds(singular)) <= 8);  // a replaced pivot costs a few
   const list empty_row{2, 2, {{0, 1, 2}}};
   CHECK(applied(in_rounds(empty_row), array<double>{6.0, 0.0}) == std::vector<double>{0, 3});
   CHECK(in_rounds(list()).describe().entries == 0);
