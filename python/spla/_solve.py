@@ -5,7 +5,7 @@ from typing import Any, Literal, overload
 
 from . import _core
 from ._errors import AccuracyWarning, count
-from ._libraries import Array, adopted, library_of
+from ._libraries import Array, adopted
 from ._matrices import Matrix
 from ._operators import Operator
 from ._places import Place
@@ -53,10 +53,7 @@ def solve(A: Any, b: Array, *, maxiter: int = 5000, return_report: bool = False)
     """
     limit = count("maxiter", maxiter)
     b = adopted(b)
-    matrix = Matrix(A, beside=b)
-    if library_of(b).needs_gradient(b):
-        matrix.take_copy()
-    system = System(matrix, limit)
+    system = System(Matrix(A, beside=b), limit)
     x = system.matvec(b)
     report = max(system.reports, key=lambda each: each.error_estimate)
     if return_report:
