@@ -280,6 +280,26 @@ TEST_CASE("stopping: half of the rows and columns are in another unit") {
   }
 }
 
+TEST_CASE("property: with no M, rows and columns in mixed units hide no error") {
+  std::mt19937 random(4);
+  int converged = 0;
+  for (int round = 0; round < 24; ++round) {
+    CAPTURE(round);
+    const test::mixed_units system(random, round % 2 == 0 ? 1e8 : 1e14);
+    const matrix A = system.A.csr();
+    const array<double> b = system.A.times(system.solution);
+    const auto check = [&](auto&& given) {
+      array<double> x(b.size(), 0.0);
+      if (!krylov::gmres(given, x, b, 40, monitor(b, 120, 1e-8)).converged()) return;
+      ++converged;
+      CHECK(system.error_of(to_std(x)) < 1e-3);
+    };
+    check(A);
+    check(test::hidden(A));
+  }
+  CHECK(converged > 0);
+}
+
 TEST_CASE("stopping: least squares sees columns in any units") {
   const auto check = [](const matrix& A, const array<double>& b, const reals& expected) {
     array<double> x(A.num_cols);

@@ -114,6 +114,33 @@ entry_list<T> penalised_grid(int side, T penalty) {
   return list;
 }
 
+// A 4 x 4 grid in which each row and each column, by chance, is multiplied by `unit`.
+struct mixed_units {
+  entry_list<double> A = penalised_grid(4, 1.0);
+  std::vector<double> solution;
+
+  mixed_units(std::mt19937& random, double unit) {
+    std::vector<double> of_rows;
+    std::vector<double> of_columns;
+    for (std::size_t i = 0; i < A.rows; ++i) {
+      of_rows.push_back(below(random, 2) == 0 ? 1 : unit);
+      of_columns.push_back(below(random, 2) == 0 ? 1 : unit);
+      solution.push_back((1 + below(random, 1000) / 999.0) / of_columns.back());
+    }
+    for (auto& e : A.entries) e.value *= of_rows[e.row] * of_columns[e.column];
+  }
+
+  // The largest error of an element. The solution's largest element is from 1 to 2.
+  [[nodiscard]] double error_of(const std::vector<double>& x) const {
+    double worst = 0;
+    for (std::size_t i = 0; i < x.size(); ++i) {
+      const double own = std::abs(x[i] - solution[i]);
+      if (!(own <= worst)) worst = own;
+    }
+    return worst;
+  }
+};
+
 template <class T>
 array<T> random_right_side(std::mt19937& random, std::size_t size) {
   std::vector<T> values = small_values<T>(random, size);

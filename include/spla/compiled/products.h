@@ -45,7 +45,7 @@ class plan : public detail::owner_shape, public detail::operator_tag {
   void update_values(const context& ctx, const matrix& A);
   void update_values(const matrix& A) {
     update_values(detail::compiled_default_context<Space>(), A);
-    detail::compiled_default_context<Space>();
+    detail::compiled_default_context<Space>();  // waits, so that any stream may use the new values
   }
 
   /// y = alpha A x + beta y, as `compiled::multiply`.

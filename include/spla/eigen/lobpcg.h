@@ -2,7 +2,6 @@
 //   auto result = spla::eigen::lobpcg(A, values, X, monitor, M, /*largest=*/false);
 #pragma once
 
-#include <spla/algebra/format_utils.h>
 #include <spla/algebra/usual_containers.h>
 #include <spla/eigen/detail/block_descent.h>
 #include <spla/formats/dense_operands.h>
@@ -13,22 +12,6 @@
 #include <iterator>
 #include <optional>
 #include <string_view>
-#include <vector>
-
-namespace spla::detail {
-
-template <class Mass>
-void require_no_negative_mass(const context& ctx, const Mass& M) {
-  std::vector<eigen_value_t<typename Mass::value_type>> diagonal;
-  spla::extract_diagonal(ctx, M, diagonal);
-  for (std::size_t i = 0; i < diagonal.size(); ++i) {
-    if (spla::real(diagonal[i]) >= 0) continue;
-    fail_at(lobpcg_call, numerical_cause::not_positive_definite, i, i,
-            "M is not positive definite: see its diagonal in row ", i);
-  }
-}
-
-}  // namespace spla::detail
 
 namespace spla::eigen {
 
@@ -150,7 +133,7 @@ template <operator_operand Stiffness, operator_operand Mass, vector_operand Valu
   const std::size_t wanted = std::size(values);
   require_eigen_settings(call, wanted, size, options.tolerance, options.iteration_limit);
   require_vectors_shape(call, "vectors", vectors, size, wanted);
-  if constexpr (sparse_operand<Mass>) require_no_negative_mass(ctx, M);
+  if constexpr (sparse_operand<Mass>) require_no_negative_mass(ctx, call, M);
   square_map<value, typename bare<Stiffness>::memory_space> inverse{size, nullptr};
   if constexpr (operator_operand<Preconditioner>) {
     inverse = map_of_type<value>(ctx, call, "the preconditioner", preconditioner);

@@ -8,6 +8,7 @@
 #pragma once
 
 #include <spla/core/interruption.h>
+#include <spla/iterative/hidden_error.h>
 #include <spla/iterative/monitor_access.h>
 #include <spla/iterative/penalty_rows.h>
 #include <spla/iterative/solve_frame.h>
@@ -24,6 +25,8 @@ namespace spla::detail {
 template <class T, class Space>
 class method_base {
  public:
+  using value_type = T;
+
   // Whether to restart after a breakdown, if the cycle took at least one step.
   static constexpr bool restarts_after_breakdown = false;
 
@@ -35,8 +38,8 @@ class method_base {
   // each step tests the row-scaled norm.
   static constexpr bool weighs_rows = false;
 
-  // Whether M r stands for the error of x.
-  static constexpr bool has_error_in_m = true;
+  // Whether the residual is b - A x for a square A, as `hidden_error` needs.
+  static constexpr bool solves_square_system = true;
 
   explicit method_base(solve_frame<T, Space>& given) : frame(given), r(given.vector()) {}
 
@@ -263,60 +266,53 @@ norm_pair rounding_errors(Method& method) {
           epsilon<T> * std::fmax(terms.residual.scaled, terms.b.scaled)};
 }
 
-// Iterates on a guess that may already meet the tolerance; otherwise x would never move in a run of
-// small time steps. Restores the guess if iterating spoils it, as it can when A is singular.
+// `run_cycles` from an x that may already be enough for the caller. Restores that x if iterating
+// spoils it, as it can when A is singular.
 template <class Method, class Watch>
-stop_reason improve_guess(Method& method, const Watch& watch, residual_goal goal, norm_pair guess) {
+stop_reason run_cycles_unless_worse(Method& method, const Watch& watch, const residual_goal& goal,
+                                    norm_pair& norms) {
   auto& frame = method.frame;
-  goal.improve_on(guess, watch.relative(), detail::rounding_errors(method));
-  watch.set_tolerance(goal.aim().plain);
+  const bool was_enough = goal.is_enough(norms);
   frame.copy(frame.x, method.spare());
-  norm_pair norms = guess;
   const stop_reason reason = detail::run_cycles(method, watch, goal, norms);
-  if (goal.is_enough(guess) && !goal.is_enough(norms)) {
+  if (was_enough && !goal.is_enough(norms)) {
     frame.copy(method.spare(), frame.x);
-    watch.correct(method.measure().residual.plain);
+    norms = method.measure().residual;
+    watch.correct(norms.plain);
   }
   return reason;
 }
 
-// If rows and columns both have very different units, a row's largest entry may have little to do
-// with its own unknown, and both norms then overlook that unknown's error. M r estimates the error,
-// so steps go on while it is large beside M b. Takes an x that meets the goal. Waits.
+// Iterates on a guess that may already meet the tolerance; otherwise x would never move in a run of
+// small time steps.
 template <class Method, class Watch>
-stop_reason confirm_by_preconditioner(Method& method, const Watch& watch, const residual_goal& goal,
-                                      double share) {
-  auto& frame = method.frame;
-  using T = typename bare<decltype(frame)>::value_type;
-  const auto norm_after_m = [&](const T* v) {
-    frame.M.apply(frame.ctx, v, method.spare());
-    frame.run(measure_residual<T>{{}, residual_change::none, nullptr, method.spare(), {}});
-    return frame.read_measured().residual.plain;
-  };
-  constexpr double slack = 1000;
+stop_reason improve_guess(Method& method, const Watch& watch, residual_goal goal,
+                          norm_pair& norms) {
+  goal.improve_on(norms, watch.relative(), detail::rounding_errors(method));
+  watch.set_tolerance(goal.aim().plain);
+  return detail::run_cycles_unless_worse(method, watch, goal, norms);
+}
+
+// Goes on while the `hidden_error` is far above the relative tolerance, `share`. Takes an x that
+// has just met the goal, and its residual's norms. Waits.
+template <class Method, class Watch>
+stop_reason remove_hidden_error(Method& method, const Watch& watch, const residual_goal& goal,
+                                double share, norm_pair norms) {
   constexpr int most_rounds = 4;
-  norm_pair norms = method.measure().residual;
-  if (norms.plain <= watch.absolute()) return stop_reason::converged;
-  const double of_b = norm_after_m(frame.b);
-  double error = norm_after_m(method.r) / of_b;
-  T* const saved = frame.vector();
+  const hidden_error hidden(method, share);
+  double error = hidden.estimate();
   stop_reason reason = stop_reason::converged;
   for (int round = 0;
-       round < most_rounds && reason == stop_reason::converged && error > slack * share; ++round) {
+       round < most_rounds && reason == stop_reason::converged && error > hidden.harmless;
+       ++round) {
     residual_goal tighter = goal;
     tighter.improve_on(norms, share / error, detail::rounding_errors(method));
-    frame.copy(frame.x, saved);
-    reason = detail::run_cycles(method, watch, tighter, norms);
-    if (!goal.is_enough(norms)) {
-      frame.copy(saved, frame.x);
-      watch.correct(method.measure().residual.plain);
-      break;
-    }
-    static_cast<void>(method.measure());
-    error = norm_after_m(method.r) / of_b;
+    reason = detail::run_cycles_unless_worse(method, watch, tighter, norms);
+    if (reason != stop_reason::converged) static_cast<void>(method.measure());  // r may be spoilt
+    error = hidden.estimate();
   }
   // The rest may be owed to A's condition number, which no tolerance covers.
-  if (!(error > greater(slack * share, std::sqrt(share)))) return stop_reason::converged;
+  if (!(error > greater(hidden.harmless, std::sqrt(share)))) return stop_reason::converged;
   return reason == stop_reason::converged ? stop_reason::stagnation : reason;
 }
 
@@ -341,12 +337,12 @@ solve_result iterate(Method& method, const Watch& watch) {
   stop_reason reason = is_warm && watch.has_default_tolerance()
                            ? detail::improve_guess(method, watch, goal, norms)
                            : detail::run_cycles(method, watch, goal, norms);
-  if constexpr (Method::has_error_in_m) {
+  if constexpr (Method::solves_square_system) {
     constexpr double widest_even_range = 1000;
     const auto rows = static_cast<double>(method.frame.size_over_ranks());
-    if (reason == stop_reason::converged && !method.frame.M.is_identity() && b.plain != 0 &&
+    if (reason == stop_reason::converged && b.plain != 0 && norms.plain > watch.absolute() &&
         first.sizes * first.reciprocal_sizes > widest_even_range * rows) {
-      reason = detail::confirm_by_preconditioner(method, watch, goal, share);
+      reason = detail::remove_hidden_error(method, watch, goal, share, norms);
     }
   }
   return watch.end(reason);

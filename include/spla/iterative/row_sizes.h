@@ -26,6 +26,22 @@ struct row_sizes {
   }
 };
 
+// Of the rows that are not empty.
+struct row_size_summary {
+  double largest = 0;
+  double largest_reciprocal = 0;
+  double reciprocals = 0;  // their sum
+
+  SPLA_HOST_DEVICE static row_size_summary of(double size, std::size_t /*row*/) {
+    const double reciprocal = size > 0 ? 1 / size : 0;
+    return {size, reciprocal, reciprocal};
+  }
+  SPLA_HOST_DEVICE row_size_summary operator+(const row_size_summary& other) const {
+    return {greater(largest, other.largest), greater(largest_reciprocal, other.largest_reciprocal),
+            reciprocals + other.reciprocals};
+  }
+};
+
 template <class Offset, class Value>
 struct largest_in_row {
   const Offset* offsets;
@@ -82,7 +98,8 @@ void find_largest_in_rows(const context& ctx, const Matrix& A, std::size_t longe
                             A.row_offsets.raw_data(), A.values.raw_data(), places, largest});
 }
 
-// probe = x with random signs; if x is null, with random moduli from 1 to 2 as well.
+// probe = x with random signs and factors near 1; if x is null, with moduli from 1 to 2. Signs
+// alone would often let two equal terms cancel exactly.
 template <class T>
 struct draw_signs {
   std::uint64_t seed;
@@ -91,7 +108,8 @@ struct draw_signs {
 
   SPLA_HOST_DEVICE void operator()(std::size_t i) const {
     const std::uint64_t bits = split_mix(seed, i);
-    const T size = x != nullptr ? x[i] : cast<T>(1 + fraction_of(bits));
+    const double extra = fraction_of(bits);
+    const T size = x != nullptr ? x[i] * static_cast<real_t<T>>(0.5 + extra) : cast<T>(1 + extra);
     probe[i] = (bits & 1U) != 0 ? size : -size;
   }
 };
@@ -108,13 +126,14 @@ struct keep_largest {
 };
 
 // For an operator whose entries are unknown; apply(x, y) sets y = A x. It takes the largest of four
-// random products, since a row's terms may cancel in one but hardly in all.
+// random products, since a row's terms may cancel in one but hardly in all. Given `weights`, it
+// sizes the terms of A times that vector.
 template <class T, class Space, class Apply>
 row_sizes estimate_row_sizes(const context& ctx, array_view<T, Space> x, array_view<T, Space> y,
-                             double* largest, const Apply& apply) {
+                             double* largest, const Apply& apply, const T* weights = nullptr) {
   constexpr std::uint64_t products = 4;
   for (std::uint64_t k = 0; k < products; ++k) {
-    detail::for_each(ctx, Space{}, x.size(), draw_signs<T>{k + 1, nullptr, x.raw_data()});
+    detail::for_each(ctx, Space{}, x.size(), draw_signs<T>{k + 1, weights, x.raw_data()});
     apply(x, y);
     detail::for_each(ctx, Space{}, y.size(), keep_largest<T>{y.raw_data(), largest, k == 0});
   }

@@ -12,25 +12,12 @@
 
 namespace spla::detail {
 
-// Of the rows that are not empty.
-struct size_range {
-  double largest = 0;
-  double largest_reciprocal = 0;
-
-  SPLA_HOST_DEVICE static size_range of(double size, std::size_t /*row*/) {
-    return {size, size > 0 ? 1 / size : 0};
-  }
-  SPLA_HOST_DEVICE size_range operator+(const size_range& other) const {
-    return {greater(largest, other.largest), greater(largest_reciprocal, other.largest_reciprocal)};
-  }
-};
-
 struct mass_over_stiffness {
   const double* masses;
   const double* stiffnesses;
 
-  SPLA_HOST_DEVICE size_range operator()(std::size_t i) const {
-    return size_range::of(stiffnesses[i] > 0 ? masses[i] / stiffnesses[i] : 0, i);
+  SPLA_HOST_DEVICE row_size_summary operator()(std::size_t i) const {
+    return row_size_summary::of(stiffnesses[i] > 0 ? masses[i] / stiffnesses[i] : 0, i);
   }
 };
 
@@ -89,7 +76,7 @@ class mass_units {
     const buffer<T, Space> y(ctx, M.size);
     const buffer<double, Space> sizes(ctx, M.size);
     const auto is_even = [&] {
-      const auto range = halo.total(detail::measure<size_range>(ctx, whole(sizes)));
+      const auto range = halo.total(detail::measure<row_size_summary>(ctx, whole(sizes)));
       return !(range.largest * range.largest_reciprocal > harmless_range);
     };
     for (int step = 0; step < most_steps; ++step) {
@@ -99,7 +86,7 @@ class mass_units {
         constexpr double widest_stiffness = 16;
         const buffer<double, Space> of_k(ctx, M.size);
         detail::estimate_row_sizes(ctx, whole(x), whole(y), of_k.data(), scaled(K).apply);
-        const auto ratios = halo.total(detail::reduce<size_range>(
+        const auto ratios = halo.total(detail::reduce<row_size_summary>(
             ctx, Space{}, M.size, mass_over_stiffness{sizes.data(), of_k.data()}, plus{}));
         detail::for_each(ctx, Space{}, M.size,
                          raise_mass{sizes.data(), of_k.data(), ratios.largest / widest_stiffness});

@@ -1,6 +1,7 @@
 // What the eigensolvers take, and how they store what they find.
 #pragma once
 
+#include <spla/algebra/format_utils.h>
 #include <spla/eigen/detail/result.h>
 #include <spla/formats/store.h>
 #include <spla/formats/verify.h>
@@ -115,6 +116,18 @@ void store_pairs(const context& ctx, std::string_view call, const Method& method
   detail::store_dense(ctx, call, method.vectors(), vectors);
   detail::store_eigenvalues(ctx, call, method.values(), values);
   wait_for_stream(ctx, typename Vectors::memory_space{});
+}
+
+// Takes a sparse matrix. Waits.
+template <class Mass>
+void require_no_negative_mass(const context& ctx, std::string_view call, const Mass& M) {
+  std::vector<eigen_value_t<typename Mass::value_type>> diagonal;
+  spla::extract_diagonal(ctx, M, diagonal);
+  for (std::size_t i = 0; i < diagonal.size(); ++i) {
+    if (spla::real(diagonal[i]) >= 0) continue;
+    fail_at(call, numerical_cause::not_positive_definite, i, i,
+            "M is not positive definite: see its diagonal in row ", i);
+  }
 }
 
 }  // namespace spla::detail

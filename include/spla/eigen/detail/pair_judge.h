@@ -14,18 +14,6 @@
 
 namespace spla::detail {
 
-struct row_size_summary {
-  double largest = 0;
-  double reciprocals = 0;
-
-  SPLA_HOST_DEVICE static row_size_summary of(double size, std::size_t /*row*/) {
-    return {size, size > 0 ? 1 / size : 0};
-  }
-  SPLA_HOST_DEVICE row_size_summary operator+(const row_size_summary& other) const {
-    return {greater(largest, other.largest), reciprocals + other.reciprocals};
-  }
-};
-
 template <class T>
 struct share_of_allowance {
   const T* residual;

@@ -70,11 +70,9 @@ class shifted_matrices {
   void require_hermitian(const context& ctx, const char* advice) const {
     if (count_entries(ctx, input_of(shift_invert_call, K)).not_hermitian != 0)
       fail(shift_invert_call, "the first matrix is not Hermitian", advice);
-    const entry_counts of_mass = count_entries(ctx, input_of(shift_invert_call, M));
-    if (of_mass.not_hermitian != 0) fail(shift_invert_call, "M is not Hermitian");
-    if (of_mass.negative_diagonal == 0) return;
-    fail_at(shift_invert_call, numerical_cause::not_positive_definite, 0, 0,
-            "M has a negative diagonal entry");
+    if (count_entries(ctx, input_of(shift_invert_call, M)).not_hermitian != 0)
+      fail(shift_invert_call, "M is not Hermitian");
+    require_no_negative_mass(ctx, shift_invert_call, M);
   }
 
   // solve(transform, count) returns the `found_pairs` nearest the transform's shift. A shift that

@@ -104,7 +104,7 @@ class least_squares_method : public method_base<T, Space> {
     matrix_unit_ = unit_near(norm_of(q, height));
   }
 
-  static constexpr bool has_error_in_m = false;
+  static constexpr bool solves_square_system = false;
 
   // The constructor has set the row sizes of the normal equations: those of S's columns.
   static void size_rows() {}
