@@ -17,6 +17,22 @@ inline std::size_t installed_memory() {
          static_cast<std::size_t>(::sysconf(_SC_PAGESIZE));
 }
 
+// Gives the system advice on the whole pages, of this size, that lie within the elements.
+template <class T>
+void advise_on_pages(T* elements, std::size_t count, std::size_t page, int advice) {
+  void* first = elements;
+  std::size_t bytes = count * sizeof(T);
+  if (std::align(page, page, first, bytes) != nullptr)
+    ::madvise(first, bytes - bytes % page, advice);
+}
+
+// For host elements that are about to be freed, whose memory malloc might otherwise keep.
+template <class T>
+void return_to_system(T* elements, std::size_t count) {
+  advise_on_pages(elements, count, static_cast<std::size_t>(::sysconf(_SC_PAGESIZE)),
+                  MADV_DONTNEED);
+}
+
 // For storage that is about to be filled. On the host, huge pages avoid most of the page faults.
 template <class T, class Space = host_memory>
 buffer<T, Space> large_buffer(const context& ctx, std::size_t size) {
@@ -24,11 +40,7 @@ buffer<T, Space> large_buffer(const context& ctx, std::size_t size) {
 #if defined(MADV_HUGEPAGE)
   if constexpr (std::same_as<Space, host_memory>) {
     constexpr std::size_t huge_page = std::size_t{2} << 20U;
-    void* first = storage.data();
-    std::size_t bytes = size * sizeof(T);
-    if (std::align(huge_page, huge_page, first, bytes) != nullptr) {
-      ::madvise(first, bytes - bytes % huge_page, MADV_HUGEPAGE);
-    }
+    advise_on_pages(storage.data(), size, huge_page, MADV_HUGEPAGE);
   }
 #endif
   return storage;

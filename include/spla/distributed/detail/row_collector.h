@@ -82,7 +82,7 @@ class row_collector {
   // Collective.
   template <class To>
   void finish(const context& ctx, std::size_t cols, To& to) {
-    constexpr std::size_t rounds = 16;
+    constexpr std::size_t rounds = 64;
     rank_group& group = group_of(call_, rows_);
     std::vector<typename merger::chunk_list> by_rank(group.size());
     const std::size_t in_a_round = ceil_div(pieces_.size(), rounds);
@@ -90,7 +90,9 @@ class row_collector {
       std::vector<entry> outgoing;
       for (std::size_t k = 0; k < in_a_round && !pieces_.empty(); ++k, pieces_.pop_front()) {
         by_rank[group.rank()].emplace_back().data = std::move(pieces_.front().own);
-        std::ranges::copy(pieces_.front().others, std::back_inserter(outgoing));
+        std::vector<entry>& others = pieces_.front().others;
+        std::ranges::copy(others, std::back_inserter(outgoing));
+        return_to_system(others.data(), others.size());
       }
       const auto owner = [&](const entry& each) { return rows_.owner(each.row_in_bucket()); };
       take(ctx, detail::deliver(group, sort_by_rank(group, std::exchange(outgoing, {}), owner)),
