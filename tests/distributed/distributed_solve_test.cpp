@@ -233,6 +233,34 @@ TEST_CASE("values that are fixed by a penalty come out right on every rank") {
   }
 }
 
+TEST_CASE("property: rows and columns in mixed units hide no error from any rank") {
+  std::mt19937 random(4);
+  for (int round = 0; round < 8; ++round) {
+    CAPTURE(round);
+    const test::mixed_units mixed(random, 1e14);
+    spread_system<double> system(random, mixed.A);
+    system.b = test::spread(system.runs, mixed.A.times(mixed.solution));
+    spla::monitor monitor(system.b, 60, 1e-8);
+    const auto result = krylov::gmres(system.A, system.x, system.b, 20, monitor);
+    CHECK(test::is_same_on_all_ranks(result.iterations));
+    CHECK((!result.converged() || mixed.error_of(test::joined(system.x)) < 1e-3));
+  }
+}
+
+TEST_CASE("CG is right on ranks with too many rows to overlap its sums") {
+  std::mt19937 random(5);
+  const int size = 8001 * test::rank_count();
+  test::entry_list<double> chain{
+      static_cast<std::size_t>(size), static_cast<std::size_t>(size), {}};
+  for (int i = 0; i < size; ++i) {
+    chain.entries.push_back({i, i, 6.0 + i % 3});
+    if (i != 0) chain.entries.insert(chain.entries.end(), {{i, i - 1, -1}, {i - 1, i, -1}});
+  }
+  spread_system<double> system(random, chain);
+  spla::monitor monitor(system.b, 40, 1e-8);
+  system.check_solved(krylov::cg(system.A, system.x, system.b, monitor), 1e-8);
+}
+
 TEST_CASE("a matrix that took only some new values is refused until it takes all") {
   std::mt19937 random(18);
   spread_system<double> system(random, plate(5), true);

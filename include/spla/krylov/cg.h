@@ -62,6 +62,25 @@ struct cg_direction : pass_over<cg_scalars> {
   }
 };
 
+// Also makes q = A p from w = A z, by the recurrence of p, and leaves the dot that `cg_residual`
+// needs.
+template <class T>
+struct cg_direction_and_image : cg_direction<T> {
+  T* q;
+  const T* w;
+  product_dots<T>* dots;
+
+  SPLA_HOST_DEVICE sums<double, 1> operator()(const cg_scalars& s, std::size_t i) const {
+    cg_direction<T>::operator()(s, i);
+    q[i] = w[i] + static_cast<real_t<T>>(s.beta) * q[i];
+    return {{spla::real(inner(this->p[i], q[i]))}};
+  }
+  SPLA_HOST_DEVICE void after(cg_scalars& /*s*/, sums<double, 1> curvature,
+                              solve_progress& /*progress*/) const {
+    dots->with_w = curvature.at[0];
+  }
+};
+
 template <class T>
 struct cg_residual : pass_over<cg_scalars> {
   static constexpr bool goes_backwards = true;
@@ -102,11 +121,23 @@ class cg_method : public method_base<T, Space> {
   using base::r;
 
   explicit cg_method(solve_frame<T, Space>& given)
-      : base(given), p_(frame.vector()), q_(frame.vector()) {}
+      : base(given), p_(frame.vector()), q_(frame.vector()) {
+    if constexpr (may_overlap) {
+      if (!frame.overlaps_sums()) return;
+      w_ = frame.vector();
+      z_ = frame.M.is_identity() ? r : frame.vector();
+    }
+  }
 
-  void start() const { frame.clear(p_); }
+  void start() const {
+    frame.clear(p_);
+    if (w_ != nullptr) frame.clear(q_);
+  }
 
   void step(std::size_t k) const {
+    if constexpr (may_overlap) {
+      if (w_ != nullptr) return step_overlapping(k);
+    }
     const bool is_fused = frame.M.is_elementwise();
     const scaling<T> scale{frame.M.diagonal()};
     const T* const z = is_fused ? r : q_;  // q is free until the product
@@ -126,8 +157,29 @@ class cg_method : public method_base<T, Space> {
   }
 
  private:
+  static constexpr bool may_overlap = requires(solve_frame<T, Space> f) { f.overlaps_sums(); };
+
+  // Gropp's order of the same step: the product takes z, so it need not wait for <r, z> and beta.
+  void step_overlapping(std::size_t k) const {
+    const bool is_fused = frame.M.is_elementwise();
+    const scaling<T> scale{frame.M.diagonal()};
+    const auto multiply = [&] {  // w = A z
+      if (scale.diagonal != nullptr) frame.M.apply(frame.ctx, r, z_);
+      frame.A.apply(frame.ctx, z_, w_);
+    };
+    if (!is_fused) frame.M.apply(frame.ctx, r, z_);
+    if (!is_fused || k == 0)
+      frame.run_overlapping(cg_weigh<T>{{}, r, is_fused ? r : z_, scale}, multiply);
+    // x += previous alpha * p; p = z + beta p; q = w + beta q
+    frame.run(cg_direction_and_image<T>{{{}, frame.x, p_, z_, {}}, q_, w_, &frame.state->dots});
+    const cg_residual<T> next{{}, r, q_, scale, is_fused, frame.unit};
+    is_fused ? frame.run_overlapping(next, multiply) : frame.run(next);
+  }
+
   T* p_;
   T* q_;
+  T* z_ = nullptr;
+  T* w_ = nullptr;  // null unless the ranks' sums overlap the product
 };
 
 }  // namespace detail

@@ -129,14 +129,23 @@ class rank_group {
 
   // Sums these doubles over the ranks, in place. MPI gives every rank the same result.
   void add_up(std::span<std::byte> doubles) {
-    terms_.assign(greater<std::size_t>(doubles.size() / sizeof(double), short_sum) + 1, 0);
-    terms_[0] = held_back_ ? 1 : 0;
-    if (!doubles.empty()) std::memcpy(&terms_[1], doubles.data(), doubles.size());
-    check_mpi(MPI_Allreduce(MPI_IN_PLACE, terms_.data(), static_cast<int>(terms_.size()),
-                            MPI_DOUBLE, MPI_SUM, comm_),
-              "adding over the ranks");
-    if (terms_[0] != 0) throw_first_fault();
-    if (!doubles.empty()) std::memcpy(doubles.data(), &terms_[1], doubles.size());
+    add_up_by(doubles, [&](double* terms, int count) {
+      return MPI_Allreduce(MPI_IN_PLACE, terms, count, MPI_DOUBLE, MPI_SUM, comm_);
+    });
+  }
+
+  // The same, and attempts meanwhile() as the terms travel; that may not add up anything itself.
+  // This does not serve as an `agree`, since MPI does not match it with a blocking call.
+  template <class Meanwhile>
+  void add_up(std::span<std::byte> doubles, const Meanwhile& meanwhile) {
+    add_up_by(doubles, [&](double* terms, int count) {
+      MPI_Request request = MPI_REQUEST_NULL;
+      const int status =
+          MPI_Iallreduce(MPI_IN_PLACE, terms, count, MPI_DOUBLE, MPI_SUM, comm_, &request);
+      attempt(meanwhile);
+      const int waited = MPI_Wait(&request, MPI_STATUS_IGNORE);
+      return status != MPI_SUCCESS ? status : waited;
+    });
   }
 
   [[nodiscard]] bool any(bool holds_here) {
@@ -194,6 +203,16 @@ class rank_group {
   }
 
  private:
+  template <class Reduce>
+  void add_up_by(std::span<std::byte> doubles, const Reduce& reduce) {
+    terms_.assign(greater<std::size_t>(doubles.size() / sizeof(double), short_sum) + 1, 0);
+    terms_[0] = held_back_ ? 1 : 0;
+    if (!doubles.empty()) std::memcpy(&terms_[1], doubles.data(), doubles.size());
+    check_mpi(reduce(terms_.data(), static_cast<int>(terms_.size())), "adding over the ranks");
+    if (terms_[0] != 0) throw_first_fault();
+    if (!doubles.empty()) std::memcpy(doubles.data(), &terms_[1], doubles.size());
+  }
+
   [[noreturn]] void throw_first_fault() {
     const std::exception_ptr mine = std::exchange(held_back_, nullptr);
     int first = mine ? rank_ : INT_MAX;

@@ -99,7 +99,6 @@ struct solve_frame<T, across_ranks<Space>> : solve_frame<T, Space> {
 
   template <class Make>
   void run_independent(std::size_t passes, const Make& make) const {
-    using work = pass_work<decltype(make(0)), T>;
     using totals = sums_of<decltype(make(0))>;
     std::array<totals, most_sum_bytes / sizeof(totals)> all;
     auto* const own = reinterpret_cast<totals*>(own_sums);
@@ -107,12 +106,25 @@ struct solve_frame<T, across_ranks<Space>> : solve_frame<T, Space> {
       const std::span batch(all.data(), lesser(all.size(), passes - first));
       for (std::size_t k = 0; k < batch.size(); ++k) sum_own(make(first + k), own + k);
       add_over_ranks(own, batch);
-      for (std::size_t k = 0; k < batch.size(); ++k) {
-        detail::for_each(
-            ctx, Space{}, 1,
-            end_with_totals<work, totals>{{make(first + k), state}, totals_of(batch[k], own + k)});
-      }
+      for (std::size_t k = 0; k < batch.size(); ++k) end_pass(make(first + k), batch[k], own + k);
     }
+  }
+
+  // Whether to hide a sum behind a product. That costs CG three more trips through a vector, which
+  // at these sizes take about as long as a sum over a network, 20 microseconds.
+  [[nodiscard]] bool overlaps_sums() const {
+    constexpr std::size_t most_rows = any_on_device<Space> ? 2'500'000 : 8000;
+    return nccl == nullptr && total_size / group.size() <= most_rows;
+  }
+
+  // Runs the pass, and calls meanwhile() as its sums travel. Needs `overlaps_sums`.
+  template <class Pass, class Meanwhile>
+  void run_overlapping(const Pass& pass, const Meanwhile& meanwhile) const {
+    auto* const own = reinterpret_cast<sums_of<Pass>*>(own_sums);
+    sums_of<Pass> totals;
+    sum_own(pass, own);
+    add_over_ranks(own, std::span(&totals, 1), meanwhile);
+    end_pass(pass, totals, own);
   }
 
   template <class Pass>
@@ -139,9 +151,7 @@ struct solve_frame<T, across_ranks<Space>> : solve_frame<T, Space> {
     this->precondition_unless_fused(r, z);
     group.attempt([&] { this->A.apply_with_dots(ctx, z, y, r, &own->dots); });
     add_over_ranks(own, std::span(&totals, 1));
-    detail::for_each(ctx, Space{}, 1,
-                     end_with_totals<pass_work<Pass, T>, sums_of<Pass>>{
-                         {pass, state}, totals_of(totals.of_pass, &own->of_pass)});
+    end_pass(pass, totals.of_pass, &own->of_pass);
     detail::for_each(ctx, Space{}, 1,
                      store_dots<T>{totals_of(totals.dots, &own->dots), &state->dots});
   }
@@ -177,14 +187,21 @@ struct solve_frame<T, across_ranks<Space>> : solve_frame<T, Space> {
     });
   }
 
+  template <class Pass, class Sums>
+  void end_pass(const Pass& pass, const Sums& fetched, const Sums* own) const {
+    detail::for_each(
+        ctx, Space{}, 1,
+        end_with_totals<pass_work<Pass, T>, Sums>{{pass, state}, totals_of(fetched, own)});
+  }
+
   template <class Sums>
   [[nodiscard]] rank_totals<Sums> totals_of(const Sums& fetched, const Sums* own) const {
     return {fetched, nccl != nullptr ? own : nullptr};
   }
 
   // Every pass's sums are made of doubles. NCCL adds them in place; MPI waits, and writes `totals`.
-  template <class Sums>
-  void add_over_ranks(Sums* own, std::span<Sums> totals) const {
+  template <class Sums, class... Meanwhile>
+  void add_over_ranks(Sums* own, std::span<Sums> totals, const Meanwhile&... meanwhile) const {
     const std::span bytes = std::as_writable_bytes(totals);
     if (nccl != nullptr) return nccl->add_up(ctx, own, bytes.size() / sizeof(double));
     group.attempt([&] {
@@ -193,7 +210,7 @@ struct solve_frame<T, across_ranks<Space>> : solve_frame<T, Space> {
           array_view<const std::byte, Space>(reinterpret_cast<const std::byte*>(own), bytes.size()),
           spla::host_view(bytes.data(), bytes.size()));
     });
-    group.add_up(bytes);
+    group.add_up(bytes, meanwhile...);
   }
 };
 
