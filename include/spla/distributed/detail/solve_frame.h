@@ -111,10 +111,12 @@ struct solve_frame<T, across_ranks<Space>> : solve_frame<T, Space> {
   }
 
   // Whether to hide a sum behind a product. That costs CG three more trips through a vector, which
-  // at these sizes take about as long as a sum over a network, 20 microseconds.
+  // at these sizes take about as long as a sum over a network, 20 microseconds. It also adds a
+  // recurrence, whose rounding errors can triple the steps in float.
   [[nodiscard]] bool overlaps_sums() const {
     constexpr std::size_t most_rows = any_on_device<Space> ? 2'500'000 : 8000;
-    return nccl == nullptr && total_size / group.size() <= most_rows;
+    return std::same_as<real_t<T>, double> && nccl == nullptr &&
+           total_size / group.size() <= most_rows;
   }
 
   // Runs the pass, and calls meanwhile() as its sums travel. Needs `overlaps_sums`.
