@@ -280,6 +280,24 @@ TEST_CASE("stopping: half of the rows and columns are in another unit") {
   }
 }
 
+TEST_CASE("stopping: with no M, an unknown that hardly shows in b is found") {
+  list chain{9, 9, {}};
+  const auto unit = [](int i) { return i == 4 ? 1e-6 : 1; };
+  for (int i = 0; i < 9; ++i) {
+    for (int j = std::max(i - 1, 0); j < std::min(i + 2, 9); ++j) {
+      chain.entries.push_back({i, j, (i == j ? 4 : -1) * unit(i) * unit(j)});
+    }
+  }
+  const matrix A = chain.csr();
+  const reals ones(9, 1);
+  const array<double> b = chain.times(ones);
+  for_each_method([&](const auto& solve) {
+    array<double> x(9);
+    CHECK(solve(A, x, b, monitor(b)).converged());
+    CHECK(error_of(x, ones) < 1e-2);
+  });
+}
+
 TEST_CASE("property: with no M, rows and columns in mixed units hide no error") {
   std::mt19937 random(4);
   int converged = 0;

@@ -21,10 +21,13 @@ struct weigh_by_own_size {
   }
 };
 
-// A row is unsettled if its residual is over `share` of its terms, which holds or not in any units.
-// The unknowns in those terms may then be wrong by the same fraction.
+// Weighs each row's residual against its terms, a ratio that no unit changes. If that is over
+// `share`, the unknowns in those terms may be wrong by the same fraction. A row is unsettled if its
+// residual is more than rounding errors.
 template <class T>
 struct judge_row_by_terms {
+  static constexpr double rounding = 8 * epsilon<T>;
+
   const T* r;
   const T* b;
   double share;
@@ -36,26 +39,29 @@ struct judge_row_by_terms {
   SPLA_HOST_DEVICE void operator()(std::size_t i) const {
     const double left = spla::abs(r[i]);
     const double all = terms[i] + spla::abs(b[i]);
-    const bool is_unsettled = all > 0 && left > share * all;
-    changes[i] = is_unsettled ? cast<T>(left / all * (weighted_terms[i] / all) * norm) : T();
-    terms[i] = is_unsettled ? left : 0;
+    const double ratio = all > 0 ? left / all : 0;
+    changes[i] = ratio > share ? cast<T>(ratio * (weighted_terms[i] / all) * norm) : T();
+    terms[i] = ratio > rounding ? left : 0;
   }
 };
 
 // A vector that is zero but in a random share of the unsettled rows. A times it gives such a row's
-// diagonal entry, unless a neighbour was drawn too.
+// diagonal entry, unless a neighbour was drawn too. Every other round of probes is divided by the
+// row sizes, so that a neighbour in a large unit counts for less.
 template <class T>
 struct draw_sparse_probe {
   static constexpr std::uint64_t classes = 8;  // so many probes in a row draw each row once
 
   const double* unsettled;
+  row_sizes sizes;
   std::uint64_t number;
   T* probe;
 
   SPLA_HOST_DEVICE void operator()(std::size_t i) const {
     const std::uint64_t bits = split_mix(number / classes, i);
     const bool is_drawn = unsettled[i] != 0 && bits % classes == number % classes;
-    probe[i] = is_drawn ? cast<T>(1 + fraction_of(bits)) : T();
+    const double size = 1 + fraction_of(bits);
+    probe[i] = is_drawn ? cast<T>(number / classes % 2 == 0 ? size : sizes.divide(size, i)) : T();
   }
 };
 
@@ -123,7 +129,7 @@ class hidden_error {
     for_each_row(judge_row_by_terms<T>{method_->r, frame.b, harmless, size, weighted_terms_,
                                        unsettled_, changes_});
     for (std::uint64_t k = 0; k < 2 * draw_sparse_probe<T>::classes; ++k) {
-      for_each_row(draw_sparse_probe<T>{unsettled_, k, probe});
+      for_each_row(draw_sparse_probe<T>{unsettled_, frame.sizes, k, probe});
       frame.A.apply(frame.ctx, probe, product_);
       for_each_row(keep_largest_change<T>{unsettled_, probe, product_, changes_});
     }

@@ -266,13 +266,15 @@ norm_pair rounding_errors(Method& method) {
           epsilon<T> * std::fmax(terms.residual.scaled, terms.b.scaled)};
 }
 
-// `run_cycles` from an x that may already be enough for the caller. Restores that x if iterating
-// spoils it, as it can when A is singular.
+// Iterates on a guess that may already meet the tolerance; otherwise x would never move in a run of
+// small time steps. Restores the guess if iterating spoils it, as it can when A is singular.
 template <class Method, class Watch>
-stop_reason run_cycles_unless_worse(Method& method, const Watch& watch, const residual_goal& goal,
-                                    norm_pair& norms) {
+stop_reason improve_guess(Method& method, const Watch& watch, residual_goal goal,
+                          norm_pair& norms) {
   auto& frame = method.frame;
   const bool was_enough = goal.is_enough(norms);
+  goal.improve_on(norms, watch.relative(), detail::rounding_errors(method));
+  watch.set_tolerance(goal.aim().plain);
   frame.copy(frame.x, method.spare());
   const stop_reason reason = detail::run_cycles(method, watch, goal, norms);
   if (was_enough && !goal.is_enough(norms)) {
@@ -283,16 +285,6 @@ stop_reason run_cycles_unless_worse(Method& method, const Watch& watch, const re
   return reason;
 }
 
-// Iterates on a guess that may already meet the tolerance; otherwise x would never move in a run of
-// small time steps.
-template <class Method, class Watch>
-stop_reason improve_guess(Method& method, const Watch& watch, residual_goal goal,
-                          norm_pair& norms) {
-  goal.improve_on(norms, watch.relative(), detail::rounding_errors(method));
-  watch.set_tolerance(goal.aim().plain);
-  return detail::run_cycles_unless_worse(method, watch, goal, norms);
-}
-
 // Goes on while the `hidden_error` is far above the relative tolerance, `share`. Takes an x that
 // has just met the goal, and its residual's norms. Waits.
 template <class Method, class Watch>
@@ -300,19 +292,31 @@ stop_reason remove_hidden_error(Method& method, const Watch& watch, const residu
                                 double share, norm_pair norms) {
   constexpr int most_rounds = 4;
   const hidden_error hidden(method, share);
+  auto& frame = method.frame;
+  auto* const best = frame.vector();  // taken in any case, so that later solves allocate nothing
   double error = hidden.estimate();
+  if (!(error > hidden.harmless)) return stop_reason::converged;
+  frame.copy(frame.x, best);
+  double least = error;
   stop_reason reason = stop_reason::converged;
   for (int round = 0;
        round < most_rounds && reason == stop_reason::converged && error > hidden.harmless;
        ++round) {
     residual_goal tighter = goal;
     tighter.improve_on(norms, share / error, detail::rounding_errors(method));
-    reason = detail::run_cycles_unless_worse(method, watch, tighter, norms);
+    reason = detail::run_cycles(method, watch, tighter, norms);
+    if (!goal.is_enough(norms)) break;
     if (reason != stop_reason::converged) static_cast<void>(method.measure());  // r may be spoilt
     error = hidden.estimate();
+    if (!(error < least)) continue;
+    least = error;
+    frame.copy(frame.x, best);
   }
+  // Steps at the level of rounding can spoil x.
+  frame.copy(best, frame.x);
+  watch.correct(method.measure().residual.plain);
   // The rest may be owed to A's condition number, which no tolerance covers.
-  if (!(error > greater(hidden.harmless, std::sqrt(share)))) return stop_reason::converged;
+  if (least <= greater(hidden.harmless, std::sqrt(share))) return stop_reason::converged;
   return reason == stop_reason::converged ? stop_reason::stagnation : reason;
 }
 

@@ -79,9 +79,9 @@ class checked_solution {
                   " of b");
     }
     if (is_least_squares(kind()) && A_->is_square()) {
-      if (A_->strict_residual(*ctx_, *b_, r_) > half_digits) {
+      if (const double left = A_->strict_residual(*ctx_, *b_, r_); left > half_digits) {
         if (!A_->annuls_adjoint(*ctx_, r_, half_digits)) return "A is too near to singular";
-        fail_inconsistent(relative_residual);
+        fail_inconsistent(lesser(greater(left, relative_residual), 1.0));
       }
       backward_error = A_->backward_error(*ctx_, x, *b_, r_);
     }
