@@ -45,7 +45,7 @@ eigen::result lobpcg_across_ranks(const context& ctx, const Stiffness& K, const 
     const auto own_M = own_preconditioner<T, space>(ctx, call, M, runs);
     const auto own_inverse = own_preconditioner<T, space>(ctx, call, preconditioner, runs);
     if constexpr (distributed_matrix_operand<Mass>)
-      require_no_negative_mass(ctx, M.diagonal_block());
+      require_no_negative_mass(ctx, call, M.diagonal_block());
     group.agree();
     group.require_same(call, "the number of values", wanted);
     group.require_same(call, "largest", options.largest ? 1 : 0);
