@@ -58,10 +58,14 @@ nb::ndarray<nb::array_api> empty_on_device([[maybe_unused]] const input& like,
   std::size_t size = like.itemsize();
   for (const std::size_t extent : shape)
     size = spla::detail::checked_product("empty", size, extent);
-  const context ctx({.device = like.device_id()});
-  auto* const held = new bytes(ctx, size);
+  bytes* const held = [&] {
+    const without_gil released;  // the wait may be for another thread's work
+    const context ctx({.device = like.device_id()});
+    auto made = std::make_unique<bytes>(ctx, size);
+    ctx.synchronize();
+    return made.release();
+  }();
   const nb::capsule owner(held, [](void* own) noexcept { delete static_cast<bytes*>(own); });
-  ctx.synchronize();
   return {held->raw_data(),        shape.size(),    shape.data(), owner, nullptr, like.dtype(),
           nb::device::cuda::value, like.device_id()};
 #endif
