@@ -4,6 +4,7 @@
 #include <spla/linear_operator.h>
 #include <spla/monitor.h>
 
+#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <cstddef>
@@ -130,12 +131,12 @@ struct mixed_units {
     for (auto& e : A.entries) e.value *= of_rows[e.row] * of_columns[e.column];
   }
 
-  // The largest error of an element. The solution's largest element is from 1 to 2.
+  // The largest error of an element; NaN counts as huge. The solution's largest is from 1 to 2.
   [[nodiscard]] double error_of(const std::vector<double>& x) const {
     double worst = 0;
     for (std::size_t i = 0; i < x.size(); ++i) {
       const double own = std::abs(x[i] - solution[i]);
-      if (!(own <= worst)) worst = own;
+      worst = std::isnan(own) ? HUGE_VAL : std::max(worst, own);
     }
     return worst;
   }
