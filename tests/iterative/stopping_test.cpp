@@ -43,7 +43,7 @@ double error_of(const array<T>& x, const std::vector<T>& expected) {
   double worst = 0;
   for (std::size_t i = 0; i < found.size(); ++i) {
     const double own = std::abs((found[i] - expected[i]) / expected[i]);
-    worst = std::isnan(own) ? HUGE_VAL : std::max(worst, own);
+    worst = test::larger_error(worst, own);
   }
   return worst;
 }

@@ -266,7 +266,7 @@ double worst_shift(const entry_list<T>& list, const array<T>& x, const array<T>&
   for (std::size_t j = 0; j < shifts.size(); ++j) {
     const double own =
         relative_residual(plus_shift(list, shifts[j]).csr(), x.subarray(j * b.size(), b.size()), b);
-    if (!(own <= worst)) worst = std::isnan(own) ? HUGE_VAL : own;
+    worst = test::larger_error(worst, own);
   }
   return worst;
 }

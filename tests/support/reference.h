@@ -5,6 +5,7 @@
 #include <spla/csr_matrix.h>
 
 #include <algorithm>
+#include <cmath>
 #include <complex>
 #include <cstddef>
 #include <cstring>
@@ -23,6 +24,11 @@ inline constexpr bool is_complex = !std::is_arithmetic_v<T>;
 
 inline int below(std::mt19937& random, int limit) {
   return static_cast<int>(random() % static_cast<unsigned>(limit));
+}
+
+// A NaN error counts as huge. std::max alone would drop it, and a wrong result would pass.
+inline double larger_error(double worst, double error) {
+  return std::isnan(error) ? HUGE_VAL : std::max(worst, error);
 }
 
 // Small whole numbers, so that every sum is exact in any order and results compare with ==.

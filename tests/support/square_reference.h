@@ -97,8 +97,7 @@ double distance(const std::vector<T>& found, const std::vector<T>& expected) {
   double worst = 0;
   double size = 1;
   for (std::size_t i = 0; i < found.size(); ++i) {
-    const double gap = std::abs(found[i] - expected[i]);
-    worst = std::isnan(gap) ? HUGE_VAL : std::max(worst, gap);
+    worst = larger_error(worst, std::abs(found[i] - expected[i]));
     size = std::max<double>(size, std::abs(expected[i]));
   }
   return worst / size;

@@ -4,7 +4,6 @@
 #include <spla/linear_operator.h>
 #include <spla/monitor.h>
 
-#include <algorithm>
 #include <cmath>
 #include <complex>
 #include <cstddef>
@@ -135,8 +134,7 @@ struct mixed_units {
   [[nodiscard]] double error_of(const std::vector<double>& x) const {
     double worst = 0;
     for (std::size_t i = 0; i < x.size(); ++i) {
-      const double own = std::abs(x[i] - solution[i]);
-      worst = std::isnan(own) ? HUGE_VAL : std::max(worst, own);
+      worst = larger_error(worst, std::abs(x[i] - solution[i]));
     }
     return worst;
   }
